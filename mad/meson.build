@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+subdir('events')
+subdir('core')
+subdir('sma')
+subdir('pma')
+subdir('sa')
+subdir('cm')

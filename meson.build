@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+project('softhfi', 'c',
+  version: '0.1.0',
+  license: 'GPL-2.0-only OR Linux-OpenIB',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+# Interfaces fix the parameters of callbacks, and tables leave their last columns out.
+add_project_arguments('-D_GNU_SOURCE', '-DSOFTHFI_VERSION="@0@"'.format(meson.project_version()),
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wmissing-prototypes',
+  language: 'c')
+
+cc = meson.get_compiler('c')
+root = include_directories('.')
+private_libdir = get_option('libdir') / 'softhfi'
+
+threads = dependency('threads')
+expat = dependency('expat')
+json = dependency('json-c', include_type: 'system')
+traceevent = dependency('libtraceevent', include_type: 'system')
+uring = dependency('liburing', version: '>= 2.3')
+zlib = dependency('zlib')
+math = cc.find_library('m')
+libraries = [threads, expat, json, traceevent, uring, zlib, math]
+
+# Each folder's meson.build adds its files to these lists.
+trace_sources = []  # ring, readers and writers
+event_sources = []  # event declarations, for the daemon and the command
+common_sources = [] # for the daemon and the command: topology files, the fabric directory
+model_sources = []  # the model, which does no I/O
+daemon_sources = [] # softhfid, except main()
+daemon_main = []
+shim_sources = []   # the preload library, which links libc alone
+tool_sources = []   # the softhfi command
+tool_libraries = []
+unit_sources = []
+
+foreach folder : ['trace', 'mad', 'hfi', 'emu', 'tools']
+  subdir(folder)
+endforeach
+
+# Linked whole, because events, devices and commands register themselves.
+common = static_library('common', trace_sources + event_sources + common_sources,
+  include_directories: root, dependencies: libraries)
+model = static_library('model', model_sources, include_directories: root, dependencies: libraries)
+daemon = static_library('daemon', daemon_sources,
+  include_directories: root, dependencies: libraries)
+
+if daemon_main.length() > 0
+  softhfid = executable('softhfid', daemon_main, link_whole: [common, model, daemon],
+    include_directories: root, dependencies: libraries, install: true)
+endif
+if tool_sources.length() > 0
+  softhfi = executable('softhfi', tool_sources, link_whole: common,
+    c_args: '-DSOFTHFI_LIBDIR="@0@"'.format(private_libdir),
+    include_directories: root, dependencies: libraries + tool_libraries, install: true)
+endif
+if shim_sources.length() > 0
+  shim = shared_library('softhfi-preload', shim_sources, include_directories: root,
+    c_args: '-U_FILE_OFFSET_BITS', gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)
+endif
+
+subdir('docs')
+if get_option('tests')
+  subdir('tests')
+  unit_tests = executable('unit-tests', unit_sources, link_whole: [common, model, daemon],
+    include_directories: root, dependencies: libraries + dependency('check'))
+  test('unit', unit_tests, timeout: 600)
+endif

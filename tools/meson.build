@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+subdir('core')
+subdir('manager')
+subdir('trace')
+subdir('topo')
+subdir('fault')
+subdir('rpcping')
