@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * softhfid's state, and what it offers to the services in it. Everything here is called on the
+ * model thread, and so is every callback; none of them may block.
+ *
+ * `softhfid --ready-fd N` is how `up` starts it. Until the fabric is ready, errors go to standard
+ * error and end the daemon with an EXIT_ status below. Then it points its standard streams at the
+ * log, writes one byte to N and closes it. SIGTERM, SIGINT and SIGHUP stop it in good order.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "emu/daemon/options.h"
+
+enum {
+	EXIT_BAD_INPUT = 1,
+	EXIT_REFUSED = 2
+};
+
+struct daemon {
+	struct options options;
+	char *dir; /* the fabric directory: absolute, ours alone, and locked */
+	int dir_fd;
+	struct topology *topology;
+	struct model *model;
+	struct fabric *fabric; /* from PHASE_FABRIC on */
+
+	/* Each belongs to the service that sets it in its hook. */
+	struct tracing *tracing;
+	struct faults *faults;
+	struct control *control;
+	struct sysfs *sysfs;
+	struct cables *cables;
+	struct devices *devices;
+
+	struct loop *loop;
+	struct runner *runner;
+};
+
+/* Hooks start in this order, and stop in the opposite one. */
+enum daemon_phase {
+	PHASE_TRACING, /* the topology and the model exist, but no node */
+	PHASE_FABRIC, /* the daemon's own hook builds the fabric */
+	PHASE_NODES, /* attach things to nodes; ports are in Init */
+	PHASE_ROUTING, /* --sm static */
+	PHASE_SERVICES, /* sysfs, faults, scenarios, the control socket */
+	PHASE_DEVICES, /* the daemon's own hook; stopping it releases every open file */
+	PHASE_COUNT,
+};
+
+struct daemon_hook {
+	enum daemon_phase phase;
+	/* Returns 0, or what daemon_fail() returned. */
+	int (*start)(struct daemon *daemon);
+	/* Optional. Runs only if `start` succeeded. */
+	void (*stop)(struct daemon *daemon);
+};
+
+#define DAEMON_HOOK(id) REGISTER(daemon_hooks, struct daemon_hook, id)
+
+/* Tells the user why the daemon cannot start, and returns `status`. */
+PRINTF_LIKE(2, 3) int daemon_fail(int status, const char *format, ...);
+
+/* Adds a line with the time to the log, which is standard error in the foreground. */
+PRINTF_LIKE(1, 2) void daemon_log(const char *format, ...);
+
+/* Ends the daemon once the current callback has returned. It empties the directory but for the
+ * log, and holds the flock() on `lock` until it is gone. */
+void daemon_stop(struct daemon *daemon);
+
+/* While paused, the model's clock stands still and no timer fires. */
+void daemon_pause(struct daemon *daemon, bool paused);
+bool daemon_is_paused(const struct daemon *daemon);
+
+/* Calls `ready` for as long as poll() would report any of `events`, an error or a hang-up. */
+struct watch {
+	int fd;
+	short events;
+	void (*ready)(struct watch *watch, short revents);
+};
+
+/* Call it again after changing `events`. */
+void daemon_watch(struct daemon *daemon, struct watch *watch);
+
+/* Must come before closing the descriptor. The callback may call it and free the watch. */
+void daemon_unwatch(struct daemon *daemon, struct watch *watch);
