@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* A node as a manager sees it, and the table through which mad/ reaches the layers above. */
+#pragma once
+
+#include "mad/port.h"
+#include "trace/trace.h"
+
+#define NODE_DESCRIPTION_SIZE 64
+#define LFT_NO_ROUTE 0xff
+#define MFT_WORDS 4 /* 64 ports each */
+
+struct mad_datagram;
+
+/* What the SA would say of a path or a multicast group, on a fabric that has no manager. */
+struct static_path {
+	uint32_t dlid;
+	uint32_t mbps;
+	uint16_t mtu; /* bytes */
+	uint8_t sl;
+};
+
+struct port_ops {
+	/* Puts a MAD into a packet and sends it from an end port. */
+	void (*send)(struct port *port, const struct mad_datagram *datagram);
+	void (*link_request)(struct port *port, enum link_request request);
+	/* These give 0, -EHOSTUNREACH or -ENOSPC, and -EOPNOTSUPP where the SA must be asked. */
+	int (*resolve)(struct port *port, const uint8_t *gid, struct static_path *path);
+	int (*join)(struct port *port, const uint8_t *mgid, struct static_path *group);
+	void (*leave)(struct port *port, const uint8_t *mgid);
+};
+
+struct switch_state {
+	uint8_t *lft; /* egress port by LID; entries from lft_size on are LFT_NO_ROUTE */
+	uint32_t lft_size;
+	uint32_t lft_top; /* the highest LID forwarded */
+	uint64_t (*mft)[MFT_WORDS]; /* port masks, by MLID less LID_MULTICAST_BASE */
+	uint32_t mft_size;
+};
+
+/* An injected fault of the node's SMA and PMA. */
+struct agent_fault {
+	uint64_t delay; /* nanoseconds */
+	bool silent;
+	bool busy;
+};
+
+struct node {
+	struct model *model;
+	const struct port_ops *ops;
+	struct port *ports; /* by number; an adapter's ports[0] is unused */
+	struct switch_state *sw; /* NULL for an adapter */
+	struct trace_task task;
+	const char *name; /* how commands and traces name it */
+	uint8_t type; /* enum node_type */
+	uint8_t port_count;
+	uint8_t unit; /* an adapter is hfi1_<unit> of its host */
+	uint16_t device_id;
+	uint32_t vendor_id;
+	uint64_t guid;
+	uint64_t system_guid;
+	char description[NODE_DESCRIPTION_SIZE + 1];
+	struct agent_fault agent_fault;
+	struct port_listeners listeners;
+};
+
+/* The caller has filled in the identity, `model` and `ops`; this adds ports and tables. */
+void node_init(struct node *node);
+void node_destroy(struct node *node);
+
+/* Grow the table to hold `count` entries, and return it. */
+uint8_t *switch_reserve_lft(struct switch_state *sw, uint32_t count);
+uint64_t (*switch_reserve_mft(struct switch_state *sw, uint32_t count))[MFT_WORDS];
+
+/* The ports that can take a cable. */
+#define for_each_port(node, port)                                                               \
+	for (struct port *port = (node)->ports + 1; port <= (node)->ports + (node)->port_count; \
+	     port++)
+
+static inline bool node_is_switch(const struct node *node)
+{
+	return node->type == NODE_SWITCH;
+}
+
+/* The port that holds the LID and the agents: a switch's port 0, or an adapter's port itself. */
+static inline struct port *end_port(struct port *port)
+{
+	return node_is_switch(port->node) ? port->node->ports : port;
+}
+
+static inline uint8_t switch_lookup(const struct switch_state *sw, uint32_t lid)
+{
+	return lid <= sw->lft_top && lid < sw->lft_size ? sw->lft[lid] : LFT_NO_ROUTE;
+}
