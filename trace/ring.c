@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "trace/ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "trace/map.h"
+
+/* The pages come first, then the header and its slots. The size of the file gives their number. */
+#define BYTES_PER_PAGE (TRACE_PAGE_SIZE + sizeof(struct trace_slot))
+
+static size_t file_size(size_t page_count)
+{
+	return TRACE_PAGE_SIZE + page_count * BYTES_PER_PAGE;
+}
+
+static void lay_out(struct trace_ring *ring, void *memory, size_t page_count)
+{
+	ring->pages = memory;
+	ring->header = (void *)(ring->pages + page_count);
+	ring->page_count = page_count;
+}
+
+int trace_ring_create(struct trace_ring *ring, const char *path, size_t bytes)
+{
+	size_t page_count = MAX(DIV_ROUND_UP(bytes, TRACE_PAGE_SIZE), TRACE_PAGES_MIN);
+
+	if (bytes > (size_t)TRACE_PAGES_MAX * TRACE_PAGE_SIZE)
+		return -EFBIG;
+
+	void *memory = trace_map_new(path, file_size(page_count), file_size(page_count));
+
+	if (!memory)
+		return -errno;
+	lay_out(ring, memory, page_count);
+	return 0;
+}
+
+int trace_ring_open(struct trace_ring *ring, const char *path)
+{
+	size_t size;
+	void *memory = trace_map_existing(path, &size);
+
+	if (!memory)
+		return -errno;
+	if (size < file_size(TRACE_PAGES_MIN) || (size - file_size(0)) % BYTES_PER_PAGE) {
+		munmap(memory, size);
+		return -EINVAL;
+	}
+	lay_out(ring, memory, (size - file_size(0)) / BYTES_PER_PAGE);
+	return 0;
+}
+
+void trace_ring_close(struct trace_ring *ring)
+{
+	munmap(ring->pages, file_size(ring->page_count));
+}
+
+void trace_ring_clear(const struct trace_ring *ring)
+{
+	struct trace_ring_header *header = ring->header;
+
+	header->consumed = header->written;
+	header->overrun = 0;
+	header->dropped = 0;
+	header->read = 0;
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "trace/writer.h"
+
+#define RELAXED(pointer) atomic_load_explicit(pointer, memory_order_relaxed)
+
+_Static_assert(TRACE_RECORD_MAX + 8 + sizeof(uint64_t) <= TRACE_PAGE_DATA,
+	       "the largest record fits a page, with a count of lost events");
+
+void trace_writer_init(struct trace_ring_writer *writer, struct trace_settings *settings,
+		       const struct trace_ring *ring)
+{
+	*writer = (struct trace_ring_writer){
+		.head.enabled = settings->enabled,
+		.settings = settings,
+		.ring = *ring,
+		.used = TRACE_PAGE_DATA, /* so that the first record begins a page */
+	};
+}
+
+static uint64_t unread_records(const struct trace_ring_writer *writer, size_t slot)
+{
+	const struct trace_ring_header *header = writer->ring.header;
+
+	if (writer->pages_begun < writer->ring.page_count)
+		return 0;
+
+	uint64_t first = MAX(header->slots[slot].first_record, header->consumed);
+	uint64_t end = header->slots[(slot + 1) % writer->ring.page_count].first_record;
+
+	return end > first ? end - first : 0;
+}
+
+static __attribute__((noinline)) bool begin_page(struct trace_ring_writer *writer, uint64_t time)
+{
+	struct trace_ring_header *header = writer->ring.header;
+	size_t index = writer->pages_begun % writer->ring.page_count;
+	struct trace_slot *slot = &header->slots[index];
+	uint64_t unread = unread_records(writer, index);
+
+	if (unread && writer->settings->stop_when_full) {
+		writer->used = TRACE_PAGE_DATA; /* a smaller record must not slip in after a gap */
+		header->dropped++;
+		return false;
+	}
+	if (unread)
+		header->overrun += unread;
+	atomic_store_explicit(&slot->page, TRACE_SLOT_EMPTY, memory_order_relaxed);
+	atomic_thread_fence(memory_order_release);
+	writer->page = &writer->ring.pages[index];
+	writer->page->commit = writer->used = 0;
+	writer->page->time = writer->time = time;
+	atomic_store_explicit(&slot->first_record, writer->written, memory_order_relaxed);
+	atomic_store_explicit(&slot->page, writer->pages_begun++, memory_order_release);
+	atomic_store_explicit(&header->pages_begun, writer->pages_begun, memory_order_release);
+	return true;
+}
+
+static inline __attribute__((always_inline)) uint8_t *take_space(struct trace_ring_writer *writer,
+								 uint64_t time, size_t size)
+{
+	size = ROUND_UP(size, 4);
+	time = MAX(time, writer->time);
+	if (unlikely(writer->used + trace_record_space(time - writer->time, size) >
+		     TRACE_PAGE_DATA) &&
+	    !begin_page(writer, time))
+		return NULL;
+
+	uint8_t *data = writer->page->data;
+	uint8_t *record = trace_record_open(data + writer->used, time - writer->time, size);
+
+	writer->used = record + size - data;
+	writer->time = time;
+	memset(record + size - 4, 0, 4);
+	return record;
+}
+
+static inline void publish(struct trace_ring_writer *writer)
+{
+	__atomic_store_n(&writer->page->commit, writer->used, __ATOMIC_RELEASE);
+	atomic_store_explicit(&writer->ring.header->written, ++writer->written,
+			      memory_order_release);
+}
+
+void trace_writer_put(struct trace_ring_writer *writer, uint64_t time, const void *record,
+		      size_t size)
+{
+	uint8_t *space = take_space(writer, time, size);
+
+	if (space) {
+		memcpy(space, record, size);
+		publish(writer);
+	}
+}
+
+unsigned char *trace_reserve(const struct trace_task *task, const struct trace_event *event,
+			     size_t size)
+{
+	struct trace_ring_writer *writer =
+		container_of(task->writer, struct trace_ring_writer, head);
+	uint8_t *record;
+
+	if (unlikely(RELAXED(&writer->settings->paused)))
+		return NULL;
+	writer->filter = trace_settings_filter(writer->settings, event->id);
+	if (unlikely(writer->filter)) {
+		writer->held_size = size;
+		record = writer->held;
+	} else {
+		record = take_space(writer, trace_clock_now(&writer->clock), size);
+	}
+	if (likely(record))
+		*(struct trace_common *)record =
+			(struct trace_common){ .id = event->id, .pid = task->pid };
+	return record;
+}
+
+static __attribute__((noinline)) void commit_if_wanted(struct trace_ring_writer *writer)
+{
+	if (trace_filter_matches(writer->filter, writer->held, writer->held_size))
+		trace_writer_put(writer, trace_clock_now(&writer->clock), writer->held,
+				 writer->held_size);
+}
+
+void trace_commit(struct trace_writer *head)
+{
+	struct trace_ring_writer *writer = container_of(head, struct trace_ring_writer, head);
+
+	if (unlikely(writer->filter))
+		commit_if_wanted(writer);
+	else
+		publish(writer);
+}
