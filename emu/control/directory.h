@@ -2,17 +2,16 @@
 /* The fabric directory, and the other places where the daemon and the command meet. */
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include "trace/util.h"
 
 #define FABRIC_LOCK "lock" /* under flock() while a daemon runs; holds its process id */
 #define FABRIC_LOG "log"
 #define FABRIC_HOSTS "hosts"
+#define FABRIC_PRELOAD_LINK "preload.so"
 
 /* The absolute path of SOFTHFI_DIR or its default, for the caller to free. It need not exist. */
 char *fabric_dir_path(void);
+char *fabric_dir_default(void);
 
 /* Whether an existing directory is this user's alone. If not, *error is a message to free. */
 bool fabric_dir_check(const char *dir, char **error);
@@ -22,6 +21,9 @@ bool fabric_dir_prepare(const char *dir, char **error);
 
 /* Removes what a fabric leaves, except its lock and logs. Anything else in `dir` stays. */
 void fabric_dir_clean(const char *dir);
+
+/* Puts the working directory before a relative path. The caller frees the result. */
+char *absolute_path(const char *path);
 
 /* Removes a file or a tree, without following links. */
 void remove_tree(const char *path);

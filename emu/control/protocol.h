@@ -8,7 +8,17 @@
  */
 #pragma once
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "trace/util.h"
+
 #define CONTROL_SOCKET "control"
+#define CONTROL_VERSION 1 /* a request that carries another "version" is refused */
 
 /* Also the exit status of the softhfi command. */
 enum status {
@@ -16,3 +26,35 @@ enum status {
 	STATUS_BAD_INPUT = 1,
 	STATUS_REFUSED = 2, /* by the fabric, or no fabric is running */
 };
+
+#define FABRIC_MARK_SIZE 48
+
+/* The ending that sets a fabric's names in /dev/shm apart from those of other fabrics. */
+static inline bool fabric_mark(const char *dir, char mark[FABRIC_MARK_SIZE])
+{
+	struct stat status;
+
+	return !stat(dir, &status) && snprintf(mark, FABRIC_MARK_SIZE, ".softhfi-%jx-%jx",
+					       (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+/* Returns a connection or -1. It goes by a descriptor, since `dir` may not fit in an address. */
+static inline int control_connect(const char *dir)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (dir_fd < 0)
+		return -1;
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" CONTROL_SOCKET,
+		 dir_fd);
+
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (void *)&address, sizeof(address)))) {
+		close(fd);
+		fd = -1;
+	}
+	close(dir_fd);
+	return fd;
+}

@@ -4,6 +4,9 @@
 
 #include "tools/core/command.h"
 
+/* Connects to the running fabric, or gives -1 and an error to free. */
+int fabric_connect(char **error);
+
 /* Starts a request. Pairs of key and text follow, up to a NULL key; a NULL text is left out. */
 __attribute__((sentinel)) struct json_object *request_new(const char *command, ...);
 

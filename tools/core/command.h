@@ -64,6 +64,7 @@ int command_run(int count, char **words);
 
 /* Prints "softhfi: MESSAGE" on standard error, and returns `status`. */
 PRINTF_LIKE(2, 3) int fail(enum status status, const char *format, ...);
+int fail_with(enum status status, char *message); /* and frees it */
 PRINTF_LIKE(1, 2) void warning(const char *format, ...);
 
 /* Puts "FILE:LINE: " before such messages, until it is called with NULL. */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Starting and stopping a daemon, for `up`, `down` and `run`. */
+#pragma once
+
+#include <signal.h>
+
+#include "tools/core/command.h"
+
+/* Blocks the signals that ask a program to end, and gives that set and the mask before. */
+void hold_signals(sigset_t *held, sigset_t *before);
+
+/* Waits for `fd` (unless -1) to be readable, or `ms` (unless -1). Gives a held signal, or 0. */
+int wait_or_signal(int fd, int ms);
+
+/*
+ * Starts the fabric in SOFTHFI_DIR and waits until it is usable; signals must be held. A temporary
+ * one ends with this process, and takes its directory along. On failure nothing is left running.
+ */
+int fabric_start(const struct call *call, bool temporary, pid_t *daemon);
+
+/* Stops a daemon that this process started. Returns whether it was sound until then. */
+bool fabric_stop(pid_t daemon);
+
+/* Steps of starting that belong to other features. Each member is optional. */
+struct start_hook {
+	int (*check)(const struct call *call); /* the options; also for scenarios */
+	int (*prepare)(const struct call *call); /* before the daemon starts */
+	int (*await)(const struct call *call); /* after it listens, until the fabric is usable */
+};
+
+int check_start_options(const struct call *call);

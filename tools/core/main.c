@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <locale.h>
+
+#include "tools/core/catalog.h"
+
+static bool is(const char *word, const char *letter, const char *name)
+{
+	return !strcmp(word, letter) || !strcmp(word, name);
+}
+
+int main(int argc, char **argv)
+{
+	int status = STATUS_OK;
+
+	setlocale(LC_CTYPE, "");
+	if (argc < 2) {
+		print_help(stderr, NULL);
+		return STATUS_BAD_INPUT;
+	}
+	if (is(argv[1], "-h", "--help"))
+		print_help(stdout, NULL);
+	else if (is(argv[1], "-V", "--version"))
+		puts("softhfi " SOFTHFI_VERSION);
+	else
+		status = command_run(argc - 1, argv + 1);
+	if ((fflush(stdout) || ferror(stdout)) && !status)
+		status = fail(STATUS_BAD_INPUT, "cannot write the output: %s", strerror(errno));
+	return status;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Results as tables and as JSON. */
+#include <ctype.h>
+#include <wchar.h>
+
+#include "emu/control/number.h"
+#include "tools/core/client.h"
+
+#define MAX_COLUMNS 64
+#define GAP 2
+
+struct columns {
+	const char *keys[MAX_COLUMNS];
+	int widths[MAX_COLUMNS];
+	int count;
+};
+
+void print_json(struct json_object *value)
+{
+	puts(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE |
+							   JSON_C_TO_STRING_PRETTY |
+							   JSON_C_TO_STRING_SPACED));
+}
+
+/* Prints text so that it cannot steer a terminal, and returns its width. `out` may be NULL. */
+static int put_text(FILE *out, const char *text)
+{
+	int width = 0;
+
+	while (*text) {
+		size_t length = utf8_length(text);
+		bool is_c1 = text[0] == '\xc2' && (unsigned char)text[1] < 0xa0;
+		wchar_t wide;
+
+		if (!length || is_c1 || iscntrl((unsigned char)*text)) {
+			if (out)
+				fprintf(out, "\\x%02x", (unsigned char)*text);
+			width += strlen("\\x00");
+			text++;
+			continue;
+		}
+		if (out)
+			fwrite(text, 1, length, out);
+		width += mbtowc(&wide, text, length) > 0 ? abs(wcwidth(wide)) : 1;
+		text += length;
+	}
+	return width;
+}
+
+static const char *cell_text(struct json_object *cell)
+{
+	if (json_object_is_type(cell, json_type_boolean))
+		return json_object_get_boolean(cell) ? "yes" : "no";
+
+	const char *text = json_object_get_string(cell);
+
+	return text && *text ? text : "-";
+}
+
+static void measure(struct columns *columns, const char *key, struct json_object *cell)
+{
+	int i = 0;
+
+	while (i < columns->count && strcmp(columns->keys[i], key) != 0)
+		i++;
+	if (i == MAX_COLUMNS)
+		return;
+	if (i == columns->count) {
+		columns->keys[columns->count++] = key;
+		columns->widths[i] = strlen(key);
+	}
+
+	int width = put_text(NULL, cell_text(cell));
+
+	columns->widths[i] = MAX(columns->widths[i], width);
+}
+
+static void end_cell(const struct columns *columns, int i, int width)
+{
+	if (i == columns->count - 1)
+		putchar('\n');
+	else
+		printf("%*s", columns->widths[i] + GAP - width, "");
+}
+
+void print_table(struct json_object *rows)
+{
+	size_t row_count = json_object_array_length(rows);
+	struct columns columns = { 0 };
+
+	for (size_t row = 0; row < row_count; row++) {
+		json_object_object_foreach(json_object_array_get_idx(rows, row), key, cell)
+			measure(&columns, key, cell);
+	}
+	for (int i = 0; i < columns.count; i++) {
+		for (const char *letter = columns.keys[i]; *letter; letter++)
+			putchar(toupper((unsigned char)*letter));
+		end_cell(&columns, i, strlen(columns.keys[i]));
+	}
+	for (size_t row = 0; row < row_count; row++) {
+		struct json_object *cells = json_object_array_get_idx(rows, row);
+
+		for (int i = 0; i < columns.count; i++) {
+			const char *text =
+				cell_text(json_object_object_get(cells, columns.keys[i]));
+
+			end_cell(&columns, i, put_text(stdout, text));
+		}
+	}
+}
