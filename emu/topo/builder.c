@@ -4,9 +4,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-/* Omni-Path keeps the port number, less one, in these bits of an adapter's port GUID. */
-#define PORT_GUID_SHIFT 30
-
 static char *format_text(const char *format, va_list arguments)
 {
 	char *text;
@@ -33,10 +30,11 @@ bool topo_fail(struct topo_builder *builder, const char *format, ...)
 	va_start(arguments, format);
 	char *cause = format_text(format, arguments);
 	va_end(arguments);
-	if (builder->line)
-		builder->error = topo_message("%s:%u: %s", builder->source, builder->line, cause);
+	if (builder->at.line)
+		builder->error =
+			topo_message("%s:%u: %s", builder->at.source, builder->at.line, cause);
 	else
-		builder->error = topo_message("%s: %s", builder->source, cause);
+		builder->error = topo_message("%s: %s", builder->at.source, cause);
 	free(cause);
 	return false;
 }
@@ -48,9 +46,15 @@ void *topo_grow(void *array, size_t count, size_t size)
 	return full ? xreallocarray(array, 2 * count, size) : array;
 }
 
+const char *topo_keep(struct topo_builder *builder, char *text)
+{
+	builder->kept = topo_grow(builder->kept, builder->kept_count, sizeof(*builder->kept));
+	return builder->kept[builder->kept_count++] = text;
+}
+
 void topo_begin(struct topo_builder *builder, const char *source)
 {
-	*builder = (struct topo_builder){ .source = source };
+	*builder = (struct topo_builder){ .at.source = source };
 	builder->topology = xcalloc(1, sizeof(struct topology));
 	builder->topology->index = xcalloc(1, sizeof(struct topo_index));
 }
@@ -100,8 +104,9 @@ int topo_add_node(struct topo_builder *builder, bool is_switch, unsigned long po
 		return -1;
 	}
 	topology->nodes = topo_grow(topology->nodes, index, sizeof(*topology->nodes));
-	builder->node_lines = topo_grow(builder->node_lines, index, sizeof(*builder->node_lines));
-	builder->node_lines[index] = builder->line;
+	builder->node_places =
+		topo_grow(builder->node_places, index, sizeof(*builder->node_places));
+	builder->node_places[index] = builder->at;
 	topology->nodes[topology->node_count++] = (struct topo_node){
 		.is_switch = is_switch,
 		.enhanced_port0 = is_switch,
@@ -139,37 +144,39 @@ static bool check_free(struct topo_builder *builder, struct topo_end end)
 			 "port %u of \"%s\" is already cabled to port %u of \"%s\" (line %u)",
 			 end.port, topo_node(builder, end.node)->description, peer->port,
 			 topo_node(builder, peer->node)->description,
-			 builder->link_lines[port_at(builder, end)->link]);
+			 builder->link_places[port_at(builder, end)->link].line);
+}
+
+static bool add_link(struct topo_builder *builder, struct topo_end a, struct topo_end b)
+{
+	struct topology *topology = builder->topology;
+	uint32_t index = topology->link_count;
+
+	if (!check_free(builder, a) || !check_free(builder, b))
+		return false;
+	topology->links = topo_grow(topology->links, index, sizeof(*topology->links));
+	builder->link_places = topo_grow(builder->link_places, index, sizeof(struct topo_place));
+	builder->link_places[index] = builder->at;
+	topology->links[topology->link_count++] = (struct topo_link){ { a, b } };
+	port_at(builder, a)->link = port_at(builder, b)->link = index;
+	return true;
 }
 
 bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_end b,
 		  struct topo_rate rate)
 {
-	struct topology *topology = builder->topology;
-	uint32_t index = topology->link_count;
-
 	if (!topo_check_port(builder, a.node, a.port) || !topo_check_port(builder, b.node, b.port))
 		return false;
-	if (port_at(builder, a) == port_at(builder, b))
+
+	struct topo_port *near = port_at(builder, a), *far = port_at(builder, b);
+
+	if (near == far)
 		return topo_fail(builder, "port %u of \"%s\" is cabled to itself", a.port,
 				 topo_node(builder, a.node)->description);
-	if (port_at(builder, a)->link != TOPO_NO_LINK &&
-	    port_at(builder, a)->link == port_at(builder, b)->link)
-		return true;
-	if (!check_free(builder, a) || !check_free(builder, b))
+	if ((near->link == TOPO_NO_LINK || near->link != far->link) && !add_link(builder, a, b))
 		return false;
-
-	topology->links = topo_grow(topology->links, index, sizeof(*topology->links));
-	builder->link_lines = topo_grow(builder->link_lines, index, sizeof(*builder->link_lines));
-	builder->link_lines[index] = builder->line;
-	topology->links[topology->link_count++] = (struct topo_link){ { a, b } };
-	for (int side = 0; side < 2; side++) {
-		struct topo_port *port = port_at(builder, side ? b : a);
-
-		port->link = index;
-		port->width = rate.width ?: port->width;
-		port->lane_mbps = rate.lane_mbps ?: port->lane_mbps;
-	}
+	near->width = far->width = rate.width ?: near->width;
+	near->lane_mbps = far->lane_mbps = rate.lane_mbps ?: near->lane_mbps;
 	return true;
 }
 
@@ -179,10 +186,11 @@ static bool claim(struct topo_builder *builder, struct topo_map **map, uint64_t 
 	int owner = topo_map_get_guid(*map, guid);
 
 	if (owner >= 0) {
-		builder->line = builder->node_lines[node];
-		return topo_fail(
-			builder, "duplicate GUID 0x%016" PRIx64 ": \"%s\" (line %u) has it too",
-			guid, topo_node(builder, owner)->description, builder->node_lines[owner]);
+		builder->at = builder->node_places[node];
+		return topo_fail(builder,
+				 "duplicate GUID 0x%016" PRIx64 ": \"%s\" (line %u) has it too",
+				 guid, topo_node(builder, owner)->description,
+				 builder->node_places[owner].line);
 	}
 	topo_map_put_guid(map, guid, node);
 	return true;
@@ -211,7 +219,7 @@ static uint64_t likely_port_guid(const struct topo_node *node, int port)
 	for (int known = 1; known <= node->port_count; known++)
 		if (node->ports[known].guid && node->vendor_id != TOPO_VENDOR_INTEL)
 			return node->ports[known].guid + (port - known);
-	return node->guid + ((uint64_t)(port - 1) << PORT_GUID_SHIFT);
+	return node->guid + ((uint64_t)(port - 1) << TOPO_PORT_GUID_SHIFT);
 }
 
 static uint64_t unused_guid(const struct topology *topology, uint64_t *next)
@@ -250,7 +258,7 @@ static bool complete(struct topo_builder *builder)
 	struct topology *topology = builder->topology;
 	uint64_t next[2] = { TOPO_FIRST_ADAPTER_GUID, TOPO_FIRST_SWITCH_GUID };
 
-	builder->line = 0;
+	builder->at.line = 0;
 	if (!topology->node_count)
 		return topo_fail(builder, "it holds no nodes");
 	for (uint32_t i = 0; i < topology->node_count; i++)
@@ -269,7 +277,10 @@ struct topology *topo_finish(struct topo_builder *builder, char **error)
 		builder->topology = NULL;
 	}
 	*error = builder->error;
-	free(builder->node_lines);
-	free(builder->link_lines);
+	while (builder->kept_count)
+		free(builder->kept[--builder->kept_count]);
+	free(builder->kept);
+	free(builder->node_places);
+	free(builder->link_places);
 	return builder->topology;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emu/topo/map.h"
+#include "emu/topo/rate.h"
 #include "emu/topo/topology.h"
 
 #define TOPO_VENDOR_INTEL 0x1175
@@ -12,6 +13,9 @@
 #define TOPO_FIRST_ADAPTER_GUID UINT64_C(0x0011750101000001)
 #define TOPO_FIRST_SWITCH_GUID UINT64_C(0x0011750102000001)
 
+/* Omni-Path keeps the port number, less one, in these bits of an adapter's port GUID. */
+#define TOPO_PORT_GUID_SHIFT 30
+
 struct topo_index {
 	struct topo_map *node_guids, *port_guids, *host_names;
 	struct topo_map *descriptions; /* to a node, or to TOPO_AMBIGUOUS */
@@ -20,24 +24,27 @@ struct topo_index {
 
 #define TOPO_AMBIGUOUS (-2)
 
-struct topo_builder {
-	struct topology *topology;
+struct topo_place {
 	const char *source;
-	unsigned int line; /* where the reader is; 0 if the source has no lines */
-	unsigned int *node_lines, *link_lines;
-	char *error;
+	unsigned int line; /* 0 for the source as a whole */
 };
 
-/* A width and speed. Zero in either stands for Omni-Path's. */
-struct topo_rate {
-	uint8_t width;
-	uint32_t lane_mbps;
+struct topo_builder {
+	struct topology *topology;
+	struct topo_place at; /* where the reader is */
+	struct topo_place *node_places, *link_places;
+	char **kept;
+	size_t kept_count;
+	char *error;
 };
 
 void topo_begin(struct topo_builder *builder, const char *source);
 
 /* Fills in missing GUIDs, checks them and finds the hosts. Returns NULL after any failure. */
 struct topology *topo_finish(struct topo_builder *builder, char **error);
+
+/* Takes over a string, such as the name of an included file, until the builder finishes. */
+const char *topo_keep(struct topo_builder *builder, char *text);
 
 /* Records "SOURCE:LINE: cause" and returns false. */
 bool topo_fail(struct topo_builder *builder, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -53,7 +60,7 @@ bool topo_grow_ports(struct topo_builder *builder, uint32_t node, unsigned long 
 /* Checks that a node has the port. */
 bool topo_check_port(struct topo_builder *builder, uint32_t node, unsigned long port);
 
-/* Lays a cable. Laying the same one again, from either end, changes nothing. */
+/* Lays a cable. Laying the same one again, from either end, only sets its rate. */
 bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_end b,
 		  struct topo_rate rate);
 

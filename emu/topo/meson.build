@@ -1,2 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-common_sources += files('builder.c', 'generate.c', 'hosts.c', 'load.c', 'map.c', 'topology.c')
+common_sources += files(
+  'builder.c',
+  'generate.c',
+  'hosts.c',
+  'ibnetdiscover.c',
+  'listing.c',
+  'load.c',
+  'map.c',
+  'ports.c',
+  'rate.c',
+  'text.c',
+  'topology.c',
+  'xml.c',
+  'xml_build.c',
+)
