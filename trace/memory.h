@@ -17,3 +17,6 @@ void trace_memory_clear(struct trace_writer *writer);
 const char *trace_memory_text(struct trace_writer *writer, const char *events);
 /* The number of those lines that contain `part`, which may be "". */
 size_t trace_memory_count(struct trace_writer *writer, const char *events, const char *part);
+
+/* For reading fields with trace/reader.h. It belongs to the writer. */
+struct trace_session *trace_memory_session(struct trace_writer *writer);

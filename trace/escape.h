@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Makes any bytes safe for one line of a terminal, and valid UTF-8. */
+#pragma once
+
+#include <stdio.h>
+
+/* Control characters and malformed UTF-8 become \xNN. Doing it twice changes nothing more. */
+void trace_escape(FILE *out, const char *text, size_t length);
+/* The caller frees the result. */
+char *trace_escape_copy(const char *text);

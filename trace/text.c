@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "trace/text.h"
+
+#include <event-parse.h>
+#include <inttypes.h>
+
+#include "trace/escape.h"
+#include "trace/json.h"
+
+/* libtraceevent follows a record's offsets, which are 16 bits, without looking at its size. */
+#define PADDED_RECORD_SIZE (3 << 16)
+
+/* Made when its first record is met, since parsing every print format takes long. */
+struct event_text {
+	bool prepared;
+	const struct trace_printer *printer;
+	void *state;
+	struct tep_event *parsed;
+};
+
+struct trace_text {
+	const struct trace_session *session;
+	enum trace_style style;
+	struct tep_handle *tep;
+	struct trace_seq sequence;
+	FILE *stream;
+	char *streamed;
+	size_t streamed_size;
+	struct event_text *events; /* by id */
+	size_t event_count;
+	uint64_t first_time;
+	uint8_t padded[PADDED_RECORD_SIZE];
+};
+
+struct trace_text *trace_text_new(const struct trace_session *session, enum trace_style style)
+{
+	struct trace_text *text = xcalloc(1, sizeof(*text));
+
+	text->session = session;
+	text->style = style;
+	text->tep = must_have(tep_alloc());
+	text->stream = must_have(open_memstream(&text->streamed, &text->streamed_size));
+	tep_set_long_size(text->tep, sizeof(long));
+	tep_set_loglevel(TEP_LOG_NONE);
+	trace_seq_init(&text->sequence);
+	return text;
+}
+
+void trace_text_free(struct trace_text *text)
+{
+	for (size_t i = 0; i < text->event_count; i++)
+		free(text->events[i].state);
+	free(text->events);
+	fclose(text->stream);
+	free(text->streamed);
+	trace_seq_destroy(&text->sequence);
+	tep_free(text->tep);
+	free(text);
+}
+
+static const struct trace_printer *find_printer(const struct trace_format *format, bool compact)
+{
+	FOR_EACH_REGISTERED(trace_printers, struct trace_printer, printer)
+		if (printer->compact == compact &&
+		    trace_name_matches(printer->events, format->system, format->name))
+			return printer;
+	return compact ? find_printer(format, false) : NULL;
+}
+
+static void prepare(struct trace_text *text, struct event_text *event,
+		    const struct trace_format *format)
+{
+	event->prepared = true;
+	event->printer = find_printer(format, text->style == TRACE_STYLE_COMPACT);
+	if (event->printer) {
+		event->state = xcalloc(1, event->printer->state_size);
+		return;
+	}
+	rewind(text->stream);
+	trace_format_print(text->stream, format);
+	fflush(text->stream);
+	tep_parse_format(text->tep, &event->parsed, text->streamed, text->streamed_size,
+			 format->system);
+}
+
+static struct event_text *event_text(struct trace_text *text, const struct trace_format *format)
+{
+	if (format->id >= text->event_count) {
+		text->events = xreallocarray(text->events, format->id + 1, sizeof(*text->events));
+		while (text->event_count <= format->id)
+			text->events[text->event_count++] = (struct event_text){ 0 };
+	}
+	if (!text->events[format->id].prepared)
+		prepare(text, &text->events[format->id], format);
+	return &text->events[format->id];
+}
+
+static const char *interpret(struct trace_text *text, const struct trace_record *record)
+{
+	struct tep_record raw = { .data = text->padded, .size = record->size };
+
+	memcpy(text->padded, record->data, record->size);
+	trace_seq_reset(&text->sequence);
+	tep_print_event(text->tep, &text->sequence, &raw, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(&text->sequence);
+	memset(text->padded, 0, record->size);
+	if (text->sequence.len && text->sequence.buffer[text->sequence.len - 1] == '\n')
+		text->sequence.buffer[text->sequence.len - 1] = '\0';
+	return text->sequence.buffer;
+}
+
+const char *trace_text_body(struct trace_text *text, const struct trace_record *record)
+{
+	struct event_text *event = event_text(text, record->format);
+
+	if (!event->printer)
+		return interpret(text, record);
+	rewind(text->stream);
+	event->printer->print(text->stream, record, event->state);
+	fputc('\0', text->stream);
+	fflush(text->stream);
+	return text->streamed;
+}
+
+static void print_kernel_prefix(const struct trace_text *text, FILE *out,
+				const struct trace_record *record, const char *task)
+{
+	uint64_t us = (record->time + NS_PER_US / 2) / NS_PER_US;
+
+	fprintf(out, "%16s-%-7d [%03u] %s%5" PRIu64 ".%06" PRIu64 ": ", task, record->pid,
+		record->cpu, text->style == TRACE_STYLE_FLAGS ? "..... " : "", us / 1000000,
+		us % 1000000);
+}
+
+static void print_compact_prefix(struct trace_text *text, FILE *out,
+				 const struct trace_record *record, const char *task)
+{
+	if (!text->first_time)
+		text->first_time = record->time;
+	fprintf(out, "%11.6f  %-12s ",
+		(double)(int64_t)(record->time - text->first_time) / NS_PER_S, task);
+}
+
+/* A marker is printed under the name of the function that wrote it, which its text begins with. */
+static bool names_itself(struct trace_text *text, const struct trace_format *format)
+{
+	const struct trace_printer *printer = event_text(text, format)->printer;
+
+	return (printer && printer->compact) || strcmp(format->system, "ftrace") == 0;
+}
+
+void trace_text_print(struct trace_text *text, FILE *out, const struct trace_record *record)
+{
+	const char *body = trace_text_body(text, record);
+	const char *task = trace_session_task(text->session, record->pid) ?: "<...>";
+	size_t length = strlen(body);
+
+	if (text->style == TRACE_STYLE_JSON) {
+		trace_json_print(out, record, task, body);
+		return;
+	}
+	if (record->lost)
+		fprintf(out, "CPU:%u [LOST %" PRIu64 " EVENTS]\n", record->cpu, record->lost);
+	if (text->style != TRACE_STYLE_COMPACT)
+		print_kernel_prefix(text, out, record, task);
+	else if (length)
+		print_compact_prefix(text, out, record, task);
+	else
+		return;
+	if (!names_itself(text, record->format))
+		fprintf(out, "%s: ", record->format->name);
+	trace_escape(out, body, length);
+	fputc('\n', out);
+}
