@@ -35,7 +35,7 @@ struct fabric {
 
 /*
  * Builds the nodes and trains every cable, which leaves its ports in Init. Node i traces to
- * `writer`, which may be NULL, with pid i + 1. The topology must outlive the fabric.
+ * `writer` with pid i + 1. The topology must outlive the fabric.
  */
 struct fabric *fabric_new(const struct topology *topology, const struct model_options *options,
 			  struct trace_writer *writer);

@@ -11,7 +11,7 @@
 /* A packet that has crossed this many switches is in a loop, and its lifetime ends. */
 #define SWITCH_HOPS_MAX 64
 
-extern const struct drop_reason drop_forwarding_loop;
+extern const struct drop_reason drop_forwarding_loop, drop_no_route, drop_no_vl, drop_port_down;
 
 const struct drop_reason *rule_egress(const struct port *port, const struct packet_label *label);
 /* For an adapter, this includes that the DLID is its own. */

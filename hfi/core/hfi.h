@@ -7,7 +7,7 @@
 
 /* Context 0 takes VL15, multicast and errors; the others share the QPs. User contexts follow. */
 #define HFI_KERNEL_CONTEXTS 3
-#define HFI_KERNEL_EAGER_BUFFERS 32
+#define HFI_CONTROL_CONTEXT 0
 
 enum send_result {
 	SEND_DONE, /* delivered, or dropped and counted */
@@ -58,7 +58,7 @@ struct hfi_shared {
 };
 
 struct hfi {
-	struct node node;
+	struct node node; /* first, so that freeing the node frees the adapter */
 	struct hfi_shared *shared;
 	struct kernel_context *contexts[HFI_KERNEL_CONTEXTS]; /* each NULL until used */
 	struct hfi_client *verbs;
@@ -69,6 +69,8 @@ struct hfi {
 
 /* `hfi->node` has been through node_init(). */
 void hfi_init(struct hfi *hfi, struct hfi_shared *shared);
+/* Destroys the clients, which may still send. hfi_destroy() then frees the rest. */
+void hfi_stop(struct hfi *hfi);
 void hfi_destroy(struct hfi *hfi);
 void hfi_pool_destroy(struct hfi_pool *pool);
 

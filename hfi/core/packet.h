@@ -38,6 +38,7 @@ struct packet {
 	uint8_t header_length;
 	bool bypass; /* 16B */
 	bool sc_high; /* bit 4 of a 9B packet's SC, which travels beside the header */
+	uint8_t hops; /* switches crossed, when a filter or a carrier sees it; starts at 0 */
 	uint32_t payload_length; /* without padding */
 	const uint8_t *payload;
 	struct batch *batch; /* holds the payload; if NULL, the payload lasts for the call only */
@@ -99,6 +100,12 @@ static inline bool route_needs_bypass(uint32_t slid, uint32_t dlid)
 static inline size_t packet_lrh_size(const struct packet *packet)
 {
 	return packet->bypass ? lrh16_size : lrh_size;
+}
+
+/* After the padding comes the ICRC, and in a 16B packet a last byte that counts the padding. */
+static inline size_t packet_tail_size(const struct packet *packet)
+{
+	return ICRC_SIZE + packet->bypass;
 }
 
 /* NULL if there is none. */

@@ -66,7 +66,7 @@ struct mad_agent {
 	uint32_t pending_count;
 	uint32_t bucket_count;
 	LIST_HEAD(mad_send_list, mad_send) * pending; /* hashed by TID */
-	LIST_HEAD(, rmpp_receive) reassemblies;
+	TAILQ_HEAD(rmpp_receive_list, rmpp_receive) reassemblies; /* newest first */
 	uint32_t reassembly_count;
 	TAILQ_ENTRY(mad_agent) link;
 };

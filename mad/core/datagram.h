@@ -23,3 +23,5 @@ struct mad_datagram {
 
 /* Takes a datagram for QP0 or QP1 of an end port. Call it from deferred work only. */
 void mad_receive(struct port *port, const struct mad_datagram *datagram);
+/* The same from anywhere: it is copied, and taken later. */
+void mad_receive_later(struct port *port, const struct mad_datagram *datagram);

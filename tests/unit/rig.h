@@ -9,7 +9,6 @@ struct rig {
 	struct topology *topology;
 	struct fabric *fabric;
 	struct trace_writer *writer;
-	char *text;
 };
 
 /* `topology` is what `softhfi up -t` takes, or NULL for the default. Ports start in Init. */
@@ -25,5 +24,5 @@ struct port *rig_port(struct rig *rig, const char *name, unsigned int number);
 void rig_trace_enable(struct rig *rig, const char *events);
 /* The trace so far as text, valid until the next call. */
 const char *rig_trace(struct rig *rig);
-/* How often the trace holds `text`. */
+/* How many of its lines hold `text`. */
 unsigned int rig_trace_count(struct rig *rig, const char *text);

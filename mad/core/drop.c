@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "mad/core/drop.h"
+#include "mad/core/drop_event.h"
+#include "mad/node.h"
+
+void port_drop(struct port *port, const struct drop_reason *reason, uint32_t slid, uint32_t dlid)
+{
+	if (reason->counter != COUNTER_COUNT)
+		port_count(port, reason->counter, 1);
+	trace(&port->node->task, drop, .node = port->node->name, .reason = reason->name,
+	      .port = port->number, .slid = slid, .dlid = dlid);
+}

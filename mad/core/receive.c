@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* One MAD enters a node: checks, its directed route, then the SMA, the PMA or an agent. */
+#include "mad/core/events.h"
+#include "mad/core/responder.h"
+
+DROP_REASON(mad_malformed, driver_drops,
+	    "A MAD has an unknown base version or a wrong length, or is on the wrong QP or SC.");
+DROP_REASON(mad_qkey, COUNT, "A MAD for QP1 has the wrong Q_Key.");
+DROP_REASON(mad_pkey, rcv_constraint_errors, "A MAD's P_Key does not allow it at this port.");
+DROP_REASON(mad_no_agent, COUNT, "No agent is registered for a MAD that needs no reply.");
+DROP_REASON(mad_unexpected_response, COUNT, "A response matches no pending request.");
+DROP_REASON(agent_silent, COUNT, "An injected fault keeps the node's SMA and PMA silent.");
+
+void deliver_whole(struct mad_agent *agent, struct mad_message *message)
+{
+	if (mad_is_response(message->data)) {
+		struct mad_send *send = send_answered_by(agent, message);
+
+		if (send) {
+			message->context = send->message.context;
+			send_free(send);
+		} else if (mad_agent_uses_our_rmpp(&agent->params) || !mad_is_rmpp(message->data)) {
+			port_drop(agent->port, &drop_mad_unexpected_response, message->address.lid,
+				  agent->port->lid);
+			return;
+		}
+	}
+	agent->params.receive(agent, message);
+}
+
+static bool offer_to_agents(struct port *port, const struct mad_address *from, const uint8_t *mad,
+			    size_t length)
+{
+	struct mad_agent *agent = agent_for(port, mad);
+	struct mad_message message = { .address = *from, .data = mad, .length = length };
+
+	if (!agent)
+		return false;
+	trace_agent(agent, ib_mad_recv_done_agent);
+	if (mad_agent_uses_our_rmpp(&agent->params) && mad_is_rmpp(mad))
+		rmpp_receive(agent, &message);
+	else
+		deliver_whole(agent, &message);
+	return true;
+}
+
+void send_reply(struct port *port, const struct mad_address *to, uint8_t *mad, size_t length,
+		bool to_self)
+{
+	if (to_self)
+		offer_to_agents(port, to, mad, length);
+	else
+		mad_transmit(&(struct transmission){ port, to, mad, length });
+}
+
+static void reply(const struct mad_query *query, bool to_self, bool late)
+{
+	struct mad_address to = *query->from;
+	size_t length = mad_is_opa(query->mad) ? ROUND_UP(query->length, 8) : MAD_SIZE_IB;
+
+	to.pkey_index = key_for_reply(query->port, query->mad, to.pkey_index);
+	if (late)
+		parcel_reply_late(query->port, &to, query->mad, length, to_self);
+	else
+		send_reply(query->port, &to, query->mad, length, to_self);
+}
+
+static bool is_get_or_set(const uint8_t *mad)
+{
+	return mad_method(mad) == UMAD_METHOD_GET || mad_method(mad) == UMAD_METHOD_SET;
+}
+
+static enum mad_verdict ask_own_agents(struct mad_query *query)
+{
+	const struct agent_fault *fault = &query->port->node->agent_fault;
+	uint8_t *mad = query->mad;
+	bool is_smp = class_is_smp(mad_class(mad));
+
+	if (!is_smp && mad_class(mad) != UMAD_CLASS_PERF_MGMT)
+		return MAD_PASS;
+	if (fault->silent && is_get_or_set(mad)) {
+		port_drop(query->arrival, &drop_agent_silent, query->from->lid, query->port->lid);
+		return MAD_CONSUMED;
+	}
+	if (fault->busy && is_get_or_set(mad)) {
+		mad_make_response(mad, UMAD_STATUS_BUSY);
+		return MAD_REPLY;
+	}
+	memset(mad + query->length, 0, mad_max_size(mad) - query->length);
+	return is_smp ? sma_respond(query) : pma_respond(query);
+}
+
+static void dispatch(struct mad_query *query, bool from_self)
+{
+	enum mad_verdict verdict = ask_own_agents(query);
+	uint8_t *mad = query->mad;
+
+	if (verdict == MAD_REPLY)
+		reply(query, from_self, query->port->node->agent_fault.delay);
+	if (verdict != MAD_PASS || offer_to_agents(query->port, query->from, mad, query->length))
+		return;
+	if (!is_get_or_set(mad)) {
+		port_drop(query->arrival,
+			  mad_is_response(mad) ? &drop_mad_unexpected_response : &drop_mad_no_agent,
+			  query->from->lid, query->port->lid);
+		return;
+	}
+	mad_make_response(mad, UMAD_STATUS_ATTR_NOT_SUPPORTED);
+	query->length = class_is_smp(mad_class(mad)) ? smp_data_offset(mad) : mad_size;
+	reply(query, from_self, false);
+}
+
+void receive_from_self(struct port *port, const struct mad_address *from, uint8_t *mad,
+		       size_t length)
+{
+	dispatch(&(struct mad_query){ port, port, from, true, mad, length }, true);
+}
+
+static bool is_well_formed(const struct mad_datagram *datagram)
+{
+	const uint8_t *mad = datagram->data;
+	bool on_qp0 = !datagram->destination_qpn;
+
+	if (datagram->length < mad_size || datagram->length > mad_max_size(mad) ||
+	    (!mad_is_opa(mad) && mad_base_version(mad) != MAD_VERSION_IB))
+		return false;
+	if (class_is_smp(mad_class(mad)) != on_qp0 || (datagram->sc == SC_MANAGEMENT) != on_qp0)
+		return false;
+	return mad_is_directed(mad) ||
+	       (datagram->slid != LID_PERMISSIVE && datagram->dlid != LID_PERMISSIVE);
+}
+
+/* True if the SMP has reached its destination. */
+static bool follow_path(struct port *port, const struct mad_datagram *datagram, uint8_t *smp)
+{
+	struct node *node = port->node;
+	struct smi_view view =
+		smi_view(smp, mad_is_opa(smp) && mad_class_version(smp) == MAD_VERSION_OPA);
+	uint8_t pointer = smp_hop_pointer(smp);
+
+	trace_smp(node, &view, pointer, false);
+
+	struct smi_verdict verdict =
+		smi_receive(&view, (struct smi_place){ node_is_switch(node), node->port_count,
+						       datagram->via->number });
+
+	if (smi_discards(verdict.action)) {
+		smi_drop(datagram->via, verdict.action, datagram->slid, datagram->dlid);
+	} else if (verdict.action != SMI_HERE) {
+		trace_smp(node, &view, pointer, true);
+		smp_forward(port, datagram, smp, verdict);
+	}
+	return verdict.action == SMI_HERE;
+}
+
+static void describe_sender(const struct port *port, const struct mad_datagram *datagram,
+			    struct mad_address *from)
+{
+	from->lid = datagram->slid;
+	from->qpn = datagram->source_qpn;
+	from->qkey = datagram->source_qpn ? MAD_QKEY_GSI : 0;
+	from->sl = port->tables->sc_to_sl[datagram->sc];
+	from->path_bits =
+		lid_is_multicast(datagram->dlid) ? 0 : datagram->dlid & (BIT(port->lmc) - 1);
+	from->bypass = datagram->bypass;
+	from->global = datagram->global || datagram->bypass;
+	if (datagram->global) {
+		memcpy(from->gid, datagram->global->source, GID_SIZE);
+		from->flow_label = datagram->global->flow_label;
+		from->traffic_class = datagram->global->traffic_class;
+		from->hop_limit = datagram->global->hop_limit;
+	} else if (datagram->bypass) {
+		/* As the driver does, since a 16-bit LID cannot name the sender. */
+		gid_make(from->gid, port->gid_prefix, gid_id_for_lid(datagram->slid));
+		from->hop_limit = 1;
+	}
+}
+
+static const struct drop_reason *check(const struct mad_datagram *datagram)
+{
+	if (!is_well_formed(datagram))
+		return &drop_mad_malformed;
+	if (datagram->destination_qpn && datagram->qkey != MAD_QKEY_GSI)
+		return &drop_mad_qkey;
+	return NULL;
+}
+
+void mad_receive(struct port *port, const struct mad_datagram *datagram)
+{
+	const struct drop_reason *reason = check(datagram);
+	bool local = port_has_lid(port, datagram->slid);
+	struct mad_address from = { 0 };
+	uint8_t mad[MAD_SIZE_OPA];
+
+	if (reason) {
+		port_drop(datagram->via, reason, datagram->slid, datagram->dlid);
+		return;
+	}
+	mad_copy(mad, datagram->data, datagram->length);
+
+	/* A switch passes directed routes on whatever their P_Key. */
+	bool directed = mad_is_directed(mad), is_switch = node_is_switch(port->node);
+
+	if (directed && is_switch && !follow_path(port, datagram, mad))
+		return;
+
+	int pkey_index = key_for_receiving(port, datagram, local);
+
+	if (pkey_index < 0) {
+		port_drop(datagram->via, &drop_mad_pkey, datagram->slid, datagram->dlid);
+		return;
+	}
+	from.pkey_index = pkey_index;
+	describe_sender(port, datagram, &from);
+	trace_received(port, &from, mad, datagram->length);
+	if (directed && !is_switch && !follow_path(port, datagram, mad))
+		return;
+	dispatch(&(struct mad_query){ port, datagram->via, &from, local, mad,
+				      mad_is_opa(mad) ? datagram->length : MAD_SIZE_IB },
+		 false);
+}

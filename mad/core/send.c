@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* An agent's sends: checks, the table of pending ones, retries and timeouts. */
+#include <errno.h>
+
+#include "mad/core/internal.h"
+
+#define FIRST_BUCKET_COUNT 8
+
+static struct mad_send_list *bucket(const struct mad_agent *agent, uint64_t tid)
+{
+	uint32_t hash = tid * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+
+	return &agent->pending[hash & (agent->bucket_count - 1)];
+}
+
+static void grow_table(struct mad_agent *agent)
+{
+	struct mad_send_list *old = agent->pending;
+	uint32_t old_count = agent->bucket_count;
+
+	agent->bucket_count = old_count ? 4 * old_count : FIRST_BUCKET_COUNT;
+	agent->pending = xcalloc(agent->bucket_count, sizeof(*old));
+	for (uint32_t i = 0; i < old_count; i++) {
+		for (struct mad_send *next, *send = LIST_FIRST(&old[i]); send; send = next) {
+			next = LIST_NEXT(send, link);
+			LIST_INSERT_HEAD(bucket(agent, mad_tid(send->data)), send, link);
+		}
+	}
+	free(old);
+}
+
+static struct mad_send *first_in_bucket(const struct mad_agent *agent, uint64_t tid)
+{
+	return agent->pending_count ? LIST_FIRST(bucket(agent, tid)) : NULL;
+}
+
+static bool same_transaction(const uint8_t *a, const uint8_t *b)
+{
+	return mad_tid(a) == mad_tid(b) && mad_class(a) == mad_class(b);
+}
+
+/* A directed route has no address to compare. */
+static bool comes_from_destination(const struct mad_send *send, const struct mad_message *response)
+{
+	const struct mad_address *to = &send->message.address, *from = &response->address;
+	unsigned int lmc_mask = BIT(send->agent->port->lmc) - 1;
+
+	if (mad_is_directed(send->data))
+		return true;
+	if (mad_is_response(send->data) == mad_is_response(response->data))
+		return false;
+	return to->lid == from->lid &&
+	       (mad_is_response(send->data) || !((to->path_bits ^ from->path_bits) & lmc_mask));
+}
+
+struct mad_send *send_answered_by(struct mad_agent *agent, const struct mad_message *response)
+{
+	struct mad_send *send = first_in_bucket(agent, mad_tid(response->data));
+
+	while (send && !(same_transaction(send->data, response->data) &&
+			 comes_from_destination(send, response)))
+		send = LIST_NEXT(send, link);
+	return send;
+}
+
+/* Different requesters may use one TID, so responses clash only if they share a destination. */
+static bool is_duplicate(const struct mad_agent *agent, const uint8_t *mad, uint32_t lid)
+{
+	bool response = mad_is_response(mad);
+
+	for (struct mad_send *send = first_in_bucket(agent, mad_tid(mad)); send;
+	     send = LIST_NEXT(send, link)) {
+		if (same_transaction(send->data, mad) && mad_is_response(send->data) == response &&
+		    (!response || send->message.address.lid == lid))
+			return true;
+	}
+	return false;
+}
+
+static void send_detach(struct mad_send *send)
+{
+	timer_stop(agent_model(send->agent), &send->timeout);
+	model_cancel(agent_model(send->agent), &send->rmpp.more);
+	LIST_REMOVE(send, link);
+	send->agent->pending_count--;
+}
+
+void send_free(struct mad_send *send)
+{
+	send_detach(send);
+	free(send);
+}
+
+void send_fail(struct mad_send *send, int error)
+{
+	struct mad_agent *agent = send->agent;
+
+	send_detach(send);
+	if (agent->params.send_failed)
+		agent->params.send_failed(agent, &send->message, error);
+	free(send);
+}
+
+void sends_free_all(struct mad_agent *agent)
+{
+	for (uint32_t i = 0; i < agent->bucket_count; i++) {
+		for (struct mad_send *next, *send = LIST_FIRST(&agent->pending[i]); send;
+		     send = next) {
+			next = LIST_NEXT(send, link);
+			send_free(send);
+		}
+	}
+	free(agent->pending);
+}
+
+void mad_cancel(struct mad_agent *agent, uint64_t tid, const void *context)
+{
+	for (struct mad_send *next, *send = first_in_bucket(agent, tid); send; send = next) {
+		next = LIST_NEXT(send, link);
+		if (mad_tid(send->data) == tid && send->message.context == context)
+			send_free(send);
+	}
+}
+
+static int transmit_copy(struct mad_agent *agent, const struct mad_message *message,
+			 const struct mad_send *send)
+{
+	uint8_t mad[MAD_SIZE_OPA];
+
+	mad_copy(mad, message->data, message->length);
+	return mad_transmit(&(struct transmission){ agent->port, &message->address, mad,
+						    message->length, send, agent });
+}
+
+static int transmit_and_wait(struct mad_send *send)
+{
+	timer_start(agent_model(send->agent), &send->timeout, send->message.timeout_ms * NS_PER_MS);
+	return transmit_copy(send->agent, &send->message, send);
+}
+
+static void on_timeout(struct timer *timer)
+{
+	struct mad_send *send = container_of(timer, struct mad_send, timeout);
+
+	if (!send->retries_left) {
+		send_fail(send, ETIMEDOUT);
+		return;
+	}
+	send->retries_left--;
+	if (send->rmpp.count)
+		rmpp_send_again(send);
+	else
+		transmit_and_wait(send);
+}
+
+static struct mad_send *send_new(struct mad_agent *agent, const struct mad_message *message)
+{
+	struct mad_send *send = malloc(sizeof(*send) + MAX(message->length, MAD_SIZE_IB));
+
+	if (!send)
+		return NULL;
+	send->agent = agent;
+	send->message = *message;
+	send->message.data = send->data;
+	send->timeout = (struct timer){ .fire = on_timeout };
+	send->retries_left = message->retries;
+	memset(&send->rmpp, 0, sizeof(send->rmpp));
+	mad_copy(send->data, message->data, message->length);
+	if (agent->pending_count++ >= agent->bucket_count)
+		grow_table(agent);
+	LIST_INSERT_HEAD(bucket(agent, mad_tid(send->data)), send, link);
+	return send;
+}
+
+/* A GID that holds a LID is how a 16-bit interface names a 32-bit LID. */
+static void resolve_lid_gid(struct mad_address *address)
+{
+	if (!address->global || gid_oui(address->gid) != GID_LID_OUI)
+		return;
+	address->lid = gid_lid(address->gid);
+	address->bypass |= address->lid == LID_PERMISSIVE;
+	address->global = false;
+}
+
+int mad_send(struct mad_agent *agent, const struct mad_message *given)
+{
+	struct mad_message message = *given;
+	const uint8_t *mad = message.data;
+	const struct mad_agent_params *params = &agent->params;
+	bool is_rmpp = message.length >= rmpp_size && mad_is_rmpp(mad);
+	bool segmented = is_rmpp && mad_agent_uses_our_rmpp(params);
+
+	resolve_lid_gid(&message.address);
+	if (message.length > (segmented ? MAD_MESSAGE_MAX : mad_max_size(mad)) ||
+	    (params->rmpp_version && !class_rmpp_header_size(mad_class(mad))))
+		return -EINVAL;
+	/* The segments of an agent's own RMPP all share a TID. */
+	if (params->unique_tids && is_rmpp == segmented &&
+	    is_duplicate(agent, mad, message.address.lid))
+		return -EINVAL;
+	if (!segmented && !message.timeout_ms)
+		return transmit_copy(agent, &message, NULL);
+
+	struct mad_send *send = send_new(agent, &message);
+
+	if (!send)
+		return -ENOMEM;
+	if (segmented) {
+		rmpp_send_start(send);
+		return 0;
+	}
+
+	int error = transmit_and_wait(send);
+
+	if (error)
+		send_free(send);
+	return error;
+}
+
+void mad_post(struct port *port, const struct mad_address *to, const void *mad, size_t length)
+{
+	uint8_t copy[MAD_SIZE_OPA];
+
+	mad_copy(copy, mad, length);
+	mad_transmit(&(struct transmission){ port, to, copy, length });
+}
