@@ -214,12 +214,10 @@ static bool claim_guids(struct topo_builder *builder, uint32_t i)
 /* Vendors number an adapter's port GUIDs consecutively, so one known port tells the others. */
 static uint64_t likely_port_guid(const struct topo_node *node, int port)
 {
-	if (node->is_switch)
-		return node->guid;
 	for (int known = 1; known <= node->port_count; known++)
 		if (node->ports[known].guid && node->vendor_id != TOPO_VENDOR_INTEL)
 			return node->ports[known].guid + (port - known);
-	return node->guid + ((uint64_t)(port - 1) << TOPO_PORT_GUID_SHIFT);
+	return topo_omni_path_guid(node, port);
 }
 
 static uint64_t unused_guid(const struct topology *topology, uint64_t *next)

@@ -11,6 +11,7 @@ common_sources += files(
   'rate.c',
   'text.c',
   'topology.c',
+  'write.c',
   'xml.c',
   'xml_build.c',
 )

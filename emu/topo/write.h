@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Writes a topology in the formats that topology_load() reads, with its nodes in their order. */
+#pragma once
+
+#include "emu/topo/topology.h"
+
+void topo_write_ibnetdiscover(FILE *out, const struct topology *topology);
+void topo_write_ports_report(FILE *out, const struct topology *topology);
+void topo_write_xml(FILE *out, const struct topology *topology);
+
+/*
+ * Gives every node Omni-Path's IDs and a GUID that opafm accepts. Returns false if an adapter has
+ * more ports than such a GUID can tell apart. Afterwards the topology is only good for writing.
+ */
+bool topo_renumber(struct topology *topology);

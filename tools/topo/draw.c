@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "tools/topo/draw.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "emu/control/number.h"
+#include "emu/topo/map.h"
+#include "emu/topo/rate.h"
+#include "tools/fault/units.h"
+
+/* Beyond these numbers of lines, labels would hide the picture, and dot would take minutes. */
+#define MAX_LABELLED_EDGES 64
+#define MAX_LAYERED_EDGES 3000
+/* A level with more boxes than this reads better as a column. */
+#define MAX_BOXES_IN_ROW 12
+#define NO_LEVEL UINT32_MAX
+
+static const char *const edge_styles[] = {
+	[LINK_SICK] = "color=\"#e66100\", fontcolor=\"#e66100\"",
+	[LINK_INACTIVE] = "color=\"#b58900\", fontcolor=\"#b58900\", style=dashed",
+	[LINK_DOWN] = "color=\"#d00000\", fontcolor=\"#d00000\", style=dashed",
+};
+
+/* A node, or the folded adapters of a switch, drawn under the index of the first of them. */
+struct box {
+	uint32_t drawn_as;
+	uint32_t members, last_member;
+	uint32_t level; /* hops from the nearest adapter */
+};
+
+/* One link, or all the healthy ones between two boxes. */
+struct edge {
+	struct topo_end upper, lower;
+	uint32_t links;
+	struct link_status status;
+};
+
+struct picture {
+	FILE *out;
+	const struct topology *topology;
+	const struct link_status *status;
+	struct box *boxes;
+	struct edge *edges;
+	uint32_t edge_count;
+	uint64_t most_bytes;
+};
+
+/* Graphviz reads backslash escapes and HTML entities in any label. */
+static void put_text(FILE *out, const char *text)
+{
+	while (*text) {
+		size_t length = utf8_length(text);
+
+		if (!length || iscntrl((unsigned char)*text))
+			fputc('?', out);
+		else if (*text == '&')
+			fputs("&amp;", out);
+		else if (*text == '"' || *text == '\\')
+			fprintf(out, "\\%c", *text);
+		else
+			fwrite(text, 1, length, out);
+		text += length ?: 1;
+	}
+}
+
+static void find_levels(struct picture *picture)
+{
+	const struct topology *topology = picture->topology;
+	uint32_t *queue = xcalloc(topology->node_count, sizeof(*queue)), queued = 0;
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		picture->boxes[i] =
+			(struct box){ i, 1, i, topology->nodes[i].is_switch ? NO_LEVEL : 0 };
+		if (!topology->nodes[i].is_switch)
+			queue[queued++] = i;
+	}
+	for (uint32_t next = 0; next < queued; next++) {
+		for (int port = 1; port <= topology->nodes[queue[next]].port_count; port++) {
+			const struct topo_end *far = topology_peer(topology, queue[next], port);
+
+			if (far && picture->boxes[far->node].level == NO_LEVEL) {
+				picture->boxes[far->node].level =
+					picture->boxes[queue[next]].level + 1;
+				queue[queued++] = far->node;
+			}
+		}
+	}
+	free(queue);
+}
+
+/* The switch that all of an adapter's cables lead to, if they are all well; otherwise -1. */
+static int sole_switch(const struct picture *picture, uint32_t adapter)
+{
+	const struct topology *topology = picture->topology;
+	const struct topo_node *node = &topology->nodes[adapter];
+	int found = -1;
+
+	for (int port = 1; port <= node->port_count; port++) {
+		const struct topo_end *far = topology_peer(topology, adapter, port);
+
+		if (!far)
+			continue;
+		if (!topology->nodes[far->node].is_switch ||
+		    (found >= 0 && found != (int)far->node) ||
+		    picture->status[node->ports[port].link].health != LINK_WELL)
+			return -1;
+		found = far->node;
+	}
+	return found;
+}
+
+static void fold_hosts(struct picture *picture)
+{
+	struct topo_map *firsts = NULL;
+
+	for (uint32_t i = 0; i < picture->topology->node_count; i++) {
+		int sw = picture->topology->nodes[i].is_switch ? -1 : sole_switch(picture, i);
+		int first = topo_map_get(firsts, &sw, sizeof(sw));
+
+		if (first >= 0) {
+			picture->boxes[i].drawn_as = first;
+			picture->boxes[first].members++;
+			picture->boxes[first].last_member = i;
+		} else if (sw >= 0) {
+			topo_map_put(&firsts, &sw, sizeof(sw), i);
+		}
+	}
+	topo_map_free(firsts);
+}
+
+static void gather_edges(struct picture *picture)
+{
+	struct topo_map *bundles = NULL;
+
+	for (uint32_t i = 0; i < picture->topology->link_count; i++) {
+		const struct topo_end *ends = picture->topology->links[i].end;
+		const struct box *a = &picture->boxes[ends[0].node],
+				 *b = &picture->boxes[ends[1].node];
+		bool flip =
+			a->level == b->level ? ends[0].node > ends[1].node : a->level < b->level;
+		uint32_t key[] = { (flip ? b : a)->drawn_as, (flip ? a : b)->drawn_as };
+		bool is_well = picture->status[i].health == LINK_WELL;
+		int index = is_well ? topo_map_get(bundles, key, sizeof(key)) : -1;
+
+		if (index < 0) {
+			index = picture->edge_count++;
+			picture->edges[index] =
+				(struct edge){ ends[flip], ends[!flip], 0, picture->status[i] };
+			picture->edges[index].status.bytes = 0;
+		}
+		if (is_well)
+			topo_map_put(&bundles, key, sizeof(key), index);
+		picture->edges[index].links++;
+		picture->edges[index].status.bytes += picture->status[i].bytes;
+		picture->most_bytes = MAX(picture->most_bytes, picture->edges[index].status.bytes);
+	}
+	topo_map_free(bundles);
+}
+
+static bool is_flat(const struct picture *picture, const struct edge *edge)
+{
+	return picture->boxes[edge->upper.node].level == picture->boxes[edge->lower.node].level;
+}
+
+/* Levels suit a tree. Where most links between switches stay in one level, as in a torus, not. */
+static bool is_mesh(const struct picture *picture)
+{
+	uint32_t flat = 0, all = 0;
+
+	for (const struct edge *edge = picture->edges; edge < picture->edges + picture->edge_count;
+	     edge++) {
+		if (picture->boxes[edge->lower.node].level) {
+			all++;
+			flat += is_flat(picture, edge);
+		}
+	}
+	return flat > 3 && 2 * flat > all;
+}
+
+static void put_layout(const struct picture *picture)
+{
+	uint32_t lowest = 0, edges = picture->edge_count;
+
+	for (uint32_t i = 0; i < picture->topology->node_count; i++)
+		lowest += picture->boxes[i].drawn_as == i && !picture->boxes[i].level;
+	if (edges > MAX_LAYERED_EDGES)
+		fputs("\tlayout=sfdp; overlap=scale;\n", picture->out);
+	else if (is_mesh(picture))
+		fputs("\tlayout=neato; overlap=scale; edge [len=2];\n", picture->out);
+	else if (lowest > MAX_BOXES_IN_ROW)
+		fprintf(picture->out,
+			"\trankdir=LR; splines=line; nodesep=0.1; ranksep=%.1f; mclimit=0.2; nslimit=2;\n"
+			"\tedge [tailport=e, headport=w];\n",
+			edges > MAX_LABELLED_EDGES ? MIN(0.12 * lowest, 8) : 1);
+	fprintf(picture->out,
+		"\toutputorder=edgesfirst;\n"
+		"\tnode [shape=box, style=filled, fontname=Helvetica, fontsize=11, height=0.3];\n"
+		"\tedge [fontname=Helvetica, fontsize=9, color=\"#607080%s\"];\n",
+		edges > MAX_LABELLED_EDGES ? "60" : "");
+}
+
+static void put_box(const struct picture *picture, uint32_t index)
+{
+	const struct topo_node *node = &picture->topology->nodes[index];
+	const struct box *box = &picture->boxes[index];
+	FILE *out = picture->out;
+
+	fprintf(out, "\tn%u [label=\"", index);
+	if (box->members > 1) {
+		fprintf(out, "%u adapters: ", box->members);
+		put_text(out, topology_node_name(picture->topology, index));
+		fputs(" … ", out);
+		put_text(out, topology_node_name(picture->topology, box->last_member));
+		fputs("\", shape=box3d", out);
+	} else {
+		put_text(out, *node->description ? node->description :
+						   topology_node_name(picture->topology, index));
+		fprintf(out, "\", tooltip=\"0x%016jx\"", (uintmax_t)node->guid);
+	}
+	fprintf(out, ", fillcolor=\"%s\"];\n", node->is_switch ? "#cfe2f3" : "#f3f3f3");
+}
+
+static void put_edge_text(const struct picture *picture, const struct edge *edge)
+{
+	const struct topo_node *nodes = picture->topology->nodes;
+	const struct topo_port *port = &nodes[edge->upper.node].ports[edge->upper.port];
+	FILE *out = picture->out;
+
+	if (edge->links > 1)
+		fprintf(out, " %u links", edge->links);
+	else if (nodes[edge->lower.node].is_switch)
+		fprintf(out, " ports %u–%u", edge->upper.port, edge->lower.port);
+	else
+		fprintf(out, " port %u", edge->upper.port);
+	if (edge->links == 1 && (port->width != 4 || port->lane_mbps != TOPO_EDR))
+		fprintf(out, ", %ux%s", port->width, topo_speed_name(port->lane_mbps));
+	if (edge->status.note) {
+		fputs(", ", out);
+		put_text(out, edge->status.note);
+	}
+	if (edge->status.bytes)
+		fprintf(out, ", %sB", scaled(edge->status.bytes).text);
+}
+
+static void put_edge(const struct picture *picture, const struct edge *edge)
+{
+	bool is_well = edge->status.health == LINK_WELL;
+	double load =
+		picture->most_bytes ? sqrt((double)edge->status.bytes / picture->most_bytes) : 0;
+	FILE *out = picture->out;
+
+	fprintf(out, "\tn%u -- n%u [%s=\"", picture->boxes[edge->upper.node].drawn_as,
+		picture->boxes[edge->lower.node].drawn_as,
+		picture->edge_count <= MAX_LABELLED_EDGES ? "label" :
+		is_well					  ? "tooltip" :
+							    "xlabel");
+	put_edge_text(picture, edge);
+	fprintf(out, "\", penwidth=%.1f", MAX(1 + 4 * load, is_well ? 1 : 2.5));
+	if (!is_well)
+		fprintf(out, ", %s", edge_styles[edge->status.health]);
+	else if (edge->status.bytes)
+		fprintf(out, ", color=\"#1a7f37%02x\"", (int)(0x60 + 0x9f * load));
+	fputs(is_flat(picture, edge) ? ", minlen=0];\n" : "];\n", out);
+}
+
+void draw_dot(FILE *out, const struct topology *topology, const struct link_status *status,
+	      bool fold)
+{
+	struct picture picture = {
+		.out = out,
+		.topology = topology,
+		.status = status,
+		.boxes = xcalloc(topology->node_count, sizeof(struct box)),
+		.edges = xcalloc(topology->link_count, sizeof(struct edge)),
+	};
+
+	find_levels(&picture);
+	if (fold)
+		fold_hosts(&picture);
+	gather_edges(&picture);
+	fputs("graph fabric {\n", out);
+	put_layout(&picture);
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (picture.boxes[i].drawn_as == i)
+			put_box(&picture, i);
+	for (uint32_t i = 0; i < picture.edge_count; i++)
+		put_edge(&picture, &picture.edges[i]);
+	fputs("}\n", out);
+	free(picture.boxes);
+	free(picture.edges);
+}

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* topo convert and topo draw. */
+#include "emu/topo/write.h"
+#include "tools/topo/source.h"
+
+#define MAX_UNFOLDED_HOSTS 32
+
+#define OUTPUT_OPTION                                                              \
+	{                                                                          \
+		"output", 'o', "FILE", "Write to FILE instead of standard output." \
+	}
+
+static const struct format {
+	const char *name; /* also a file name's ending */
+	void (*write)(FILE *out, const struct topology *topology);
+} formats[] = {
+	{ "ibnetdiscover", topo_write_ibnetdiscover },
+	{ "ports", topo_write_ports_report },
+	{ "xml", topo_write_xml },
+};
+
+static const char *output_path(const struct call *call)
+{
+	return call->count > 1 ? call->args[1] : option(call, "output");
+}
+
+static const char *output_ending(const struct call *call)
+{
+	const char *dot = strrchr(output_path(call) ?: "", '.');
+
+	return dot ? dot + 1 : "";
+}
+
+static const struct format *chosen_format(const struct call *call)
+{
+	const char *name = option(call, "format");
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcasecmp(name ?: output_ending(call), formats[i].name))
+			return &formats[i];
+	return name ? NULL : formats;
+}
+
+static int check_convert(const struct call *call)
+{
+	if (chosen_format(call))
+		return STATUS_OK;
+	return fail(STATUS_BAD_INPUT, "--format takes ibnetdiscover, ports or xml, not '%s'",
+		    option(call, "format"));
+}
+
+static int convert(const struct call *call)
+{
+	struct source source;
+	struct output output;
+	int status = check_convert(call) ?: source_open(&source, call->args[0]);
+
+	if (status)
+		return status;
+	if (option(call, "renumber") && !topo_renumber(source.topology))
+		status = fail(STATUS_BAD_INPUT, "an Omni-Path adapter has 4 ports at most");
+	output_begin(&output);
+	chosen_format(call)->write(output.stream, source.topology);
+	source_close(&source);
+	return output_end(&output, output_path(call), status);
+}
+
+REGISTER(commands, struct command, topo_convert) = {
+	.name = "topo convert",
+	.usage = "[TOPOLOGY [FILE]]",
+	.summary = "Write a topology, or the running fabric, in another format",
+	.help = "The formats are ibnetdiscover, which ibsim also reads; ports, as from "
+		"ibnetdiscover -p; and xml, which opareport -T and opafm read. A FILE that ends in "
+		".xml or .ports chooses its own.",
+	.example = "softhfi topo convert fattree:64 expected.xml\n"
+		   "softhfi topo convert --renumber infiniband.topo omnipath.topo",
+	.options = OPTIONS({ "format", 'f', "FORMAT",
+			     "ibnetdiscover (the default), ports or xml." },
+			   OUTPUT_OPTION,
+			   { "renumber", 'r', NULL, "Give the nodes GUIDs that opafm accepts." }),
+	.max_args = 2,
+	.check = check_convert,
+	.run = convert,
+};
+
+static bool wants_svg(const struct call *call)
+{
+	return !strcasecmp(option(call, "format") ?: output_ending(call), "svg");
+}
+
+static int check_draw(const struct call *call)
+{
+	const char *format = option(call, "format");
+
+	if (format && !wants_svg(call) && strcasecmp(format, "dot") != 0)
+		return fail(STATUS_BAD_INPUT, "--format takes dot or svg, not '%s'", format);
+	if (option(call, "fold") && option(call, "no-fold"))
+		return fail(STATUS_BAD_INPUT, "--fold and --no-fold exclude each other");
+	return STATUS_OK;
+}
+
+static int draw(const struct call *call)
+{
+	struct source source;
+	struct output dot, svg;
+	int status = check_draw(call) ?: source_open(&source, call->args[0]);
+
+	if (status)
+		return status;
+
+	bool fold = option(call, "fold") ||
+		    (!option(call, "no-fold") && source.topology->host_count > MAX_UNFOLDED_HOSTS);
+
+	output_begin(&dot);
+	draw_dot(dot.stream, source.topology, source.status, fold);
+	source_close(&source);
+	if (!wants_svg(call))
+		return output_end(&dot, output_path(call), STATUS_OK);
+	fclose(dot.stream);
+	output_begin(&svg);
+	status = draw_svg(svg.stream, dot.text, dot.size);
+	free(dot.text);
+	return output_end(&svg, output_path(call), status);
+}
+
+REGISTER(commands, struct command, topo_draw) = {
+	.name = "topo draw",
+	.usage = "[TOPOLOGY [FILE]]",
+	.summary = "Draw a topology, or the running fabric with its link states and traffic",
+	.help = "Above 32 hosts, the adapters of each switch fold into one box, except those whose "
+		"link is in trouble. A FILE that ends in .svg gets SVG, which needs Graphviz.",
+	.example = "softhfi topo draw fattree:1000 tree.svg\n"
+		   "softhfi topo draw --format svg -o now.svg",
+	.options = OPTIONS({ "format", 'f', "FORMAT", "dot (the default) or svg." }, OUTPUT_OPTION,
+			   { "fold", 0, NULL, "Fold the adapters of each switch, however few." },
+			   { "no-fold", 0, NULL, "Draw every adapter." }),
+	.max_args = 2,
+	.check = check_draw,
+	.run = draw,
+};

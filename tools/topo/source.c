@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "tools/topo/source.h"
+
+static enum link_health health_of(struct json_object *port)
+{
+	const char *state = member_text(port, "state") ?: "";
+
+	if (!strcmp(state, "Active"))
+		return member_text(port, "trouble") ? LINK_SICK : LINK_WELL;
+	return strcmp(state, "Down") ? LINK_INACTIVE : LINK_DOWN;
+}
+
+static void note_port(struct source *source, struct json_object *port)
+{
+	uint64_t node = member_number(port, "node"), number = member_number(port, "port");
+
+	if (node >= source->topology->node_count ||
+	    number > source->topology->nodes[node].port_count ||
+	    !topology_peer(source->topology, node, number))
+		return;
+
+	struct link_status *status =
+		&source->status[source->topology->nodes[node].ports[number].link];
+	enum link_health health = health_of(port);
+
+	status->bytes += member_number(port, "xmit_data");
+	if (health > status->health) {
+		status->health = health;
+		status->note = member_text(port, health == LINK_SICK ? "trouble" : "state");
+	}
+}
+
+int source_open(struct source *source, const char *name)
+{
+	char *error;
+
+	*source = (struct source){ 0 };
+	if (name && strcmp(name, "live") != 0) {
+		source->topology = topology_load(name, &error);
+	} else {
+		int status = request_send(request_new("topology", NULL), &source->reply);
+
+		if (status)
+			return status;
+
+		const char *text = member_text(source->reply, "text") ?: "";
+
+		source->topology = topology_parse("the running fabric", text, strlen(text), &error);
+	}
+	if (!source->topology) {
+		json_object_put(source->reply);
+		return fail_with(STATUS_BAD_INPUT, error);
+	}
+	source->status = xcalloc(source->topology->link_count, sizeof(*source->status));
+	if (source->reply) {
+		struct json_object *ports = json_object_object_get(source->reply, "ports");
+
+		source->topology->format = "live";
+		for (size_t i = 0; i < json_object_array_length(ports); i++)
+			note_port(source, json_object_array_get_idx(ports, i));
+	}
+	return STATUS_OK;
+}
+
+void source_close(struct source *source)
+{
+	topology_free(source->topology);
+	free(source->status);
+	json_object_put(source->reply);
+}
+
+void output_begin(struct output *output)
+{
+	output->stream = must_have(open_memstream(&output->text, &output->size));
+}
+
+static int write_out(const struct output *output, const char *path)
+{
+	FILE *file = path ? fopen(path, "we") : stdout;
+	bool written = file && fwrite(output->text, 1, output->size, file) == output->size;
+
+	if (file && (path ? fclose(file) : fflush(file)))
+		written = false;
+	if (!written)
+		return fail(STATUS_BAD_INPUT, "cannot write %s: %s", path ?: "the output",
+			    strerror(errno));
+	return STATUS_OK;
+}
+
+int output_end(struct output *output, const char *path, int status)
+{
+	must_have(fclose(output->stream) ? NULL : output->text);
+	if (!status)
+		status = write_out(output, path && strcmp(path, "-") ? path : NULL);
+	free(output->text);
+	return status;
+}
