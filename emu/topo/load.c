@@ -8,10 +8,10 @@
 static void read_any(struct topo_builder *builder, struct text *text, bool may_include)
 {
 	for (const char *line = text->next; *line; line += *line == '\n') {
-		if (topo_is_ibnetdiscover(line))
-			return topo_read_ibnetdiscover(builder, text, may_include);
 		if (topo_is_ports_report(line))
 			return topo_read_ports_report(builder, text);
+		if (topo_is_ibnetdiscover(line))
+			return topo_read_ibnetdiscover(builder, text, may_include);
 		if (topo_is_xml(line))
 			return topo_read_xml(builder, text);
 		line = strchrnul(line, '\n');
