@@ -10,6 +10,10 @@ add_project_arguments('-D_GNU_SOURCE', '-DSOFTHFI_VERSION="@0@"'.format(meson.pr
   '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wmissing-prototypes',
   language: 'c')
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 cc = meson.get_compiler('c')
 root = include_directories('.')
 private_libdir = get_option('libdir') / 'softhfi'
@@ -34,6 +38,7 @@ shim_sources = []   # the preload library, which links libc alone
 tool_sources = []   # the softhfi command
 tool_libraries = []
 unit_sources = []
+fuzz_sources = []   # fuzz targets and what they need; the unit tests link them too
 
 foreach folder : ['trace', 'mad', 'hfi', 'emu', 'tools']
   subdir(folder)
@@ -64,7 +69,14 @@ endif
 subdir('docs')
 if get_option('tests')
   subdir('tests')
-  unit_tests = executable('unit-tests', unit_sources, link_whole: [common, model, daemon],
-    include_directories: root, dependencies: libraries + dependency('check'))
+  fuzz_sources += files('tests/unit/rig.c')
+  test_libraries = libraries + tool_libraries + dependency('check')
+  unit_tests = executable('unit-tests', unit_sources + fuzz_sources,
+    c_args: '-DFUZZ_CORPUS="@0@"'.format(meson.current_source_dir() / 'tests/fuzz/corpus'),
+    link_whole: [common, model, daemon], include_directories: root, dependencies: test_libraries)
   test('unit', unit_tests, timeout: 600)
+  if get_option('fuzz')
+    executable('fuzz', fuzz_sources, 'tests/fuzz/main.c', link_args: '-fsanitize=fuzzer',
+      link_whole: [common, model, daemon], include_directories: root, dependencies: test_libraries)
+  endif
 endif

@@ -2,3 +2,4 @@
 subdir('unit')
 subdir('e2e/clients')
 subdir('bench')
+subdir('fuzz')

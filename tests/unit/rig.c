@@ -5,13 +5,22 @@
 
 #define TRACE_BYTES (4 << 20)
 
+/* Check's assertions work only inside its runner, and fuzz targets use rigs too. */
+static void require(bool condition, const char *problem)
+{
+	if (!condition) {
+		fprintf(stderr, "rig: %s\n", problem);
+		abort();
+	}
+}
+
 struct rig *rig_new(const char *topology, uint64_t seed)
 {
 	struct rig *rig = xcalloc(1, sizeof(*rig));
 	char *error = NULL;
 
 	rig->topology = topology_load(topology, &error);
-	ck_assert_msg(rig->topology, "%s", error);
+	require(rig->topology, error);
 	rig->writer = trace_memory_new(TRACE_BYTES);
 	trace_memory_enable(rig->writer, "all", false);
 	trace_memory_enable(rig->writer, "softhfi", true);
@@ -24,8 +33,9 @@ struct rig *rig_new(const char *topology, uint64_t seed)
 struct rig *rig_new_active(const char *topology, uint64_t seed)
 {
 	struct rig *rig = rig_new(topology, seed);
+	const char *error = routing_install(rig->fabric, false);
 
-	ck_assert_pstr_eq(routing_install(rig->fabric, false), NULL);
+	require(!error, error);
 	fabric_settle(rig->fabric);
 	return rig;
 }
@@ -42,8 +52,7 @@ struct node *rig_node(struct rig *rig, const char *name)
 {
 	int index = topology_find_node(rig->topology, name, NULL);
 
-	if (index < 0)
-		ck_abort_msg("no node is called %s", name);
+	require(index >= 0, name);
 	return rig->fabric->nodes[index];
 }
 

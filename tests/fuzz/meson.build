@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+subdir('mad')
+subdir('trace')
+subdir('topo')
+subdir('daemon')
+subdir('control')
+subdir('sma')
+subdir('psm')
+subdir('verbs')
+subdir('cm')
