@@ -10,8 +10,11 @@
  */
 #pragma once
 
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define PROTOCOL_VERSION 1
 #define PROTOCOL_SOCKET "devices"
@@ -24,7 +27,7 @@
 
 /* Each device type numbers its own calls, below these. */
 enum frame_op {
-	FRAME_OPEN = 0x7fff0000, /* call_open [, /proc/self/mem] -> file_page, doorbell */
+	FRAME_OPEN = 0x7fff0000, /* call_open [, /proc/self/mem] -> as FRAME_DESCRIBE */
 	FRAME_DESCRIBE, /* -> call_open, file_page, doorbell: for a file inherited over exec */
 	FRAME_INTERCEPT, /* the name of a system call -> the errno injected into it, or 0 */
 };
@@ -45,6 +48,7 @@ struct call_open {
 	char name[240]; /* what follows the type's prefix in the path */
 	uint32_t host;
 	int32_t flags;
+	uint32_t uses_memory;
 };
 
 /* file_page.pending counts in units of PENDING_ONE. */
@@ -65,15 +69,17 @@ struct file_page {
 
 /*
  * Shared by all clients, and so only a hint: the daemon falls back on each file's own page when
- * it finds this one damaged. To ring, set file_page.watched, take ticket n from `rings`, store
- * doorbell_slot(n, id) in slot n modulo DOORBELL_SLOTS, and wake the futex `rings`.
+ * it finds this one damaged. A client sets file_page.watched before it rings.
  */
 struct doorbell {
-	_Atomic uint32_t rings;
+	_Atomic uint32_t rings; /* the next ticket, and the futex on which the daemon sleeps */
 	_Atomic uint64_t slots[DOORBELL_SLOTS];
 };
 
-static inline uint64_t doorbell_slot(uint32_t ticket, uint32_t id)
+static inline void doorbell_ring(struct doorbell *doorbell, uint32_t id)
 {
-	return (uint64_t)ticket << 32 | id;
+	uint32_t ticket = atomic_fetch_add(&doorbell->rings, 1);
+
+	atomic_store(&doorbell->slots[ticket % DOORBELL_SLOTS], (uint64_t)ticket << 32 | id);
+	syscall(SYS_futex, &doorbell->rings, FUTEX_WAKE, 1, NULL, NULL, 0);
 }

@@ -12,6 +12,7 @@
 #include <sys/types.h>
 
 #include "emu/daemon/options.h"
+#include "emu/fabric/fabric.h"
 
 enum {
 	EXIT_BAD_INPUT = 1,
@@ -23,24 +24,28 @@ struct daemon {
 	char *dir; /* the fabric directory: absolute, ours alone, and locked */
 	int dir_fd;
 	struct topology *topology;
-	struct model *model;
+	struct trace_writer *trace_writer; /* the model thread's, set in PHASE_TRACING */
 	struct fabric *fabric; /* from PHASE_FABRIC on */
+	struct model *model; /* likewise */
 
 	/* Each belongs to the service that sets it in its hook. */
 	struct tracing *tracing;
 	struct faults *faults;
 	struct control *control;
 	struct sysfs *sysfs;
+	struct ucma *ucma;
 	struct cables *cables;
 	struct devices *devices;
 
 	struct loop *loop;
 	struct runner *runner;
+	struct doorbell_reader *doorbell;
+	struct control_socket *control_socket;
 };
 
 /* Hooks start in this order, and stop in the opposite one. */
 enum daemon_phase {
-	PHASE_TRACING, /* the topology and the model exist, but no node */
+	PHASE_TRACING, /* the topology exists, but no model */
 	PHASE_FABRIC, /* the daemon's own hook builds the fabric */
 	PHASE_NODES, /* attach things to nodes; ports are in Init */
 	PHASE_ROUTING, /* --sm static */
@@ -69,7 +74,7 @@ PRINTF_LIKE(1, 2) void daemon_log(const char *format, ...);
  * log, and holds the flock() on `lock` until it is gone. */
 void daemon_stop(struct daemon *daemon);
 
-/* While paused, the model's clock stands still and no timer fires. */
+/* While paused, the model's clock stands still and no device is served. */
 void daemon_pause(struct daemon *daemon, bool paused);
 bool daemon_is_paused(const struct daemon *daemon);
 

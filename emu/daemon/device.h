@@ -4,6 +4,7 @@
 
 #include "emu/daemon/daemon.h"
 #include "emu/protocol.h"
+#include "hfi/core/memory.h"
 
 /* An open file: one open() by a client, however often it was duplicated or inherited since. */
 struct device_file {
@@ -15,14 +16,14 @@ struct device_file {
 	pid_t pid; /* of the opener */
 	uint32_t unit; /* per_adapter: the number in the name */
 	struct node *node; /* per_adapter: that adapter */
-	struct memory *
-		memory; /* the opener's, until `release` returns; NULL unless the shim says uses_memory */
+	struct client_memory *memory; /* uses_memory: the opener's, until `release` returns */
 	void *state; /* the type's own */
 };
 
 /* One shim_call(). `data` is aligned for any type, and valid until the reply is sent. */
 struct device_call {
 	struct device_file *file;
+	pid_t pid; /* of the caller */
 	uint32_t op;
 	const void *data;
 	size_t size;

@@ -57,6 +57,7 @@ struct shim_device {
 		NAME_PATH
 	} follows; /* what comes after the prefix */
 	unsigned int major, minor; /* of unit 0, for fstat; 0 for a regular file */
+	bool answers_at_once; /* what a write causes is worth spinning for, briefly */
 	bool uses_memory; /* the daemon reads and writes the opener's memory */
 
 	/* For NAME_PATH: whether this open is the device's. If not, the path is only redirected. */
@@ -64,8 +65,8 @@ struct shim_device {
 	/* After the daemon's `open`, and after exec for a file that was inherited. */
 	int (*attach)(struct shim_file *file, int fd, bool inherited);
 	/*
-	 * Instead of `attach`: returns another descriptor, which the program gets in place of ours
-	 * and the shim does not track. For files that are only read, like a memfd or a pipe.
+	 * Before `attach`: returns `fd` to go on, or another descriptor, which the program gets in
+	 * place of ours and the shim does not track. For files that are only read, like a pipe.
 	 */
 	int (*substitute)(struct shim_file *file, int fd);
 	/* Before each close() of a descriptor. */
@@ -82,10 +83,18 @@ struct shim_device {
 		    int flags, off_t offset);
 	/* Around a poll() or ppoll() that names the descriptor. */
 	void (*before_poll)(struct shim_file *file, int fd);
-	void (*after_poll)(struct shim_file *file, int fd, short revents);
+	short (*after_poll)(struct shim_file *file, int fd, short revents); /* the ones to report */
 };
 
 #define SHIM_DEVICE(id) REGISTER(shim_devices, struct shim_device, id)
+
+/* Sees a request on its way to a descriptor that is not a device's. */
+struct shim_ioctl_spy {
+	unsigned long request;
+	void (*before)(int fd, void *argument);
+};
+
+#define SHIM_IOCTL_SPY(id) REGISTER(shim_ioctl_spies, struct shim_ioctl_spy, id)
 
 /*
  * For the wrappers that take a path, which must be absolute and normalised. If it names a device,
@@ -96,6 +105,9 @@ bool shim_open_device(const char *path, int flags, int *result);
 
 /* The character device that stat() should show for such a path, or 0. */
 dev_t shim_device_number(const char *path);
+
+/* Whether a descriptor is a device's, and if so what stat() should show for it. */
+bool shim_describe_fd(int fd, mode_t *mode, dev_t *number);
 
 /* The file behind a descriptor, or NULL. It stays valid until shim_file_put(). */
 struct shim_file *shim_file_get(int fd);
@@ -146,6 +158,12 @@ bool shim_take_pending(struct shim_file *file, int fd);
  * EAGAIN under O_NONBLOCK, with EINTR, or with EIO once the daemon is gone.
  */
 int shim_wait_pending(struct shim_file *file, int fd);
+
+/*
+ * Gives way to the daemon for a moment. Returns false instead once the wait has lasted too long to
+ * spin, or if spinning does not pay on this machine now. *since starts as 0.
+ */
+bool shim_spin(uint64_t *since);
 
 /* Whether the daemon has closed its end. */
 bool shim_is_orphan(int fd);

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "emu/daemon/listener.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+
+#include "emu/message.h"
+
+static struct ucred peer_credentials(int fd)
+{
+	struct ucred peer = { .uid = -1 };
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer;
+}
+
+pid_t socket_peer(int fd)
+{
+	return peer_credentials(fd).pid;
+}
+
+static void take_spare(struct listener *listener)
+{
+	listener->spare_fd = fcntl(listener->daemon->dir_fd, F_DUPFD_CLOEXEC, 0);
+}
+
+/* Left in the backlog, the client would hang and we would spin. */
+static void turn_away(struct listener *listener)
+{
+	int fd;
+
+	daemon_log("turned a client away: %s; raise `ulimit -n`", strerror(errno));
+	close(listener->spare_fd);
+	fd = accept4(listener->watch.fd, NULL, NULL, SOCK_CLOEXEC);
+	if (fd >= 0)
+		close(fd);
+	take_spare(listener);
+}
+
+static void accept_client(struct watch *watch, short revents)
+{
+	struct listener *listener = container_of(watch, struct listener, watch);
+	int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct ucred peer;
+
+	if (fd < 0) {
+		if (errno == EMFILE || errno == ENFILE)
+			turn_away(listener);
+		return;
+	}
+	peer = peer_credentials(fd);
+	if (peer.uid == geteuid()) {
+		listener->accepted(listener, fd);
+		return;
+	}
+	daemon_log("refused process %d of user %u: the fabric is user %u's", peer.pid, peer.uid,
+		   geteuid());
+	close(fd);
+}
+
+int listener_open(struct listener *listener, struct daemon *daemon)
+{
+	struct sockaddr_un address = socket_address(daemon->dir, daemon->dir_fd, listener->name);
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), error;
+
+	unlinkat(daemon->dir_fd, listener->name, 0);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
+	    listen(fd, SOMAXCONN)) {
+		error = errno;
+		if (fd >= 0)
+			close(fd);
+		return daemon_fail(EXIT_REFUSED, "cannot listen on %s/%s: %s", daemon->dir,
+				   listener->name, strerror(error));
+	}
+	listener->daemon = daemon;
+	listener->watch = (struct watch){ fd, POLLIN, accept_client };
+	take_spare(listener);
+	daemon_watch(daemon, &listener->watch);
+	return 0;
+}
+
+void listener_close(struct listener *listener)
+{
+	unlinkat(listener->daemon->dir_fd, listener->name, 0);
+	daemon_unwatch(listener->daemon, &listener->watch);
+	close(listener->watch.fd);
+	if (listener->spare_fd >= 0)
+		close(listener->spare_fd);
+}

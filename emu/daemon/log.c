@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <stdarg.h>
+#include <time.h>
+
+#include "emu/daemon/daemon.h"
+
+PRINTF_LIKE(2, 0) static void print_line(const char *prefix, const char *format, va_list arguments)
+{
+	char text[2048];
+
+	vsnprintf(text, sizeof(text), format, arguments);
+	fprintf(stderr, "%s %s\n", prefix, text);
+}
+
+int daemon_fail(int status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_line("softhfi:", format, arguments);
+	va_end(arguments);
+	return status;
+}
+
+void daemon_log(const char *format, ...)
+{
+	time_t now = time(NULL);
+	va_list arguments;
+	char stamp[32];
+
+	strftime(stamp, sizeof(stamp), "%F %T", localtime_r(&now, &(struct tm){ 0 }));
+	va_start(arguments, format);
+	print_line(stamp, format, arguments);
+	va_end(arguments);
+}

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* softhfid: starts the services in order, runs the model, and stops them in reverse. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+
+#include "emu/control/directory.h"
+#include "emu/daemon/doorbell.h"
+#include "emu/daemon/loop.h"
+#include "emu/daemon/runner.h"
+
+#define DEFAULT_SEED 1
+#define TIMER_SLACK_NS 5000 /* the default, 50 us, is longer than some protocol timers */
+#define MAX_STEPS 64
+
+UP_OPTION(ready_fd) = { .name = "ready-fd", .argument = "FD", .number = true };
+
+struct process {
+	struct daemon daemon;
+	struct runner runner;
+	struct doorbell_reader doorbell;
+	struct watch signals;
+	const struct daemon_hook *started[MAX_STEPS];
+	size_t started_count;
+};
+
+static struct process *process_of(struct daemon *daemon)
+{
+	return container_of(daemon, struct process, daemon);
+}
+
+static int fail_with(int status, char *error)
+{
+	daemon_fail(status, "%s", error);
+	free(error);
+	return status;
+}
+
+static int cannot(const char *verb, const char *object)
+{
+	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, object, strerror(errno));
+}
+
+static int load_topology(struct daemon *daemon)
+{
+	char *error;
+
+	daemon->topology = topology_load(options_get(&daemon->options, "topology"), &error);
+	return daemon->topology ? 0 : fail_with(EXIT_BAD_INPUT, error);
+}
+
+static void free_topology(struct daemon *daemon)
+{
+	topology_free(daemon->topology);
+}
+
+static int take_lock(struct daemon *daemon)
+{
+	int fd = openat(daemon->dir_fd, FABRIC_LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
+			0600);
+
+	if (fd < 0)
+		return cannot("make the lock in", daemon->dir);
+	if (flock(fd, LOCK_EX | LOCK_NB))
+		return errno != EWOULDBLOCK ?
+			       cannot("lock", daemon->dir) :
+			       daemon_fail(
+				       EXIT_REFUSED,
+				       "a fabric is already running in %s; stop it with `softhfi down`, or set SOFTHFI_DIR for another",
+				       daemon->dir);
+	fabric_dir_clean(daemon->dir);
+	if (ftruncate(fd, 0) || dprintf(fd, "%d\n", getpid()) < 0)
+		return cannot("write the lock in", daemon->dir);
+	return 0;
+}
+
+static int claim_directory(struct daemon *daemon)
+{
+	char *error;
+
+	if (!fabric_dir_prepare(daemon->dir, &error))
+		return fail_with(EXIT_REFUSED, error);
+	daemon->dir_fd = open(daemon->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return daemon->dir_fd < 0 ? cannot("open", daemon->dir) : take_lock(daemon);
+}
+
+/* The lock goes with the process, so that whoever waits for it finds nothing left. */
+static void clean_directory(struct daemon *daemon)
+{
+	fabric_dir_clean(daemon->dir);
+}
+
+static int open_doorbell(struct daemon *daemon)
+{
+	errno = -doorbell_open(daemon->doorbell);
+	return errno ? cannot("make", "shared memory") : 0;
+}
+
+static void close_doorbell(struct daemon *daemon)
+{
+	doorbell_close(daemon->doorbell);
+}
+
+static void signalled(struct watch *watch, short revents)
+{
+	daemon_stop(&container_of(watch, struct process, signals)->daemon);
+}
+
+/* Before the I/O thread starts, so that it inherits the mask. */
+static int block_signals(struct daemon *daemon)
+{
+	struct watch *watch = &process_of(daemon)->signals;
+	sigset_t stopping;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigemptyset(&stopping);
+	sigaddset(&stopping, SIGTERM);
+	sigaddset(&stopping, SIGINT);
+	sigaddset(&stopping, SIGHUP);
+	sigprocmask(SIG_BLOCK, &stopping, NULL);
+	*watch = (struct watch){ signalfd(-1, &stopping, SFD_CLOEXEC), POLLIN, signalled };
+	return watch->fd < 0 ? cannot("watch", "for signals") : 0;
+}
+
+static int build_fabric(struct daemon *daemon)
+{
+	struct model_options options = {
+		.seed = options_number(&daemon->options, "seed", DEFAULT_SEED),
+		.strict = options_get(&daemon->options, "strict"),
+	};
+
+	daemon->fabric = fabric_new(daemon->topology, &options, daemon->trace_writer);
+	daemon->model = &daemon->fabric->model;
+	return 0;
+}
+
+static void free_fabric(struct daemon *daemon)
+{
+	fabric_free(daemon->fabric);
+}
+
+DAEMON_HOOK(fabric) = { PHASE_FABRIC, build_fabric, free_fabric };
+
+/* What every hook may rely on. */
+static const struct daemon_hook foundations[] = {
+	{ .start = load_topology, .stop = free_topology },
+	{ .start = block_signals },
+	{ .start = claim_directory, .stop = clean_directory },
+	{ .start = open_doorbell, .stop = close_doorbell },
+	{ .start = loop_start, .stop = loop_stop },
+};
+
+static int start_step(struct process *process, const struct daemon_hook *hook)
+{
+	int status = process->started_count < MAX_STEPS ?
+			     hook->start(&process->daemon) :
+			     daemon_fail(EXIT_REFUSED, "more than %d services", MAX_STEPS);
+
+	if (!status)
+		process->started[process->started_count++] = hook;
+	return status;
+}
+
+static int start_steps(struct process *process)
+{
+	int status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(foundations); i++)
+		if ((status = start_step(process, &foundations[i])))
+			return status;
+	for (enum daemon_phase phase = 0; phase < PHASE_COUNT; phase++)
+		FOR_EACH_REGISTERED(daemon_hooks, struct daemon_hook, hook)
+			if (hook->phase == phase && (status = start_step(process, hook)))
+				return status;
+	return 0;
+}
+
+static void stop_steps(struct process *process)
+{
+	while (process->started_count) {
+		const struct daemon_hook *hook = process->started[--process->started_count];
+
+		if (hook->stop)
+			hook->stop(&process->daemon);
+	}
+}
+
+/* Lets go of the terminal and of any pipe that the caller of `up` may be reading to its end. */
+static int detach(struct daemon *daemon)
+{
+	int log = openat(daemon->dir_fd, FABRIC_LOG,
+			 O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0600);
+	int nothing = log < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (nothing < 0)
+		return cannot("open the log in", daemon->dir);
+	dup2(nothing, STDIN_FILENO);
+	dup2(log, STDOUT_FILENO);
+	dup2(log, STDERR_FILENO);
+	close(nothing);
+	close(log);
+	return 0;
+}
+
+static int serve(struct process *process, int ready_fd)
+{
+	struct daemon *daemon = &process->daemon;
+
+	if (ready_fd >= 0 && detach(daemon))
+		return EXIT_REFUSED;
+	daemon_log("softhfid %s serves %u nodes in %s, with %s", SOFTHFI_VERSION,
+		   daemon->topology->node_count, daemon->dir,
+		   loop_uses_uring(daemon) ? "io_uring" : "epoll");
+	if (ready_fd >= 0) {
+		/* If `up` was interrupted, nobody knows of this fabric. */
+		if (write(ready_fd, "", 1) != 1)
+			return cannot("report to", "`softhfi up`");
+		close(ready_fd);
+	}
+	daemon_watch(daemon, &process->signals);
+	prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
+	runner_run(daemon);
+	daemon_log("stopping");
+	return 0;
+}
+
+/* Returns -1 to go on, or else the exit status. */
+static int parse_arguments(struct options *options, char **argv)
+{
+	for (int used; *argv; argv += used) {
+		char *error;
+
+		if (!strcmp(*argv, "--version"))
+			return puts("softhfid " SOFTHFI_VERSION) < 0;
+		if (!strcmp(*argv, "--help") || !strcmp(*argv, "-h")) {
+			puts("Usage: softhfid [OPTION]...\n"
+			     "Run a fabric in the foreground, in the directory SOFTHFI_DIR.\n");
+			options_print_help(stdout);
+			return puts("\nExample: softhfid -t fattree:96") < 0;
+		}
+		used = options_take(options, argv, &error);
+		if (used < 0)
+			return fail_with(EXIT_BAD_INPUT, error);
+		if (!used)
+			return daemon_fail(EXIT_BAD_INPUT,
+					   "softhfid does not take '%s'; try --help", *argv);
+	}
+	return -1;
+}
+
+/* Or else the lock might become standard error. */
+static void fill_standard_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+int main(int argc, char **argv)
+{
+	struct process process = { .daemon = { .runner = &process.runner,
+					       .doorbell = &process.doorbell } };
+	struct daemon *daemon = &process.daemon;
+	int status = parse_arguments(&daemon->options, argv + 1);
+
+	if (status < 0) {
+		int ready_fd = options_number(&daemon->options, "ready-fd", -1);
+
+		fill_standard_streams();
+		fcntl(ready_fd, F_SETFD, FD_CLOEXEC);
+		daemon->dir = fabric_dir_path();
+		status = start_steps(&process) ?: serve(&process, ready_fd);
+		stop_steps(&process);
+	}
+	free(daemon->dir);
+	options_free(&daemon->options);
+	return status;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Another process's memory, by process_vm_*() or, where those are refused, by its /proc/self/mem. */
+#pragma once
+
+#include "emu/daemon/daemon.h"
+#include "hfi/core/memory.h"
+
+/* Takes over `mem_fd`, which may be -1. */
+struct client_memory *process_memory_open(struct daemon *daemon, pid_t pid, int mem_fd);
+void process_memory_close(struct client_memory *memory);

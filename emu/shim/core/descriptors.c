@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The calls that make, copy and close descriptors, which the table must follow. */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/netlink.h>
+#include <stdarg.h>
+#include <sys/socket.h>
+
+#include "emu/shim/core/table.h"
+
+static void flush(struct shim_file *file, int fd)
+{
+	int saved = errno;
+
+	if (file->device->flush)
+		file->device->flush(file, fd);
+	errno = saved;
+}
+
+/* Comes before the real call, after which another thread may get the number. */
+static void forget(int fd)
+{
+	struct shim_file *file = shim_file_get(fd);
+
+	if (!file)
+		return;
+	if (table_is_ours()) {
+		flush(file, fd);
+		table_set(fd, NULL);
+	}
+	shim_file_put(file);
+}
+
+static void forget_range(unsigned int first, unsigned int last)
+{
+	for (int fd = table_next(first); fd >= 0 && (unsigned int)fd <= last;
+	     fd = table_next(fd + 1))
+		forget(fd);
+}
+
+SHIM_EXPORT int close(int fd)
+{
+	forget(fd);
+	return REAL(close)(fd);
+}
+
+SHIM_EXPORT int close_range(unsigned int first, unsigned int last, int flags)
+{
+	/* Without the system call, the descriptors stay open. */
+	if (!flags && table_next(first) >= 0 && !REAL(close_range)(UINT_MAX, UINT_MAX, 0))
+		forget_range(first, last);
+	return REAL(close_range)(first, last, flags);
+}
+
+SHIM_EXPORT void closefrom(int first)
+{
+	forget_range(MAX(first, 0), UINT_MAX);
+	REAL(closefrom)(first);
+}
+
+SHIM_EXPORT int fclose(FILE *stream)
+{
+	int saved = errno, fd = fileno(stream), error = 0;
+	struct shim_file *file = shim_file_get(fd);
+
+	if (file) {
+		error = fflush(stream) ? errno : 0;
+		shim_file_put(file);
+		forget(fd);
+	}
+	errno = error ?: saved;
+	return REAL(fclose)(stream) ?: error ? EOF : 0;
+}
+
+/* Passes on the result of a call that has made `copy` a duplicate of `fd`. */
+static int copied(int fd, int copy)
+{
+	struct shim_file *file;
+	bool tracked = true;
+
+	if (copy < 0 || copy == fd || table_next(MIN(fd, copy)) < 0 || !table_is_ours())
+		return copy;
+	file = shim_file_get(fd);
+	tracked = table_set(copy, file);
+	if (file)
+		shim_file_put(file);
+	if (tracked)
+		return copy;
+	REAL(close)(copy);
+	errno = EMFILE;
+	return -1;
+}
+
+static void before_replacing(int fd)
+{
+	struct shim_file *file = shim_file_get(fd);
+
+	if (file) {
+		flush(file, fd);
+		shim_file_put(file);
+	}
+}
+
+SHIM_EXPORT int dup(int fd)
+{
+	return copied(fd, REAL(dup)(fd));
+}
+
+SHIM_EXPORT int dup2(int fd, int copy)
+{
+	before_replacing(copy);
+	return copied(fd, REAL(dup2)(fd, copy));
+}
+
+SHIM_EXPORT int dup3(int fd, int copy, int flags)
+{
+	before_replacing(copy);
+	return copied(fd, REAL(dup3)(fd, copy, flags));
+}
+
+/* A socket is always open both ways. */
+static int with_access_mode(int fd, int flags)
+{
+	struct shim_file *file = flags < 0 ? NULL : shim_file_get(fd);
+
+	if (file) {
+		flags = (flags & ~O_ACCMODE) | (file->flags & O_ACCMODE);
+		shim_file_put(file);
+	}
+	return flags;
+}
+
+SHIM_EXPORT int fcntl(int fd, int command, ...)
+{
+	va_list arguments;
+	int result;
+
+	va_start(arguments, command);
+	result = REAL(fcntl)(fd, command, va_arg(arguments, void *));
+	va_end(arguments);
+	if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
+		return copied(fd, result);
+	return command == F_GETFL ? with_access_mode(fd, result) : result;
+}
+
+SHIM_EXPORT int fcntl64(int fd, int command, ...) __attribute__((alias("fcntl")));
+
+/* Given an answer over netlink, libibverbs would list the machine's own devices and not ours. */
+SHIM_EXPORT int socket(int domain, int type, int protocol)
+{
+	if (domain != AF_NETLINK || protocol != NETLINK_RDMA || !shim_dir())
+		return REAL(socket)(domain, type, protocol);
+	errno = EPROTONOSUPPORT;
+	return -1;
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The calls that a device's file operations serve. */
+#undef _FORTIFY_SOURCE
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "emu/shim/core/table.h"
+
+/* libc's other names for them, which its headers declare only sometimes or no longer. */
+ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room);
+int __fxstat(int version, int fd, struct stat *status);
+int __fxstat64(int version, int fd, struct stat64 *status);
+
+static ssize_t read_file(struct shim_file *file, int fd, void *buffer, size_t size)
+{
+	if ((file->flags & O_ACCMODE) == O_WRONLY)
+		return -EBADF;
+	if (!file->device->read)
+		return -EINVAL;
+	if (!buffer && size)
+		return -EFAULT;
+	return file_injected_error(file, fd, "read") ?: file->device->read(file, fd, buffer, size);
+}
+
+static int check_write(struct shim_file *file, int fd, bool supported)
+{
+	if ((file->flags & O_ACCMODE) == O_RDONLY)
+		return -EBADF;
+	return supported ? file_injected_error(file, fd, "write") : -EINVAL;
+}
+
+static ssize_t write_file(struct shim_file *file, int fd, void *buffer, size_t size)
+{
+	if (!buffer && size)
+		return -EFAULT;
+	return check_write(file, fd, file->device->write) ?:
+		       file->device->write(file, fd, buffer, size);
+}
+
+/* As the kernel does for a driver without vectored operations. */
+static ssize_t one_by_one(ssize_t (*transfer)(struct shim_file *, int, void *, size_t),
+			  struct shim_file *file, int fd, const struct iovec *vector, int count)
+{
+	ssize_t total = 0;
+
+	for (int i = 0; i < count; i++) {
+		ssize_t done = vector[i].iov_len ?
+				       transfer(file, fd, vector[i].iov_base, vector[i].iov_len) :
+				       0;
+
+		if (done < 0)
+			return total ?: done;
+		total += done;
+		if ((size_t)done != vector[i].iov_len)
+			break;
+	}
+	return total;
+}
+
+static int check_vector(const struct iovec *vector, int count)
+{
+	if (count < 0 || count > IOV_MAX)
+		return -EINVAL;
+	return count && !vector ? -EFAULT : 0;
+}
+
+static ssize_t write_vector(struct shim_file *file, int fd, const struct iovec *vector, int count)
+{
+	if (!file->device->writev)
+		return one_by_one(write_file, file, fd, vector, count);
+	return check_write(file, fd, true) ?: file->device->writev(file, fd, vector, count);
+}
+
+SHIM_EXPORT ssize_t read(int fd, void *buffer, size_t size)
+{
+	struct shim_file *file = shim_file_get(fd);
+	int saved = errno;
+
+	return file ? file_return(file, read_file(file, fd, buffer, size), saved) :
+		      REAL(read)(fd, buffer, size);
+}
+
+SHIM_EXPORT ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room)
+{
+	return size <= room ? read(fd, buffer, size) : REAL(__read_chk)(fd, buffer, size, room);
+}
+
+SHIM_EXPORT ssize_t write(int fd, const void *buffer, size_t size)
+{
+	struct shim_file *file = shim_file_get(fd);
+	int saved = errno;
+
+	return file ? file_return(file, write_file(file, fd, (void *)buffer, size), saved) :
+		      REAL(write)(fd, buffer, size);
+}
+
+SHIM_EXPORT ssize_t readv(int fd, const struct iovec *vector, int count)
+{
+	struct shim_file *file = shim_file_get(fd);
+	int saved = errno;
+
+	if (!file)
+		return REAL(readv)(fd, vector, count);
+	return file_return(
+		file, check_vector(vector, count) ?: one_by_one(read_file, file, fd, vector, count),
+		saved);
+}
+
+SHIM_EXPORT ssize_t writev(int fd, const struct iovec *vector, int count)
+{
+	struct shim_file *file = shim_file_get(fd);
+	int saved = errno;
+
+	if (!file)
+		return REAL(writev)(fd, vector, count);
+	return file_return(
+		file, check_vector(vector, count) ?: write_vector(file, fd, vector, count), saved);
+}
+
+static int control_file(struct shim_file *file, int fd, unsigned int request, void *argument)
+{
+	if (request == FIONBIO || request == FIOCLEX || request == FIONCLEX)
+		return REAL(ioctl)(fd, request, argument) ? -errno : 0;
+	if (!file->device->ioctl)
+		return -ENOTTY;
+	return file_injected_error(file, fd, "ioctl") ?:
+		       file->device->ioctl(file, fd, request, argument);
+}
+
+SHIM_EXPORT int ioctl(int fd, unsigned long request, ...)
+{
+	struct shim_file *file = shim_file_get(fd);
+	int saved = errno;
+	va_list arguments;
+	void *argument;
+
+	va_start(arguments, request);
+	argument = va_arg(arguments, void *);
+	va_end(arguments);
+	if (file)
+		return file_return(file, control_file(file, fd, request, argument), saved);
+	FOR_EACH_REGISTERED(shim_ioctl_spies, struct shim_ioctl_spy, spy)
+		if (spy->request == (unsigned int)request)
+			spy->before(fd, argument);
+	errno = saved;
+	return REAL(ioctl)(fd, request, argument);
+}
+
+SHIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	struct shim_file *file = flags & MAP_ANONYMOUS ? NULL : shim_file_get(fd);
+	int saved = errno, error = -ENODEV;
+
+	if (!file)
+		return REAL(mmap)(address, size, protection, flags, fd, offset);
+	if (file->device->mmap)
+		error = file_injected_error(file, fd, "mmap") ?:
+				file->device->mmap(file, fd, &address, size, protection, flags,
+						   offset);
+	return file_return(file, error, saved) < 0 ? MAP_FAILED : address;
+}
+
+_Static_assert(sizeof(off_t) == sizeof(off64_t), "the 64-bit twins are taken to be the same");
+
+SHIM_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, int fd,
+			 off64_t offset) __attribute__((alias("mmap")));
+
+#define WRAP_FSTAT(name, parameters, ...)                                         \
+	SHIM_EXPORT int name parameters                                           \
+	{                                                                         \
+		int result = REAL(name)(__VA_ARGS__);                             \
+                                                                                  \
+		if (!result)                                                      \
+			shim_describe_fd(fd, &status->st_mode, &status->st_rdev); \
+		return result;                                                    \
+	}
+
+WRAP_FSTAT(fstat, (int fd, struct stat *status), fd, status)
+WRAP_FSTAT(fstat64, (int fd, struct stat64 *status), fd, status)
+WRAP_FSTAT(__fxstat, (int version, int fd, struct stat *status), version, fd, status)
+WRAP_FSTAT(__fxstat64, (int version, int fd, struct stat64 *status), version, fd, status)

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Opening a device, and finding those that were open before exec(). */
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "emu/message.h"
+#include "emu/shim/core/table.h"
+#include "emu/spin.h"
+
+/* Our end of each socket has an abstract name that starts so, by which the next program knows it. */
+static const char socket_mark[] = "\0softhfi-device-";
+#define MARK_SIZE (sizeof(socket_mark) - 1)
+
+static bool is_unit(const char *name)
+{
+	size_t digits = strspn(name, "0123456789");
+
+	return digits && digits < 8 && !name[digits] && (digits == 1 || name[0] != '0');
+}
+
+static const struct shim_device *device_at(const char *path, const char **name)
+{
+	FOR_EACH_REGISTERED(shim_devices, struct shim_device, device) {
+		if (strncmp(path, device->prefix, strlen(device->prefix)) != 0)
+			continue;
+		*name = path + strlen(device->prefix);
+		if (device->follows == NAME_PATH ||
+		    (device->follows == NAME_UNIT ? is_unit(*name) : !**name))
+			return device;
+	}
+	return NULL;
+}
+
+static const struct shim_device *device_named(const char *name)
+{
+	FOR_EACH_REGISTERED(shim_devices, struct shim_device, device)
+		if (!strcmp(device->name, name))
+			return device;
+	return NULL;
+}
+
+static uint32_t unit_in(const struct shim_device *device, const char *name)
+{
+	return device->follows == NAME_UNIT ? strtoul(name, NULL, 10) : 0;
+}
+
+static dev_t number_of(const struct shim_device *device, uint32_t unit)
+{
+	return device->major ? makedev(device->major, device->minor + unit) : 0;
+}
+
+dev_t shim_device_number(const char *path)
+{
+	const char *name;
+	const struct shim_device *device = device_at(path, &name);
+
+	return device ? number_of(device, unit_in(device, name)) : 0;
+}
+
+bool shim_describe_fd(int fd, mode_t *mode, dev_t *number)
+{
+	struct shim_file *file = shim_file_get(fd);
+
+	if (!file)
+		return false;
+	*number = number_of(file->device, file->unit);
+	*mode = *number ? S_IFCHR | 0666 : S_IFREG | 0644;
+	shim_file_put(file);
+	return true;
+}
+
+static int mark_socket(int fd)
+{
+	for (;;) {
+		struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+		memcpy(address.sun_path, socket_mark, MARK_SIZE);
+		snprintf(address.sun_path + MARK_SIZE, sizeof(address.sun_path) - MARK_SIZE,
+			 "%d-%llx", gettid(), (unsigned long long)monotonic_ns());
+		if (!REAL(bind)(fd, (struct sockaddr *)&address, sizeof(address)))
+			return 0;
+		if (errno != EADDRINUSE)
+			return -errno;
+	}
+}
+
+static bool is_marked(int fd)
+{
+	struct sockaddr_un address = { 0 };
+
+	return !getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) &&
+	       address.sun_family == AF_UNIX && !memcmp(address.sun_path, socket_mark, MARK_SIZE);
+}
+
+static int connect_to_daemon(int fd)
+{
+	int dir_fd = REAL(open)(shim_dir(), O_PATH | O_DIRECTORY | O_CLOEXEC), error = errno;
+
+	if (dir_fd >= 0) {
+		struct sockaddr_un address = socket_address(shim_dir(), dir_fd, PROTOCOL_SOCKET);
+
+		do
+			error = REAL(connect)(fd, (struct sockaddr *)&address, sizeof(address)) ?
+					errno :
+					0;
+		while (error == EINTR);
+		REAL(close)(dir_fd);
+	}
+	return error == ENOENT || error == ECONNREFUSED ? -ENXIO : -error;
+}
+
+/* Makes FRAME_OPEN or FRAME_DESCRIBE, and fills the file in from the reply. */
+static int learn_file(struct tracked_file *file, int fd, struct shim_call *call)
+{
+	struct shim_file *public = &file->public;
+	int error;
+
+	call->out = &file->opened;
+	call->out_size = sizeof(file->opened);
+	error = shim_call(fd, call);
+	if (error)
+		return error;
+	public->page = shim_map(call->out_fds[0], sizeof(*public->page));
+	file->doorbell = shim_map(call->out_fds[1], sizeof(*file->doorbell));
+	if (!public->page || !file->doorbell)
+		return -ENOMEM;
+	public->device = device_named(file->opened.type);
+	if (!public->device)
+		return -ENODEV;
+	public->name = file->opened.name;
+	public->unit = unit_in(public->device, public->name);
+	public->flags = file->opened.flags;
+	return 0;
+}
+
+static int attach_file(struct tracked_file *file, int fd, bool inherited)
+{
+	const struct shim_device *device = file->public.device;
+	int error = device->attach ? device->attach(&file->public, fd, inherited) : 0;
+
+	if (error < 0)
+		return error;
+	file->attached = true;
+	return table_set(fd, &file->public) ? 0 : -ENOMEM;
+}
+
+static int ask_to_open(struct tracked_file *file, int fd, const struct shim_device *device,
+		       const char *name, int flags)
+{
+	struct call_open request = { .host = shim_host(),
+				     .flags = flags,
+				     .uses_memory = device->uses_memory };
+	int mem_fd, error;
+
+	if (strlen(name) >= sizeof(request.name))
+		return -ENAMETOOLONG;
+	snprintf(request.type, sizeof(request.type), "%s", device->name);
+	snprintf(request.name, sizeof(request.name), "%s", name);
+	mem_fd = device->uses_memory ? REAL(open)("/proc/self/mem", O_RDWR | O_CLOEXEC) : -1;
+	error = learn_file(file, fd,
+			   &(struct shim_call){ FRAME_OPEN, &request, sizeof(request),
+						.in_fds = &mem_fd, .in_fd_count = mem_fd >= 0 });
+	if (mem_fd >= 0)
+		REAL(close)(mem_fd);
+	return error;
+}
+
+/* Returns the descriptor that the program gets: `fd`, or its substitute. */
+static int open_on_socket(int fd, const struct shim_device *device, const char *name, int flags)
+{
+	struct tracked_file *file = table_new_file();
+	int result;
+
+	if (!file)
+		return -ENOMEM;
+	result = mark_socket(fd)	       ?:
+			 connect_to_daemon(fd) ?:
+						 ask_to_open(file, fd, device, name, flags);
+	if (!result)
+		result = device->substitute ? device->substitute(&file->public, fd) : fd;
+	if (result == fd)
+		result = attach_file(file, fd, false) ?: fd;
+	shim_file_put(&file->public);
+	return result;
+}
+
+static int open_device(const struct shim_device *device, const char *name, int flags)
+{
+	int fd, result;
+
+	if (flags & O_DIRECTORY)
+		return -ENOTDIR;
+	if (flags & O_CREAT && flags & O_EXCL)
+		return -EEXIST;
+	fd = REAL(socket)(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return -errno;
+	result = open_on_socket(fd, device, name, flags);
+	if (result != fd)
+		REAL(close)(fd);
+	if (result >= 0)
+		REAL(fcntl)(result, F_SETFD, flags & O_CLOEXEC ? FD_CLOEXEC : 0);
+	if (result >= 0 && flags & O_NONBLOCK)
+		REAL(fcntl)(result, F_SETFL, O_NONBLOCK);
+	return result;
+}
+
+bool shim_open_device(const char *path, int flags, int *result)
+{
+	const char *name;
+	const struct shim_device *device =
+		shim_dir() && !(flags & O_PATH) ? device_at(path, &name) : NULL;
+	int saved = errno;
+
+	if (!device || (device->claims && !device->claims(name, flags)))
+		return false;
+	*result = open_device(device, name, flags);
+	errno = saved;
+	return true;
+}
+
+static void adopt(int fd)
+{
+	struct tracked_file *file = table_next(fd) != fd && is_marked(fd) ? table_new_file() : NULL;
+
+	if (!file)
+		return;
+	if (!learn_file(file, fd, &(struct shim_call){ FRAME_DESCRIBE }))
+		attach_file(file, fd, true);
+	shim_file_put(&file->public);
+}
+
+__attribute__((constructor)) static void adopt_inherited(void)
+{
+	int saved = errno;
+	DIR *list = shim_dir() ? REAL(opendir)("/proc/self/fd") : NULL;
+
+	if (list) {
+		for (struct dirent *entry; (entry = readdir(list));)
+			if (is_unit(entry->d_name))
+				adopt(strtol(entry->d_name, NULL, 10));
+		closedir(list);
+	}
+	errno = saved;
+}

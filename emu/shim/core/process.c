@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* What the shim knows of the process it is loaded into. */
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+
+#include "emu/shim/core/shim.h"
+
+static char dir[PATH_MAX];
+static uint32_t host;
+static atomic_bool known;
+
+void *shim_find_next(const char *name)
+{
+	int saved = errno;
+	void *function = dlsym(RTLD_NEXT, name);
+
+	errno = saved;
+	return function;
+}
+
+/* A sanitizer's runtime calls us before libc has set `environ`. */
+__attribute__((constructor)) static void read_environment(void)
+{
+	const char *text;
+
+	if (likely(known) || !environ)
+		return;
+	text = getenv(ENV_HOST) ?: "";
+	for (host = 0; *text >= '0' && *text <= '9'; text++)
+		host = host * 10 + (*text - '0');
+	text = getenv(ENV_DIR) ?: "";
+	if (text[0] == '/' && strlen(text) < sizeof(dir))
+		memcpy(dir, text, strlen(text));
+	known = true;
+}
+
+const char *shim_dir(void)
+{
+	read_environment();
+	return dir[0] ? dir : NULL;
+}
+
+uint32_t shim_host(void)
+{
+	read_environment();
+	return host;
+}
+
+void shim_warn(const char *format, ...)
+{
+	char text[512];
+	struct iovec line[] = { { "softhfi: ", 9 }, { text }, { "\n", 1 } };
+	va_list arguments;
+	int saved = errno;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	line[1].iov_len = strlen(text);
+	REAL(writev)(STDERR_FILENO, line, ARRAY_SIZE(line));
+	errno = saved;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "emu/shim/core/table.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#define CHUNK_SIZE 1024
+#define CHUNK_COUNT 1024
+
+typedef struct tracked_file *_Atomic slot;
+
+static slot first_chunk[CHUNK_SIZE];
+static slot *_Atomic chunks[CHUNK_COUNT] = { first_chunk };
+static _Atomic unsigned int end; /* no descriptor from here on was ever a device's */
+static pid_t owner;
+
+/* Files are reused but never freed, so a reader may touch one that has just been closed. */
+static struct tracked_file *_Atomic all_files;
+
+static void note_owner(void)
+{
+	owner = getpid();
+}
+
+static void start_owning(void)
+{
+	note_owner();
+	pthread_atfork(NULL, NULL, note_owner);
+}
+
+bool table_is_ours(void)
+{
+	return owner == getpid();
+}
+
+struct tracked_file *table_new_file(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct tracked_file *file = all_files;
+
+	pthread_once(&once, start_owning);
+	while (file && atomic_exchange(&file->in_use, true))
+		file = file->next;
+	if (!file) {
+		file = calloc(1, sizeof(*file));
+		if (!file)
+			return NULL;
+		file->in_use = true;
+		while (!atomic_compare_exchange_weak(&all_files, &file->next, file))
+			;
+	}
+	memset(file, 0, offsetof(struct tracked_file, references));
+	file->references = 1;
+	return file;
+}
+
+static slot *find_slot(unsigned int fd)
+{
+	slot *chunk = fd < end ? chunks[fd / CHUNK_SIZE] : NULL;
+
+	return chunk ? &chunk[fd % CHUNK_SIZE] : NULL;
+}
+
+static bool make_slot(unsigned int fd)
+{
+	if (fd >= CHUNK_COUNT * CHUNK_SIZE)
+		return false;
+	if (!chunks[fd / CHUNK_SIZE]) {
+		slot *chunk = calloc(CHUNK_SIZE, sizeof(*chunk)), *none = NULL;
+
+		if (!chunk)
+			return false;
+		if (!atomic_compare_exchange_strong(&chunks[fd / CHUNK_SIZE], &none, chunk))
+			free(chunk);
+	}
+	for (unsigned int seen = end; seen <= fd;)
+		atomic_compare_exchange_weak(&end, &seen, fd + 1);
+	return true;
+}
+
+bool table_set(int fd, struct shim_file *file)
+{
+	struct tracked_file *replaced;
+	slot *place;
+
+	if (file && !make_slot(fd))
+		return false;
+	place = find_slot(fd);
+	if (!place)
+		return true;
+	if (file)
+		tracked_of(file)->references++;
+	replaced = atomic_exchange(place, file ? tracked_of(file) : NULL);
+	if (replaced)
+		shim_file_put(&replaced->public);
+	return true;
+}
+
+int table_next(unsigned int fd)
+{
+	for (; fd < end; fd++) {
+		slot *place = find_slot(fd);
+
+		if (place && *place)
+			return fd;
+	}
+	return -1;
+}
+
+struct shim_file *shim_file_get(int fd)
+{
+	slot *place = find_slot(fd);
+
+	for (struct tracked_file *file; place && (file = *place);) {
+		uint32_t references = file->references;
+
+		if (!references ||
+		    !atomic_compare_exchange_weak(&file->references, &references, references + 1))
+			continue;
+		if (*place == file)
+			return &file->public;
+		shim_file_put(&file->public);
+	}
+	return NULL;
+}
+
+void shim_file_put(struct shim_file *public)
+{
+	struct tracked_file *file = tracked_of(public);
+	int saved;
+
+	if (--file->references)
+		return;
+	saved = errno;
+	if (file->attached && public->device->detach)
+	public->device->detach(public);
+	if (public->page)
+		REAL(munmap)(public->page, sizeof(*public->page));
+	if (file->doorbell)
+		REAL(munmap)(file->doorbell, sizeof(*file->doorbell));
+	file->in_use = false;
+	errno = saved;
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * What the two halves of a umad device share: a queue each way. read() and write() make no system
+ * call while the daemon is awake. Calls carry ioctls, and messages too long for a slot.
+ */
+#pragma once
+
+#include <pthread.h>
+
+/* libibumad has a structure of the same name. */
+#define ib_user_mad kernel_user_mad
+#include <rdma/ib_user_mad.h>
+#undef ib_user_mad
+
+#include "emu/protocol.h"
+#include "mad/core/mad.h"
+
+#define UMAD_SLS 32
+#define UMAD_AGENTS 32
+#define UMAD_SLOTS 128
+
+enum umad_op {
+	UMAD_ATTACH, /* -> the queues' memfd */
+	UMAD_CATCH_UP, /* returns once the daemon has served the queues */
+	UMAD_WRITE_LONG, /* ib_user_mad_hdr, and a memfd with the message */
+	UMAD_READ_LONG, /* -> a memfd with the next message to be read */
+	UMAD_REGISTER, /* these carry the ioctl's argument, there and back */
+	UMAD_REGISTER2,
+	UMAD_UNREGISTER,
+	UMAD_ENABLE_PKEY,
+};
+
+enum issm_op {
+	ISSM_ACQUIRE
+};
+
+struct umad_slot {
+	_Alignas(64) struct ib_user_mad_hdr header;
+	uint32_t length; /* of the whole message, of which the slot holds the start */
+	uint32_t wants_verdict;
+	uint8_t mad[MAD_SIZE_OPA];
+};
+
+/* The producer owns `head` and the consumer `tail`. Both only grow. */
+struct umad_queue {
+	_Alignas(64) _Atomic uint32_t head;
+	_Alignas(64) _Atomic uint32_t tail;
+};
+
+struct umad_shared {
+	/* The daemon's. */
+	_Atomic uint32_t header_size; /* grows when P_Key indices are enabled */
+	_Atomic uint32_t routine_agents; /* a bit for each that cannot refuse a routine request */
+	uint8_t port;
+	int32_t verdict; /* on the last write that wanted one, valid once `tail` has passed it */
+	bool verdict_alone; /* its agents had nothing else pending */
+
+	/* The clients', among threads and processes. */
+	_Alignas(64) pthread_mutex_t write_lock;
+	uint32_t highest_tid; /* no pending request has a higher one, in the lower half */
+	uint32_t known_write_tail;
+	_Alignas(64) pthread_mutex_t read_lock;
+	uint32_t known_read_head;
+
+	struct umad_queue writes, reads;
+	struct umad_slot write_slots[UMAD_SLOTS], read_slots[UMAD_SLOTS];
+};
+
+static inline bool umad_route_is_routine(const uint8_t *mad, size_t length, uint8_t port)
+{
+	bool opa = mad_is_opa(mad);
+
+	if (mad_class_version(mad) != mad_base_version(mad) ||
+	    length < (opa ? opa_dr_smp_size : ib_smp_size) || smp_returning(mad) ||
+	    smp_hop_pointer(mad) || !smp_hop_count(mad) || smp_hop_count(mad) >= SMP_PATH_SIZE)
+		return false;
+	if (opa)
+		return opa_dr_smp_dr_slid(mad) == LID_PERMISSIVE &&
+		       mad[opa_dr_smp_initial_path_at + 1] == port;
+	return lid_from_16(ib_smp_dr_slid(mad)) == LID_PERMISSIVE &&
+	       mad[ib_smp_initial_path_at + 1] == port;
+}
+
+/*
+ * write() has to return the kernel's errno, which only the daemon knows. It need not wait to hear
+ * it for the requests of which a sweep consists, since nothing about them can be refused.
+ */
+static inline bool umad_is_routine(const struct umad_shared *shared,
+				   const struct ib_user_mad_hdr *header, const uint8_t *mad,
+				   size_t length)
+{
+	if (header->id >= UMAD_AGENTS || !(shared->routine_agents & BIT(header->id)) ||
+	    header->grh_present || header->sl >= UMAD_SLS)
+		return false;
+	if (length > mad_max_size(mad) || (uint32_t)mad_tid(mad) <= shared->highest_tid ||
+	    (mad_method(mad) != UMAD_METHOD_GET && mad_method(mad) != UMAD_METHOD_SET))
+		return false;
+	if (mad_is_directed(mad))
+		return umad_route_is_routine(mad, length, shared->port);
+	return mad_class(mad) == UMAD_CLASS_SUBN_LID_ROUTED ||
+	       mad_class(mad) == UMAD_CLASS_PERF_MGMT;
+}
