@@ -3,6 +3,7 @@
 #pragma once
 
 #include <json.h>
+#include <stdarg.h>
 
 #include "emu/control/protocol.h"
 #include "emu/topo/topology.h"
@@ -43,8 +44,14 @@ bool request_number(struct request *request, const char *key, uint64_t max, uint
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 
-/* The name that request_node() resolves to this node: "host0", "sw1". */
-const char *control_node_name(const struct daemon *daemon, const struct node *node);
+/* These make the result an object, and add a member to it. */
+PRINTF_LIKE(3, 4)
+void result_text(struct request *request, const char *key, const char *format, ...);
+void result_number(struct request *request, const char *key, uint64_t value);
+void result_bool(struct request *request, const char *key, bool value);
+
+/* A JSON string, in which bytes that are not UTF-8 are spelled \xNN. */
+PRINTF_LIKE(1, 0) struct json_object *control_text(const char *format, va_list arguments);
 
 /*
  * `softhfi show NAME [NODE] [-j]`. The table's columns are the keys of its rows, in order of first

@@ -3,7 +3,7 @@
  * The control protocol. A client connects to the socket `control` in the fabric directory, sends
  * one line of JSON and reads the reply up to the end of the stream:
  *
- *	{"command": "link", "port": "sw0/47", "up": false}
+ *	{"command": "link down", "port": "sw0/47"}
  *	{"result": ...}  or  {"error": "sw0 has no port 99", "status": 1}
  */
 #pragma once
@@ -17,6 +17,7 @@
 
 #include "trace/util.h"
 
+#define FABRIC_SYSLOG "syslog"
 #define CONTROL_SOCKET "control"
 #define CONTROL_VERSION 1 /* a request that carries another "version" is refused */
 

@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+daemon_sources += files('adapter.c', 'counters.c', 'hosts.c', 'pci.c', 'tree.c')

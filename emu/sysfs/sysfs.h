@@ -45,9 +45,14 @@ struct sysfs_adapter {
 };
 
 /*
- * Adds a character device as the kernel does: PARENT/CLASS/NAME with `dev`, `uevent` and `device`,
- * its link in /sys/class/CLASS, and /dev/NODE, where NAME is the last component of `node`. Returns
- * its directory. The parent is an adapter's `pci`, or sys/devices/virtual under a host's root.
+ * Adds a device as the kernel does: the directory PARENT/CLASS/NAME, which it returns, and a link
+ * in /sys/class/CLASS. The parent is an adapter's `pci`, or sys/devices/virtual under a host's root.
+ */
+struct sysfs_dir sysfs_class_device(const struct sysfs_dir *parent, const char *class,
+				    const char *name);
+
+/*
+ * The same with `dev`, `uevent` and /dev/NODE. Its name is the last component of `node`.
  *
  *	sysfs_char_device(&adapter->pci, "infiniband_verbs", "infiniband/uverbs0", 231, 192);
  */

@@ -4,7 +4,7 @@
 
 #include "tools/core/command.h"
 
-#define MAX_OPTIONS 32
+#define MAX_OPTIONS 48
 
 /* Finds the command that `words` start with, and says how many of them name it. */
 const struct command *command_find(int count, char **words, int *used);
@@ -13,7 +13,7 @@ const struct command *command_find(int count, char **words, int *used);
 bool command_in_group(const struct command *command, const char *group);
 
 /* Lists a command's own options and those added to it. Returns their number. */
-int command_options(const struct command *command, const struct command_option *list[MAX_OPTIONS]);
+int command_options(const struct command *command, struct command_option list[MAX_OPTIONS]);
 
 /* Returns the commands of a group by name, up to a NULL, in an array to free. */
 const struct command **commands_sorted(const char *group);

@@ -4,6 +4,7 @@
 
 #include "emu/control/number.h"
 #include "emu/control/text.h"
+#include "emu/daemon/options.h"
 #include "tools/core/catalog.h"
 
 struct given_option {
@@ -118,27 +119,35 @@ const struct command *command_find(int count, char **words, int *used)
 	return found;
 }
 
-static bool extends(const struct extra_option *extra, const struct command *command)
+static int add_daemon_options(struct command_option list[MAX_OPTIONS], int count)
 {
-	return !strcmp(extra->command, command->name) ||
-	       (!strcmp(extra->command, "up") && !strcmp(command->name, "run"));
+	FOR_EACH_UP_OPTION(spec)
+	if (spec->help && count < MAX_OPTIONS - 1)
+		list[count++] =
+			(struct command_option){ spec->name, spec->letter,
+						 spec->choices ?: spec->argument, spec->help };
+	return count;
 }
 
-int command_options(const struct command *command, const struct command_option *list[MAX_OPTIONS])
+int command_options(const struct command *command, struct command_option list[MAX_OPTIONS])
 {
-	int count = 0;
+	int count = command->starts_fabric ? add_daemon_options(list, 0) : 0;
 
 	for (const struct command_option *own = command->options; own && own->name; own++)
-		list[count++] = own;
-	FOR_EACH_REGISTERED(extra_options, struct extra_option, extra)
-		if (extends(extra, command) && count < MAX_OPTIONS - 1)
-			list[count++] = &extra->option;
+		list[count++] = *own;
+	FOR_EACH_REGISTERED(extra_options, struct extra_option, extra) {
+		bool extends = !strcmp(extra->command, command->name) ||
+			       (!strcmp(extra->command, "up") && command->starts_fabric);
+
+		if (extends && count < MAX_OPTIONS - 1)
+			list[count++] = extra->option;
+	}
 	return count;
 }
 
 /* A command's options as getopt_long() wants them. Those without a letter get a code above 255. */
 struct option_syntax {
-	const struct command_option *options[MAX_OPTIONS];
+	struct command_option options[MAX_OPTIONS];
 	struct option long_forms[MAX_OPTIONS + 1];
 	char letters[2 * MAX_OPTIONS + 3];
 	int count;
@@ -149,9 +158,9 @@ static void describe_options(const struct command *command, struct option_syntax
 	char *letter = stpcpy(syntax->letters, command->runs_program ? "+:" : ":");
 
 	syntax->count = command_options(command, syntax->options);
-	syntax->options[syntax->count++] = &help_option;
+	syntax->options[syntax->count++] = help_option;
 	for (int i = 0; i < syntax->count; i++) {
-		const struct command_option *known = syntax->options[i];
+		const struct command_option *known = &syntax->options[i];
 
 		syntax->long_forms[i] = (struct option){ known->name, !!known->value, NULL,
 							 known->letter ?: 256 + i };
@@ -164,7 +173,7 @@ static const struct command_option *option_by_code(const struct option_syntax *s
 {
 	for (int i = 0; i < syntax->count; i++)
 		if (syntax->long_forms[i].val == code)
-			return syntax->options[i];
+			return &syntax->options[i];
 	return NULL;
 }
 

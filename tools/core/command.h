@@ -43,6 +43,7 @@ struct command {
 	const struct command_option *options; /* OPTIONS({ "count", 'c', "N", "Stop after N." }) */
 	int min_args;
 	int max_args; /* or ANY_NUMBER */
+	bool starts_fabric; /* it takes the daemon's options: see emu/daemon/options.h */
 	bool runs_program; /* options end at the first argument, and a scenario forks to run it */
 	/* Optional: checks the arguments without a fabric and without any effect. */
 	int (*check)(const struct call *call);
@@ -78,7 +79,6 @@ void set_error_place(const char *file, unsigned int line);
 struct extra_option {
 	const char *command;
 	struct command_option option;
-	bool for_daemon; /* "up" only: handed to softhfid as --NAME or --NAME=VALUE */
 };
 
 /* REGISTER(run_hooks, struct run_hook, pcap) = { ... }; each member is optional. */

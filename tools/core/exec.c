@@ -123,7 +123,9 @@ static int load_shim(const char *dir)
 
 static int set_environment(const struct call *call, const struct placement *placement)
 {
-	char *dir = fabric_dir_path();
+	char *named = fabric_dir_path();
+	char *dir =
+		realpath(named, NULL) ?: xstrdup(named); /* the shim compares it with getcwd() */
 	char *number = xasprintf("%u", placement->host);
 	int status = load_shim(dir);
 
@@ -135,6 +137,7 @@ static int set_environment(const struct call *call, const struct placement *plac
 		hook->prepare(call, placement);
 	free(number);
 	free(dir);
+	free(named);
 	return status;
 }
 

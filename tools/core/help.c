@@ -38,7 +38,7 @@ char *option_synopsis(const struct command_option *option)
 
 char *command_synopsis(const struct command *command)
 {
-	const struct command_option *options[MAX_OPTIONS];
+	struct command_option options[MAX_OPTIONS];
 	bool has_usage = command->usage && *command->usage;
 
 	return xasprintf("softhfi %s%s%s%s", command->name,
@@ -83,7 +83,7 @@ static void print_entry(FILE *out, const char *term, const char *text, int colum
 
 static void print_command(FILE *out, const struct command *command)
 {
-	const struct command_option *options[MAX_OPTIONS];
+	struct command_option options[MAX_OPTIONS];
 	int count = command_options(command, options);
 	char *synopsis = command_synopsis(command);
 
@@ -96,8 +96,8 @@ static void print_command(FILE *out, const struct command *command)
 	if (count)
 		fputs("\nOptions:\n", out);
 	for (int i = 0; i < count; i++) {
-		synopsis = option_synopsis(options[i]);
-		print_entry(out, synopsis, options[i]->help, OPTION_COLUMN);
+		synopsis = option_synopsis(&options[i]);
+		print_entry(out, synopsis, options[i].help, OPTION_COLUMN);
 		free(synopsis);
 	}
 	if (command->example)

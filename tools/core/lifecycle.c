@@ -9,21 +9,12 @@
 
 #include "emu/control/directory.h"
 #include "emu/control/text.h"
+#include "emu/daemon/options.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 
 #define READY_FD 3
 #define STOP_PATIENCE_MS 20000
-
-#define DAEMON_OPTION(name, ...) \
-	REGISTER(extra_options, struct extra_option, name) = { "up", { #name, __VA_ARGS__ }, true }
-
-DAEMON_OPTION(topology, 't', "TOPOLOGY",
-	      "A topology file, or a generator such as pair, star:N or fattree:N. The default has "
-	      "four hosts on two switches.");
-DAEMON_OPTION(strict, 0, NULL, "Answer only the InfiniBand-form MADs that a real hfi1 answers.");
-DAEMON_OPTION(seed, 0, "N", "Seed every random choice, such as those of faults.");
-DAEMON_OPTION(event, 'e', "EVENT", "Also trace EVENT from the start. May be repeated.");
 
 void hold_signals(sigset_t *held, sigset_t *before)
 {
@@ -50,10 +41,38 @@ int wait_or_signal(int fd, int ms)
 	return signalled ? info.ssi_signo : 0;
 }
 
+/* Stores the daemon's options as "--name=value" words to free, and returns where they end. */
+static char **daemon_options(const struct call *call, char **next)
+{
+	FOR_EACH_UP_OPTION(spec)
+	{
+		const char *text;
+
+		for (int n = 0; spec->help && (text = option_nth(call, spec->name, n)); n++)
+			*next++ = options_word(&(struct option_value){ spec, text });
+	}
+	return next;
+}
+
+static int check_daemon_options(const struct call *call)
+{
+	char **words = xcalloc(call->option_count + 1, sizeof(*words));
+	char **end = daemon_options(call, words);
+	struct options options = { 0 };
+	char *error = NULL;
+
+	for (char **word = words; word < end && !error; word++)
+		options_take(&options, word, &error);
+	options_free(&options);
+	while (end > words)
+		free(*--end);
+	free(words);
+	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
+}
+
 int check_start_options(const struct call *call)
 {
-	uint64_t seed;
-	int status = option_number(call, "seed", UINT64_MAX, &seed) ? STATUS_OK : STATUS_BAD_INPUT;
+	int status = check_daemon_options(call);
 
 	FOR_EACH_REGISTERED(start_hooks, struct start_hook, hook)
 		if (!status && hook->check)
@@ -69,15 +88,8 @@ static char **daemon_arguments(const struct call *call, char *program, bool temp
 	*next++ = program;
 	*next++ = xasprintf("--ready-fd=%d", READY_FD);
 	if (temporary)
-		*next++ = "--temporary";
-	FOR_EACH_REGISTERED(extra_options, struct extra_option, extra) {
-		const char *name = extra->option.name;
-		const char *value;
-
-		for (int n = 0; extra->for_daemon && (value = option_nth(call, name, n)); n++)
-			*next++ =
-				xasprintf("--%s%s%s", name, extra->option.value ? "=" : "", value);
-	}
+		*next++ = xasprintf("--owner=%d", getppid());
+	daemon_options(call, next);
 	return arguments;
 }
 
@@ -263,6 +275,7 @@ REGISTER(commands, struct command, up) = {
 		"SOFTHFI_DIR names, so any number can run at once.",
 	.example = "softhfi up\n"
 		   "softhfi up -t fattree:96 --sm opafm",
+	.starts_fabric = true,
 	.check = check_start_options,
 	.run = up,
 };

@@ -209,6 +209,7 @@ REGISTER(commands, struct command, run) = {
 	.options = OPTIONS(NODE_OPTION, HOSTNAME_OPTION, MOUNT_OPTION),
 	.min_args = 1,
 	.max_args = ANY_NUMBER,
+	.starts_fabric = true,
 	.runs_program = true,
 	.check = check_run,
 	.run = run_privately,

@@ -1,1 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+shim_sources += files(
+  'control.c',
+  'hostname.c',
+  'ipc.c',
+  'listing.c',
+  'names.c',
+  'open.c',
+  'plain.c',
+  'resolve.c',
+  'rules.c',
+  'stat.c',
+  'syslog.c',
+)

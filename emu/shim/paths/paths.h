@@ -19,13 +19,17 @@ struct path {
  * REGISTER(path_rules, struct path_rule, opafm) = { .prefix = "/var/lib/opa-fm" };
  *
  * The longest prefix wins. Rules exist already for whatever lies under the RDMA classes of /sys,
- * /sys/module/hfi1, /dev/infiniband and /dev/hfi1_N.
+ * /sys/class/net/ib*, /sys/class/misc/rdma_cm, /sys/module/hfi1, /dev/infiniband and /dev/hfi1_N.
  */
 struct path_rule {
 	/* Matches whole components, unless it ends in '*'. */
 	const char *prefix;
 	/* What replaces the prefix, relative to the fabric directory. NULL: hosts/N/PREFIX. */
 	const char *target;
+	/* The machine's own entry shows, unless the host's tree has one by that name. */
+	bool if_present;
+	/* Programs cannot write, make or remove anything here, as in sysfs. */
+	bool read_only;
 	/* Optional. Whether the rule holds in this process. */
 	bool (*applies)(void);
 	/* Optional. Runs before any use of a path: open, stat, opendir and the rest. */
@@ -53,3 +57,6 @@ bool shim_control(const char *request, char *reply, size_t reply_size);
 struct shm_rule {
 	const char *prefix;
 };
+
+/* Call it when a program sends the SA a request. Once, it warns if no manager runs to answer. */
+void shim_note_sa_request(void);

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The paths that belong to an emulated host. */
+#include "emu/control/protocol.h"
+#include "emu/shim/core/shim.h"
+#include "emu/shim/paths/paths.h"
+
+/* Counters move with every packet, so their files are written only when someone looks. */
+static int open_adapter_file(const struct path *path, int flags, mode_t mode)
+{
+	char request[64];
+
+	if (strstr(path->seen, "counters/")) {
+		snprintf(request, sizeof(request), "{\"command\":\"counters\",\"host\":%u}",
+			 shim_host());
+		shim_control(request, NULL, 0);
+	}
+	return PATH_DECLINED;
+}
+
+#define RULE(name, ...) REGISTER(path_rules, struct path_rule, name) = { .prefix = __VA_ARGS__ }
+
+RULE(classes, "/sys/class/infiniband*", .read_only = true, .open = open_adapter_file);
+RULE(devices, "/sys/devices/platform/softhfi", .read_only = true, .open = open_adapter_file);
+RULE(pci, "/sys/bus/pci/devices/0000:*", .read_only = true, .if_present = true,
+     .open = open_adapter_file);
+RULE(driver, "/sys/bus/pci/drivers/hfi1", .read_only = true, .open = open_adapter_file);
+RULE(hfi1_class, "/sys/class/hfi1*", .read_only = true);
+RULE(interfaces, "/sys/class/net/ib*", .read_only = true, .if_present = true);
+RULE(cm_class, "/sys/class/misc/rdma_cm", .read_only = true);
+RULE(cm_device, "/sys/devices/virtual/misc/rdma_cm", .read_only = true);
+RULE(module, "/sys/module/hfi1", .read_only = true);
+RULE(rdma_nodes, "/dev/infiniband");
+RULE(hfi1_nodes, "/dev/hfi1_*");
+
+/* The machine's address daemon knows nothing of this fabric. */
+RULE(ibacm, "/run/ibacm.*");
+
+/* Where managers keep their state. */
+RULE(opafm_state, "/var/lib/opa-fm");
+RULE(opafm_cores, "/var/crash/opafm");
+RULE(opensm_cache, "/var/cache/opensm");
+RULE(opensm_logs, "/var/log/opensm*");
+RULE(opensm_dumps, "/var/log/osm.*");
+
+REGISTER(shm_rules, struct shm_rule, psm2) = { "/psm2_shm." };
