@@ -42,15 +42,16 @@ struct trace_filter {
 struct trace_filter_error {
 	size_t position;
 	const char *message; /* the kernel's, where it has one */
-	bool no_such_field;
-	const char *nearest; /* field name, which lives in the format */
+	size_t unknown_length; /* if the cause is an unknown field: of its name */
+	const char *nearest; /* and the nearest known name, which lives in the format */
 };
 
 bool trace_filter_compile(struct trace_filter *filter, const struct trace_format *format,
 			  const char *text, struct trace_filter_error *error);
 
 /* Allocates nothing, and is safe whatever bytes `filter` holds. */
-bool trace_filter_matches(const struct trace_filter *filter, const uint8_t *record, size_t size);
+bool trace_filter_matches(const struct trace_filter *filter, const uint8_t *record, size_t size,
+			  const char *task_name);
 
-/* The filter, a caret under the position, and the cause. */
-void trace_filter_print_error(FILE *out, const char *text, const struct trace_filter_error *error);
+/* The cause with its column, then the filter and a caret. The caller frees it. */
+char *trace_filter_explain(const char *text, const struct trace_filter_error *error);

@@ -20,11 +20,15 @@ static bool glob_matches(const char *pattern, size_t pattern_length, const uint8
 }
 
 static bool text_passes(const struct trace_filter *filter, const struct trace_test *test,
-			const uint8_t *record, size_t size)
+			const uint8_t *record, size_t size, const char *task_name)
 {
 	size_t length;
 	const uint8_t *text = trace_place_bytes(&test->place, record, size, &length);
 
+	if (test->place.shape == TRACE_TASK_NAME) {
+		text = (const uint8_t *)(task_name ?: "");
+		length = strlen((const char *)text);
+	}
 	if (test->text_start + test->text_length > TRACE_FILTER_TEXT_MAX)
 		return false;
 
@@ -60,13 +64,14 @@ static bool number_passes(const struct trace_test *test, uint64_t value)
 	}
 }
 
-bool trace_filter_matches(const struct trace_filter *filter, const uint8_t *record, size_t size)
+bool trace_filter_matches(const struct trace_filter *filter, const uint8_t *record, size_t size,
+			  const char *task_name)
 {
 	for (unsigned int at = 0;;) {
 		struct trace_test test = filter->tests[at];
 		bool passed =
 			test.place.is_text ?
-				text_passes(filter, &test, record, size) :
+				text_passes(filter, &test, record, size, task_name) :
 				number_passes(&test, trace_place_number(&test.place, record, size));
 		unsigned int next = test.next[passed];
 

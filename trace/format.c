@@ -3,6 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "trace/trace.h"
+
 #define DATA_LOC "__data_loc "
 
 static unsigned int dynamic_unit(const char *type)
@@ -113,6 +115,19 @@ const struct trace_place *trace_format_field(const struct trace_format *format, 
 		if (strcmp(format->fields[i].name, name) == 0)
 			return &format->fields[i].place;
 	return NULL;
+}
+
+bool trace_format_describes(const struct trace_format *format, const struct trace_event *event)
+{
+	if (strcmp(format->system, event->system) != 0 || strcmp(format->name, event->name) != 0)
+		return false;
+	for (const struct trace_field *field = event->layout->fields(); field->name; field++) {
+		const struct trace_place *place = trace_format_field(format, field->name);
+
+		if (!place || place->offset != field->offset || place->size != field->size)
+			return false;
+	}
+	return true;
 }
 
 static bool part_matches(const char *pattern, const char *name)

@@ -4,11 +4,17 @@
 
 #include "trace/util.h"
 
+/* Text written to trace_marker is an event of this system, from this made-up function. */
+#define TRACE_MARKER_SYSTEM "ftrace"
+#define TRACE_MARKER_FUNCTION "tracing_mark_write"
+#define TRACE_MARKER_ADDRESS 0xffffffff81000000
+
 enum trace_shape {
 	TRACE_NUMBER,
 	TRACE_ARRAY,
 	TRACE_DYNAMIC, /* a u32 holds the length above the offset */
 	TRACE_TAIL, /* runs to the end of the record */
+	TRACE_TASK_NAME, /* in filters: not in the record at all */
 };
 
 /* Where a field is. It holds no pointer, since filters are shared between processes. */
@@ -26,6 +32,11 @@ struct trace_format_field {
 	struct trace_place place;
 };
 
+static inline bool trace_field_is_common(const struct trace_format_field *field)
+{
+	return strncmp(field->name, "common_", strlen("common_")) == 0;
+}
+
 struct trace_format {
 	char *system;
 	char *name;
@@ -40,6 +51,11 @@ struct trace_format *trace_format_parse(const char *description);
 void trace_format_free(struct trace_format *format);
 /* Writes the `format` file. */
 void trace_format_print(FILE *out, const struct trace_format *format);
+
+struct trace_event;
+
+/* Whether they agree in system, name and the places of their fields. */
+bool trace_format_describes(const struct trace_format *format, const struct trace_event *event);
 
 const struct trace_place *trace_format_field(const struct trace_format *format, const char *name);
 

@@ -5,9 +5,7 @@
 
 #include "trace/escape.h"
 
-#define COMMON_PREFIX "common_"
-
-static json_object *new_text(const void *bytes, size_t length)
+json_object *trace_json_text(const void *bytes, size_t length)
 {
 	char *raw = must_have(strndup(bytes, length));
 	char *escaped = trace_escape_copy(raw);
@@ -31,7 +29,7 @@ static json_object *new_field(const struct trace_place *place, const struct trac
 	if (place->shape == TRACE_NUMBER)
 		return new_number(place, trace_place_number(place, record->data, record->size));
 	if (place->is_text)
-		return new_text(bytes, length);
+		return trace_json_text(bytes, length);
 
 	json_object *array = json_object_new_array();
 
@@ -47,7 +45,7 @@ static json_object *new_fields(const struct trace_record *record)
 	for (size_t i = 0; i < record->format->field_count; i++) {
 		const struct trace_format_field *field = &record->format->fields[i];
 
-		if (strncmp(field->name, COMMON_PREFIX, strlen(COMMON_PREFIX)) != 0)
+		if (!trace_field_is_common(field))
 			json_object_object_add(fields, field->name,
 					       new_field(&field->place, record));
 	}
@@ -68,7 +66,7 @@ void trace_json_print(FILE *out, const struct trace_record *record, const char *
 	if (record->lost)
 		json_object_object_add(line, "lost_before", json_object_new_uint64(record->lost));
 	json_object_object_add(line, "fields", new_fields(record));
-	json_object_object_add(line, "text", new_text(body, strlen(body)));
+	json_object_object_add(line, "text", trace_json_text(body, strlen(body)));
 	fprintf(out, "%s\n", json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(line);
 }

@@ -45,9 +45,7 @@ void trace_memory_free(struct trace_writer *writer)
 
 void trace_memory_enable(struct trace_writer *writer, const char *events, bool on)
 {
-	for (const struct trace_event *event = trace_first_event(); event; event = event->next)
-		if (trace_name_matches(events, event->system, event->name))
-			memory_of(writer)->writer.settings->enabled[event->id] = on;
+	trace_settings_enable(memory_of(writer)->writer.settings, events, on);
 }
 
 void trace_memory_use_clock(struct trace_writer *writer, const uint64_t *now)
@@ -78,8 +76,7 @@ struct trace_session *trace_memory_session(struct trace_writer *writer)
 static size_t print_matching(struct trace_writer *writer, FILE *out, const char *events,
 			     const char *part)
 {
-	struct trace_reader *reader =
-		trace_reader_new(trace_memory_session(writer), TRACE_ALL_CPUS);
+	struct trace_reader *reader = trace_reader_new(trace_memory_session(writer));
 	size_t count = 0;
 
 	for (const struct trace_record *record; (record = trace_reader_next(reader));) {

@@ -1,4 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-trace_sources += files('clock.c', 'escape.c', 'event.c', 'filter_match.c', 'format.c', 'json.c',
-  'map.c', 'memory.c', 'reader.c', 'ring.c', 'session.c', 'settings.c', 'source.c', 'text.c',
-  'writer.c')
+library_sources = files('clock.c', 'control.c', 'dat.c', 'escape.c', 'event.c', 'filter.c',
+  'filter_match.c', 'format.c', 'map.c', 'nearest.c', 'reader.c', 'replace.c', 'ring.c',
+  'session.c', 'settings.c', 'source.c', 'writer.c')
+trace_sources += library_sources + files('json.c', 'marker.c', 'memory.c', 'stream.c', 'text.c')
+
+# It is never unloaded, because threads that end later call into it.
+trace_library = shared_library('softhfi-trace', library_sources, 'program.c',
+  include_directories: root, dependencies: threads, gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,-z,nodelete', version: '0.1.0', install: true)
+softhfi_trace = declare_dependency(link_with: trace_library, include_directories: root)
+
+install_headers('trace.h', 'define.h', subdir: 'softhfi')
+import('pkgconfig').generate(trace_library,
+  description: 'Application events in the format of ftrace, alone or on a softhfi fabric')

@@ -29,7 +29,8 @@ struct cursor {
 
 struct trace_reader {
 	struct trace_session *session;
-	int only_cpu;
+	size_t cpu;
+	size_t cpu_count;
 	struct cursor *cursors;
 	size_t cursor_count;
 	struct trace_record current;
@@ -146,7 +147,7 @@ void trace_reader_fill(struct trace_reader *reader)
 
 	add_cursors(reader);
 	for (size_t i = 0; i < reader->cursor_count; i++)
-		if (reader->only_cpu == TRACE_ALL_CPUS || reader->only_cpu == (int)i)
+		if (i % reader->cpu_count == reader->cpu)
 			fill_cursor(&reader->cursors[i], &session->cpus[i].ring);
 	/* Only now, so that every event and task in the copies is known. */
 	trace_session_refresh(session);
@@ -154,7 +155,7 @@ void trace_reader_fill(struct trace_reader *reader)
 		look_ahead(&reader->cursors[i], session->cpus[i].source);
 }
 
-const struct trace_record *trace_reader_next(struct trace_reader *reader)
+static struct cursor *earliest(const struct trace_reader *reader)
 {
 	struct cursor *first = NULL;
 
@@ -164,6 +165,20 @@ const struct trace_record *trace_reader_next(struct trace_reader *reader)
 		if (cursor->ahead.data && (!first || cursor->ahead.time < first->ahead.time))
 			first = cursor;
 	}
+	return first;
+}
+
+const struct trace_record *trace_reader_peek(struct trace_reader *reader)
+{
+	struct cursor *first = earliest(reader);
+
+	return first ? &first->ahead : NULL;
+}
+
+const struct trace_record *trace_reader_next(struct trace_reader *reader)
+{
+	struct cursor *first = earliest(reader);
+
 	if (!first)
 		return NULL;
 	reader->current = first->ahead;
@@ -172,6 +187,35 @@ const struct trace_record *trace_reader_next(struct trace_reader *reader)
 	first->unconsumed++;
 	look_ahead(first, reader->session->cpus[reader->current.cpu].source);
 	return &reader->current;
+}
+
+bool trace_reader_pack(struct trace_reader *reader, struct trace_page *page)
+{
+	const struct trace_record *record = trace_reader_peek(reader);
+
+	if (!record)
+		return false;
+
+	/* A loss can only be told at the start of a page, and its count goes after the data. */
+	uint64_t lost = record->lost, time = record->time;
+	size_t room = TRACE_PAGE_DATA - (lost ? sizeof(lost) : 0), used = 0;
+
+	*page = (struct trace_page){ .time = time };
+	do {
+		uint64_t delta = MAX(record->time, time) - time;
+
+		if (used + trace_record_space(delta, record->size) > room)
+			break;
+		memcpy(trace_record_open(page->data + used, delta, record->size), record->data,
+		       record->size);
+		used += trace_record_space(delta, record->size);
+		time += delta;
+		trace_reader_next(reader);
+	} while ((record = trace_reader_peek(reader)) && !record->lost);
+	page->commit = used | (lost ? TRACE_PAGE_LOST | TRACE_PAGE_LOST_COUNT : 0);
+	if (lost)
+		memcpy(page->data + used, &lost, sizeof(lost));
+	return true;
 }
 
 void trace_reader_consume(struct trace_reader *reader)
@@ -190,14 +234,21 @@ void trace_reader_consume(struct trace_reader *reader)
 	}
 }
 
-struct trace_reader *trace_reader_new(struct trace_session *session, int cpu)
+struct trace_reader *trace_reader_of_cpu(struct trace_session *session, size_t cpu,
+					 size_t cpu_count)
 {
 	struct trace_reader *reader = xcalloc(1, sizeof(*reader));
 
 	reader->session = session;
-	reader->only_cpu = cpu;
+	reader->cpu = cpu;
+	reader->cpu_count = cpu_count;
 	trace_reader_fill(reader);
 	return reader;
+}
+
+struct trace_reader *trace_reader_new(struct trace_session *session)
+{
+	return trace_reader_of_cpu(session, 0, 1);
 }
 
 void trace_reader_free(struct trace_reader *reader)
@@ -232,23 +283,32 @@ static void count_page(struct trace_stats *stats, struct page_copy *copy, uint64
 	for (size_t start = 0; walk_step(&walk, &copy->page, &size); start = walk.offset) {
 		if (walk.next_record <= consumed)
 			continue;
-		if (!stats->entries++)
+		if (!stats->entries++ || walk.time < stats->oldest_time)
 			stats->oldest_time = walk.time;
 		stats->bytes += walk.offset - start;
 	}
 }
 
-struct trace_stats trace_ring_stats(const struct trace_ring *ring)
+static void count_ring(struct trace_stats *stats, const struct trace_ring *ring)
 {
 	struct trace_ring_header *header = ring->header;
-	struct trace_stats stats = { .overrun = header->overrun,
-				     .dropped = header->dropped,
-				     .read = header->read };
 	uint64_t end = ACQUIRE(&header->pages_begun);
 	struct page_copy copy;
 
+	stats->overrun += header->overrun;
+	stats->dropped += header->dropped;
+	stats->read += header->read;
 	for (uint64_t number = oldest_page(ring, end); number < end; number++)
 		if (copy_page(ring, number, &copy))
-			count_page(&stats, &copy, header->consumed);
+			count_page(stats, &copy, header->consumed);
+}
+
+struct trace_stats trace_stats_of_cpu(const struct trace_session *session, size_t cpu,
+				      size_t cpu_count)
+{
+	struct trace_stats stats = { 0 };
+
+	for (; cpu < session->cpu_count; cpu += cpu_count)
+		count_ring(&stats, &session->cpus[cpu].ring);
 	return stats;
 }

@@ -14,16 +14,21 @@ struct trace_record {
 	size_t size;
 };
 
-#define TRACE_ALL_CPUS (-1)
-
 /* Starts at the oldest record that is neither overwritten nor consumed. */
-struct trace_reader *trace_reader_new(struct trace_session *session, int cpu);
+struct trace_reader *trace_reader_new(struct trace_session *session);
+/* The same for the rings whose number is `cpu`, modulo `cpu_count`. */
+struct trace_reader *trace_reader_of_cpu(struct trace_session *session, size_t cpu,
+					 size_t cpu_count);
 void trace_reader_free(struct trace_reader *reader);
 
 /* Copies what the rings now hold beyond the records that have been returned. */
 void trace_reader_fill(struct trace_reader *reader);
 /* The next of those, or NULL. */
 const struct trace_record *trace_reader_next(struct trace_reader *reader);
+/* The same, without moving past it. */
+const struct trace_record *trace_reader_peek(struct trace_reader *reader);
+/* Packs the next of those into a page for other tools. False if there are none. */
+bool trace_reader_pack(struct trace_reader *reader, struct trace_page *page);
 /* Removes the records returned so far from the rings, as reading trace_pipe does. */
 void trace_reader_consume(struct trace_reader *reader);
 
@@ -42,4 +47,6 @@ struct trace_stats {
 	uint64_t oldest_time;
 };
 
-struct trace_stats trace_ring_stats(const struct trace_ring *ring);
+/* Of the rings whose number is `cpu`, modulo `cpu_count`. */
+struct trace_stats trace_stats_of_cpu(const struct trace_session *session, size_t cpu,
+				      size_t cpu_count);

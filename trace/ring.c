@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/ring.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -25,7 +26,7 @@ int trace_ring_create(struct trace_ring *ring, const char *path, size_t bytes)
 {
 	size_t page_count = MAX(DIV_ROUND_UP(bytes, TRACE_PAGE_SIZE), TRACE_PAGES_MIN);
 
-	if (bytes > (size_t)TRACE_PAGES_MAX * TRACE_PAGE_SIZE)
+	if (bytes > TRACE_RING_BYTES_MAX)
 		return -EFBIG;
 
 	void *memory = trace_map_new(path, file_size(page_count), file_size(page_count));
@@ -64,4 +65,19 @@ void trace_ring_clear(const struct trace_ring *ring)
 	header->overrun = 0;
 	header->dropped = 0;
 	header->read = 0;
+}
+
+size_t trace_ring_parse_size(const char *text)
+{
+	static const char units[] = "KMG";
+	char *end;
+	uint64_t count = strtoull(text, &end, 10);
+	const char *unit = *end ? strchr(units, toupper((uint8_t)*end)) : units;
+
+	if (!isdigit((uint8_t)*text) || !unit || (*end && end[1]))
+		return 0;
+
+	unsigned int shift = 10 * (unit - units + 1);
+
+	return count <= TRACE_RING_BYTES_MAX >> shift ? count << shift : 0;
 }

@@ -15,7 +15,7 @@
 #define TRACE_PAGE_SIZE 4096
 #define TRACE_PAGE_DATA (TRACE_PAGE_SIZE - 16)
 #define TRACE_PAGES_MIN 2
-#define TRACE_PAGES_MAX (1 << 20)
+#define TRACE_RING_BYTES_MAX BIT(32)
 
 /* Flags in `commit`, in pages handed to other tools. */
 #define TRACE_PAGE_LOST BIT(31)
@@ -73,6 +73,14 @@ int trace_ring_create(struct trace_ring *ring, const char *path, size_t bytes);
 int trace_ring_open(struct trace_ring *ring, const char *path);
 void trace_ring_close(struct trace_ring *ring);
 void trace_ring_clear(const struct trace_ring *ring);
+
+/* The bytes in "512K", "8M", "1G", or a bare number of KiB. 0 if it is no valid size. */
+size_t trace_ring_parse_size(const char *text);
+
+static inline size_t trace_ring_kb(const struct trace_ring *ring)
+{
+	return ring->page_count * TRACE_PAGE_SIZE / 1024;
+}
 
 static inline size_t trace_record_space(uint64_t delta, size_t size)
 {

@@ -38,3 +38,26 @@ void trace_settings_set_filter(struct trace_settings *settings, unsigned int id,
 		settings->filters[id][spare] = *filter;
 	settings->filtered[id] = filter ? 1 + spare : 0;
 }
+
+bool trace_settings_has_pid(const struct trace_settings *settings, int32_t pid)
+{
+	uint32_t count = settings->pid_count;
+
+	for (uint32_t i = 0; i < count && i < TRACE_PIDS_MAX; i++)
+		if (settings->pids[i] == pid)
+			return true;
+	return false;
+}
+
+size_t trace_settings_enable(struct trace_settings *settings, const char *events, bool on)
+{
+	size_t count = 0;
+
+	for (const struct trace_event *event = trace_first_event(); event; event = event->next) {
+		if (trace_name_matches(events, event->system, event->name)) {
+			settings->enabled[event->id] = on;
+			count++;
+		}
+	}
+	return count;
+}

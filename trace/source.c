@@ -43,13 +43,27 @@ void trace_source_publish(struct trace_settings *settings)
 	settings->magic = TRACE_SETTINGS_MAGIC;
 }
 
+static const char *ring_path(char path[PATH_MAX], const char *folder, unsigned int number)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), TRACE_RING_PREFIX "%u", number);
+	return trace_path(path, folder, name);
+}
+
 int trace_source_add_ring(const char *folder, unsigned int number, size_t bytes,
 			  struct trace_ring *ring)
 {
-	char name[32], path[PATH_MAX];
+	char path[PATH_MAX];
 
-	snprintf(name, sizeof(name), TRACE_RING_PREFIX "%u", number);
-	return trace_ring_create(ring, trace_path(path, folder, name), bytes);
+	return trace_ring_create(ring, ring_path(path, folder, number), bytes);
+}
+
+void trace_source_remove_ring(const char *folder, unsigned int number)
+{
+	char path[PATH_MAX];
+
+	unlink(ring_path(path, folder, number));
 }
 
 void trace_source_remove(const char *folder)

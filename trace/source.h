@@ -27,6 +27,7 @@ void trace_source_remove(const char *folder);
 /* Returns 0 or a negative errno. */
 int trace_source_add_ring(const char *folder, unsigned int number, size_t bytes,
 			  struct trace_ring *ring);
+void trace_source_remove_ring(const char *folder, unsigned int number);
 
 /* Opens TRACE_FORMATS, for trace_describe(), or TRACE_TASKS, for trace_name_task(). */
 FILE *trace_source_append(const char *folder, const char *name);

@@ -3,6 +3,7 @@
 
 #include <event-parse.h>
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "trace/escape.h"
 #include "trace/json.h"
@@ -15,6 +16,7 @@ struct event_text {
 	bool prepared;
 	const struct trace_printer *printer;
 	void *state;
+	bool owns_state;
 	struct tep_event *parsed;
 };
 
@@ -49,7 +51,8 @@ struct trace_text *trace_text_new(const struct trace_session *session, enum trac
 void trace_text_free(struct trace_text *text)
 {
 	for (size_t i = 0; i < text->event_count; i++)
-		free(text->events[i].state);
+		if (text->events[i].owns_state)
+			free(text->events[i].state);
 	free(text->events);
 	fclose(text->stream);
 	free(text->streamed);
@@ -67,20 +70,33 @@ static const struct trace_printer *find_printer(const struct trace_format *forma
 	return compact ? find_printer(format, false) : NULL;
 }
 
+static void find_state(const struct trace_text *text, struct event_text *event)
+{
+	for (size_t i = 0; i < text->event_count && !event->state; i++)
+		if (text->events[i].printer == event->printer)
+			event->state = text->events[i].state;
+	event->owns_state = !event->state;
+	event->state = event->state ?: xcalloc(1, event->printer->state_size);
+}
+
 static void prepare(struct trace_text *text, struct event_text *event,
 		    const struct trace_format *format)
 {
+	static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER; /* it keeps globals */
+
 	event->prepared = true;
 	event->printer = find_printer(format, text->style == TRACE_STYLE_COMPACT);
 	if (event->printer) {
-		event->state = xcalloc(1, event->printer->state_size);
+		find_state(text, event);
 		return;
 	}
 	rewind(text->stream);
 	trace_format_print(text->stream, format);
 	fflush(text->stream);
+	pthread_mutex_lock(&parser_lock);
 	tep_parse_format(text->tep, &event->parsed, text->streamed, text->streamed_size,
 			 format->system);
+	pthread_mutex_unlock(&parser_lock);
 }
 
 static struct event_text *event_text(struct trace_text *text, const struct trace_format *format)
@@ -146,7 +162,21 @@ static bool names_itself(struct trace_text *text, const struct trace_format *for
 {
 	const struct trace_printer *printer = event_text(text, format)->printer;
 
-	return (printer && printer->compact) || strcmp(format->system, "ftrace") == 0;
+	return (printer && printer->compact) || strcmp(format->system, TRACE_MARKER_SYSTEM) == 0;
+}
+
+static void print_loss(FILE *out, const struct trace_record *record)
+{
+	if (record->lost)
+		fprintf(out, "CPU:%u [LOST %" PRIu64 " EVENTS]\n", record->cpu, record->lost);
+}
+
+void trace_text_skip(struct trace_text *text, FILE *out, const struct trace_record *record)
+{
+	if (text->style != TRACE_STYLE_JSON)
+		print_loss(out, record);
+	if (text->style == TRACE_STYLE_COMPACT && names_itself(text, record->format))
+		trace_text_body(text, record);
 }
 
 void trace_text_print(struct trace_text *text, FILE *out, const struct trace_record *record)
@@ -159,8 +189,7 @@ void trace_text_print(struct trace_text *text, FILE *out, const struct trace_rec
 		trace_json_print(out, record, task, body);
 		return;
 	}
-	if (record->lost)
-		fprintf(out, "CPU:%u [LOST %" PRIu64 " EVENTS]\n", record->cpu, record->lost);
+	print_loss(out, record);
 	if (text->style != TRACE_STYLE_COMPACT)
 		print_kernel_prefix(text, out, record, task);
 	else if (length)

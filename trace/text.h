@@ -13,7 +13,7 @@ enum trace_style {
 
 /*
  * Code that stands in for the print format of some events: REGISTER(trace_printers, ...).
- * `state` is `state_size` bytes for each event, zero at first.
+ * `state` is `state_size` bytes, zero at first, which all of its events share.
  */
 struct trace_printer {
 	const char *events; /* a pattern */
@@ -31,3 +31,6 @@ const char *trace_text_body(struct trace_text *text, const struct trace_record *
 
 /* One line, after another about lost events if there are any. */
 void trace_text_print(struct trace_text *text, FILE *out, const struct trace_record *record);
+
+/* For a record that is left out: tells of lost events all the same, and keeps printers informed. */
+void trace_text_skip(struct trace_text *text, FILE *out, const struct trace_record *record);

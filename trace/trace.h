@@ -73,6 +73,7 @@ struct trace_writer {
 struct trace_task {
 	struct trace_writer *writer;
 	int32_t pid;
+	const char *name; /* for filters on `comm`; may be NULL */
 };
 
 #define trace_enabled(task, event) \

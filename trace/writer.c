@@ -99,10 +99,13 @@ unsigned char *trace_reserve(const struct trace_task *task, const struct trace_e
 		container_of(task->writer, struct trace_ring_writer, head);
 	uint8_t *record;
 
-	if (unlikely(RELAXED(&writer->settings->paused)))
+	if (unlikely(RELAXED(&writer->settings->paused)) ||
+	    (unlikely(RELAXED(&writer->settings->pid_count)) &&
+	     !trace_settings_has_pid(writer->settings, task->pid)))
 		return NULL;
 	writer->filter = trace_settings_filter(writer->settings, event->id);
 	if (unlikely(writer->filter)) {
+		writer->held_name = task->name;
 		writer->held_size = size;
 		record = writer->held;
 	} else {
@@ -116,7 +119,8 @@ unsigned char *trace_reserve(const struct trace_task *task, const struct trace_e
 
 static __attribute__((noinline)) void commit_if_wanted(struct trace_ring_writer *writer)
 {
-	if (trace_filter_matches(writer->filter, writer->held, writer->held_size))
+	if (trace_filter_matches(writer->filter, writer->held, writer->held_size,
+				 writer->held_name))
 		trace_writer_put(writer, trace_clock_now(&writer->clock), writer->held,
 				 writer->held_size);
 }

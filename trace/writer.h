@@ -19,6 +19,7 @@ struct trace_ring_writer {
 	uint64_t pages_begun;
 	/* A record that has a filter to pass waits here. */
 	const struct trace_filter *filter;
+	const char *held_name;
 	size_t held_size;
 	_Alignas(8) uint8_t held[TRACE_RECORD_MAX];
 };

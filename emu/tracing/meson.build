@@ -1,1 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+common_sources += files('options.c')
+daemon_sources += files('tracing.c')

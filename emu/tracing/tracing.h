@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The daemon's source in the fabric's trace folder. */
+#pragma once
+
+#include "emu/daemon/daemon.h"
+#include "trace/session.h"
+#include "trace/writer.h"
+
+struct tracing {
+	struct trace_ring_writer writer;
+	char *folder; /* the fabric's trace folder */
+	char *source; /* ours, within it */
+	unsigned int ring_number;
+	struct tracefs *tracefs;
+	LIST_HEAD(, capture) captures;
+};
+
+/* A new session on the fabric's trace, for the caller to free. NULL if the folder is damaged. */
+struct trace_session *tracing_open(const struct tracing *tracing);
+
+/* Moves the unread records to a ring of another size. Returns 0 or a negative errno. */
+int tracing_resize(struct tracing *tracing, size_t bytes);
+
+/* Names a task that is not a node. */
+void tracing_name_task(struct tracing *tracing, int32_t pid, const char *name);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The commands that print records. */
+#include "tools/core/client.h"
+#include "tools/trace/trace.h"
+#include "trace/nearest.h"
+#include "trace/stream.h"
+
+#define VIEW_OPTIONS                                                                       \
+	{ "node", 'n', "NODE", "Only this node's or program's events. May be repeated." }, \
+		{ "event", 'e', "EVENT", "Only these events. May be repeated." },          \
+		{ "compact", 'c', NULL, "One short line for each hop of a MAD." },         \
+		{ "json", 'j', NULL, "Print one JSON object a line." }, FROM_OPTION
+
+/* What -n and -e chose. */
+struct view {
+	const struct call *call;
+	const struct trace_session *session;
+	int32_t *pids; /* of the nodes that the daemon knew, by use of -n */
+};
+
+static bool is_chosen_node(const struct view *view, const struct trace_record *record)
+{
+	const char *task = trace_session_task(view->session, record->pid), *name;
+	int i = 0;
+
+	for (; (name = option_nth(view->call, "node", i)); i++)
+		if (view->pids[i] == record->pid || (task && strcmp(task, name) == 0))
+			return true;
+	return i == 0;
+}
+
+static bool is_chosen_event(const struct view *view, const struct trace_format *format)
+{
+	const char *events;
+	int i = 0;
+
+	for (; (events = option_nth(view->call, "event", i)); i++)
+		if (trace_name_matches(events, format->system, format->name))
+			return true;
+	return i == 0;
+}
+
+static bool is_chosen(const struct trace_record *record, void *view)
+{
+	return is_chosen_node(view, record) && is_chosen_event(view, record->format);
+}
+
+/* Descriptions and GUIDs are known only to a running daemon. */
+static int32_t ask_for_pid(const char *name)
+{
+	struct json_object *result = NULL;
+	char *error = NULL;
+
+	request_try(request_new("trace pid", "node", name, NULL), &result, &error);
+
+	int32_t pid = json_object_get_int(result);
+
+	json_object_put(result);
+	free(error);
+	return pid;
+}
+
+static int find_node(const struct trace_session *session, const char *name, int32_t *pid)
+{
+	struct nearest nearest = { name, strlen(name) };
+
+	for (size_t i = 0; i < session->task_count; i++)
+		if (strcmp(session->tasks[i].name, name) == 0)
+			return STATUS_OK;
+	if ((*pid = ask_for_pid(name)))
+		return STATUS_OK;
+	for (size_t i = 0; i < session->task_count; i++)
+		nearest_offer(&nearest, session->tasks[i].name);
+	return fail(STATUS_BAD_INPUT, "no node or program is called '%s'; did you mean '%s'?", name,
+		    nearest.best ?: "");
+}
+
+static int check_view(struct view *view)
+{
+	const struct call *call = view->call;
+	int status = STATUS_OK;
+
+	if (option(call, "json") && option(call, "compact"))
+		return fail(STATUS_BAD_INPUT, "give either --json or --compact");
+	for (int i = 0; !status && option_nth(call, "event", i); i++)
+		status = check_events(view->session, option_nth(call, "event", i));
+	for (int i = 0; !status && option_nth(call, "node", i); i++)
+		status = find_node(view->session, option_nth(call, "node", i), &view->pids[i]);
+	return status;
+}
+
+static int print_records(const struct call *call, struct trace_session *session)
+{
+	struct view view = { call, session, xcalloc(call->option_count, sizeof(*view.pids)) };
+	struct trace_stream stream = {
+		.session = session,
+		.out = stdout,
+		.style = option(call, "json")	 ? TRACE_STYLE_JSON :
+			 option(call, "compact") ? TRACE_STYLE_COMPACT :
+						   TRACE_STYLE_KERNEL,
+		.follows = strcmp(call->command->name, "trace pipe") == 0,
+		.wants = is_chosen,
+		.context = &view,
+	};
+	int status = check_view(&view);
+
+	/* Reading takes records from everyone, so a reader who wants only some leaves them all. */
+	stream.consumes = stream.follows && !option(call, "node") && !option(call, "event");
+	if (!status && !trace_stream_run(&stream, trace_reader_new(session)) && errno != EPIPE)
+		status = fail(STATUS_REFUSED, "cannot write the trace: %s", strerror(errno));
+	free(view.pids);
+	return status;
+}
+
+TRACE_COMMAND(show, print_records, .summary = "Print the recorded events, in the kernel's words",
+	      .help = "Each node is a task. The events stay in the ring.",
+	      .example = "softhfi trace show\n"
+			 "softhfi trace show --compact\n"
+			 "softhfi trace show -n sw0 -e 'ib_mad:*smi' -j",
+	      .options = OPTIONS(VIEW_OPTIONS));
+
+TRACE_COMMAND(
+	pipe, print_records, .summary = "Print events as they happen",
+	.help = "It starts with those already recorded and ends with the fabric. Like "
+		"trace_pipe, it takes what it reads out of the ring, unless -n or -e narrows it.",
+	.example = "softhfi trace pipe --compact", .options = OPTIONS(VIEW_OPTIONS));
+
+static void add_number(struct json_object *row, const char *key, uint64_t value)
+{
+	json_object_object_add(row, key, json_object_new_uint64(value));
+}
+
+static struct json_object *ring_row(const struct trace_session *session, size_t cpu)
+{
+	struct trace_stats stats = trace_stats_of_cpu(session, cpu, session->cpu_count);
+	const struct trace_source *source = session->cpus[cpu].source;
+	struct json_object *row = json_object_new_object();
+
+	add_number(row, "cpu", cpu);
+	json_object_object_add(row, "recording",
+			       json_object_new_boolean(!source->settings->paused));
+	json_object_object_add(
+		row, "mode",
+		json_object_new_string(source->settings->stop_when_full ? "stop" : "overwrite"));
+	add_number(row, "size_kb", trace_ring_kb(&session->cpus[cpu].ring));
+	add_number(row, "bytes", stats.bytes);
+	add_number(row, "entries", stats.entries);
+	add_number(row, "overrun", stats.overrun);
+	add_number(row, "dropped", stats.dropped);
+	add_number(row, "read", stats.read);
+	return row;
+}
+
+static int print_stats(const struct call *call, struct trace_session *session)
+{
+	struct json_object *rows = json_object_new_array();
+
+	for (size_t cpu = 0; cpu < session->cpu_count; cpu++)
+		json_object_array_add(rows, ring_row(session, cpu));
+	(option(call, "json") ? print_json : print_table)(rows);
+	json_object_put(rows);
+	return STATUS_OK;
+}
+
+TRACE_COMMAND(
+	stats, print_stats, .summary = "Count the events recorded and lost in each ring",
+	.help = "CPU 0 is the fabric; the others are threads of programs. overrun counts events "
+		"that were overwritten unread, and dropped those that a full ring refused.",
+	.example = "softhfi trace stats", .options = OPTIONS(JSON_OPTION, FROM_OPTION));
