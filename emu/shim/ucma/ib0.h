@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The interface through which programs find the host's RDMA address. It carries no IP traffic. */
+#pragma once
+
+#include "emu/ucma/protocol.h"
+
+struct ib0 {
+	unsigned int flags; /* IFF_* */
+	struct in_addr address, netmask, broadcast;
+	uint8_t link_address[IB0_LINK_ADDRESS_SIZE];
+	uint8_t link_broadcast[IB0_LINK_ADDRESS_SIZE];
+};
+
+/* False if this process is not a host with an adapter. Keeps errno. */
+bool ib0_read(struct ib0 *ib0);

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The RDMA CM in the daemon: its device, its files in sysfs, and `softhfi show cm`. */
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <unistd.h>
+
+#include "emu/control/control.h"
+#include "emu/daemon/device.h"
+#include "emu/sysfs/sysfs.h"
+#include "emu/ucma/id.h"
+
+static int start(struct daemon *daemon)
+{
+	daemon->ucma = ucma_new(daemon->fabric, geteuid() == 0);
+	return 0;
+}
+
+static void stop(struct daemon *daemon)
+{
+	ucma_free(daemon->ucma);
+}
+
+DAEMON_HOOK(ucma) = { PHASE_NODES, start, stop };
+
+static void readable(void *file)
+{
+	device_add_pending(file);
+}
+
+static int open_file(struct device_file *file)
+{
+	file->state = ucma_open(file->daemon->ucma, file->host, readable, file);
+	return 0;
+}
+
+static void release_file(struct device_file *file)
+{
+	ucma_close(file->state);
+}
+
+static int serve_call(struct device_file *file, struct device_call *call)
+{
+	struct ucma_reply reply;
+	int error = ucma_call(file->state, call->op, call->data, call->size, &reply);
+
+	if (!error)
+		device_reply(call, &reply, sizeof(reply));
+	return error;
+}
+
+DEVICE_TYPE(ucma) = {
+	.name = UCMA_DEVICE, .open = open_file, .release = release_file, .call = serve_call
+};
+
+static void describe_device(const struct sysfs_host *host)
+{
+	struct sysfs_dir parent = sysfs_subdir(&host->root, "sys/devices/virtual");
+	struct sysfs_dir device = sysfs_char_device(&parent, "misc", "infiniband/" UCMA_DEVICE,
+						    UCMA_MAJOR, UCMA_MINOR);
+
+	sysfs_file(&device, "abi_version", "%d", RDMA_USER_CM_ABI_VERSION);
+}
+
+/* Flags and a QP number, then a GID. No QP stands behind ours. */
+static void write_link_address(const struct sysfs_dir *dir, const char *name, const char *qpn,
+			       const uint8_t *gid)
+{
+	char text[3 * GID_SIZE + 1];
+
+	for (int i = 0; i < GID_SIZE; i++)
+		sprintf(text + 3 * i, ":%02x", gid[i]);
+	sysfs_file(dir, name, "%s%s", qpn, text);
+}
+
+static void describe_ib0(const struct sysfs_adapter *adapter)
+{
+	const struct port *port = ib0_port(adapter->host->daemon->fabric, adapter->host->number);
+
+	if (port->node != adapter->node)
+		return;
+
+	struct sysfs_dir ib0 = sysfs_subdir(&adapter->pci, "net/" IB0_NAME);
+	union address everyone = { .v4 = { AF_INET, .sin_addr = { INADDR_BROADCAST } } };
+	bool active = port->state == PORT_ACTIVE;
+	uint8_t gid[GID_SIZE];
+
+	gid_make(gid, port->gid_prefix, port->guid);
+	write_link_address(&ib0, "address", "00:00:00:00", gid);
+	address_to_mgid(&everyone, ib0_pkey(port), false, gid);
+	gid_set_lid(gid, INADDR_BROADCAST);
+	write_link_address(&ib0, "broadcast", "00:ff:ff:ff", gid);
+	sysfs_file(&ib0, "addr_len", "%d", IB0_LINK_ADDRESS_SIZE);
+	sysfs_file(&ib0, "carrier", "%d", active);
+	sysfs_file(&ib0, "dev_id", "0x%x", port->number - 1);
+	sysfs_file(&ib0, "dev_port", "%d", port->number - 1);
+	sysfs_file(&ib0, "flags", "0x%x", IFF_UP | IFF_BROADCAST | IFF_MULTICAST);
+	sysfs_file(&ib0, "ifindex", "%d", IB0_INDEX);
+	sysfs_file(&ib0, "mode", "datagram");
+	sysfs_file(&ib0, "mtu", "%d", IB0_MTU);
+	sysfs_file(&ib0, "operstate", active ? "up" : "down");
+	sysfs_file(&ib0, "pkey", "0x%04x", ib0_pkey(port));
+	sysfs_file(&ib0, "type", "%d", ARPHRD_INFINIBAND);
+	sysfs_link(&ib0, "device", &adapter->pci);
+	sysfs_link(&adapter->host->root, "sys/class/net/" IB0_NAME, &ib0);
+}
+
+REGISTER(sysfs_contributors, struct sysfs_contributor, ucma) = { describe_device, describe_ib0 };
+
+static const char *space_name(uint16_t space)
+{
+	switch (space) {
+	case RDMA_PS_TCP:
+		return "TCP";
+	case RDMA_PS_UDP:
+		return "UDP";
+	case RDMA_PS_IPOIB:
+		return "IPOIB";
+	default:
+		return "IB";
+	}
+}
+
+static void list_id(struct table *table, const struct ucma_id *id)
+{
+	static const char *const states[] = { "IDLE",	       "BOUND",	      "LISTEN",
+					      "ADDR_RESOLVED", "ROUTE_QUERY", "ROUTE_RESOLVED" };
+	const struct device_file *file = id->file->owner;
+	char text[ADDRESS_TEXT_SIZE];
+
+	table_row(table);
+	table_number(table, "id", id->number);
+	table_number(table, "pid", file->pid);
+	table_text(table, "space", "%s", space_name(id->space));
+	table_text(table, "state", "%s",
+		   id->state < ARRAY_SIZE(states) ? states[id->state] :
+						    cm_state_name(id->connection));
+	if (id->state != ID_IDLE)
+		table_text(table, "local", "%s", address_text(&id->source, text));
+	if (id->state >= ID_ADDRESS_RESOLVED)
+		table_text(table, "peer", "%s", address_text(&id->destination, text));
+	table_number(table, "groups", id->group_count);
+}
+
+/* An id that names no adapter is shown with ib0's. */
+static void list_ids(struct table *table, struct daemon *daemon, struct node *node)
+{
+	for (const struct ucma_id *id = daemon->ucma->ids; id; id = id->hh.next)
+		if ((id->port ?: ib0_port(daemon->fabric, id->file->host))->node == node)
+			list_id(table, id);
+}
+
+REGISTER(control_tables, struct control_table, cm) = { "cm", list_ids };
