@@ -6,6 +6,7 @@
 
 #define DATA_VLS 8
 #define VL_MANAGEMENT 15
+#define FLIT_SIZE 8
 
 #define PORT_COUNTERS(C)                                               \
 	C(xmit_data) /* bytes */                                       \
@@ -48,7 +49,29 @@ struct vl_counters {
 
 struct port_counters {
 	uint64_t value[COUNTER_COUNT];
+	/* Unicast packets are all less multicast, plus this, so that each clears on its own. */
+	uint64_t unicast_offset[2]; /* transmitted, received */
 	struct vl_counters vl[DATA_VLS + 1]; /* the last is VL15 */
+};
+
+/* In the order of the PMA's ErrorInfo. */
+enum error_kind {
+	ERROR_RCV,
+	ERROR_OVERRUN,
+	ERROR_XMIT_CONSTRAINT,
+	ERROR_RCV_CONSTRAINT,
+	ERROR_SWITCH_RELAY,
+	ERROR_UNCORRECTABLE,
+	ERROR_FM_CONFIG,
+	ERROR_KINDS
+};
+
+struct error_info {
+	bool latched;
+	uint8_t code;
+	uint16_t pkey;
+	uint32_t slid;
+	uint32_t dlid;
 };
 
 extern const char *const counter_names[COUNTER_COUNT];

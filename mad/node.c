@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "mad/node.h"
 
+#define ADAPTIVE_ENABLED 0x8000
+#define ADAPTIVE_PAUSED 0x4000
+
 void node_init(struct node *node)
 {
 	node->ports = xcalloc(node->port_count + 1, sizeof(*node->ports));
@@ -18,8 +21,29 @@ void node_destroy(struct node *node)
 	if (node->sw) {
 		free(node->sw->lft);
 		free(node->sw->mft);
+		free(node->sw->group_by_lid);
+		free(node->sw->groups);
 		free(node->sw);
 	}
+}
+
+void node_reset(struct node *node)
+{
+	struct switch_state *sw = node->sw;
+
+	for (unsigned int number = 0; number <= node->port_count; number++)
+		port_reset(&node->ports[number]);
+	if (!sw)
+		return;
+	free(sw->group_by_lid);
+	free(sw->groups);
+	*sw = (struct switch_state){
+		.lft = sw->lft, .lft_size = sw->lft_size, .mft = sw->mft, .mft_size = sw->mft_size
+	};
+	if (sw->lft)
+		memset(sw->lft, LFT_NO_ROUTE, sw->lft_size);
+	if (sw->mft)
+		memset(sw->mft, 0, sw->mft_size * sizeof(*sw->mft));
 }
 
 static void *grow(void *table, uint32_t *size, uint32_t count, size_t entry, int fill)
@@ -40,4 +64,30 @@ uint8_t *switch_reserve_lft(struct switch_state *sw, uint32_t count)
 uint64_t (*switch_reserve_mft(struct switch_state *sw, uint32_t count))[MFT_WORDS]
 {
 	return sw->mft = grow(sw->mft, &sw->mft_size, count, sizeof(*sw->mft), 0);
+}
+
+uint8_t *switch_reserve_group_by_lid(struct switch_state *sw, uint32_t count)
+{
+	return sw->group_by_lid =
+		       grow(sw->group_by_lid, &sw->group_by_lid_size, count, 1, LFT_NO_ROUTE);
+}
+
+struct port *switch_detour(const struct node *node, uint32_t lid)
+{
+	const struct switch_state *sw = node->sw;
+
+	if ((sw->adaptive_routing & (ADAPTIVE_ENABLED | ADAPTIVE_PAUSED)) != ADAPTIVE_ENABLED ||
+	    !sw->groups || lid >= sw->group_by_lid_size || sw->group_by_lid[lid] == LFT_NO_ROUTE)
+		return NULL;
+
+	const uint64_t *mask = sw->groups[sw->group_by_lid[lid]];
+
+	/* A group's mask starts at port 1. */
+	for_each_port(node, port) {
+		unsigned int bit = port->number - 1;
+
+		if (mask[bit / 64] & BIT(bit % 64) && port->state == PORT_ACTIVE)
+			return port;
+	}
+	return NULL;
 }

@@ -6,8 +6,10 @@
 #include "trace/trace.h"
 
 #define NODE_DESCRIPTION_SIZE 64
+#define VENDOR_MELLANOX 0x0002c9
 #define LFT_NO_ROUTE 0xff
 #define MFT_WORDS 4 /* 64 ports each */
+#define PORT_GROUPS 256
 
 struct mad_datagram;
 
@@ -35,6 +37,14 @@ struct switch_state {
 	uint32_t lft_top; /* the highest LID forwarded */
 	uint64_t (*mft)[MFT_WORDS]; /* port masks, by MLID less LID_MULTICAST_BASE */
 	uint32_t mft_size;
+	uint32_t mft_top; /* the highest MLID forwarded; 0 sets no limit */
+	uint8_t *group_by_lid; /* adaptive routing's port groups, sized like the LFT */
+	uint32_t group_by_lid_size;
+	uint64_t (*groups)[MFT_WORDS]; /* PORT_GROUPS port masks, or NULL */
+	uint16_t adaptive_routing; /* as in SwitchInfo */
+	uint8_t group_top;
+	uint8_t packet_life;
+	bool port_state_change;
 };
 
 /* An injected fault of the node's SMA and PMA. */
@@ -54,6 +64,7 @@ struct node {
 	uint8_t type; /* enum node_type */
 	uint8_t port_count;
 	uint8_t unit; /* an adapter is hfi1_<unit> of its host */
+	bool enhanced_port0; /* a manager brings it to Active; a base port 0 is born so */
 	uint16_t device_id;
 	uint32_t vendor_id;
 	uint64_t guid;
@@ -66,15 +77,18 @@ struct node {
 /* The caller has filled in the identity, `model` and `ops`; this adds ports and tables. */
 void node_init(struct node *node);
 void node_destroy(struct node *node);
+/* Forgets all that a manager wrote and that was counted, as a loss of power does. Links are down. */
+void node_reset(struct node *node);
 
 /* Grow the table to hold `count` entries, and return it. */
 uint8_t *switch_reserve_lft(struct switch_state *sw, uint32_t count);
 uint64_t (*switch_reserve_mft(struct switch_state *sw, uint32_t count))[MFT_WORDS];
+uint8_t *switch_reserve_group_by_lid(struct switch_state *sw, uint32_t count);
 
 /* The ports that can take a cable. */
-#define for_each_port(node, port)                                                               \
-	for (struct port *port = (node)->ports + 1; port <= (node)->ports + (node)->port_count; \
-	     port++)
+#define for_each_port(node, each)                                                               \
+	for (struct port *each = (node)->ports + 1; each <= (node)->ports + (node)->port_count; \
+	     each++)
 
 static inline bool node_is_switch(const struct node *node)
 {
@@ -90,4 +104,23 @@ static inline struct port *end_port(struct port *port)
 static inline uint8_t switch_lookup(const struct switch_state *sw, uint32_t lid)
 {
 	return lid <= sw->lft_top && lid < sw->lft_size ? sw->lft[lid] : LFT_NO_ROUTE;
+}
+
+/* The mask of MFT_WORDS words for a multicast LID, or NULL. */
+static inline const uint64_t *switch_lookup_multicast(const struct switch_state *sw, uint32_t lid)
+{
+	uint32_t index = lid - LID_MULTICAST_BASE;
+
+	return index < sw->mft_size && (!sw->mft_top || lid <= sw->mft_top) ? sw->mft[index] : NULL;
+}
+
+/* Adaptive routing: an Active port of the LID's group, for when its LFT port is down, or NULL. */
+struct port *switch_detour(const struct node *node, uint32_t lid);
+
+/* Omni-Path's masks of ports on the wire are one big-endian number. */
+#define PORT_MASK_SIZE 32
+
+static inline bool port_mask_has(const uint8_t *mask, uint8_t number)
+{
+	return mask[PORT_MASK_SIZE - 1 - number / 8] & BIT(number % 8);
 }

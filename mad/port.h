@@ -11,6 +11,10 @@
 #define PKEYS_ADAPTER 16
 #define PKEYS_SWITCH 32
 #define MTU_MAX 10240
+#define MTU_MANAGEMENT 2048
+#define VL_ARBITRATION_ENTRIES 16
+#define CABLE_PAGE_SIZE 128
+#define LINK_QUALITY_BEST 5
 
 enum node_type {
 	NODE_ADAPTER = 1,
@@ -33,6 +37,25 @@ enum phys_state {
 
 #define PORT_CAP_IS_SM 0x2
 
+enum link_down_reason {
+	DOWN_NEIGHBOR_UNKNOWN = 36,
+	DOWN_FM_BOUNCE = 39,
+	DOWN_WIDTH_POLICY = 41,
+	DOWN_SMA_DISABLED = 61,
+};
+
+/* LinkInitReason. A manager's own verdicts start at INIT_BY_MANAGER and last until link-up. */
+enum {
+	INIT_LINK_UP = 1,
+	INIT_BY_MANAGER = 8
+};
+
+enum dialect {
+	DIALECT_NONE,
+	DIALECT_IB,
+	DIALECT_OPA
+};
+
 /* What link training tells a port of the other end. */
 struct neighbor {
 	uint64_t node_guid;
@@ -46,13 +69,71 @@ struct link_rate {
 	uint8_t lanes;
 };
 
-/* Shared by all ports until written: see port_own_tables(). */
+/* Credits for sending, in the neighbour's buffer units. */
+struct buffer_control {
+	uint16_t overall_shared;
+	struct {
+		uint16_t dedicated;
+		uint16_t shared;
+	} vl[DATA_VLS + 1]; /* the last is VL15 */
+};
+
+/* What a manager writes. Shared by all ports until written: see port_own_tables(). */
 struct port_tables {
 	uint16_t pkeys[PKEYS_SWITCH];
 	uint8_t sl_to_sc[SC_COUNT];
 	uint8_t sc_to_sl[SC_COUNT];
 	uint8_t sc_to_vl[SC_COUNT]; /* on transmission */
 	uint16_t vl_mtu[SC_COUNT]; /* bytes of payload that the neighbour takes; 0 stops the VL */
+
+	uint64_t mkey;
+	uint16_t mkey_lease_period; /* seconds */
+	uint8_t mkey_protection;
+	uint8_t subnet_timeout; /* 4.096 us times 2 to this power */
+	uint32_t trap_qpn;
+	uint16_t widths_disabled; /* sets of steps: see mad/rate.h */
+	uint16_t speeds_disabled;
+	uint16_t downgrades_disabled;
+	bool active_optimize; /* go Active when the neighbour does */
+
+	/* The rest is read back, but acts on no packet: nothing ever queues in this fabric. */
+	uint8_t operational_vls;
+	uint8_t sc_to_neighbor_vl[SC_COUNT];
+	uint8_t sc_to_received_vl[SC_COUNT];
+	uint8_t vl_arbitration[2][VL_ARBITRATION_ENTRIES][2]; /* low, high; VL, weight */
+	uint8_t transmit_queues[SC_COUNT]; /* by VL: stall count and head-of-queue life */
+	struct buffer_control buffers;
+	uint64_t preemption;
+	uint32_t sa_qpn;
+	uint32_t error_action;
+	uint32_t flow_control_mask;
+	uint16_t vl_high_limit;
+	uint16_t vl_preempt_limit;
+	uint16_t pkey_8b;
+	uint16_t pkey_10b;
+	uint8_t formats_enabled;
+	uint8_t crc_enabled;
+	uint8_t vl15_credit_rate;
+	uint8_t physical_error_threshold;
+	uint8_t overrun_threshold;
+};
+
+extern const struct port_tables port_default_tables;
+
+enum violation {
+	VIOLATION_MKEY,
+	VIOLATION_PKEY,
+	VIOLATION_QKEY,
+	VIOLATION_KINDS
+};
+
+/* What most ports never need: see port_extras(). */
+struct port_extras {
+	uint16_t violations[VIOLATION_KINDS];
+	uint64_t mkey_lease_end; /* 0 while no lease runs */
+	struct error_info errors[ERROR_KINDS];
+	struct trap_queue *traps;
+	struct congestion *congestion;
 };
 
 struct port {
@@ -62,6 +143,9 @@ struct port {
 	struct link_end *end; /* the fabric's side of this port */
 	uint8_t (
 		*sc_to_sc)[SC_COUNT]; /* of a switch's ingress, by egress port; NULL keeps the SC */
+	uint8_t (*vl_by_ingress)[SC_COUNT]; /* overrides sc_to_vl: see port_vl_from() */
+	uint8_t *cable_info; /* the cable's upper page 0, owned; NULL for a made-up one */
+	struct port_extras *extras;
 	uint8_t number;
 	uint8_t state; /* enum port_state */
 	uint8_t phys_state; /* enum phys_state */
@@ -69,10 +153,20 @@ struct port {
 	bool enforce_inbound; /* P_Keys */
 	bool enforce_outbound;
 	bool neighbor_normal;
+	bool config_started;
+	bool led;
+	uint8_t link_quality; /* 0 to LINK_QUALITY_BEST, while the link is up */
+	uint8_t trained_lanes; /* active.lanes is this, less those that have failed */
+	uint8_t lane_limit; /* see port_limit_lanes() */
+	uint8_t init_reason;
+	uint8_t down_reason; /* enum link_down_reason: the first since a manager cleared both */
+	uint8_t neighbor_down_reason;
+	uint8_t manager_dialect; /* enum dialect: the form that traps take */
 	uint8_t sm_sl;
 	uint32_t lid;
 	uint32_t sm_lid;
 	uint32_t capabilities;
+	uint32_t cable_serial; /* 0 until a link has come up */
 	uint64_t guid;
 	uint64_t gid_prefix;
 	struct neighbor neighbor;
@@ -116,14 +210,25 @@ struct port_listener {
 
 void port_init(struct port *port, struct node *node, uint8_t number);
 void port_destroy(struct port *port);
+/* See node_reset(). */
+void port_reset(struct port *port);
 
 /* The fabric reports what happens to the link. It sets phys_state of a port that stays down. */
 void port_link_up(struct port *port, const struct neighbor *neighbor, struct link_rate rate);
 void port_link_down(struct port *port, enum link_loss why);
 void port_neighbor_normal(struct port *port);
+void port_neighbor_active(struct port *port);
+
+/* Asks the link to go down, by LINK_POLL or LINK_DISABLE, and remembers why. */
+void port_take_down(struct port *port, enum link_request request, enum link_down_reason reason);
 
 /* Moves a port whose link is up to Armed or Active, without the checks that a Set gets. */
 void port_set_state(struct port *port, enum port_state state);
+
+/* Lanes fail without a bounce, and stay so over retraining. 0 heals them. */
+void port_limit_lanes(struct port *port, uint8_t lanes);
+/* CABLE_PAGE_SIZE bytes to change, which start as the made-up ones. */
+uint8_t *port_own_cable_info(struct port *port);
 
 /* Holding the issm device. */
 void port_set_is_sm(struct port *port, bool is_sm);
@@ -131,7 +236,26 @@ void port_set_is_sm(struct port *port, bool is_sm);
 void port_announce(struct port *port, enum port_event event);
 
 struct port_tables *port_own_tables(struct port *port);
+struct port_extras *port_extras(struct port *port);
 unsigned int port_pkey_count(const struct port *port);
+
+/* Keeps the details of the first error of its kind, for the PMA. Other counters are ignored. */
+void port_record_error(struct port *port, enum counter counter, struct error_info info);
+void port_clear_counter(struct port *port, enum counter counter);
+/* As InfiniBand's PMA and sysfs give it: data in words of 4 bytes or, if strict, in flits. */
+uint64_t port_ib_counter(const struct port *port, enum counter counter);
+uint64_t port_unicast_packets(const struct port *port, bool received);
+
+/* The VL on which a switch port sends what came in by port number `ingress`. */
+static inline uint8_t port_vl_from(const struct port *port, uint8_t ingress, uint8_t sc)
+{
+	return (port->vl_by_ingress ? port->vl_by_ingress[ingress] : port->tables->sc_to_vl)[sc];
+}
+
+static inline uint16_t port_violations(const struct port *port, enum violation kind)
+{
+	return port->extras ? port->extras->violations[kind] : 0;
+}
 
 static inline struct port_counters *port_counters(struct port *port)
 {

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Congestion control. Settings are kept, but no link is ever congested, so the logs stay empty. */
+#include "mad/sma/attribute.h"
+
+enum {
+	ATTRIBUTE_INFO = 0x8b,
+	ATTRIBUTE_SWITCH_LOG = 0x8c,
+	ATTRIBUTE_SWITCH_SETTING = 0x8d,
+	ATTRIBUTE_PORT_SETTING = 0x8e,
+	ATTRIBUTE_ADAPTER_LOG = 0x8f,
+	ATTRIBUTE_ADAPTER_SETTING = 0x90,
+	ATTRIBUTE_TABLE = 0x91,
+};
+
+#define LOG_ENTRIES 96
+#define LOG_ENTRY_SIZE 16
+#define TABLE_BLOCKS 31
+#define TABLE_BLOCK_ENTRIES 64
+#define TABLE_BLOCK_SIZE (TABLE_BLOCK_ENTRIES * sizeof(uint16_t))
+#define PORT_SETTING_SIZE 4
+
+#define INFO(F, t)                  \
+	F(t, table_blocks, 2, 0, 8) \
+	F(t, log_entries, 3, 0, 8)
+WIRE_LAYOUT(info, 4, INFO);
+
+#define LOG_HEADER(F, t)    \
+	F(t, type, 0, 0, 8) \
+	F(t, time, 4, 0, 32)
+WIRE_LAYOUT(log, 8, LOG_HEADER);
+
+#define ADAPTER_SETTING(F, t) F(t, by_sl, 5, 7, 1)
+WIRE_LAYOUT(adapter_setting, 198, ADAPTER_SETTING);
+
+#define SWITCH_SETTING(F, t) F(t, valid_parts, 0, 0, 32)
+WIRE_LAYOUT(switch_setting, 76, SWITCH_SETTING);
+
+#define TABLE_HEADER(F, t) F(t, limit, 0, 0, 16)
+WIRE_LAYOUT(table, 2, TABLE_HEADER);
+
+/* All as on the wire. It grows with the table, which most managers never write. */
+struct congestion {
+	uint8_t adapter_setting[adapter_setting_size];
+	uint8_t switch_setting[switch_setting_size];
+	uint8_t port_setting[PORT_SETTING_SIZE];
+	uint16_t table_limit;
+	uint32_t table_blocks;
+	uint8_t table[][TABLE_BLOCK_SIZE];
+};
+
+static const struct congestion *congestion_of(const struct port *port)
+{
+	static const struct congestion unwritten;
+
+	return port->extras && port->extras->congestion ? port->extras->congestion : &unwritten;
+}
+
+static struct congestion *own_congestion(struct port *port, uint32_t table_blocks)
+{
+	const struct congestion *old = congestion_of(port);
+	struct congestion **own = &port_extras(port)->congestion;
+
+	if (!*own || table_blocks > old->table_blocks) {
+		struct congestion *grown =
+			xcalloc(1, sizeof(*old) + table_blocks * TABLE_BLOCK_SIZE);
+
+		memcpy(grown, old, sizeof(*old) + old->table_blocks * TABLE_BLOCK_SIZE);
+		grown->table_blocks = table_blocks;
+		free(*own);
+		*own = grown;
+	}
+	return *own;
+}
+
+static uint16_t get_info(const struct smp *smp, uint8_t *data)
+{
+	const struct node *node = smp_node(smp);
+
+	info_set_table_blocks(data,
+			      !node_is_switch(node) || node->enhanced_port0 ? TABLE_BLOCKS : 0);
+	info_set_log_entries(data, LOG_ENTRIES);
+	return MAD_OK;
+}
+
+SMA_ATTRIBUTE(info) = { .id = ATTRIBUTE_INFO, .opa = { info_size, select_any, get_info } };
+
+static uint16_t get_log(const struct smp *smp, uint8_t type, uint8_t *data)
+{
+	log_set_type(data, type);
+	log_set_time(data, smp_node(smp)->model->now / 1024);
+	return MAD_OK;
+}
+
+static uint16_t get_switch_log(const struct smp *smp, uint8_t *data)
+{
+	return get_log(smp, 1, data);
+}
+
+static uint16_t get_adapter_log(const struct smp *smp, uint8_t *data)
+{
+	return get_log(smp, 2, data);
+}
+
+/* Between header and entries lies a mask of ports or of SLs. */
+SMA_ATTRIBUTE(switch_log) = {
+	.id = ATTRIBUTE_SWITCH_LOG,
+	.scope = SWITCHES,
+	.opa = { log_size + PORT_MASK_SIZE + LOG_ENTRIES * LOG_ENTRY_SIZE, NULL, get_switch_log },
+};
+
+SMA_ATTRIBUTE(adapter_log) = {
+	.id = ATTRIBUTE_ADAPTER_LOG,
+	.scope = ADAPTERS_AND_ENHANCED_PORT0,
+	.opa = { log_size + SC_COUNT / 8 + LOG_ENTRIES * LOG_ENTRY_SIZE, NULL, get_adapter_log },
+};
+
+static uint16_t get_switch_setting(const struct smp *smp, uint8_t *data)
+{
+	memcpy(data, congestion_of(smp->port)->switch_setting, smp->size);
+	return MAD_OK;
+}
+
+static uint16_t set_switch_setting(struct smp *smp, const uint8_t *data)
+{
+	/* By bit of the control map: victims, credit mask, thresholds, starvation, marking rate. */
+	static const struct {
+		uint8_t at, size;
+	} parts[] = { { 4, 32 }, { 36, 32 }, { 68, 2 }, { 70, 4 }, { 74, 2 } };
+	uint8_t *setting = own_congestion(smp->port, 0)->switch_setting;
+	uint32_t valid = switch_setting_valid_parts(data);
+
+	switch_setting_set_valid_parts(setting, valid);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (valid & BIT(i))
+			memcpy(setting + parts[i].at, data + parts[i].at, parts[i].size);
+	return MAD_OK;
+}
+
+SMA_ATTRIBUTE(switch_setting) = {
+	.id = ATTRIBUTE_SWITCH_SETTING,
+	.scope = SWITCHES,
+	.opa = { switch_setting_size, NULL, get_switch_setting, set_switch_setting },
+};
+
+static uint16_t get_port_setting(const struct smp *smp, uint8_t *data)
+{
+	memcpy(data, congestion_of(smp->port)->port_setting, smp->size);
+	return MAD_OK;
+}
+
+static uint16_t set_port_setting(struct smp *smp, const uint8_t *data)
+{
+	bool valid = wire_get(data, 0, 1);
+
+	if (valid)
+		memcpy(own_congestion(smp->port, 0)->port_setting, data, smp->size);
+	return MAD_OK;
+}
+
+SMA_ATTRIBUTE(port_setting) = {
+	.id = ATTRIBUTE_PORT_SETTING,
+	.scope = SWITCHES,
+	.opa = { PORT_SETTING_SIZE, select_opa_ports, get_port_setting, set_port_setting },
+};
+
+static uint16_t get_adapter_setting(const struct smp *smp, uint8_t *data)
+{
+	memcpy(data, congestion_of(smp->port)->adapter_setting, smp->size);
+	return MAD_OK;
+}
+
+static uint16_t set_adapter_setting(struct smp *smp, const uint8_t *data)
+{
+	uint8_t *setting = own_congestion(smp->port, 0)->adapter_setting;
+
+	memcpy(setting, data, smp->size);
+	adapter_setting_set_by_sl(setting, true); /* hfi1 has no other mode */
+	return MAD_OK;
+}
+
+SMA_ATTRIBUTE(adapter_setting) = {
+	.id = ATTRIBUTE_ADAPTER_SETTING,
+	.scope = ADAPTERS_AND_ENHANCED_PORT0,
+	.opa = { adapter_setting_size, select_any, get_adapter_setting, set_adapter_setting },
+};
+
+/* The blocks follow one header, so to the dispatcher they are a single block. */
+static bool select_table(struct smp *smp)
+{
+	smp->block = modifier_bits(smp, 0, 8);
+	smp->size = table_size + modifier_count(smp) * TABLE_BLOCK_SIZE;
+	return modifier_count(smp) && smp->block + modifier_count(smp) <= TABLE_BLOCKS;
+}
+
+static uint16_t get_table(const struct smp *smp, uint8_t *data)
+{
+	const struct congestion *congestion = congestion_of(smp->port);
+	uint32_t end = MIN(smp->block + modifier_count(smp), congestion->table_blocks);
+
+	table_set_limit(data, congestion->table_limit);
+	if (smp->block < end)
+		memcpy(data + table_size, congestion->table[smp->block],
+		       (end - smp->block) * TABLE_BLOCK_SIZE);
+	return MAD_OK;
+}
+
+static uint16_t set_table(struct smp *smp, const uint8_t *data)
+{
+	uint32_t end = smp->block + modifier_count(smp);
+
+	if (table_limit(data) >= end * TABLE_BLOCK_ENTRIES)
+		return MAD_INVALID;
+
+	struct congestion *congestion = own_congestion(smp->port, end);
+
+	congestion->table_limit = table_limit(data);
+	memcpy(congestion->table[smp->block], data + table_size, smp->size - table_size);
+	return MAD_OK;
+}
+
+SMA_ATTRIBUTE(table) = {
+	.id = ATTRIBUTE_TABLE,
+	.scope = ADAPTERS_AND_ENHANCED_PORT0,
+	.opa = { table_size, select_table, get_table, set_table },
+};

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <infiniband/umad_sm.h>
+
+#include "mad/core/mad.h"
+#include "mad/sma/notice.h"
+#include "mad/sma/port_info.h"
+
+#define NOTICE_HEADER(F, t)      \
+	F(t, generic, 0, 0, 1)   \
+	F(t, type, 0, 1, 7)      \
+	F(t, producer, 1, 0, 24) \
+	F(t, number, 4, 0, 16)
+
+/* The details of the different traps overlay one another. */
+#define OPA_NOTICE(F, t)                    \
+	NOTICE_HEADER(F, t)                 \
+	F(t, issuer, 8, 0, 32)              \
+	F(t, link_lid, 32, 0, 32)           \
+	F(t, change_lid, 32, 0, 32)         \
+	F(t, capabilities, 36, 0, 32)       \
+	F(t, capabilities3, 42, 0, 16)      \
+	F(t, description_changed, 45, 7, 1) \
+	F(t, mkey_lid, 32, 0, 32)           \
+	F(t, dr_slid, 36, 0, 32)            \
+	F(t, method, 40, 0, 8)              \
+	F(t, directed, 41, 0, 1)            \
+	F(t, truncated, 41, 1, 1)           \
+	F(t, hop_count, 41, 2, 6)           \
+	F(t, attribute, 42, 0, 16)          \
+	F(t, modifier, 44, 0, 32)           \
+	F(t, mkey, 48, 0, 64)               \
+	F(t, return_path, 56, 0, 240)       \
+	F(t, slid, 32, 0, 32)               \
+	F(t, dlid, 36, 0, 32)               \
+	F(t, key, 40, 0, 32)                \
+	F(t, sl, 44, 0, 5)                  \
+	F(t, source_qpn, 81, 0, 24)         \
+	F(t, destination_qpn, 85, 0, 24)
+WIRE_LAYOUT(opa_notice, 96, OPA_NOTICE);
+
+#define IB_NOTICE(F, t)                     \
+	NOTICE_HEADER(F, t)                 \
+	F(t, issuer, 6, 0, 16)              \
+	F(t, link_lid, 10, 0, 16)           \
+	F(t, change_lid, 12, 0, 16)         \
+	F(t, other_changes, 15, 7, 1)       \
+	F(t, capabilities, 16, 0, 32)       \
+	F(t, description_changed, 21, 7, 1) \
+	F(t, capabilities2, 22, 0, 16)      \
+	F(t, mkey_lid, 12, 0, 16)           \
+	F(t, dr_slid, 14, 0, 16)            \
+	F(t, method, 16, 0, 8)              \
+	F(t, attribute, 18, 0, 16)          \
+	F(t, modifier, 20, 0, 32)           \
+	F(t, mkey, 24, 0, 64)               \
+	F(t, directed, 33, 0, 1)            \
+	F(t, truncated, 33, 1, 1)           \
+	F(t, hop_count, 33, 2, 6)           \
+	F(t, return_path, 34, 0, 240)       \
+	F(t, slid, 12, 0, 16)               \
+	F(t, dlid, 14, 0, 16)               \
+	F(t, key, 16, 0, 32)                \
+	F(t, sl, 20, 0, 4)                  \
+	F(t, source_qpn, 21, 0, 24)         \
+	F(t, destination_qpn, 25, 0, 24)
+WIRE_LAYOUT(ib_notice, 64, IB_NOTICE);
+
+/* Sets a field that both layouts have, in the dialect that `opa` says. */
+#define PUT(field, value) \
+	(opa ? opa_notice_set_##field(data, value) : ib_notice_set_##field(data, value))
+#define PUT_LID(field, lid) PUT(field, opa ? (lid) : lid_to_16(lid))
+
+static void write_change(const struct port *port, bool description, bool opa, uint8_t *data)
+{
+	PUT_LID(change_lid, port->lid);
+	PUT(capabilities, opa ? port->capabilities : ib_capabilities(port));
+	PUT(description_changed, description);
+	if (opa) {
+		opa_notice_set_capabilities3(data, opa_capabilities3(port));
+	} else {
+		ib_notice_set_other_changes(data, description);
+		ib_notice_set_capabilities2(data, ib_capabilities2(port));
+	}
+}
+
+static void write_bad_mkey(const struct port *port, const struct bad_mkey *smp, bool opa,
+			   uint8_t *data)
+{
+	PUT_LID(mkey_lid, port->lid);
+	PUT(method, smp->method);
+	PUT(attribute, smp->attribute);
+	PUT(modifier, smp->modifier);
+	PUT(mkey, smp->key);
+	if (!smp->directed)
+		return;
+	PUT(directed, true);
+	PUT_LID(dr_slid, smp->dr_slid);
+	PUT(truncated, smp->hop_count > NOTICE_PATH_SIZE);
+	PUT(hop_count, MIN(smp->hop_count, NOTICE_PATH_SIZE));
+	memcpy(data + (opa ? (size_t)opa_notice_return_path_at : ib_notice_return_path_at),
+	       smp->return_path, NOTICE_PATH_SIZE);
+}
+
+static void write_bad_key(const struct bad_key *packet, bool opa, uint8_t *data)
+{
+	PUT_LID(slid, packet->slid);
+	PUT_LID(dlid, packet->dlid);
+	PUT(key, packet->key);
+	PUT(sl, packet->sl);
+	PUT(source_qpn, packet->source_qpn);
+	PUT(destination_qpn, packet->destination_qpn);
+}
+
+size_t notice_write(const struct port *port, const struct notice *notice, uint8_t *mad)
+{
+	uint8_t *data = mad + smp_data_offset(mad);
+	bool opa = mad_is_opa(mad);
+
+	PUT(generic, true);
+	PUT(type, notice->type);
+	PUT(producer, port->node->type);
+	PUT(number, notice->number);
+	PUT_LID(issuer, port->lid);
+	switch (notice->number) {
+	case UMAD_SM_LINK_STATE_CHANGED_TRAP:
+		PUT_LID(link_lid, port->lid);
+		break;
+	case UMAD_SM_LOCAL_CHANGES_TRAP:
+		write_change(port, notice->description_changed, opa, data);
+		break;
+	case UMAD_SM_BAD_MKEY_TRAP:
+		write_bad_mkey(port, &notice->mkey, opa, data);
+		break;
+	default:
+		write_bad_key(&notice->packet, opa, data);
+	}
+	return opa ? smp_size + opa_notice_size : MAD_SIZE_IB;
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the two forms of PortInfo have in common. */
+#pragma once
+
+#include "mad/rate.h"
+#include "mad/sma/attribute.h"
+
+#define RESPONSE_TIME 3 /* 4.096 us times 2 to this power, as hfi1 says */
+#define START_CONFIG_BIT 9 /* of the modifier */
+
+/* The fields that only an end port has, in neutral units. */
+struct end_port_info {
+	uint64_t mkey;
+	uint64_t gid_prefix;
+	uint32_t lid;
+	uint32_t sm_lid;
+	uint16_t mkey_lease_period;
+	uint16_t violations[VIOLATION_KINDS];
+	uint8_t mkey_protection;
+	uint8_t lmc;
+	uint8_t sm_sl;
+	uint8_t subnet_timeout;
+	bool reregister;
+};
+
+/* Both layouts give these fields the same names. */
+#define END_PORT_FIELDS(X, t)                             \
+	X(t, mkey, mkey)                                  \
+	X(t, gid_prefix, gid_prefix)                      \
+	X(t, lid, lid)                                    \
+	X(t, sm_lid, sm_lid)                              \
+	X(t, mkey_lease_period, mkey_lease_period)        \
+	X(t, mkey_violations, violations[VIOLATION_MKEY]) \
+	X(t, pkey_violations, violations[VIOLATION_PKEY]) \
+	X(t, qkey_violations, violations[VIOLATION_QKEY]) \
+	X(t, mkey_protection, mkey_protection)            \
+	X(t, lmc, lmc)                                    \
+	X(t, sm_sl, sm_sl)                                \
+	X(t, subnet_timeout, subnet_timeout)              \
+	X(t, reregister, reregister)
+
+/* For such lists: they copy between the bytes at `data` and the structure at `values`. */
+#define FIELD_FROM_WIRE(t, field, member) values->member = t##_##field(data);
+#define FIELD_TO_WIRE(t, field, member) t##_set_##field(data, values->member);
+
+struct end_port_info end_port_info_get(const struct smp *smp);
+/* Like hfi1, this applies the valid fields even if it refuses others. */
+uint16_t end_port_info_set(struct smp *smp, const struct end_port_info *info);
+
+/* The request for a new logical and physical state, by each dialect's rules; 0 keeps one. */
+uint16_t opa_change_state(const struct smp *smp, unsigned int state, unsigned int phys_state);
+uint16_t ib_change_state(struct port *port, unsigned int state, unsigned int phys_state);
+
+/* MTU codes are the same in both dialects, but InfiniBand's end at 4096 bytes. */
+#define MTU_CODE_IB_MAX 5
+#define MTU_CODE_MAX 7
+unsigned int mtu_code(unsigned int bytes);
+unsigned int mtu_bytes(unsigned int code);
+
+uint16_t ib_get_port_info(const struct smp *smp, uint8_t *data);
+uint16_t ib_set_port_info(struct smp *smp, const uint8_t *data);
+
+uint32_t ib_capabilities(const struct port *port);
+uint16_t ib_capabilities2(const struct port *port);
+uint16_t opa_capabilities3(const struct port *port);
+
+static inline bool port_is_external(const struct port *port)
+{
+	return node_is_switch(port->node) && port->number;
+}
+
+/* InfiniBand has no name for a port without a cable. */
+static inline enum phys_state opa_phys_state(const struct port *port)
+{
+	return port->phys_state == PHYS_POLLING && !port->cable_serial ? PHYS_OFFLINE :
+									 port->phys_state;
+}
+
+static inline uint16_t status_of(bool valid)
+{
+	return valid ? MAD_OK : MAD_INVALID;
+}
