@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The RHF's numbers come from the field positions in Linux's hfi1/common.h. */
+#include "hfi/core/management.h"
+#include "tests/unit/rig.h"
+
+static const uint8_t payload[MTU_MAX];
+
+static struct packet ud_packet(uint32_t dlid, uint32_t qpn, size_t length)
+{
+	struct packet packet;
+
+	packet_from_mad(&packet, &(struct mad_datagram){ payload, length, .dlid = dlid,
+							 .destination_qpn = qpn, .pkey = 0xffff });
+	return packet;
+}
+
+TEST(each_rhf_field_has_its_bits)
+{
+	ck_assert_uint_eq(rhf_make_dwords(UINT64_MAX), 0x0000000000000fff);
+	ck_assert_uint_eq(rhf_make_type(UINT64_MAX), 0x0000000000007000);
+	ck_assert_uint_eq(rhf_make_uses_eager(1), 0x0000000000008000);
+	ck_assert_uint_eq(rhf_make_eager_index(UINT64_MAX), 0x0000000007ff0000);
+	ck_assert_uint_eq(rhf_make_sc_high(1), 0x0000000008000000);
+	ck_assert_uint_eq(rhf_make_sequence(UINT64_MAX), 0x00000000f0000000);
+	ck_assert_uint_eq(rhf_make_eager_offset(UINT64_MAX), 0x00000fff00000000);
+	ck_assert_uint_eq(rhf_make_header_offset(UINT64_MAX), 0x001ff00000000000);
+	ck_assert_uint_eq(rhf_make_type_error(UINT64_MAX), 0x0700000000000000);
+	ck_assert_uint_eq(RHF_KDETH_LENGTH_ERROR, 0x0020000000000000);
+	ck_assert_uint_eq(RHF_UNCORRECTABLE_ERROR, 0x0040000000000000);
+	ck_assert_uint_eq(RHF_LINK_ERROR, 0x0080000000000000);
+	ck_assert_uint_eq(rhf_type_error(RHF_FLOW_SEQUENCE_ERROR), 2);
+	ck_assert_uint_eq(rhf_type_error(RHF_FLOW_GENERATION_ERROR), 4);
+	ck_assert_uint_eq(RHF_TID_ERROR, 0x0800000000000000);
+	ck_assert_uint_eq(RHF_LENGTH_ERROR, 0x1000000000000000);
+	ck_assert_uint_eq(RHF_ECC_ERROR, 0x2000000000000000);
+	ck_assert_uint_eq(RHF_ICRC_ERROR, 0x8000000000000000);
+}
+
+TEST(an_entry_ends_with_the_header_and_its_rhf)
+{
+	uint64_t queue[4][16] = { 0 };
+	struct rcv_context context = { (uint8_t *)queue, 4, 128, 8, 512 };
+	struct packet packet = ud_packet(1, 1, 256);
+
+	for (int i = 0; i < 4; i++) {
+		packet.errors = i == 3 ? RHF_ICRC_ERROR : 0;
+		rcv_post(&context, &packet, rhf_make_type(RHF_IB) | rcv_take_eager(&context, 0, 256));
+	}
+	/* 72 dwords; the 28 header bytes start at dword 23; two payloads fill a buffer. */
+	ck_assert_uint_eq(queue[0][15], 0x000170001000a048);
+	ck_assert_uint_eq(queue[1][15], 0x000170042000a048);
+	ck_assert_uint_eq(queue[2][15], 0x000170003001a048);
+	ck_assert_uint_eq(queue[3][15], 0x800170044001a048);
+	ck_assert_mem_eq((uint8_t *)queue[2] + 92, packet.header, 28);
+}
+
+TEST(the_sequence_runs_from_1_to_13)
+{
+	uint64_t queue[16];
+	struct rcv_context context = { (uint8_t *)queue, 1, 128 };
+	struct packet packet = ud_packet(1, 1, 0);
+
+	for (unsigned int i = 0; i < 30; i++) {
+		rcv_post(&context, &packet, 0);
+		ck_assert_uint_eq(queue[15] >> 28 & 0xf, i % 13 + 1);
+	}
+}
+
+TEST(eager_payloads_never_enter_the_buffer_being_read)
+{
+	struct rcv_context context = { .eager_count = 2, .eager_size = 128 };
+
+	ck_assert_uint_eq(rcv_take_eager(&context, 0, 129), 0);
+	ck_assert_uint_eq(rcv_take_eager(&context, 0, 1), 0x8000);
+	ck_assert_uint_eq(rcv_take_eager(&context, 0, 65), 0x18000);
+	ck_assert_uint_eq(rcv_take_eager(&context, 0, 1), 0);
+	ck_assert_uint_eq(rcv_take_eager(&context, 1, 1), 0x8000);
+}
+
+static const struct {
+	size_t length;
+	unsigned int fit;
+	const char *drop;
+} floods[] = {
+	{ 256, 2047, "reason=header_queue_full" },
+	{ 8192, 32 * 32, "reason=eager_buffers_full" },
+};
+
+LOOP_TEST(a_full_kernel_context_drops_counts_and_recovers, ARRAY_SIZE(floods))
+{
+	struct rig *rig = rig_new_active("pair", 0);
+	struct port *from = rig_port(rig, "host0", 1), *to = rig_port(rig, "host1", 1);
+	struct packet packet = ud_packet(to->lid, 2, floods[_i].length);
+
+	ck_assert_int_eq(hfi_send(from, &packet), SEND_DONE);
+	for (unsigned int i = 1; i < floods[_i].fit + 4; i++)
+		hfi_send(from, &packet);
+	ck_assert_int_eq(hfi_send(from, &packet), SEND_CONGESTED);
+	ck_assert_uint_eq(rig_trace_count(rig, floods[_i].drop), 5);
+	ck_assert_uint_eq(port_counter(to, COUNTER_rcv_header_overflows), 5);
+	fabric_settle(rig->fabric);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=adapter_unused"), floods[_i].fit);
+	ck_assert_int_eq(hfi_send(from, &packet), SEND_DONE);
+	rig_free(rig);
+}
+
+TEST(an_error_shows_in_the_rhf_before_the_packet_is_dropped)
+{
+	struct rig *rig = rig_new_active("pair", 0);
+	struct port *from = rig_port(rig, "host0", 1), *to = rig_port(rig, "host1", 1);
+	struct packet packet = ud_packet(to->lid, 1, 256);
+
+	rig_trace_enable(rig, "hfi1_rx");
+	packet.payload_length = 128;
+	hfi_send(from, &packet);
+	fabric_settle(rig->fabric);
+	ck_assert_uint_eq(rig_trace_count(rig, "ctxt 1 eflags 0x1000000000000000 etype 2,IB hlen 28 tlen 288"), 1);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=rhf_error"), 1);
+	ck_assert_uint_eq(port_counter(to, COUNTER_rcv_errors), 1);
+	rig_free(rig);
+}
