@@ -43,7 +43,13 @@ bool model_run(struct model *model, unsigned int limit);
 /* Moves the clock to `now` and fires the timers that are due. Their work waits for model_run(). */
 void model_set_time(struct model *model, uint64_t now);
 
-uint64_t model_random(struct model *model);
+/* Any value seeds `state`. */
+uint64_t random_next(uint64_t *state);
+
+static inline uint64_t model_random(struct model *model)
+{
+	return random_next(&model->random_state);
+}
 
 static inline bool model_has_work(const struct model *model)
 {

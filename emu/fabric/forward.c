@@ -6,7 +6,7 @@
 #include "hfi/core/management.h"
 
 DROP_REASON(malformed, rcv_errors, "The packet lacks the headers that its LRH announces.");
-DROP_REASON(switch_icrc, rcv_errors, "A damaged packet has reached a switch's own port 0.");
+DROP_REASON(switch_icrc, driver_drops, "A damaged packet has reached a switch's own port 0.");
 
 /* A multicast packet may be copied this often. More means that the tables hold a loop. */
 #define COPIES_PER_NODE 4

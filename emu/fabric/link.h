@@ -15,6 +15,7 @@ enum link_hold {
 	HOLD_DISABLED = 2, /* by a manager */
 	HOLD_NO_CARRIER = 4, /* the daemon at the far end does not answer */
 	HOLD_POWERED_OFF = 8,
+	HOLD_FLAPPING = 16,
 };
 
 /* Injected faults. */

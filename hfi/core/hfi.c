@@ -9,7 +9,8 @@
 #define FIRST_PCI_BUS 0x18
 #define PIO_THRESHOLD 256 /* the driver sends longer GSI payloads by SDMA */
 
-DROP_REASON(rhf_error, rcv_errors, "The RHF reports an error, such as a wrong ICRC or length.");
+/* A damaged packet raises rcv_errors once, at the end of the link that damaged it. */
+DROP_REASON(rhf_error, driver_drops, "The RHF reports an error, such as a wrong ICRC or length.");
 DROP_REASON(adapter_unused, driver_drops,
 	    "A packet names a QP or a user context on an adapter where none was ever opened.");
 
@@ -83,8 +84,10 @@ static enum send_result steer_kdeth(struct hfi *hfi, struct port *port, const st
 }
 
 /* The QP map ignores a QPN's lowest bit, so QP0 and QP1 go together. */
-static unsigned int kernel_context_for(const struct packet *packet)
+unsigned int hfi_context_for(const struct packet *packet)
 {
+	if (is_kdeth(packet))
+		return bth_kdeth_context(packet_bth(packet));
 	if (packet_sc(packet) == SC_MANAGEMENT || lid_is_multicast(packet_dlid(packet)))
 		return HFI_CONTROL_CONTEXT;
 	return 1 + (packet_qpn(packet) >> 1) % (HFI_KERNEL_CONTEXTS - 1);
@@ -96,9 +99,11 @@ enum send_result hfi_arrive(struct port *port, const struct packet *packet)
 
 	if (is_kdeth(packet))
 		return steer_kdeth(hfi_of(port->node), port, packet);
-	if (!packet_length_agrees(packet))
+	if (!packet_length_agrees(packet)) {
 		flags |= RHF_LENGTH_ERROR;
-	return hfi_post_kernel(port, kernel_context_for(packet), packet, flags);
+		port_count(port, COUNTER_rcv_errors, !packet->errors);
+	}
+	return hfi_post_kernel(port, hfi_context_for(packet), packet, flags);
 }
 
 static void give_to_verbs(const struct hfi_received *received)

@@ -86,6 +86,8 @@ enum send_result hfi_send_or_loop(struct port *port, const struct packet *packet
 
 /* Takes a packet from the wire, or a multicast one that the sender loops back, and steers it. */
 enum send_result hfi_arrive(struct port *port, const struct packet *packet);
+/* The receive context, kernel or user, that a well-formed packet is steered to. */
+unsigned int hfi_context_for(const struct packet *packet);
 /* Queues a packet on a kernel context. `flags` has the RHF's type and any errors. */
 enum send_result hfi_post_kernel(struct port *port, unsigned int context,
 				 const struct packet *packet, uint64_t flags);

@@ -3,7 +3,10 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/mad/client.h"
 
-#define ALL_METHODS { UINT64_MAX, UINT64_MAX }
+#define ALL_METHODS                    \
+	{                              \
+		UINT64_MAX, UINT64_MAX \
+	}
 
 static const struct {
 	const char *host;
@@ -27,7 +30,8 @@ FUZZ_TARGET(mads_and_rmpp)
 		uint8_t choice = fuzz_number(&input, 1), mad[3 * MAD_SIZE_OPA] = { 0 };
 		struct client *client = clients[choice % ARRAY_SIZE(roles)];
 		struct mad_message message = {
-			.address = { .qpn = client->agent->params.qpn, .qkey = MAD_QKEY_GSI,
+			.address = { .qpn = client->agent->params.qpn,
+				     .qkey = MAD_QKEY_GSI,
 				     .pkey_index = INDEX_FULL },
 			.data = mad,
 			.timeout_ms = choice & 0x30,

@@ -29,10 +29,15 @@ static void set_up(void)
 	rig = rig_new_active(NULL, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(sinks); i++) {
 		sinks[i] = (struct sink){ .client.receive = on_receive };
-		hfi_of(rig->fabric->nodes[rig->topology->hosts[i].adapters[0]])->verbs = &sinks[i].client;
+		hfi_of(rig->fabric->nodes[rig->topology->hosts[i].adapters[0]])->verbs =
+			&sinks[i].client;
 	}
-	datagram = (struct mad_datagram){ payload, sizeof(payload), .slid = rig_port(rig, "host0", 1)->lid,
-		.dlid = rig_port(rig, "host2", 1)->lid, .destination_qpn = 2, .pkey = PKEY_DEFAULT };
+	datagram = (struct mad_datagram){ payload,
+					  sizeof(payload),
+					  .slid = rig_port(rig, "host0", 1)->lid,
+					  .dlid = rig_port(rig, "host2", 1)->lid,
+					  .destination_qpn = 2,
+					  .pkey = PKEY_DEFAULT };
 	packet_from_mad(&packet, &datagram);
 }
 
@@ -147,7 +152,7 @@ static const struct {
 	{ enforce_inbound, "sw0", 1, "reason=pkey_inbound", COUNTER_rcv_constraint_errors },
 	{ cut_header, "host0", 1, "reason=malformed", COUNTER_rcv_errors },
 	{ aim_at_switch, "sw0", 1, "reason=not_a_mad", COUNTER_driver_drops },
-	{ damage_for_switch, "sw0", 1, "reason=switch_icrc", COUNTER_rcv_errors },
+	{ damage_for_switch, "sw0", 1, "reason=switch_icrc", COUNTER_driver_drops },
 };
 
 LOOP_TEST(an_obstacle_drops_the_packet_and_is_counted_where_it_stands, ARRAY_SIZE(obstacles))
@@ -156,11 +161,13 @@ LOOP_TEST(an_obstacle_drops_the_packet_and_is_counted_where_it_stands, ARRAY_SIZ
 	obstacles[_i].cause();
 
 	/* Port 0 in the table stands for the link by which sw0 sends to host2. */
-	unsigned int port = obstacles[_i].port ?: switch_lookup(rig_node(rig, "sw0")->sw, datagram.dlid);
+	unsigned int port =
+		obstacles[_i].port ?: switch_lookup(rig_node(rig, "sw0")->sw, datagram.dlid);
 
 	send_packet();
 	ck_assert_msg(rig_trace_count(rig, obstacles[_i].drop) == 1, "%s", rig_trace(rig));
-	ck_assert_uint_eq(port_counter(rig_port(rig, obstacles[_i].node, port), obstacles[_i].counter), 1);
+	ck_assert_uint_eq(
+		port_counter(rig_port(rig, obstacles[_i].node, port), obstacles[_i].counter), 1);
 	ck_assert_uint_eq(sinks[2].count + sinks[3].count, 0);
 	rig_free(rig);
 }
@@ -171,7 +178,8 @@ TEST(a_packet_follows_the_tables_and_is_counted_at_every_port)
 	route("sw0", 48);
 	send_packet();
 	ck_assert_uint_eq(sinks[2].count, 1);
-	ck_assert_uint_eq(port_counter(rig_port(rig, "host0", 1), COUNTER_xmit_data), 28 + 4096 + 4);
+	ck_assert_uint_eq(port_counter(rig_port(rig, "host0", 1), COUNTER_xmit_data),
+			  28 + 4096 + 4);
 	ck_assert_uint_eq(port_counter(rig_port(rig, "sw0", 47), COUNTER_xmit_packets), 0);
 	ck_assert_uint_eq(port_counter(rig_port(rig, "sw0", 48), COUNTER_xmit_packets), 1);
 	ck_assert_uint_eq(port_counter(rig_port(rig, "sw1", 48), COUNTER_rcv_packets), 1);

@@ -44,7 +44,8 @@ TEST(an_entry_ends_with_the_header_and_its_rhf)
 
 	for (int i = 0; i < 4; i++) {
 		packet.errors = i == 3 ? RHF_ICRC_ERROR : 0;
-		rcv_post(&context, &packet, rhf_make_type(RHF_IB) | rcv_take_eager(&context, 0, 256));
+		rcv_post(&context, &packet,
+			 rhf_make_type(RHF_IB) | rcv_take_eager(&context, 0, 256));
 	}
 	/* 72 dwords; the 28 header bytes start at dword 23; two payloads fill a buffer. */
 	ck_assert_uint_eq(queue[0][15], 0x000170001000a048);
@@ -114,7 +115,10 @@ TEST(an_error_shows_in_the_rhf_before_the_packet_is_dropped)
 	packet.payload_length = 128;
 	hfi_send(from, &packet);
 	fabric_settle(rig->fabric);
-	ck_assert_uint_eq(rig_trace_count(rig, "ctxt 1 eflags 0x1000000000000000 etype 2,IB hlen 28 tlen 288"), 1);
+	ck_assert_uint_eq(
+		rig_trace_count(rig,
+				"ctxt 1 eflags 0x1000000000000000 etype 2,IB hlen 28 tlen 288"),
+		1);
 	ck_assert_uint_eq(rig_trace_count(rig, "reason=rhf_error"), 1);
 	ck_assert_uint_eq(port_counter(to, COUNTER_rcv_errors), 1);
 	rig_free(rig);

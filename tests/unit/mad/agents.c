@@ -4,7 +4,10 @@
 #include "emu/routing/routing.h"
 #include "tests/unit/mad/client.h"
 
-#define GETS { BIT(UMAD_METHOD_GET) }
+#define GETS                         \
+	{                            \
+		BIT(UMAD_METHOD_GET) \
+	}
 #define PLAIN .class = 9, .class_version = 1
 
 static struct rig *rig;
@@ -18,7 +21,8 @@ static void set_up_on(struct rig *fabric)
 	asker = client_new(rig, "host0", (struct mad_agent_params){ PLAIN, .unique_tids = true });
 	server = client_new(rig, "host2", (struct mad_agent_params){ PLAIN, .methods = GETS });
 	client_request(asker, mad, MAD_VERSION_IB, UMAD_METHOD_GET);
-	message = (struct mad_message){ address_of(rig, "host2", 1), mad, MAD_SIZE_IB, 200, 2, &rig };
+	message =
+		(struct mad_message){ address_of(rig, "host2", 1), mad, MAD_SIZE_IB, 200, 2, &rig };
 }
 
 static void set_up(void)

@@ -56,6 +56,8 @@ void client_request(struct client *client, uint8_t *mad, uint8_t base_version, u
 
 struct mad_address address_of(struct rig *rig, const char *host, uint32_t qpn)
 {
-	return (struct mad_address){ .lid = end_port(rig_port(rig, host, 1))->lid, .qpn = qpn,
-				     .qkey = MAD_QKEY_GSI, .pkey_index = INDEX_FULL };
+	return (struct mad_address){ .lid = end_port(rig_port(rig, host, 1))->lid,
+				     .qpn = qpn,
+				     .qkey = MAD_QKEY_GSI,
+				     .pkey_index = INDEX_FULL };
 }

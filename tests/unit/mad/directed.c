@@ -18,8 +18,11 @@ static int send_route(struct rig *rig, struct client *client, const struct route
 {
 	bool opa = client->agent->params.class_version == MAD_VERSION_OPA;
 	uint32_t dr_slid = route->first_switch ? client->agent->port->lid : LID_PERMISSIVE;
-	uint32_t dr_dlid = route->last_node ? address_of(rig, route->last_node, 0).lid : LID_PERMISSIVE;
-	struct mad_message message = { { LID_PERMISSIVE }, .length = MAD_SIZE_IB, .timeout_ms = 10 };
+	uint32_t dr_dlid =
+		route->last_node ? address_of(rig, route->last_node, 0).lid : LID_PERMISSIVE;
+	struct mad_message message = { { LID_PERMISSIVE },
+				       .length = MAD_SIZE_IB,
+				       .timeout_ms = 10 };
 	uint8_t smp[MAD_SIZE_IB];
 
 	client_request(client, smp, opa ? MAD_VERSION_OPA : MAD_VERSION_IB, UMAD_METHOD_GET);
@@ -46,19 +49,16 @@ static int send_route(struct rig *rig, struct client *client, const struct route
 
 static struct client *smp_client(struct rig *rig, bool opa)
 {
-	return client_new(rig, "host0", (struct mad_agent_params){ .class = UMAD_CLASS_SUBN_DIRECTED_ROUTE,
-								   .class_version = opa ? MAD_VERSION_OPA : 1 });
+	return client_new(rig, "host0",
+			  (struct mad_agent_params){ .class = UMAD_CLASS_SUBN_DIRECTED_ROUTE,
+						     .class_version = opa ? MAD_VERSION_OPA : 1 });
 }
 
 static const struct route good[] = {
-	{ "", NULL, NULL, "host0" },
-	{ "\1", NULL, NULL, "sw0" },
-	{ "\1\57\1", NULL, NULL, "host2" },
-	{ "\1\57\60\2", NULL, NULL, "host1" },
-	{ "", "sw1", NULL, "sw1" },
-	{ "\2", "sw1", NULL, "host3" },
-	{ "\57\1", "sw0", NULL, "host2" },
-	{ "\1", NULL, "host3", "host3" },
+	{ "", NULL, NULL, "host0" },	    { "\1", NULL, NULL, "sw0" },
+	{ "\1\57\1", NULL, NULL, "host2" }, { "\1\57\60\2", NULL, NULL, "host1" },
+	{ "", "sw1", NULL, "sw1" },	    { "\2", "sw1", NULL, "host3" },
+	{ "\57\1", "sw0", NULL, "host2" },  { "\1", NULL, "host3", "host3" },
 	{ "\60", "sw0", "host1", "host1" },
 };
 
@@ -75,8 +75,9 @@ LOOP_TEST(a_route_leads_there_and_back, 2 * ARRAY_SIZE(good))
 	/* NodeGUID, in each dialect's NodeInfo. */
 	ck_assert_uint_eq(wire_get(client->last.data + (opa ? 176 + 16 : 64 + 12), 0, 64),
 			  rig_node(rig, route->expected)->guid);
-	ck_assert_uint_eq(client->last.address.lid, route->first_switch ?
-				  address_of(rig, route->first_switch, 0).lid : LID_PERMISSIVE);
+	ck_assert_uint_eq(client->last.address.lid,
+			  route->first_switch ? address_of(rig, route->first_switch, 0).lid :
+						LID_PERMISSIVE);
 	client_free(client);
 	rig_free(rig);
 }
@@ -92,7 +93,8 @@ static const struct {
 	{ { "\1\3", NULL, NULL, "node=sw0 port=3 reason=port_down" } },
 	{ { "\1\2\1", NULL, NULL, "node=host1 port=1 reason=dr_not_a_switch" } },
 	{ { HOPS_8 HOPS_8 HOPS_8 HOPS_8 HOPS_8 HOPS_8 HOPS_8 HOPS_8, NULL, NULL,
-	    "node=host0 port=1 reason=dr_hop_count" }, -EINVAL },
+	    "node=host0 port=1 reason=dr_hop_count" },
+	  -EINVAL },
 };
 
 LOOP_TEST(a_bad_route_is_dropped_where_it_fails, 2 * ARRAY_SIZE(bad))
@@ -100,7 +102,8 @@ LOOP_TEST(a_bad_route_is_dropped_where_it_fails, 2 * ARRAY_SIZE(bad))
 	struct rig *rig = rig_new(NULL, 0);
 	struct client *client = smp_client(rig, _i % 2);
 
-	ck_assert_int_eq(send_route(rig, client, &bad[_i / 2].route, INDEX_FULL), bad[_i / 2].error);
+	ck_assert_int_eq(send_route(rig, client, &bad[_i / 2].route, INDEX_FULL),
+			 bad[_i / 2].error);
 	ck_assert_msg(rig_trace_count(rig, bad[_i / 2].route.expected) == 1, "%s", rig_trace(rig));
 	ck_assert_uint_eq(client->received, 0);
 	client_free(client);
@@ -116,7 +119,9 @@ TEST(a_pointer_beyond_the_path_is_refused)
 	client_request(client, smp, MAD_VERSION_IB, UMAD_METHOD_GET);
 	memset(smp + 32, 0xff, 4);
 	smp[6] = 2;
-	ck_assert_int_eq(mad_send(client->agent, &(struct mad_message){ .data = smp, .length = 256 }), -EINVAL);
+	ck_assert_int_eq(
+		mad_send(client->agent, &(struct mad_message){ .data = smp, .length = 256 }),
+		-EINVAL);
 	ck_assert_uint_eq(rig_trace_count(rig, "reason=dr_hop_pointer"), 1);
 	client_free(client);
 	rig_free(rig);

@@ -12,8 +12,9 @@ static uint8_t *big;
 
 static void set_up(uint64_t seed, uint8_t class, bool server_does_rmpp)
 {
-	struct mad_agent_params params = { .class = class, .class_version = 2, .oui = 0x66a,
-					   .rmpp_version = 1 };
+	struct mad_agent_params params = {
+		.class = class, .class_version = 2, .oui = 0x66a, .rmpp_version = 1
+	};
 
 	rig = rig_new_active(NULL, seed);
 	asker = client_new(rig, "host0", params);
@@ -33,7 +34,8 @@ static void tear_down(void)
 	free(big);
 }
 
-static void send_big(struct client *client, struct mad_address to, size_t length, uint32_t timeout_ms)
+static void send_big(struct client *client, struct mad_address to, size_t length,
+		     uint32_t timeout_ms)
 {
 	struct mad_message message = { to, big, length, timeout_ms, 30 };
 
@@ -66,9 +68,9 @@ static const struct {
 	uint8_t base_version, class;
 	size_t length;
 } replies[] = {
-	{ 1, 3, 56 }, { 1, 3, 256 }, { 1, 3, 257 }, { 1, 3, 456 }, { 1, 3, 300000 },
-	{ 0x80, 3, 64 }, { 0x80, 3, 2048 }, { 0x80, 3, 2056 }, { 0x80, 3, 4 << 20 },
-	{ 0x80, 0x32, 40 }, { 0x80, 0x32, 12728 },
+	{ 1, 3, 56 },	      { 1, 3, 256 },	  { 1, 3, 257 },	 { 1, 3, 456 },
+	{ 1, 3, 300000 },     { 0x80, 3, 64 },	  { 0x80, 3, 2048 },	 { 0x80, 3, 2056 },
+	{ 0x80, 3, 4 << 20 }, { 0x80, 0x32, 40 }, { 0x80, 0x32, 12728 },
 };
 
 LOOP_TEST(a_reply_of_any_length_arrives_whole, ARRAY_SIZE(replies))
@@ -122,31 +124,48 @@ static void server_sends(const char *words)
 	memcpy(mad, big, sizeof(mad));
 	mad_set_method(mad, GET_TABLE | UMAD_METHOD_RESP_MASK);
 	memcpy(mad + 24, words, 12);
-	ck_assert_int_eq(mad_send(server->agent, &(struct mad_message){ server->last.address, mad, 256 }), 0);
+	ck_assert_int_eq(
+		mad_send(server->agent, &(struct mad_message){ server->last.address, mad, 256 }),
+		0);
 	fabric_settle(rig->fabric);
 }
 
 #define assert_server_got(words) ck_assert_mem_eq(server->last.data + 24, words, 12)
 
 /* 500 bytes of records are 200 + 200 + 100, and each segment counts 20 more for the SA's header. */
-#define FIRST_OF_3 "\1\1\3\0" "\0\0\0\1" "\0\0\2\x30"
-#define SECOND_OF_3 "\1\1\1\0" "\0\0\0\2" "\0\0\0\0"
-#define LAST_OF_3 "\1\1\5\0" "\0\0\0\3" "\0\0\0\x78"
+#define FIRST_OF_3 \
+	"\1\1\3\0" \
+	"\0\0\0\1" \
+	"\0\0\2\x30"
+#define SECOND_OF_3 \
+	"\1\1\1\0"  \
+	"\0\0\0\2"  \
+	"\0\0\0\0"
+#define LAST_OF_3  \
+	"\1\1\5\0" \
+	"\0\0\0\3" \
+	"\0\0\0\x78"
 
 TEST(the_sender_numbers_its_segments_and_keeps_to_the_window)
 {
 	set_up(0, 3, true);
 	ask(MAD_VERSION_IB, SA_HEADER + 500, 0);
 	assert_server_got(FIRST_OF_3);
-	server_sends("\1\2\1\0" "\0\0\0\1" "\0\0\0\2");
+	server_sends("\1\2\1\0"
+		     "\0\0\0\1"
+		     "\0\0\0\2");
 	assert_server_got(SECOND_OF_3);
 	fabric_advance(rig->fabric, 2 * NS_PER_S);
 	assert_server_got(SECOND_OF_3);
 	ck_assert_uint_eq(server->received, 3);
-	server_sends("\1\2\1\0" "\0\0\0\2" "\0\0\0\x40");
+	server_sends("\1\2\1\0"
+		     "\0\0\0\2"
+		     "\0\0\0\x40");
 	assert_server_got(LAST_OF_3);
 	ck_assert_mem_eq(server->last.data + SA_HEADER, big + SA_HEADER + 400, 100);
-	server_sends("\1\2\1\0" "\0\0\0\3" "\0\0\0\x40");
+	server_sends("\1\2\1\0"
+		     "\0\0\0\3"
+		     "\0\0\0\x40");
 	ck_assert_uint_eq(asker->agent->pending_count + asker->failed, 0);
 	tear_down();
 }
@@ -158,12 +177,16 @@ TEST(the_receiver_acknowledges_the_first_and_the_last_segment_in_any_order)
 	server_sends(SECOND_OF_3);
 	ck_assert_uint_eq(rig_trace_count(rig, "reason=rmpp_segment"), 1);
 	server_sends(FIRST_OF_3);
-	assert_server_got("\1\2\1\0" "\0\0\0\1" "\0\0\0\x41");
+	assert_server_got("\1\2\1\0"
+			  "\0\0\0\1"
+			  "\0\0\0\x41");
 	ck_assert_uint_eq(mad_method(server->last.data), GET_TABLE);
 	server_sends(LAST_OF_3);
 	ck_assert_uint_eq(asker->received, 0);
 	server_sends(SECOND_OF_3);
-	assert_server_got("\1\2\1\0" "\0\0\0\3" "\0\0\0\x41");
+	assert_server_got("\1\2\1\0"
+			  "\0\0\0\3"
+			  "\0\0\0\x41");
 	ck_assert_uint_eq(asker->last.length, SA_HEADER + 500);
 	tear_down();
 }
@@ -174,7 +197,9 @@ TEST(a_transfer_that_stalls_is_aborted_after_40_seconds)
 	ask(MAD_VERSION_IB, MAD_SIZE_IB, 100000);
 	server_sends(FIRST_OF_3);
 	fabric_advance(rig->fabric, 40 * NS_PER_S);
-	assert_server_got("\1\4\1\x76" "\0\0\0\0" "\0\0\0\0");
+	assert_server_got("\1\4\1\x76"
+			  "\0\0\0\0"
+			  "\0\0\0\0");
 	ck_assert_uint_eq(asker->agent->reassembly_count, 0);
 	tear_down();
 }
@@ -183,14 +208,38 @@ static const struct {
 	const char *words;
 	uint8_t status; /* of the ABORT that answers it */
 } violations[] = {
-	{ "\2\2\1\0" "\0\0\0\1" "\0\0\0\2", 125 },
-	{ "\1\5\1\0" "\0\0\0\1" "\0\0\0\2", 121 },
-	{ "\1\2\1\7" "\0\0\0\1" "\0\0\0\2", 124 },
-	{ "\1\2\1\0" "\0\0\0\1" "\0\0\0\0", 122 },
-	{ "\1\2\1\0" "\0\0\0\2" "\0\0\0\2", 123 },
-	{ "\1\1\1\0" "\0\0\0\1" "\0\0\0\0", 120 },
-	{ "\1\3\1\1" "\0\0\0\0" "\0\0\0\0", 0 },
-	{ "\1\4\1\x76" "\0\0\0\0" "\0\0\0\0", 0 },
+	{ "\2\2\1\0"
+	  "\0\0\0\1"
+	  "\0\0\0\2",
+	  125 },
+	{ "\1\5\1\0"
+	  "\0\0\0\1"
+	  "\0\0\0\2",
+	  121 },
+	{ "\1\2\1\7"
+	  "\0\0\0\1"
+	  "\0\0\0\2",
+	  124 },
+	{ "\1\2\1\0"
+	  "\0\0\0\1"
+	  "\0\0\0\0",
+	  122 },
+	{ "\1\2\1\0"
+	  "\0\0\0\2"
+	  "\0\0\0\2",
+	  123 },
+	{ "\1\1\1\0"
+	  "\0\0\0\1"
+	  "\0\0\0\0",
+	  120 },
+	{ "\1\3\1\1"
+	  "\0\0\0\0"
+	  "\0\0\0\0",
+	  0 },
+	{ "\1\4\1\x76"
+	  "\0\0\0\0"
+	  "\0\0\0\0",
+	  0 },
 };
 
 LOOP_TEST(a_violation_or_a_stop_ends_the_send, ARRAY_SIZE(violations))

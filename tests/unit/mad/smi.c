@@ -3,9 +3,18 @@
 #include "mad/core/smi.h"
 #include "tests/unit/unit.h"
 
-enum { ADAPTER, SWITCH };
-enum { OUT, BACK };
-enum { SEND, RECEIVE };
+enum {
+	ADAPTER,
+	SWITCH
+};
+enum {
+	OUT,
+	BACK
+};
+enum {
+	SEND,
+	RECEIVE
+};
 #define ANY 0xffff /* the permissive LID */
 #define OWN_PORT 1
 #define SWITCH_PORTS 48
@@ -25,16 +34,19 @@ static const struct rule {
 	{ "C14-6", ADAPTER, OUT, SEND, 0, 64, ANY, ANY, SMI_BAD_HOP_COUNT },
 	{ "C14-6", SWITCH, BACK, RECEIVE, 2, 200, ANY, ANY, SMI_BAD_HOP_COUNT },
 	{ "C14-9:1", ADAPTER, OUT, SEND, 0, 3, ANY, ANY, SMI_EXIT, 1, 1 },
-	{ "C14-9:1, another port", ADAPTER, OUT, SEND, 0, 3, ANY, ANY, SMI_BAD_PORT, .odd_port = 2 },
+	{ "C14-9:1, another port", ADAPTER, OUT, SEND, 0, 3, ANY, ANY, SMI_BAD_PORT,
+	  .odd_port = 2 },
 	{ "C14-9:1, pointer not moved", SWITCH, OUT, RECEIVE, 0, 3, ANY, ANY, SMI_BAD_HOP_POINTER },
 	{ "C14-9:1, by LID first", ADAPTER, OUT, SEND, 0, 3, 5, ANY, SMI_BY_LID, 0, 0 },
 	{ "C14-9:1, after the LID part", SWITCH, OUT, RECEIVE, 0, 3, 5, ANY, SMI_EXIT, 1, 1 },
-	{ "C14-9:1, LID part to an adapter", ADAPTER, OUT, RECEIVE, 0, 3, 5, ANY, SMI_NOT_A_SWITCH },
+	{ "C14-9:1, LID part to an adapter", ADAPTER, OUT, RECEIVE, 0, 3, 5, ANY,
+	  SMI_NOT_A_SWITCH },
 	{ "C14-9:2", SWITCH, OUT, RECEIVE, 1, 3, ANY, ANY, SMI_EXIT, 2, 47, 1 },
 	{ "C14-9:2", SWITCH, OUT, RECEIVE, 2, 3, ANY, ANY, SMI_EXIT, 3, 3, 2 },
 	{ "C14-9:2, adapter", ADAPTER, OUT, RECEIVE, 1, 3, ANY, ANY, SMI_NOT_A_SWITCH },
 	{ "C14-9:2, adapter", ADAPTER, OUT, SEND, 1, 3, ANY, ANY, SMI_NOT_A_SWITCH },
-	{ "C14-9:2, no such port", SWITCH, OUT, RECEIVE, 1, 3, ANY, ANY, SMI_BAD_PORT, .odd_port = 49 },
+	{ "C14-9:2, no such port", SWITCH, OUT, RECEIVE, 1, 3, ANY, ANY, SMI_BAD_PORT,
+	  .odd_port = 49 },
 	{ "C14-9:3", ADAPTER, OUT, RECEIVE, 3, 3, ANY, ANY, SMI_HERE, 4, 0, 3 },
 	{ "C14-9:3, local", ADAPTER, OUT, SEND, 0, 0, ANY, ANY, SMI_HERE, 1 },
 	{ "C14-9:3, on by LID", SWITCH, OUT, RECEIVE, 2, 2, ANY, 7, SMI_BY_LID, 3, 7, 2 },
@@ -48,7 +60,8 @@ static const struct rule {
 	{ "C14-13:1, after the LID part", SWITCH, BACK, RECEIVE, 3, 2, ANY, 7, SMI_EXIT, 2, 9 },
 	{ "C14-13:2", SWITCH, BACK, RECEIVE, 3, 3, ANY, ANY, SMI_EXIT, 2, 9 },
 	{ "C14-13:2, adapter", ADAPTER, BACK, RECEIVE, 2, 3, ANY, ANY, SMI_NOT_A_SWITCH },
-	{ "C14-13:2, no such port", SWITCH, BACK, RECEIVE, 2, 3, ANY, ANY, SMI_BAD_PORT, .odd_port = 49 },
+	{ "C14-13:2, no such port", SWITCH, BACK, RECEIVE, 2, 3, ANY, ANY, SMI_BAD_PORT,
+	  .odd_port = 49 },
 	{ "C14-13:3", ADAPTER, BACK, RECEIVE, 1, 3, ANY, ANY, SMI_HERE, 0 },
 	{ "C14-13:3, on by LID", SWITCH, BACK, RECEIVE, 1, 3, 5, ANY, SMI_BY_LID, 0, 5 },
 	{ "C14-13:3, adapter", ADAPTER, BACK, RECEIVE, 1, 3, 5, ANY, SMI_NOT_A_SWITCH },
@@ -88,7 +101,8 @@ LOOP_TEST(rule_holds_in_both_dialects, 2 * ARRAY_SIZE(rules))
 	struct smi_place place = { rule->node, rule->node == SWITCH ? SWITCH_PORTS : 1, arrival };
 	struct smi_verdict verdict = (rule->when == SEND ? smi_send : smi_receive)(&view, place);
 
-	ck_assert_msg(verdict.action == rule->action, "%s: action %d", rule->clause, verdict.action);
+	ck_assert_msg(verdict.action == rule->action, "%s: action %d", rule->clause,
+		      verdict.action);
 	if (smi_discards(verdict.action))
 		return;
 	ck_assert_msg(smp[6] == rule->pointer_after, "%s: pointer %d", rule->clause, smp[6]);

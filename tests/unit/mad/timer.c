@@ -35,7 +35,8 @@ LOOP_TEST(timers_fire_by_deadline_then_in_the_order_set, 5)
 		for (size_t j = 0; j < i; j++)
 			if (alarms[i].rang && alarms[j].rang)
 				ck_assert_int_eq(alarms[j].rang < alarms[i].rang,
-						 alarms[j].timer.deadline <= alarms[i].timer.deadline);
+						 alarms[j].timer.deadline <=
+							 alarms[i].timer.deadline);
 	}
 	model_destroy(&model);
 }

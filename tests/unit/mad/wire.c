@@ -2,11 +2,11 @@
 #include "mad/address.h"
 #include "tests/unit/unit.h"
 
-#define SAMPLE(F, t)            \
-	F(t, nibble, 0, 4, 4)   \
-	F(t, three, 1, 0, 24)   \
-	F(t, across, 3, 6, 13)  \
-	F(t, seven, 1, 1, 55)   \
+#define SAMPLE(F, t)           \
+	F(t, nibble, 0, 4, 4)  \
+	F(t, three, 1, 0, 24)  \
+	F(t, across, 3, 6, 13) \
+	F(t, seven, 1, 1, 55)  \
 	F(t, whole, 0, 0, 64)
 WIRE_LAYOUT(sample, 8, SAMPLE);
 WIRE_LAYOUT_LE(little, 8, SAMPLE);
