@@ -2,6 +2,7 @@
 /* Small tools for every layer. They live here because trace/ is the lowest. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -84,4 +85,21 @@ static inline void *xreallocarray(void *memory, size_t count, size_t size)
 static inline char *xstrdup(const char *text)
 {
 	return must_have(strdup(text));
+}
+
+PRINTF_LIKE(1, 0) static inline char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+PRINTF_LIKE(1, 2) static inline char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	return text;
 }

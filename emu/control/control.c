@@ -2,7 +2,6 @@
 /* Requests: parsing, dispatch and arguments. */
 #include "emu/control/control.h"
 
-#include "emu/control/number.h"
 #include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"

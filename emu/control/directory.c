@@ -12,7 +12,6 @@
 
 #include "emu/control/layout.h"
 #include "emu/control/protocol.h"
-#include "emu/control/text.h"
 #include "emu/daemon/options.h"
 
 /* What a running fabric keeps in its directory, beside the lock and the logs. */

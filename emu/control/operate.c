@@ -2,7 +2,7 @@
 /* Requests that change the fabric, and its status. */
 #include "emu/control/control.h"
 #include "emu/control/directory.h"
-#include "emu/control/number.h"
+#include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The request behind `softhfi show`, and the tables of nodes, links, counters and agents. */
 #include "emu/control/control.h"
-#include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 #include "mad/core/agent.h"

@@ -1,23 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #pragma once
 
-#include <stdarg.h>
-
 #include "trace/util.h"
 
-PRINTF_LIKE(1, 0) static inline char *xvasprintf(const char *format, va_list arguments)
-{
-	char *text;
+/* Reads a whole text as a decimal or 0x number no greater than `max`. */
+bool number_from_text(const char *text, uint64_t max, uint64_t *value);
 
-	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
-PRINTF_LIKE(1, 2) static inline char *xasprintf(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
-	return text;
-}
+/* The length of the well-formed UTF-8 character at `text`, or 0 if there is none. */
+size_t utf8_length(const char *text);

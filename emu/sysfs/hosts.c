@@ -2,7 +2,6 @@
 /* Which hosts have a tree, and when their files are written. */
 #include "emu/control/control.h"
 #include "emu/control/directory.h"
-#include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 #include "emu/sysfs/tree.h"

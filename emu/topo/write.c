@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "emu/control/number.h"
+#include "emu/control/text.h"
 #include "emu/topo/builder.h"
 
 #define GUID "0x%016" PRIx64

@@ -2,7 +2,6 @@
 #include "tools/core/client.h"
 
 #include "emu/control/directory.h"
-#include "emu/control/text.h"
 
 struct json_object *request_new(const char *command, ...)
 {

@@ -2,7 +2,6 @@
 /* From a command line to a call. */
 #include <getopt.h>
 
-#include "emu/control/number.h"
 #include "emu/control/text.h"
 #include "emu/daemon/options.h"
 #include "tools/core/catalog.h"

@@ -2,7 +2,6 @@
 #include "tools/core/exec.h"
 
 #include "emu/control/directory.h"
-#include "emu/control/number.h"
 #include "emu/control/text.h"
 #include "tools/core/client.h"
 

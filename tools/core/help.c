@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Help for the terminal. */
-#include "emu/control/text.h"
 #include "tools/core/catalog.h"
 
 #define WIDTH 80

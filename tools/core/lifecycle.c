@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #include "emu/control/directory.h"
-#include "emu/control/text.h"
 #include "emu/daemon/options.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"

@@ -2,7 +2,6 @@
 /* Recognises programs that a preloaded library cannot reach. */
 #include <link.h>
 
-#include "emu/control/text.h"
 #include "tools/core/exec.h"
 
 char *find_program(const char *name)

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <wchar.h>
 
-#include "emu/control/number.h"
+#include "emu/control/text.h"
 #include "tools/core/client.h"
 
 #define MAX_COLUMNS 64

@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "emu/control/directory.h"
-#include "emu/control/text.h"
 #include "tools/core/exec.h"
 #include "tools/core/lifecycle.h"
 

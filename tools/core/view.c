@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/mount.h>
 
-#include "emu/control/text.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "emu/control/number.h"
+#include "emu/control/text.h"
 #include "emu/topo/map.h"
 #include "emu/topo/rate.h"
 #include "tools/fault/units.h"

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-#include "emu/control/number.h"
 #include "emu/control/text.h"
 #include "emu/topo/rate.h"
 #include "tools/topo/source.h"

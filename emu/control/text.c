@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "emu/control/number.h"
+#include "emu/control/text.h"
 
 #include <ctype.h>
 #include <errno.h>

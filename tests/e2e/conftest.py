@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Fixtures, and the move of the whole suite to a place where an ordinary user can run it.
+
+pytest starts again in a temporary copy of the checkout and the build, as `nobody` if it was root.
+So no test touches the machine's console or tracefs, and a rebuild does not disturb a run.
+"""
+from __future__ import annotations
+
+import contextlib
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Callable, Iterator
+
+import pytest
+
+import harness
+from harness import BUILD, ROOT, Fabric, Network
+
+STAGED = "SOFTHFI_TEST_STAGED"
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--build", type=Path, default=BUILD, help="the build folder to test")
+    parser.addoption("--daemon", type=Path, help="another softhfid, such as a sanitized one")
+
+
+def link_or_copy(source: str, target: str) -> None:
+    try:
+        if os.stat(source).st_mode & 0o044 == 0o044:
+            return os.link(source, target)
+    except OSError:
+        pass
+    shutil.copy(source, target)
+    os.chmod(target, os.stat(source).st_mode | 0o055)
+
+
+def copy_tree(source: Path, target: Path, *left_out: str) -> None:
+    shutil.copytree(source, target, symlinks=True, copy_function=link_or_copy,
+                    ignore=shutil.ignore_patterns(*left_out))
+    for folder, _, _ in os.walk(target):
+        os.chmod(folder, 0o755)
+
+
+def fill_stage(stage: Path, config: pytest.Config) -> None:
+    build = stage / "softhfi/build"
+    copy_tree(ROOT, stage / "softhfi", "build", "build-*", ".git", "*_cache", "__pycache__")
+    copy_tree(config.option.build, build, "*.p", "meson-*", "ci")
+    if config.option.daemon:
+        (build / "softhfid").unlink()
+        shutil.copy(config.option.daemon, build / "softhfid")
+    if (ROOT.parent / "shared").is_dir():
+        copy_tree(ROOT.parent / "shared", stage / "shared")
+    (stage / "tmp").mkdir()
+    (stage / "tmp").chmod(0o1777)
+    stage.chmod(0o755)
+
+
+def staged_environment(stage: Path) -> dict[str, str]:
+    build = stage / "softhfi/build"
+    folders = [build, *sorted((build / "tests/e2e/clients").glob("*/")), build / "tests/bench"]
+    kept = {name: value for name, value in os.environ.items()
+            if name in ("TERM", "COLUMNS", "SOFTHFI_LOOP") or name.endswith("SAN_OPTIONS")}
+    return {**kept, STAGED: "1", "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1",
+            "HOME": f"{stage}/tmp", "TMPDIR": f"{stage}/tmp",
+            "PATH": ":".join([*map(str, folders), SYSTEM_PATH])}
+
+
+def ordinary_user() -> dict[str, Any]:
+    nobody = pwd.getpwnam("nobody")
+    return {} if os.geteuid() else {"user": nobody.pw_uid, "group": nobody.pw_gid,
+                                    "extra_groups": []}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    if STAGED in os.environ or config.option.help:
+        return None
+    with tempfile.TemporaryDirectory(prefix="softhfi-") as name:
+        stage = Path(name)
+        fill_stage(stage, config)
+        arguments = [word.replace(str(ROOT), f"{stage}/softhfi")
+                     for word in config.invocation_params.args]
+        here = Path.cwd().relative_to(ROOT) if Path.cwd().is_relative_to(ROOT) else ""
+        return subprocess.call([sys.executable, "-m", "pytest", *arguments],
+                               cwd=stage / "softhfi" / here, env=staged_environment(stage),
+                               **ordinary_user())
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if STAGED not in os.environ and not config.option.help:
+        raise pytest.UsageError("name the folder or a file in it: pytest tests/e2e")
+
+
+def pytest_report_header() -> str:
+    return f"uid {os.geteuid()}; event loops: {', '.join(harness.event_loops())}"
+
+
+@pytest.fixture(scope="module")
+def fabric() -> Iterator[Fabric]:
+    """The default fabric, shared by a module's tests: leave it as you found it."""
+    with Fabric() as shared:
+        yield shared
+
+
+@pytest.fixture
+def new_fabric() -> Iterator[Callable[..., Fabric]]:
+    """Takes what Fabric() takes, and closes the fabrics after the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *options, **named: stack.enter_context(Fabric(*options, **named))
+
+
+@pytest.fixture
+def network() -> Iterator[Network]:
+    with contextlib.closing(Network()) as private:
+        yield private
+
+
+@pytest.fixture(scope="module", params=harness.event_loops())
+def loop(request: pytest.FixtureRequest) -> str:
+    """Runs a test on each event loop, for Fabric(loop=loop). Other tests get one or the other."""
+    return str(request.param)
