@@ -23,9 +23,9 @@ expat = dependency('expat')
 json = dependency('json-c', include_type: 'system')
 traceevent = dependency('libtraceevent', include_type: 'system')
 uring = dependency('liburing', version: '>= 2.3')
-zlib = dependency('zlib')
+deflate = dependency('libdeflate') # its CRC-32 is many times faster than zlib's
 math = cc.find_library('m')
-libraries = [threads, expat, json, traceevent, uring, zlib, math]
+libraries = [threads, expat, json, traceevent, uring, deflate, math]
 
 # Each folder's meson.build adds its files to these lists.
 trace_sources = []  # ring, readers and writers

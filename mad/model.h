@@ -26,6 +26,7 @@ struct model {
 	TAILQ_HEAD(, work) work;
 	uint64_t random_state;
 	uint32_t last_agent_number;
+	unsigned int stalled_cables; /* to other daemons, waiting for credit */
 	struct port_listeners listeners; /* hear of every port */
 };
 

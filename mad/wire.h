@@ -79,7 +79,7 @@ WIRE_INLINE void wire_set(void *at, unsigned int bit, unsigned int width, uint64
 	unsigned int shift = (64 - bit - width) % 64;
 
 	wire_merge(at, bit, width, __builtin_bswap64(wire_mask(width) << shift),
-		   __builtin_bswap64(value << shift));
+		   __builtin_bswap64(value * BIT(shift)));
 }
 
 WIRE_INLINE void wire_set_le(void *at, unsigned int bit, unsigned int width, uint64_t value)
