@@ -45,6 +45,7 @@ static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace
 	node->type = hfi ? NODE_ADAPTER : NODE_SWITCH;
 	node->port_count = plan->port_count;
 	node->unit = plan->unit;
+	node->enhanced_port0 = plan->enhanced_port0;
 	node->device_id = plan->device_id;
 	node->vendor_id = plan->vendor_id;
 	node->guid = plan->guid;

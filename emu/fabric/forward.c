@@ -25,7 +25,7 @@ static enum send_result leave(struct journey *journey, struct port *port);
 static enum send_result discard(const struct journey *journey, struct port *port,
 				const struct drop_reason *reason)
 {
-	port_drop(port, reason, journey->label.slid, journey->label.dlid);
+	packet_drop(port, reason, journey->packet);
 	return SEND_DONE;
 }
 
@@ -33,7 +33,8 @@ static void count(struct port *port, enum link_direction direction,
 		  const struct packet_label *label)
 {
 	struct port_counters *counters = port_counters(port);
-	struct vl_counters *vl = counters_of_vl(counters, port->tables->sc_to_vl[label->sc]);
+	uint8_t ingress = direction == LINK_OUT ? label->ingress : 0;
+	struct vl_counters *vl = counters_of_vl(counters, port_vl_from(port, ingress, label->sc));
 	bool multicast = lid_is_multicast(label->dlid);
 
 	if (direction == LINK_OUT) {
@@ -97,7 +98,7 @@ static enum send_result enter_port0(const struct journey *journey, struct port *
 	if (journey->packet->errors)
 		return discard(journey, in, &drop_switch_icrc);
 	if (packet_to_mad(journey->packet, in, &datagram, &global)) {
-		count(port0, LINK_OUT, &journey->label);
+		count(port0, LINK_IN, &journey->label);
 		mad_receive_later(port0, &datagram);
 	}
 	return SEND_DONE;
@@ -111,6 +112,7 @@ static enum send_result send_copy(const struct journey *journey, struct port *in
 	if (!*copy.copies_left)
 		return discard(journey, in, &drop_forwarding_loop);
 	--*copy.copies_left;
+	copy.label.ingress = in->number;
 	copy.label.sc = switch_map_sc(in, out, copy.label.sc);
 	if (copy.label.sc == SC_MANAGEMENT)
 		return discard(journey, in, &drop_no_vl);
@@ -120,8 +122,7 @@ static enum send_result send_copy(const struct journey *journey, struct port *in
 
 static enum send_result replicate(struct journey *journey, struct port *in)
 {
-	const struct switch_state *sw = in->node->sw;
-	uint32_t group = journey->label.dlid - LID_MULTICAST_BASE;
+	const uint64_t *members = switch_lookup_multicast(in->node->sw, journey->label.dlid);
 	size_t copies_left = COPIES_PER_NODE * journey->fabric->node_count;
 	size_t *shared = journey->copies_left;
 	enum send_result result = SEND_DONE;
@@ -129,8 +130,7 @@ static enum send_result replicate(struct journey *journey, struct port *in)
 
 	journey->copies_left = shared ?: &copies_left;
 	for_each_port(in->node, port) {
-		if (group >= sw->mft_size ||
-		    !(sw->mft[group][port->number / 64] & BIT(port->number % 64)))
+		if (!members || !(members[port->number / 64] & BIT(port->number % 64)))
 			continue;
 		routed = true;
 		if (port != in && send_copy(journey, in, port) == SEND_CONGESTED)
@@ -234,7 +234,7 @@ void switch_send_mad(struct port *port0, const struct mad_datagram *datagram)
 
 	struct packet_label label = packet_label(&packet);
 
-	count(port0, LINK_IN, &label);
+	count(port0, LINK_OUT, &label);
 	if (datagram->via)
 		set_out(leave, datagram->via, &packet);
 	else

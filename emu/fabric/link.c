@@ -2,6 +2,7 @@
 /* Link training. It takes no time: a link is up as soon as nothing holds it down. */
 #include "emu/fabric/link.h"
 #include "hfi/events/dbg.h"
+#include "mad/rate.h"
 
 #define hfi_dbg(port, class, ...)                                          \
 	do {                                                               \
@@ -17,9 +18,7 @@ static void signal_far_end(struct port *port, enum link_request request)
 
 static enum phys_state resting_state(const struct port *port)
 {
-	if (port->end->holds & HOLD_DISABLED)
-		return PHYS_DISABLED;
-	return PHYS_POLLING;
+	return port->end->holds & HOLD_DISABLED ? PHYS_DISABLED : PHYS_POLLING;
 }
 
 static void bring_end_up(struct port *port, struct link_rate rate)
@@ -39,8 +38,9 @@ static void train(struct port *port)
 	if (!peer || port->state != PORT_DOWN || port->end->holds || peer->end->holds)
 		return;
 
-	struct link_rate rate = { MIN(port->supported.lane_mbps, peer->supported.lane_mbps),
-				  MIN(port->supported.lanes, peer->supported.lanes) };
+	struct link_rate ours = port_offer(port), theirs = port_offer(peer);
+	struct link_rate rate = { MIN(ours.lane_mbps, theirs.lane_mbps),
+				  MIN(ours.lanes, theirs.lanes) };
 
 	bring_end_up(port, rate);
 	bring_end_up(peer, rate);
@@ -55,11 +55,11 @@ static void take_end_down(struct port *port, enum link_loss why)
 	port_link_down(port, why);
 }
 
-static void take_down(struct port *port, bool on_request)
+static void take_down(struct port *port, enum link_loss here, enum link_loss there)
 {
-	take_end_down(port, on_request ? LOSS_LOCAL_REQUEST : LOSS_CABLE);
+	take_end_down(port, here);
 	if (port->end->peer)
-		take_end_down(port->end->peer, on_request ? LOSS_NEIGHBOR_REQUEST : LOSS_CABLE);
+		take_end_down(port->end->peer, there);
 }
 
 void link_connect(struct port *a, struct port *b)
@@ -71,7 +71,7 @@ void link_connect(struct port *a, struct port *b)
 
 void link_disconnect(struct port *port)
 {
-	take_down(port, false);
+	take_down(port, LOSS_CABLE, LOSS_CABLE);
 	if (port->end->peer)
 		port->end->peer->end->peer = NULL;
 	port->end->peer = NULL;
@@ -80,7 +80,7 @@ void link_disconnect(struct port *port)
 void link_hold(struct port *port, enum link_hold hold)
 {
 	port->end->holds |= hold;
-	take_down(port, hold == HOLD_DISABLED);
+	take_down(port, hold == HOLD_DISABLED ? LOSS_LOCAL_REQUEST : LOSS_CABLE, LOSS_CABLE);
 	signal_far_end(port, LINK_DISABLE);
 }
 
@@ -106,7 +106,7 @@ void link_request(struct port *port, enum link_request request)
 	switch (request) {
 	case LINK_POLL:
 		port->end->holds &= ~HOLD_DISABLED;
-		take_down(port, true);
+		take_down(port, LOSS_LOCAL_REQUEST, LOSS_NEIGHBOR_REQUEST);
 		train(port);
 		signal_far_end(port, request);
 		break;
@@ -114,7 +114,9 @@ void link_request(struct port *port, enum link_request request)
 		link_hold(port, HOLD_DISABLED);
 		break;
 	case LINK_NORMAL:
-		if (port->state != PORT_DOWN)
+		if (port->state == PORT_ACTIVE)
+			port_neighbor_active(port->end->peer);
+		else if (port->state != PORT_DOWN)
 			port_neighbor_normal(port->end->peer);
 		signal_far_end(port, request);
 		break;

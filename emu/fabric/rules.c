@@ -3,6 +3,9 @@
 #include "mad/core/pkey.h"
 #include "mad/node.h"
 
+/* The code by which the PMA's ErrorInfo tells a wrong DLID from other receive errors. */
+#define RCV_ERROR_BAD_DLID 5
+
 DROP_REASON(port_down, xmit_discards, "The port to leave by has no link.");
 DROP_REASON(port_not_active, xmit_discards,
 	    "The port to leave by is not Active, so only VL15 passes.");
@@ -14,7 +17,8 @@ DROP_REASON(pkey_outbound, xmit_constraint_errors,
 	    "The port to leave by enforces P_Keys and lacks this one.");
 DROP_REASON(pkey_inbound, rcv_constraint_errors,
 	    "The receiving switch port enforces P_Keys and lacks this one.");
-DROP_REASON(wrong_dlid, rcv_errors, "The DLID is not one of the receiving adapter's.");
+DROP_REASON(wrong_dlid, rcv_errors, "The DLID is not one of the receiving adapter's.",
+	    RCV_ERROR_BAD_DLID);
 DROP_REASON(no_route, rcv_switch_relay_errors, "The switch has no forwarding entry for the DLID.");
 DROP_REASON(forwarding_loop, xmit_discards,
 	    "The packet has crossed 64 switches, so the tables hold a loop.");
@@ -37,7 +41,7 @@ const struct drop_reason *rule_egress(const struct port *port, const struct pack
 	if (port->state != PORT_ACTIVE)
 		return &drop_port_not_active;
 
-	unsigned int vl = port->tables->sc_to_vl[label->sc];
+	unsigned int vl = port_vl_from(port, label->ingress, label->sc);
 
 	if (vl >= DATA_VLS || !port->tables->vl_mtu[vl])
 		return &drop_no_vl;
@@ -82,6 +86,9 @@ const struct drop_reason *rule_forward(const struct port *in, struct packet_labe
 			return &drop_no_route;
 	}
 	*out = &node->ports[number];
+	if (unlikely((*out)->state == PORT_DOWN))
+		*out = switch_detour(node, label->dlid) ?: *out;
+	label->ingress = in->number;
 	label->sc = switch_map_sc(in, *out, label->sc);
 	/* Mapping data to SC15 is how a manager forbids a turn. */
 	return label->sc == SC_MANAGEMENT && !management ? &drop_no_vl : NULL;

@@ -174,5 +174,6 @@ void packet_release(struct packet *packet)
 
 void packet_drop(struct port *port, const struct drop_reason *reason, const struct packet *packet)
 {
-	port_drop(port, reason, packet_slid(packet), packet_dlid(packet));
+	port_drop_keyed(port, reason, packet_slid(packet), packet_dlid(packet),
+			packet_pkey(packet));
 }

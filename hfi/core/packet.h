@@ -53,6 +53,7 @@ struct packet_label {
 	uint32_t wire_length;
 	uint16_t pkey;
 	uint8_t sc;
+	uint8_t ingress; /* the port by which it entered the switch it is in */
 };
 
 struct packet_route {

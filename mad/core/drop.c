@@ -3,10 +3,16 @@
 #include "mad/core/drop_event.h"
 #include "mad/node.h"
 
-void port_drop(struct port *port, const struct drop_reason *reason, uint32_t slid, uint32_t dlid)
+void port_drop_keyed(struct port *port, const struct drop_reason *reason, uint32_t slid,
+		     uint32_t dlid, uint16_t pkey)
 {
-	if (reason->counter != COUNTER_COUNT)
+	if (reason->counter != COUNTER_COUNT) {
 		port_count(port, reason->counter, 1);
+		port_record_error(
+			port, reason->counter,
+			(struct error_info){
+				.code = reason->code, .pkey = pkey, .slid = slid, .dlid = dlid });
+	}
 	trace(&port->node->task, drop, .node = port->node->name, .reason = reason->name,
 	      .port = port->number, .slid = slid, .dlid = dlid);
 }

@@ -4,7 +4,6 @@ model_sources += files(
   'agent.c',
   'drop.c',
   'events.c',
-  'fallback.c',
   'keys.c',
   'parcel.c',
   'pkey.c',

@@ -2,6 +2,7 @@
 /* One MAD enters a node: checks, its directed route, then the SMA, the PMA or an agent. */
 #include "mad/core/events.h"
 #include "mad/core/responder.h"
+#include "mad/sma/trap.h"
 
 DROP_REASON(mad_malformed, driver_drops,
 	    "A MAD has an unknown base version or a wrong length, or is on the wrong QP or SC.");
@@ -185,6 +186,17 @@ static const struct drop_reason *check(const struct mad_datagram *datagram)
 	return NULL;
 }
 
+static void refuse_pkey(struct port *port, const struct mad_datagram *datagram)
+{
+	port_drop_keyed(datagram->via, &drop_mad_pkey, datagram->slid, datagram->dlid,
+			datagram->pkey);
+	if (datagram->destination_qpn)
+		trap_bad_key(port, VIOLATION_PKEY,
+			     &(struct bad_key){ datagram->pkey, datagram->slid, datagram->dlid,
+						datagram->source_qpn, datagram->destination_qpn,
+						datagram->sl });
+}
+
 void mad_receive(struct port *port, const struct mad_datagram *datagram)
 {
 	const struct drop_reason *reason = check(datagram);
@@ -207,7 +219,7 @@ void mad_receive(struct port *port, const struct mad_datagram *datagram)
 	int pkey_index = key_for_receiving(port, datagram, local);
 
 	if (pkey_index < 0) {
-		port_drop(datagram->via, &drop_mad_pkey, datagram->slid, datagram->dlid);
+		refuse_pkey(port, datagram);
 		return;
 	}
 	from.pkey_index = pkey_index;
