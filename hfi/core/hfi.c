@@ -132,7 +132,7 @@ void hfi_dispatch(const struct hfi_received *received)
 	if (!packet->errors)
 		trace_input_ibhdr(&hfi->node.task, hfi->pci_name, packet->header,
 				  packet->header_length, received->rhf);
-	if (packet_qpn(packet) > 1 && packet_has_bth(packet))
+	if (packet_qpn(packet) > 1)
 		give_to_verbs(received);
 	else if (packet_to_mad(packet, received->port, &datagram, &global))
 		mad_receive(received->port, &datagram);
