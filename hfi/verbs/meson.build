@@ -1,1 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+model_sources += files(
+  'address.c',
+  'completer.c',
+  'context.c',
+  'cq.c',
+  'device.c',
+  'engine.c',
+  'memory.c',
+  'modify.c',
+  'multicast.c',
+  'opcode.c',
+  'qp.c',
+  'reply.c',
+  'requester.c',
+  'responder.c',
+  'rq.c',
+  'sq.c',
+  'ud.c',
+)

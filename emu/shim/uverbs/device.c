@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Takes the commands that libibverbs writes, and passes most of them to the daemon. */
+#include <fcntl.h>
+#include <infiniband/verbs.h>
+#include <sys/mman.h>
+
+#include "emu/shim/uverbs/uverbs.h"
+
+/* Since Linux 5.14. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+
+/* Nothing is pinned, but the pages are checked and faulted in as pinning would. */
+static int touch_pages(const struct ib_uverbs_reg_mr *request)
+{
+	uint64_t page = getpagesize(), lead = request->start % page;
+	void *start = (void *)(uintptr_t)(request->start - lead);
+	bool writes = request->access_flags & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
+	int advice = writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+
+	if (!request->length || request->start + request->length < request->start)
+		return -EINVAL;
+	if (msync(start, lead + request->length, MS_ASYNC))
+		return -EFAULT;
+	if (request->length / page > (uint64_t)sysconf(_SC_PHYS_PAGES))
+		return -ENOMEM;
+	if (madvise(start, 0, advice))
+		return 0;
+	return madvise(start, lead + request->length, advice) ? -EFAULT : 0;
+}
+
+static int call_daemon(int fd, const struct uverbs_frame *frame, const void *written, size_t size,
+		       int channel)
+{
+	struct shim_call call = {
+		.op = UVERBS_COMMAND,
+		.in = written,
+		.in_size = size,
+		.in_fds = &channel,
+		.in_fd_count = channel >= 0,
+		.out = (void *)(uintptr_t)frame->response,
+		.out_size = frame->room,
+	};
+	bool gives_fd = frame->number == IB_USER_VERBS_CMD_GET_CONTEXT ||
+			frame->number == IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL;
+	int error = shim_call(fd, &call);
+
+	if (error || !gives_fd)
+		return error;
+	if (!call.out_fd_count)
+		return -EMFILE;
+	memcpy(call.out, call.out_fds, sizeof(*call.out_fds));
+	return 0;
+}
+
+static int create_cq(int fd, const struct uverbs_frame *frame, const void *written, size_t size)
+{
+	const struct ib_uverbs_create_cq *request = frame->request;
+	int error;
+
+	if (frame->request_size < sizeof(*request))
+		return -ENOSPC;
+	if (request->comp_channel >= 0 && fcntl(request->comp_channel, F_GETFD) < 0)
+		return -EBADF;
+	error = call_daemon(fd, frame, written, size, request->comp_channel);
+	if (!error)
+		uverbs_watch_polling(fd, request->user_handle);
+	return error;
+}
+
+static int run_command(struct shim_file *file, int fd, const struct uverbs_frame *frame,
+		       const void *written, size_t size)
+{
+	int error = 0;
+
+	switch (frame->number) {
+	case IB_USER_VERBS_CMD_POST_SEND:
+	case IB_USER_VERBS_CMD_REQ_NOTIFY_CQ:
+		if (unlikely(file->page->intercepted))
+			error = call_daemon(fd, frame, written, size, -1);
+		if (error)
+			return error;
+		return frame->number == IB_USER_VERBS_CMD_POST_SEND ?
+			       uverbs_post_send(file, fd, frame) :
+			       uverbs_arm_cq(file, fd, frame);
+	case IB_USER_VERBS_CMD_CREATE_CQ:
+		return create_cq(fd, frame, written, size);
+	case IB_USER_VERBS_CMD_REG_MR:
+		if (frame->request_size >= sizeof(struct ib_uverbs_reg_mr))
+			error = touch_pages(frame->request);
+		return error ?: call_daemon(fd, frame, written, size, -1);
+	default:
+		return call_daemon(fd, frame, written, size, -1);
+	}
+}
+
+static ssize_t write_command(struct shim_file *file, int fd, const void *written, size_t size)
+{
+	struct uverbs_frame frame;
+	int error = uverbs_read_frame(&frame, written, size);
+
+	if (!error)
+		error = run_command(file, fd, &frame, written, size);
+	return error ?: (ssize_t)size;
+}
+
+static int attach(struct shim_file *file, int fd, bool inherited)
+{
+	file->state = calloc(1, sizeof(struct mapping));
+	return file->state ? 0 : -ENOMEM;
+}
+
+static void detach(struct shim_file *file)
+{
+	uverbs_unmap(file->state);
+	free(file->state);
+}
+
+/* With no ioctl, libibverbs falls back on write() for everything. */
+SHIM_DEVICE(uverbs) = {
+	.name = "uverbs",
+	.prefix = "/dev/infiniband/uverbs",
+	.follows = NAME_UNIT,
+	.major = UVERBS_MAJOR,
+	.minor = UVERBS_FIRST_MINOR,
+	.uses_memory = true,
+	.attach = attach,
+	.detach = detach,
+	.write = write_command,
+	.mmap = uverbs_map_queue,
+};

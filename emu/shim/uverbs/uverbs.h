@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The client's half of /dev/infiniband/uverbsN. */
+#pragma once
+
+#include "emu/shim/core/shim.h"
+#include "emu/uverbs/protocol.h"
+
+/* This process's view of a context's shared memory. */
+struct mapping {
+	struct shared_tables *_Atomic tables; /* NULL until needed */
+	_Atomic uint64_t reachable; /* bytes of it */
+};
+
+/* queues.c */
+
+int uverbs_map_queue(struct shim_file *file, int fd, void **address, size_t size, int protection,
+		     int flags, off_t offset);
+void uverbs_unmap(struct mapping *mapping);
+int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *frame);
+int uverbs_arm_cq(struct shim_file *file, int fd, const struct uverbs_frame *frame);
+
+/* polling.c */
+
+/* `user_handle` is what the program gave for a new CQ. */
+void uverbs_watch_polling(int fd, uint64_t user_handle);

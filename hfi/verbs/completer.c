@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The completer: turns responses and their absence into completions and retries. */
+#include "hfi/events/rc.h"
+#include "hfi/events/rvt.h"
+#include "hfi/verbs/qp.h"
+
+#define RNR_RETRY_FOREVER 7
+#define JIFFY (4 * NS_PER_MS)
+
+DROP_REASON(rc_stale_response, COUNT, "An RC response for no request that awaits one.");
+DROP_REASON(rc_response_gap, COUNT, "An RC response that follows a lost one.");
+
+static struct wqe *oldest(const struct qp *qp)
+{
+	return sq_at(&qp->sq, qp->sq.tail);
+}
+
+/* rdmavt waits at least four jiffies, even if asked to wait for ever, and longer when busy. */
+static uint64_t ack_timeout(const struct qp *qp)
+{
+	return MAX(UINT64_C(4096) << MIN(qp->attr.timeout, 31), 4 * JIFFY) +
+	       qp->verbs->object_counts[OBJECT_QP] / 5 * JIFFY;
+}
+
+void completer_await_answer(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+
+	if (timer_running(&requester->timer))
+		return;
+	requester->extended_wait = false;
+	timer_start(qp->verbs->model, &requester->timer, ack_timeout(qp));
+}
+
+void completer_fail(struct qp *qp, enum ibv_wc_status status)
+{
+	scatter_forget(qp);
+	sq_complete(qp, status);
+	qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
+}
+
+void completer_check_drained(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+
+	if (!requester->draining ||
+	    (qp->sq.tail != qp->sq.head && psn_diff(oldest(qp)->psn, requester->end_psn) < 0))
+		return;
+	requester->draining = false;
+	if (qp->attr.en_sqd_async_notify)
+		object_event(&qp->object, IBV_EVENT_SQ_DRAINED);
+}
+
+static void retire_oldest(struct qp *qp)
+{
+	const struct wqe *wqe = oldest(qp);
+
+	if (qp->type == IBV_QPT_RC)
+		trace_rc(trace_hfi1, qp, hfi1_rc_completion, wqe->last_psn);
+	if (wqe->operation->traits & OP_FETCH && qp->sq.current != qp->sq.tail)
+		qp->requester.fetches--;
+	sq_complete(qp, IBV_WC_SUCCESS);
+	completer_check_drained(qp);
+}
+
+void completer_advance(struct qp *qp, uint32_t psn)
+{
+	struct requester *requester = &qp->requester;
+
+	requester->unacked_psn = psn;
+	if (psn_diff(requester->next_psn, psn) < 0)
+		requester->next_psn = psn;
+	if (psn_diff(psn, oldest(qp)->last_psn) > 0)
+		retire_oldest(qp);
+	requester->retries_used = requester->rnr_retries_used = 0;
+	requester->probing = requester->rewound = requester->waits_rnr = false;
+	timer_stop(qp->verbs->model, &requester->timer);
+	if (requester->next_psn != psn)
+		completer_await_answer(qp);
+	if (qp->sq.current != qp->sq.head)
+		engine_schedule(qp);
+}
+
+/* Goes back to the first PSN that has not been acknowledged. */
+static void go_back(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+
+	qp->sq.current = qp->sq.tail;
+	requester->next_psn = requester->unacked_psn;
+	requester->fetches = 0;
+	requester->rewound = true;
+	timer_stop(qp->verbs->model, &requester->timer);
+	engine_schedule(qp);
+}
+
+static void retry(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+
+	if (requester->retries_used < qp->attr.retry_cnt) {
+		requester->retries_used++;
+	} else if (qp->attr.path_mig_state == IBV_MIG_ARMED) {
+		qp_migrate(qp);
+		requester->retries_used = 0;
+	} else {
+		completer_fail(qp, IBV_WC_RETRY_EXC_ERR);
+		return;
+	}
+	go_back(qp);
+}
+
+/* Many packets may tell of one gap. After the first, only the timer asks again. */
+static void retry_for_gap(struct qp *qp)
+{
+	if (qp->requester.rewound)
+		return;
+	qp->counters.sequence_errors++;
+	retry(qp);
+}
+
+void completer_timeout(struct timer *timer)
+{
+	struct qp *qp = container_of(timer, struct qp, requester.timer);
+	struct requester *requester = &qp->requester;
+
+	if (requester->waits_rnr) {
+		requester->waits_rnr = false;
+		trace_rvt(qp->verbs, rvt_rnrnak_timeout, .qpn = qp->qpn,
+			  .s_flags = qp_driver_flags(qp));
+		engine_schedule(qp);
+	} else if (model_has_work(qp->verbs->model) && !requester->extended_wait) {
+		/* If the whole daemon was held up, the answer may be in a queue already. */
+		requester->extended_wait = true;
+		timer_start(qp->verbs->model, timer, JIFFY);
+	} else {
+		trace_rc(trace_rvt, qp, rvt_rc_timeout, requester->unacked_psn);
+		qp->counters.timeouts++;
+		requester->probing = true;
+		retry(qp);
+	}
+}
+
+static void wait_for_receiver(struct qp *qp, unsigned int code)
+{
+	struct requester *requester = &qp->requester;
+	uint32_t microseconds = 10 * aeth_scale(code ?: 32);
+
+	if (requester->waits_rnr)
+		return;
+	qp->counters.rnr_naks++;
+	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER &&
+	    requester->rnr_retries_used++ >= qp->attr.rnr_retry) {
+		completer_fail(qp, IBV_WC_RNR_RETRY_EXC_ERR);
+		return;
+	}
+	go_back(qp);
+	requester->retries_used = 0;
+	requester->waits_rnr = requester->probing = true;
+	trace_rvt(qp->verbs, rvt_rnrnak_add, .qpn = qp->qpn, .s_flags = qp_driver_flags(qp),
+		  .to = microseconds);
+	timer_start(qp->verbs->model, &requester->timer, microseconds * NS_PER_US);
+}
+
+static void take_nak(struct qp *qp, uint8_t syndrome)
+{
+	if ((syndrome & SYNDROME_CLASS) == SYNDROME_RNR)
+		wait_for_receiver(qp, syndrome & SYNDROME_VALUE);
+	else if (syndrome == NAK_SEQUENCE)
+		retry_for_gap(qp);
+	else if (syndrome == NAK_INVALID_REQUEST)
+		completer_fail(qp, IBV_WC_REM_INV_REQ_ERR);
+	else if (syndrome == NAK_REMOTE_ACCESS)
+		completer_fail(qp, IBV_WC_REM_ACCESS_ERR);
+	else if (syndrome == NAK_REMOTE_OPERATION)
+		completer_fail(qp, IBV_WC_REM_OP_ERR);
+}
+
+static void take_credits(struct qp *qp, const struct transport *response)
+{
+	struct requester *requester = &qp->requester;
+	unsigned int code = response->syndrome & SYNDROME_VALUE;
+	uint32_t limit = response->msn + aeth_scale(code);
+
+	if (code == CREDITS_UNLIMITED)
+		requester->unlimited_credit = true;
+	else if (msn_diff(limit, requester->credit_limit) > 0)
+		requester->credit_limit = limit;
+}
+
+/* Accepts everything before `psn`. False if that would pass a read or an atomic unanswered. */
+static bool acknowledge(struct qp *qp, uint32_t psn)
+{
+	while (psn_diff(psn, qp->requester.unacked_psn) > 0) {
+		const struct wqe *wqe = oldest(qp);
+
+		if (wqe->operation->traits & OP_FETCH)
+			return false;
+		completer_advance(qp, psn_diff(psn, wqe->last_psn) > 0 ? psn_add(wqe->last_psn, 1) :
+									 psn);
+	}
+	return true;
+}
+
+static void fail_to_place(struct qp *qp)
+{
+	completer_fail(qp, IBV_WC_LOC_PROT_ERR);
+}
+
+static bool place_read_data(struct qp *qp, const struct wqe *wqe, const struct transport *response,
+			    const struct packet *packet)
+{
+	struct buffer buffer = wqe_buffer(qp, wqe);
+	uint32_t offset = psn_diff(response->psn, wqe->psn) * qp->mtu;
+	bool last = response->psn == wqe->last_psn;
+
+	if (packet->payload_length != MIN(qp->mtu, wqe->length - offset) ||
+	    last != !!(response->traits & OP_LAST)) {
+		completer_fail(qp, IBV_WC_LOC_LEN_ERR);
+		return false;
+	}
+	return scatter_add(qp, &buffer, offset, packet, last ? END_REPORTED : END_NOT,
+			   fail_to_place);
+}
+
+static bool place_original(struct qp *qp, const struct wqe *wqe, const struct transport *response)
+{
+	struct buffer buffer = wqe_buffer(qp, wqe);
+
+	if (buffer_write(qp->object.context, &buffer, 0, &response->original,
+			 sizeof(response->original)))
+		return true;
+	fail_to_place(qp);
+	return false;
+}
+
+static void take_data(struct qp *qp, const struct transport *response, const struct packet *packet)
+{
+	const struct wqe *wqe = oldest(qp);
+	bool of_read = response->traits & OP_READ_RESPONSE;
+
+	if (!(wqe->operation->traits & (of_read ? OP_READ : OP_ATOMIC)))
+		completer_fail(qp, IBV_WC_LOC_QP_OP_ERR);
+	else if (of_read ? place_read_data(qp, wqe, response, packet) :
+			   place_original(qp, wqe, response))
+		completer_advance(qp, psn_add(response->psn, 1));
+}
+
+void completer_receive(struct qp *qp, const struct transport *response, const struct packet *packet)
+{
+	const struct requester *requester = &qp->requester;
+	bool positive = (response->syndrome & SYNDROME_CLASS) == SYNDROME_ACK;
+	bool plain_ack = positive && response->traits & OP_ACK;
+
+	trace_rc(trace_hfi1, qp, hfi1_ack, response->psn);
+	if (psn_diff(response->psn, requester->unacked_psn) < 0 ||
+	    psn_diff(response->psn, requester->end_psn) >= 0) {
+		qp_drop(qp, &drop_rc_stale_response, packet);
+		return;
+	}
+	if (positive && response->traits & OP_AETH)
+		take_credits(qp, response);
+	/* Any response also acknowledges the requests before its own. */
+	if (!acknowledge(qp, psn_add(response->psn, plain_ack))) {
+		qp_drop(qp, &drop_rc_response_gap, packet);
+		retry_for_gap(qp);
+	} else if (!positive) {
+		take_nak(qp, response->syndrome);
+	} else if (!plain_ack) {
+		take_data(qp, response, packet);
+	}
+}

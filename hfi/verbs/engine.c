@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * The send engine. Each run sends one burst and then steps back, so that receivers empty their
+ * queues in between. That stands in for the credits that keep a real link from overflowing them.
+ */
+#include "hfi/events/ibhdrs.h"
+#include "hfi/verbs/qp.h"
+
+#define BURST_PACKETS (BURST_BYTES / ADAPTER_PAGE)
+#define BATCH_SIZE (BURST_BYTES + MTU_MAX)
+#define CONGESTION_PAUSE (50 * NS_PER_US)
+
+static void enqueue(struct qp *qp)
+{
+	if (!qp->ready)
+		TAILQ_INSERT_TAIL(&qp->verbs->ready, qp, ready_link);
+	qp->ready = true;
+}
+
+void engine_forget(struct qp *qp)
+{
+	if (qp->ready)
+		TAILQ_REMOVE(&qp->verbs->ready, qp, ready_link);
+	qp->ready = false;
+}
+
+void engine_schedule(struct qp *qp)
+{
+	enqueue(qp);
+	if (!timer_running(&qp->verbs->pause))
+		model_defer(qp->verbs->model, &qp->verbs->engine);
+}
+
+static void take_turn(struct qp *qp)
+{
+	engine_forget(qp);
+	reply_send_pending(qp);
+	if (qp->failing && !qp->responder.replies_pending)
+		qp_fail(qp, qp->failing);
+	requester_send(qp);
+	if (!qp->verbs->budget)
+		enqueue(qp);
+}
+
+static void run(struct work *work)
+{
+	struct verbs *verbs = container_of(work, struct verbs, engine);
+
+	verbs->congested = verbs->model->stalled_cables;
+	verbs->budget = verbs->congested ? 0 : BURST_PACKETS;
+	while (verbs->budget && !TAILQ_EMPTY(&verbs->ready))
+		take_turn(TAILQ_FIRST(&verbs->ready));
+	model_cancel(verbs->model, work);
+	if (verbs->congested)
+		timer_start(verbs->model, &verbs->pause, CONGESTION_PAUSE);
+	else if (!TAILQ_EMPTY(&verbs->ready))
+		model_defer(verbs->model, work);
+}
+
+static void resume(struct timer *timer)
+{
+	struct verbs *verbs = container_of(timer, struct verbs, pause);
+
+	model_defer(verbs->model, &verbs->engine);
+}
+
+void engine_init(struct verbs *verbs)
+{
+	TAILQ_INIT(&verbs->ready);
+	verbs->engine.run = run;
+	verbs->pause.fire = resume;
+}
+
+static uint32_t cost_of(uint32_t payload_length)
+{
+	return payload_length > ADAPTER_PAGE ? DIV_ROUND_UP(payload_length, ADAPTER_PAGE) : 1;
+}
+
+uint32_t engine_allowance(const struct qp *qp)
+{
+	return DIV_ROUND_UP(qp->verbs->budget, cost_of(qp->mtu));
+}
+
+/* The same batch serves again and again, and so stays in the cache, unless packets linger. */
+static uint8_t *take_room(struct verbs *verbs, size_t length)
+{
+	if (verbs->batch && verbs->batch->holders == 1)
+		verbs->batch_used = 0;
+	if (!verbs->batch || length > BATCH_SIZE - verbs->batch_used) {
+		batch_drop(verbs->batch);
+		verbs->batch = batch_new(BATCH_SIZE);
+		verbs->batch_used = 0;
+	}
+	verbs->batch_used += length;
+	return verbs->batch->bytes + verbs->batch_used - length;
+}
+
+bool engine_gather(struct qp *qp, const struct buffer *buffer, uint32_t offset, uint32_t length,
+		   struct payload *payload)
+{
+	uint8_t *room = take_room(qp->verbs, length);
+
+	*payload = (struct payload){ room, length, qp->verbs->batch };
+	return buffer_read(qp->object.context, buffer, offset, room, length);
+}
+
+static void trace_output(struct hfi *hfi, const struct packet *packet, enum send_method method)
+{
+#define TRACE_OUTPUT(event)                                                       \
+	trace_output_ibhdr(&hfi->node.task, event, hfi->pci_name, packet->header, \
+			   packet->header_length, packet->bypass, packet_sc(packet))
+	if (method == BY_PIO)
+		TRACE_OUTPUT(pio_output_ibhdr);
+	else if (method == BY_SDMA)
+		TRACE_OUTPUT(sdma_output_ibhdr);
+	else
+		TRACE_OUTPUT(ack_output_ibhdr);
+#undef TRACE_OUTPUT
+}
+
+void engine_send(struct qp *qp, struct port *port, const struct packet *packet,
+		 enum send_method method)
+{
+	struct verbs *verbs = qp->verbs;
+
+	trace_output(verbs->hfi, packet, method);
+	qp->counters.sent++;
+	verbs->budget -= MIN(verbs->budget, cost_of(packet->payload_length));
+	if (hfi_send_or_loop(port, packet) == SEND_CONGESTED) {
+		verbs->congested = true;
+		verbs->budget = 0;
+	}
+}
+
+/* As hfi1 chooses: PIO for a lone packet of a connection whose packets have been small of late. */
+static enum send_method choose_method(struct qp *qp, uint32_t traits, uint32_t payload_length)
+{
+	if (traits & OP_ACK && !qp->responder.ack_pending)
+		return BY_DIRECT_ACK;
+	qp->typical_payload = (qp->typical_payload + payload_length) / 2;
+	if (qp->type == IBV_QPT_UD || qp->typical_payload > PIO_THRESHOLD)
+		return BY_SDMA;
+	return (traits & (OP_ONLY | OP_READ_RESPONSE | OP_INVALIDATE)) == OP_ONLY ? BY_PIO :
+										    BY_SDMA;
+}
+
+/* Every member of a group gets its packets, also those on the sending port. */
+static void loop_multicast(struct qp *qp, const struct route *route, const struct packet *packet)
+{
+	struct qp *const *members;
+
+	if (route->link.global &&
+	    group_members(qp->verbs, route->global.destination, route->link.dlid, &members))
+		hfi_post_kernel(route->port, 0, packet,
+				rhf_make_type(packet->bypass ? RHF_BYPASS : RHF_IB));
+}
+
+void qp_send(struct qp *qp, const struct route *route, const struct transport *transport,
+	     const struct payload *payload)
+{
+	static const struct payload none;
+	struct packet packet;
+
+	payload = payload ?: &none;
+	transport_encode(transport, &packet, &route->link);
+	packet_finish(&packet, payload->bytes, payload->length, payload->batch);
+	engine_send(qp, route->port, &packet,
+		    choose_method(qp, transport->traits, payload->length));
+	if (lid_is_multicast(route->link.dlid))
+		loop_multicast(qp, route, &packet);
+}
+
+struct transport qp_begin(const struct qp *qp, struct route *route)
+{
+	address_route(&qp->address, qp_node(qp), qp->attr.pkey_index, route);
+	return (struct transport){
+		.qp_type = qp->type,
+		.qpn = qp->attr.dest_qp_num,
+		.migrated = qp->attr.path_mig_state == IBV_MIG_MIGRATED,
+	};
+}

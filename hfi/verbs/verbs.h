@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The verbs of one adapter, as rdmavt and hfi1 offer them to user space. Attributes come in the
+ * kernel's own structures, and functions that can fail give 0 or the driver's negative errno.
+ */
+#pragma once
+
+#include "hfi/core/hfi.h"
+#include "hfi/core/memory.h"
+#include "hfi/verbs/shared.h"
+
+#define GIDS_PER_PORT 5
+#define ADAPTER_PAGE 4096
+
+struct context;
+struct qp;
+
+/* The first member of everything that has a handle. */
+struct object {
+	struct context *context;
+	uint64_t user_handle; /* what its events carry */
+	uint32_t handle;
+	uint32_t users; /* other objects that rely on it */
+	uint32_t events; /* asynchronous ones, for the context's owner to count */
+	enum object_kind kind;
+};
+
+struct pd {
+	struct object object;
+	uint32_t domain; /* unique on the adapter */
+};
+
+struct mr {
+	struct object object;
+	struct pd *pd;
+	uint32_t key;
+};
+
+/* Where a QP or an address handle leads. */
+struct address {
+	struct ib_uverbs_qp_dest given;
+	uint32_t dlid; /* all of it, which may have come in a GID */
+};
+
+struct ah {
+	struct object object;
+	struct pd *pd;
+	struct address address;
+	struct address_rules rules;
+};
+
+/* A piece of the context's shared memory. */
+struct queue_memory {
+	void *base; /* NULL if there is none */
+	uint64_t offset;
+	uint8_t order; /* of its size */
+};
+
+struct cq {
+	struct object object;
+	struct queue_memory memory;
+	uint32_t capacity;
+	uint32_t head;
+	bool overrun; /* for good */
+	/* These two are for the context's owner. */
+	void *channel;
+	uint32_t notifications;
+};
+
+struct rq {
+	struct queue_memory memory;
+	uint32_t capacity;
+	uint32_t max_sges;
+	uint32_t tail;
+};
+
+struct srq {
+	struct object object;
+	struct pd *pd;
+	struct rq rq;
+	uint32_t limit;
+};
+
+struct context_ops {
+	void (*event)(struct object *object, enum ibv_event_type type);
+	/* An armed CQ has had a completion. */
+	void (*notify)(struct cq *cq);
+	/* Makes whole pages of the shared memory zero again. */
+	void (*discard)(void *pages, size_t size);
+};
+
+/* A stack of numbers that are free for reuse. */
+struct spares {
+	uint32_t *numbers;
+	uint32_t count;
+	uint32_t room;
+};
+
+/* One client's objects. Its owner sets the first members, and zeroes the rest. */
+struct context {
+	const struct context_ops *ops;
+	struct client_memory *memory;
+	struct shared_tables *tables; /* the start of SHARED_SIZE zeroed bytes */
+	pid_t pid;
+
+	struct verbs *verbs;
+	struct object **objects; /* by handle */
+	uint32_t handle_count;
+	struct spares spare_handles;
+	uint64_t shared_used;
+	struct spares spare_queues[35]; /* by order */
+};
+
+void context_open(struct context *context, struct hfi *hfi);
+/* Destroys whatever objects are left. */
+void context_close(struct context *context);
+/* Takes in the sends that the client has posted, and says whether there were any. */
+bool context_serve(struct context *context);
+
+/* NULL unless the handle names an object of this kind. */
+void *context_find(const struct context *context, uint32_t handle, enum object_kind kind);
+/* -EBUSY while another object relies on it. */
+int object_destroy(struct object *object);
+
+int pd_create(struct context *context, struct pd **created);
+int mr_create(struct pd *pd, const struct ib_uverbs_reg_mr *request, struct mr **created);
+int ah_create(struct pd *pd, const struct ib_uverbs_qp_dest *given, struct ah **created);
+
+int cq_create(struct context *context, uint32_t capacity, struct cq **created);
+int cq_resize(struct cq *cq, uint32_t capacity);
+
+int srq_create(struct pd *pd, const struct ib_uverbs_create_srq *request, struct srq **created);
+int srq_modify(struct srq *srq, const struct ib_uverbs_modify_srq *request);
+
+int qp_create(struct context *context, const struct ib_uverbs_create_qp *request,
+	      struct qp **created);
+int qp_modify(struct qp *qp, const struct ib_uverbs_modify_qp *request);
+void qp_query(const struct qp *qp, struct ib_uverbs_query_qp_resp *answer);
+int qp_attach(struct qp *qp, const uint8_t *mgid, uint16_t mlid);
+int qp_detach(struct qp *qp, const uint8_t *mgid, uint16_t mlid);
+
+/* An adapter's QPs, oldest first: pass NULL to begin. */
+struct qp *hfi_next_qp(const struct hfi *hfi, const struct qp *qp);
+
+/* The interface ID in a port's GID table: its GUID, then its LID in GID form, then 0 for none. */
+uint64_t port_gid_id(const struct port *port, unsigned int index);
+
+/* NULL if the adapter has no such port. */
+static inline struct port *adapter_port(const struct node *node, uint32_t number)
+{
+	return number && number <= node->port_count ? &node->ports[number] : NULL;
+}
