@@ -76,6 +76,8 @@ size_t trace_enable(const struct trace_session *session, const char *events, boo
 {
 	size_t count = 0;
 
+	if (strcmp(events, "all") == 0)
+		trace_main_settings(session)->all_off = !on;
 	for (struct site site = { 0 }; next_site(session, &site);) {
 		if (trace_is_switched_by(site.format, events)) {
 			site.settings->enabled[site.id] = on;
@@ -140,6 +142,7 @@ void trace_copy_settings(struct trace_settings *to, const struct trace_settings 
 {
 	to->paused = from->paused;
 	to->stop_when_full = from->stop_when_full;
+	to->all_off = from->all_off;
 	to->node_count = from->node_count;
 	memcpy(to->pids, from->pids, sizeof(to->pids));
 	to->pid_count = from->pid_count;

@@ -58,7 +58,7 @@ static void inherit_event(const struct trace_session *fabric, const struct trace
 			return;
 		}
 	}
-	program.settings->enabled[event->id] = true;
+	program.settings->enabled[event->id] = !program.settings->all_off;
 }
 
 static void join_fabric(struct trace_session *fabric, const char *directory)
@@ -87,7 +87,7 @@ static void add_late_event(const struct trace_event *event)
 		trace_describe(formats, event);
 		fclose(formats);
 	}
-	program.settings->enabled[event->id] = true;
+	program.settings->enabled[event->id] = !program.settings->all_off;
 }
 
 static void lock(void)

@@ -53,6 +53,8 @@ size_t trace_settings_enable(struct trace_settings *settings, const char *events
 {
 	size_t count = 0;
 
+	if (strcmp(events, "all") == 0)
+		settings->all_off = !on;
 	for (const struct trace_event *event = trace_first_event(); event; event = event->next) {
 		if (trace_name_matches(events, event->system, event->name)) {
 			settings->enabled[event->id] = on;

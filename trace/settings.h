@@ -16,6 +16,7 @@ struct trace_settings {
 	_Atomic uint64_t magic; /* set once the rest of the folder is there */
 	_Atomic bool paused;
 	_Atomic bool stop_when_full;
+	_Atomic bool all_off; /* "all" was last switched off, which holds for later programs too */
 	int32_t node_count; /* pids up to this one are the nodes' */
 	/* If there are any, only these tasks are traced. */
 	_Atomic uint32_t pid_count;

@@ -37,11 +37,15 @@ static bool print_batch(const struct trace_stream *stream, struct trace_reader *
 {
 	size_t count = 0;
 
-	for (const struct trace_record *record; (record = trace_reader_next(reader));) {
-		if (!stream->wants || stream->wants(record, stream->context))
-			trace_text_print(text, stream->out, record);
+	for (const struct trace_record *next; (next = trace_reader_next(reader));) {
+		struct trace_record record = *next;
+
+		if (stream->hides_loss)
+			record.lost = 0;
+		if (!stream->wants || stream->wants(&record, stream->context))
+			trace_text_print(text, stream->out, &record);
 		else
-			trace_text_skip(text, stream->out, record);
+			trace_text_skip(text, stream->out, &record);
 		if (++count % RECORDS_PER_FLUSH == 0 && !flush(stream, reader))
 			return false;
 	}

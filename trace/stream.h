@@ -10,6 +10,7 @@ struct trace_stream {
 	enum trace_style style;
 	bool follows; /* until the daemon is gone, or whoever reads `out` */
 	bool consumes;
+	bool hides_loss;
 	bool (*wants)(const struct trace_record *record, void *context); /* optional */
 	void *context;
 };

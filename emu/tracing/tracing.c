@@ -109,6 +109,7 @@ static void stop(struct daemon *daemon)
 		trace_ring_close(&tracing->writer.ring);
 		trace_settings_close(tracing->writer.settings);
 	}
+	free(tracing->tracefs);
 	free(tracing->source);
 	free(tracing->folder);
 	free(tracing);

@@ -11,7 +11,7 @@ struct tracing {
 	char *folder; /* the fabric's trace folder */
 	char *source; /* ours, within it */
 	unsigned int ring_number;
-	struct tracefs *tracefs;
+	struct tracefs *tracefs; /* made on first use */
 	LIST_HEAD(, capture) captures;
 };
 

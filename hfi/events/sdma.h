@@ -4,6 +4,15 @@
 
 #include "trace/kernel.h"
 
+#define SDMA_REQUEST_FIELDS(F) \
+	F(STRING, dev)         \
+	F(INT, u16, ctxt)      \
+	F(INT, u16, subctxt)   \
+	F(INT, unsigned long, dim)
+TRACE_CLASS(sdma_request, SDMA_REQUEST_FIELDS, "[%s] SDMA from %u:%u (%lu)", __get_str(dev),
+	    REC->ctxt, REC->subctxt, REC->dim);
+TRACE_EVENT(hfi1_tx, hfi1_sdma_request, sdma_request);
+
 #define SDMA_REQINFO_FIELDS(F) \
 	F(STRING, dev)         \
 	F(INT, u16, ctxt)      \
@@ -52,6 +61,7 @@ TRACE_EVENT(hfi1_tx, hfi1_sdma_user_completion, sdma_completion);
 	F(INT, u32, value)
 TRACE_CLASS(sdma_value, SDMA_VALUE_FIELDS, "[%s] SDMA [%u:%u:%u] value: %u", __get_str(dev),
 	    REC->ctxt, REC->subctxt, REC->comp_idx, REC->value);
+TRACE_EVENT(hfi1_tx, hfi1_sdma_user_compute_length, sdma_value);
 TRACE_EVENT(hfi1_tx, hfi1_sdma_user_data_length, sdma_value);
 TRACE_EVENT(hfi1_tx, hfi1_sdma_user_initial_tidoffset, sdma_value);
 
