@@ -51,26 +51,22 @@ model = static_library('model', model_sources, include_directories: root, depend
 daemon = static_library('daemon', daemon_sources,
   include_directories: root, dependencies: libraries)
 
-if daemon_main.length() > 0
-  softhfid = executable('softhfid', daemon_main, link_whole: [common, model, daemon],
-    include_directories: root, dependencies: libraries, install: true)
-endif
-if tool_sources.length() > 0
-  softhfi = executable('softhfi', tool_sources, link_whole: common,
-    c_args: '-DSOFTHFI_LIBDIR="@0@"'.format(private_libdir),
-    include_directories: root, dependencies: libraries + tool_libraries, install: true)
-endif
-if shim_sources.length() > 0
-  shim = shared_library('softhfi-preload', shim_sources, include_directories: root,
-    c_args: '-U_FILE_OFFSET_BITS', gnu_symbol_visibility: 'hidden',
-    override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)
-endif
+softhfid = executable('softhfid', daemon_main, link_whole: [common, model, daemon],
+  include_directories: root, dependencies: libraries, install: true)
+softhfi = executable('softhfi', tool_sources, link_whole: common,
+  c_args: '-DSOFTHFI_LIBDIR="@0@"'.format(private_libdir),
+  include_directories: root, dependencies: libraries + tool_libraries, install: true)
+shim = shared_library('softhfi-preload', shim_sources, include_directories: root,
+  c_args: '-U_FILE_OFFSET_BITS', gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)
+executable('softhfi-rpcping', rpcping_sources,
+  include_directories: root, dependencies: rpcping_libraries, install: true)
 
 subdir('docs')
 if get_option('tests')
   subdir('tests')
   fuzz_sources += files('tests/unit/rig.c')
-  test_libraries = libraries + tool_libraries + dependency('check')
+  test_libraries = libraries + tool_libraries + [tirpc, dependency('check')]
   unit_tests = executable('unit-tests', unit_sources + fuzz_sources,
     c_args: '-DFUZZ_CORPUS="@0@"'.format(meson.current_source_dir() / 'tests/fuzz/corpus'),
     link_whole: [common, model, daemon], include_directories: root, dependencies: test_libraries)
