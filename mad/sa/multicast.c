@@ -42,12 +42,11 @@ static void forget(struct member *member)
 	free(member);
 }
 
-/* The SA tracks each join state of a port; a static fabric knows only ports. */
+/* The SA keeps one membership for each join state of a port; a static fabric counts joins. */
 static bool same_membership(const struct member *a, const struct member *b)
 {
-	return a != b && !memcmp(a->request.mgid, b->request.mgid, GID_SIZE) &&
-	       a->is_static == b->is_static &&
-	       (a->is_static || a->request.state == b->request.state);
+	return a != b && !a->is_static && !b->is_static && a->request.state == b->request.state &&
+	       !memcmp(a->request.mgid, b->request.mgid, GID_SIZE);
 }
 
 static bool is_last(const struct member *member)
@@ -70,7 +69,7 @@ static void leave_static(struct member *member)
 {
 	struct port *port = member->all->port;
 
-	if (member->is_static && member->state <= JOINED && is_last(member))
+	if (member->is_static && member->state <= JOINED)
 		port->node->ops->leave(port, member->request.mgid);
 }
 
