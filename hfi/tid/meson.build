@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+model_sources += files('array.c', 'expected.c')

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* System calls on /dev/hfi1_N. The daemon reads and writes an ioctl's argument itself. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "emu/shim/hfi1/hfi1.h"
+#include "emu/shim/paths/paths.h"
+
+#define MAX_CONTEXTS 256
+
+/* Descriptors, plus one, that had a context when last used. Readers take no lock. */
+static _Atomic int known[MAX_CONTEXTS];
+static _Atomic int known_count;
+
+static const struct shim_device shim_devices_hfi1;
+
+/* These names repeat from fabric to fabric, and from host to host. */
+REGISTER(shm_rules, struct shm_rule, psm2_affinity) = { "/psm2_hfi_affinity_shm" };
+REGISTER(shm_rules, struct shm_rule, opx) = { "/opx.shm." };
+
+static struct shim_file *get_context(int fd)
+{
+	struct shim_file *file = shim_file_get(fd);
+	const struct hfi1_state *state = file ? file->state : NULL;
+
+	if (!file || (file->device == &shim_devices_hfi1 && state && state->memory))
+		return file;
+	shim_file_put(file);
+	return NULL;
+}
+
+void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *argument),
+			   void *argument)
+{
+	for (int i = 0; i < known_count; i++) {
+		int fd = known[i] - 1;
+		struct shim_file *file = fd < 0 ? NULL : get_context(fd);
+
+		if (file) {
+			visit(file, fd, argument);
+			shim_file_put(file);
+		}
+	}
+}
+
+/* A context stays with the process that opened it. */
+static void forget_all(void)
+{
+	while (known_count)
+		known[--known_count] = 0;
+}
+
+static void forget_in_children(void)
+{
+	pthread_atfork(NULL, NULL, forget_all);
+}
+
+static void remember(int fd)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, forget_in_children);
+	for (int i = 0; i < MAX_CONTEXTS; i++) {
+		int seen = 0, count = known_count;
+
+		if (!atomic_compare_exchange_strong(&known[i], &seen, fd + 1) && seen != fd + 1)
+			continue;
+		while (count <= i && !atomic_compare_exchange_weak(&known_count, &count, i + 1))
+			;
+		return;
+	}
+}
+
+static int map_context(struct shim_file *file, int fd)
+{
+	struct hfi1_state *state = file->state;
+	struct hfi1_mapping mapping;
+	struct shim_call call = { HFI1_OP_MEMORY, .out = &mapping, .out_size = sizeof(mapping) };
+	int subcontext = shim_call(fd, &call);
+	struct user_memory *memory;
+
+	if (subcontext < 0)
+		return subcontext;
+	memory = shim_map(call.out_fds[0], mapping.size);
+	if (!memory)
+		return -errno;
+	state->size = mapping.size;
+	state->mailbox = &memory->processes[subcontext].mailbox;
+	state->owner = getpid();
+	state->memory = memory;
+	remember(fd);
+	return 0;
+}
+
+static int attach(struct shim_file *file, int fd, bool inherited)
+{
+	struct hfi1_state *state = calloc(1, sizeof(*state));
+
+	if (!state)
+		return -ENOMEM;
+	pthread_mutex_init(&state->mailbox_lock, NULL);
+	file->state = state;
+	/* It may have no context yet, or be another process's. */
+	if (inherited)
+		map_context(file, fd);
+	return 0;
+}
+
+static void detach(struct shim_file *file)
+{
+	struct hfi1_state *state = file->state;
+
+	if (state->memory)
+		REAL(munmap)(state->memory, state->size);
+	free(state);
+}
+
+static int device_ioctl(struct shim_file *file, int fd, unsigned long request, void *argument)
+{
+	struct hfi1_state *state = file->state;
+	struct hfi1_ioctl in = { (uintptr_t)argument, request };
+	bool watched = state->watched;
+	struct shim_call call = { HFI1_OP_IOCTL, &in, sizeof(in), .out = &watched,
+				  .out_size = sizeof(watched) };
+	int result;
+
+	if (in.request == HFI1_IOCTL_TID_UPDATE && state->memory)
+		in.writable_pages = hfi1_pin(file, fd, argument);
+	result = shim_call(fd, &call);
+	if (result < 0)
+		return result;
+	state->watched = watched;
+	if (in.request == HFI1_IOCTL_POLL_TYPE)
+		state->polls_urgent = *(int *)argument == HFI1_POLL_TYPE_URGENT;
+	if (in.request == HFI1_IOCTL_ASSIGN_CTXT)
+		return map_context(file, fd);
+	/* This may be a duplicate that outlives the descriptor we know. */
+	remember(fd);
+	return result;
+}
+
+/* Libraries ask to lock every mapping, which would only run into RLIMIT_MEMLOCK here. */
+static int device_mmap(struct shim_file *file, int fd, void **address, size_t size, int protection,
+		       int flags, off_t offset)
+{
+	struct hfi1_mmap in = { offset, size, flags & MAP_SHARED, protection & PROT_WRITE };
+	struct hfi1_mapping mapping;
+	struct shim_call call = { HFI1_OP_MMAP, &in, sizeof(in), .out = &mapping,
+				  .out_size = sizeof(mapping) };
+	int result = shim_call(fd, &call);
+
+	if (result < 0)
+		return result;
+	*address = REAL(mmap)(*address, size, protection, flags & ~MAP_LOCKED, call.out_fds[0],
+			      mapping.offset);
+	result = *address == MAP_FAILED ? -errno : 0;
+	REAL(close)(call.out_fds[0]);
+	return result;
+}
+
+void hfi1_mark_removed(struct shim_file *file)
+{
+	struct hfi1_state *state = file->state;
+
+	if (state->memory)
+		state->memory->device_status = 0;
+}
+
+static void before_poll(struct shim_file *file, int fd)
+{
+	struct hfi1_state *state = file->state;
+
+	hfi1_ring_all();
+	if (state->polls_urgent)
+		return;
+	/* Whether a packet waits is decided anew. */
+	shim_take_pending(file, fd);
+	state->poll_fails = shim_call(fd, &(struct shim_call){ HFI1_OP_POLL }) == -EINVAL;
+}
+
+static short after_poll(struct shim_file *file, int fd, short revents)
+{
+	struct hfi1_state *state = file->state;
+
+	if (revents & POLLHUP) {
+		hfi1_mark_removed(file);
+		return POLLERR;
+	}
+	if (revents)
+		shim_take_pending(file, fd);
+	return !state->polls_urgent && state->poll_fails ? POLLERR :
+							   revents & ~(POLLOUT | POLLWRNORM);
+}
+
+SHIM_DEVICE(hfi1) = {
+	.name = "hfi1",
+	.prefix = "/dev/hfi1_",
+	.follows = NAME_UNIT,
+	.major = HFI1_DEVICE_MAJOR,
+	.uses_memory = true,
+	.attach = attach,
+	.detach = detach,
+	.writev = hfi1_writev,
+	.ioctl = device_ioctl,
+	.mmap = device_mmap,
+	.before_poll = before_poll,
+	.after_poll = after_poll,
+};

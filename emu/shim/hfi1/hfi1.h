@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The shim's half of /dev/hfi1_N. */
+#pragma once
+
+#include <pthread.h>
+
+#include "emu/hfi1/protocol.h"
+#include "emu/shim/core/shim.h"
+#include "hfi/user/layout.h"
+
+struct hfi1_state {
+	struct user_memory *_Atomic memory; /* NULL until a context is assigned */
+	size_t size;
+	struct sdma_mailbox *mailbox;
+	pthread_mutex_t mailbox_lock;
+	pid_t owner;
+	bool offered_watch;
+	_Atomic bool polls_urgent;
+	_Atomic bool poll_fails;
+	_Atomic bool watched; /* the daemon notices every unmapping by itself */
+	_Atomic uintptr_t registered_start, registered_end; /* around all that ever had a TID */
+};
+
+/* Calls `visit` for each file of this process that has a context. */
+void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *argument),
+			   void *argument);
+
+/* Shows the program what a removed adapter looks like. */
+void hfi1_mark_removed(struct shim_file *file);
+
+/* Tells the daemon of packets that were written, or of room for those that it holds. */
+void hfi1_ring_all(void);
+/* The same, after which a caller that waits for packets gives up the CPU. */
+void hfi1_after_progress(bool idle);
+
+/* A function of a library that may have been loaded with RTLD_LOCAL, or NULL. */
+void *hfi1_library_function(void *_Atomic *cache, const char *library, const char *name);
+
+ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, int count);
+
+/* Whether the kernel could read, or write, all of the range. It faults the pages in. */
+bool hfi1_accessible(const void *start, size_t size, bool writing);
+
+/* Readies a TID_UPDATE's range, and returns how many of its pages can be registered. */
+uint32_t hfi1_pin(struct shim_file *file, int fd, const struct hfi1_tid_info *info);

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "hfi/tid/expected.h"
+
+#include "mad/core/drop.h"
+
+DROP_REASON(tid_invalid, COUNT, "An expected packet named an entry or offset that is not mapped.");
+DROP_REASON(tid_overrun, COUNT, "An expected packet's payload ran past the end of its entry.");
+DROP_REASON(tid_sequence, COUNT, "An expected packet was out of sequence for its flow.");
+DROP_REASON(tid_generation, COUNT, "An expected packet was of another generation than its flow.");
+DROP_REASON(tid_unmapped, COUNT, "The memory behind a receive array entry could not be written.");
+
+void tid_flush(struct tid_writer *writer)
+{
+	if (!writer->memory)
+		return;
+	if (memory_write(writer->memory, writer->to, writer->from, writer->length))
+		port_drop(writer->port, &drop_tid_unmapped, writer->slid, writer->port->lid);
+	writer->memory = NULL;
+}
+
+static void write_later(struct tid_writer *writer, const struct tid_writer *piece)
+{
+	if (writer->memory == piece->memory && writer->from + writer->length == piece->from &&
+	    writer->to + writer->length == piece->to) {
+		writer->length += piece->length;
+		return;
+	}
+	tid_flush(writer);
+	*writer = *piece;
+}
+
+/* The offset runs through the even entry of a pair into the odd one. */
+static uint32_t mapped_bytes(const struct tid_entry *entry, enum tid_control control)
+{
+	if (!entry->memory)
+		return 0;
+	if (control == TID_BOTH && entry[1].memory)
+		return tid_entry_bytes(entry) + tid_entry_bytes(entry + 1);
+	return tid_entry_bytes(entry);
+}
+
+/* Returns RHF errors, having written either all of the payload or none. */
+static uint64_t place(const struct tid_array *array, struct tid_writer *writer, struct port *port,
+		      const struct packet *packet)
+{
+	const uint8_t *kdeth = packet_kdeth(packet);
+	enum tid_control control = kdeth_control(kdeth);
+	const struct tid_entry *entry =
+		array->entries + tid_first_entry(kdeth_pair(kdeth), control);
+	uint32_t offset = kdeth_byte_offset(kdeth), end = offset + packet->payload_length;
+	uint32_t mapped = mapped_bytes(entry, control);
+
+	if (offset >= mapped) {
+		packet_drop(port, &drop_tid_invalid, packet);
+		return RHF_TID_ERROR;
+	}
+	if (end > mapped) {
+		packet_drop(port, &drop_tid_overrun, packet);
+		return RHF_TID_ERROR | RHF_LENGTH_ERROR;
+	}
+	for (uint32_t start = 0; start < end; start += tid_entry_bytes(entry++)) {
+		uint32_t first = MAX(offset, start),
+			 last = MIN(end, start + tid_entry_bytes(entry));
+
+		if (first < last)
+			write_later(writer, &(struct tid_writer){
+						    .memory = entry->memory,
+						    .from = packet->payload + (first - offset),
+						    .to = entry->address + (first - start),
+						    .length = last - first,
+						    .port = port,
+						    .slid = packet_slid(packet),
+					    });
+	}
+	return 0;
+}
+
+/* What a flow register says about a packet that does not match it. */
+struct mismatch {
+	uint64_t error;
+	uint64_t keep_header;
+	uint64_t keep_payload;
+	const struct drop_reason *reason;
+};
+
+static const struct mismatch wrong_generation = {
+	.error = RHF_FLOW_GENERATION_ERROR,
+	.keep_header = TID_FLOW_KEEP_HEADER_ON_GENERATION_ERROR,
+	.keep_payload = TID_FLOW_KEEP_PAYLOAD_ON_GENERATION_ERROR,
+	.reason = &drop_tid_generation,
+};
+
+static const struct mismatch wrong_sequence = {
+	.error = RHF_FLOW_SEQUENCE_ERROR,
+	.keep_header = TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR,
+	.keep_payload = TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR,
+	.reason = &drop_tid_sequence,
+};
+
+static const struct mismatch *compare(uint64_t flow, uint32_t psn)
+{
+	uint64_t difference = (flow ^ psn) & TID_FLOW_PSN;
+
+	if (!(flow & TID_FLOW_VALID) || !difference)
+		return NULL;
+	return difference & ~TID_FLOW_SEQUENCE ? &wrong_generation : &wrong_sequence;
+}
+
+/* Software writes the register too, and what it writes stands. */
+static void step(_Atomic uint64_t *reg, uint64_t flow)
+{
+	uint64_t next = (flow & ~TID_FLOW_SEQUENCE) | ((flow + 1) & TID_FLOW_SEQUENCE);
+
+	atomic_compare_exchange_strong(reg, &flow, next);
+}
+
+struct tid_verdict tid_receive(const struct tid_array *array, _Atomic uint64_t *flows,
+			       struct tid_writer *writer, struct port *port,
+			       const struct packet *packet)
+{
+	const uint8_t *bth = packet_bth(packet);
+	_Atomic uint64_t *reg = &flows[kdeth_bth_flow(bth)];
+	uint64_t flow = atomic_load(reg), errors = 0;
+	const struct mismatch *mismatch = compare(flow, bth_psn(bth));
+
+	if (mismatch) {
+		if (flow & mismatch->keep_payload)
+			errors = place(array, writer, port, packet);
+		else
+			packet_drop(port, mismatch->reason, packet);
+		return (struct tid_verdict){ flow & mismatch->keep_header,
+					     errors | mismatch->error };
+	}
+	errors = place(array, writer, port, packet);
+	if (errors || !(flow & TID_FLOW_VALID))
+		return (struct tid_verdict){ true, errors };
+	step(reg, flow);
+	return (struct tid_verdict){ !(flow & TID_FLOW_SUPPRESS_HEADERS) ||
+				     !kdeth_suppress_header(packet_kdeth(packet)) };
+}

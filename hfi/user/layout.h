@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * The memory that a user context shares with its processes: the regions that they map through
+ * the device, and a mailbox each for the shim. The daemon trusts nothing that it reads here.
+ */
+#pragma once
+
+/* The kernel header would drag in its umad structures, whose names libibumad uses too. */
+#define IB_USER_MAD_H
+#include <rdma/hfi/hfi1_user.h>
+#include <stdatomic.h>
+
+#include "trace/util.h"
+
+#define USER_PAGE 4096
+#define USER_PIO_BLOCK 64
+#define USER_PIO_CREDITS 1024
+#define USER_QUEUE_ENTRIES 2048
+#define USER_QUEUE_ENTRY_SIZE 128
+#define USER_EAGER_BUFFERS 16
+#define USER_EAGER_SIZE 65536
+#define USER_SDMA_SLOTS 128
+
+#define USER_CREDIT_COUNTER (BIT(11) - 1) /* blocks consumed */
+#define USER_CREDIT_HALTED BIT(11)
+#define USER_PBC_DWORDS (BIT(12) - 1) /* zero in a block that awaits a packet */
+
+#define SDMA_MAX_VECTORS 1024 /* of one writev() */
+#define SDMA_STAGE_SIZE (512 * 1024)
+
+/* Where the bytes of a vector are, if not at an offset in the stage. */
+#define SDMA_IN_PLACE UINT64_MAX
+#define SDMA_UNREADABLE (UINT64_MAX - 1)
+
+struct sdma_vector {
+	uint64_t address;
+	uint64_t length;
+	uint64_t staged;
+};
+
+/*
+ * One writev(). The caller copies what fits into a stage, describes it in `vectors`, raises
+ * `posted` and waits for `answered`. Call n uses stage n % 2, and is taken only when all packets
+ * of call n - 1 have left: so one stage fills while the other drains.
+ */
+struct sdma_mailbox {
+	_Atomic uint32_t posted;
+	_Atomic uint32_t count;
+	_Alignas(64) _Atomic uint32_t answered;
+	_Atomic int32_t result;
+	_Alignas(64) struct sdma_vector vectors[SDMA_MAX_VECTORS];
+	_Alignas(USER_PAGE) uint8_t stages[2][SDMA_STAGE_SIZE];
+};
+
+struct user_process_memory {
+	_Alignas(USER_PAGE) struct hfi1_sdma_comp_entry completions[USER_SDMA_SLOTS];
+	_Alignas(USER_PAGE) struct sdma_mailbox mailbox;
+};
+
+struct user_queues {
+	uint8_t headers[USER_QUEUE_ENTRIES * USER_QUEUE_ENTRY_SIZE];
+	uint8_t eager[USER_EAGER_BUFFERS * USER_EAGER_SIZE];
+};
+
+/* A shared context is followed by the library's own header queues, and then its eager buffers. */
+struct user_memory {
+	_Alignas(USER_PAGE) _Atomic uint64_t credits;
+	_Atomic uint32_t holding; /* packets wait for a head register to move: ring the doorbell */
+	_Alignas(USER_PAGE) _Atomic uint64_t registers[USER_PAGE / 8]; /* enum hfi1_ureg */
+	_Alignas(USER_PAGE) _Atomic uint64_t events[HFI1_MAX_SHARED_CTXTS];
+	_Alignas(USER_PAGE) _Atomic uint64_t device_status;
+	_Atomic uint64_t port_status;
+	_Alignas(USER_PAGE) uint8_t shared_registers[USER_PAGE];
+	uint64_t pio[USER_PIO_CREDITS][USER_PIO_BLOCK / 8];
+	struct user_queues queues;
+	struct user_process_memory processes[];
+};
