@@ -6,6 +6,8 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 
+#include "emu/control/whole.h"
+
 struct json_object *control_text(const char *format, va_list arguments)
 {
 	char *raw = xvasprintf(format, arguments);
@@ -120,13 +122,24 @@ static void *not_found(struct request *request, char *error)
 	return NULL;
 }
 
+static struct node *own_node(struct request *request, uint32_t index)
+{
+	struct node *node = request->daemon->fabric->nodes[index];
+	const char *part = daemon_foreign_node(request->daemon, index);
+
+	if (part)
+		request_refuse(request, "%s belongs to part %s; ask the daemon there", node->name,
+			       part);
+	return part ? NULL : node;
+}
+
 struct node *request_node(struct request *request, const char *key)
 {
 	const char *name = request_string(request, key);
 	char *error = NULL;
 	int index = name ? topology_find_node(request->daemon->topology, name, &error) : -1;
 
-	return index < 0 ? not_found(request, error) : request->daemon->fabric->nodes[index];
+	return index < 0 ? not_found(request, error) : own_node(request, index);
 }
 
 struct port *request_port(struct request *request, const char *key)
@@ -137,7 +150,10 @@ struct port *request_port(struct request *request, const char *key)
 
 	if (!name || !topology_find_port(request->daemon->topology, name, &end, &error))
 		return not_found(request, error);
-	return &request->daemon->fabric->nodes[end.node]->ports[end.port];
+
+	struct node *node = own_node(request, end.node);
+
+	return node ? &node->ports[end.port] : NULL;
 }
 
 static struct json_object *parse(struct request *request, const char *text, size_t size)

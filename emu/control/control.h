@@ -44,6 +44,8 @@ bool request_number(struct request *request, const char *key, uint64_t max, uint
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 
+const char *port_state_name(const struct port *port); /* "Down", "Init", "Armed", "Active" */
+
 /* These make the result an object, and add a member to it. */
 PRINTF_LIKE(3, 4)
 void result_text(struct request *request, const char *key, const char *format, ...);
@@ -65,6 +67,7 @@ struct control_table {
 	const char *name;
 	/* Called for each node, or for the one that the user named. */
 	void (*list)(struct table *table, struct daemon *daemon, struct node *node);
+	bool whole_fabric; /* `list` is called once, without a node */
 };
 
 /* Starts a row, with the column "node" filled in. The others add a cell to it. */

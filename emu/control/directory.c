@@ -12,7 +12,6 @@
 
 #include "emu/control/layout.h"
 #include "emu/control/protocol.h"
-#include "emu/daemon/options.h"
 
 /* What a running fabric keeps in its directory, beside the lock and the logs. */
 static const char *const transient_names[] = {
@@ -208,6 +207,3 @@ char *installed_file(const char *name)
 	free(program);
 	return found;
 }
-
-/* The process id of the `softhfi run` that made the directory. */
-UP_OPTION(owner) = { .name = "owner", .argument = "PID", .number = true };

@@ -3,6 +3,8 @@
 #include "emu/control/control.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
+
+#include "emu/control/whole.h"
 #include "mad/core/agent.h"
 
 struct table {
@@ -39,7 +41,54 @@ void table_bool(struct table *table, const char *key, bool value)
 	json_object_object_add(table->row, key, json_object_new_boolean(value));
 }
 
-static void list_keys(struct table *table)
+static const struct control_table *find_table(struct request *request)
+{
+	const char *name = request_string(request, "table");
+	char known[256] = "";
+
+	if (!name)
+		return NULL;
+	FOR_EACH_REGISTERED(control_tables, struct control_table, kind) {
+		size_t used = strlen(known);
+
+		if (!strcmp(kind->name, name))
+			return kind;
+		snprintf(known + used, sizeof(known) - used, "%s%s", used ? ", " : "", kind->name);
+	}
+	request_invalid(request, "there is no table '%s'; show one of: %s", name, known);
+	return NULL;
+}
+
+static void handle_show(struct request *request)
+{
+	struct daemon *daemon = request->daemon;
+	const struct control_table *kind = find_table(request);
+	struct node *only = request_has(request, "node") ? request_node(request, "node") : NULL;
+
+	if (!kind || request->error)
+		return;
+	if (only && kind->whole_fabric) {
+		request_invalid(request, "'show %s' takes no node", kind->name);
+		return;
+	}
+
+	struct table table = { .rows = json_object_new_array(), .node = only, .one_node = only };
+
+	request->result = table.rows;
+	if (only || kind->whole_fabric) {
+		kind->list(&table, daemon, only);
+		return;
+	}
+	for (size_t i = 0; i < daemon->fabric->node_count; i++) {
+		table.node = daemon->fabric->nodes[i];
+		if (!daemon_foreign_node(daemon, i))
+			kind->list(&table, daemon, daemon->fabric->nodes[i]);
+	}
+}
+
+REGISTER(control_commands, struct control_command, show) = { "show", handle_show };
+
+static void list_keys(struct table *table, struct daemon *daemon, struct node *node)
 {
 	FOR_EACH_REGISTERED(control_keys, struct control_key, key) {
 		table_row(table);
@@ -50,51 +99,9 @@ static void list_keys(struct table *table)
 	}
 }
 
-static const struct control_table *find_table(struct request *request, const char *name)
-{
-	char known[256] = "keys";
+REGISTER(control_tables, struct control_table, keys) = { "keys", list_keys, true };
 
-	FOR_EACH_REGISTERED(control_tables, struct control_table, kind) {
-		size_t used = strlen(known);
-
-		if (!strcmp(kind->name, name))
-			return kind;
-		snprintf(known + used, sizeof(known) - used, ", %s", kind->name);
-	}
-	request_invalid(request, "there is no table '%s'; show one of: %s", name, known);
-	return NULL;
-}
-
-static void list_by_node(struct request *request, const char *name, struct table *table)
-{
-	const struct fabric *fabric = request->daemon->fabric;
-	const struct control_table *kind = find_table(request, name);
-	const struct node *only =
-		request_has(request, "node") ? request_node(request, "node") : NULL;
-
-	table->one_node = only;
-	for (size_t i = 0; !request->error && i < fabric->node_count; i++) {
-		table->node = fabric->nodes[i];
-		if (!only || only == table->node)
-			kind->list(table, request->daemon, fabric->nodes[i]);
-	}
-}
-
-static void handle_show(struct request *request)
-{
-	const char *name = request_string(request, "table");
-	struct table table = { .rows = json_object_new_array() };
-
-	request->result = table.rows;
-	if (name && !strcmp(name, "keys"))
-		list_keys(&table);
-	else if (name)
-		list_by_node(request, name, &table);
-}
-
-REGISTER(control_commands, struct control_command, show) = { "show", handle_show };
-
-static const char *state_name(const struct port *port)
+const char *port_state_name(const struct port *port)
 {
 	static const char *const names[] = { "-", "Down", "Init", "Armed", "Active" };
 
@@ -119,7 +126,7 @@ static void list_node(struct table *table, struct daemon *daemon, struct node *n
 	table_text(table, "guid", "0x%016jx", (uintmax_t)node->guid);
 	table_number(table, "lid", port->lid);
 	table_number(table, "ports", node->port_count);
-	table_text(table, "state", "%s", state_name(port));
+	table_text(table, "state", "%s", port_state_name(port));
 	table_text(table, "description", "%s", node->description);
 }
 
@@ -133,6 +140,8 @@ static const char *link_condition(const struct port *port, const struct port *pe
 		return "unplugged";
 	if (holds & HOLD_DISABLED)
 		return "disabled";
+	if (holds & HOLD_FLAPPING)
+		return "flapping";
 	if (holds & HOLD_POWERED_OFF)
 		return "powered off";
 	return holds ? "no carrier" : "up";
@@ -153,14 +162,15 @@ static void list_links(struct table *table, struct daemon *daemon, struct node *
 	for_each_port(node, port) {
 		const struct port *peer = port->end->peer;
 
-		if (!peer || (!table->one_node && !is_first_end(port, peer)))
+		if (!peer || !(table->one_node || is_first_end(port, peer) ||
+			       daemon_foreign_node(daemon, fabric_node_index(peer->node))))
 			continue;
 		table_row(table);
 		table_number(table, "port", port->number);
 		table_text(table, "peer", "%s", peer->node->name);
 		table_number(table, "peer_port", peer->number);
 		table_text(table, "state", "%s",
-			   state_name(port->state < peer->state ? port : peer));
+			   port_state_name(port->state < peer->state ? port : peer));
 		table_text(table, "cable", "%s", link_condition(port, peer));
 		if (port->state == PORT_DOWN)
 			continue;

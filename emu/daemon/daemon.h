@@ -31,7 +31,7 @@ struct daemon {
 	/* Each belongs to the service that sets it in its hook. */
 	struct tracing *tracing;
 	struct faults *faults;
-	struct control *control;
+	struct manager *manager;
 	struct sysfs *sysfs;
 	struct ucma *ucma;
 	struct cables *cables;

@@ -3,8 +3,8 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 #include "emu/sysfs/sysfs.h"
+#include "hfi/verbs/verbs.h"
 
-#define GIDS_PER_PORT 5
 #define SYSFS_VLS 16
 #define UMAD_MAJOR 231
 #define ISSM_FIRST_MINOR 64
@@ -67,7 +67,7 @@ static void write_tables(const struct sysfs_dir *dir, const struct port *port)
 	char name[32];
 
 	for (unsigned int i = 0; i < GIDS_PER_PORT; i++) {
-		uint64_t guid = i ? 0 : port->guid;
+		uint64_t guid = port_gid_id(port, i);
 
 		sysfs_file(dir, numbered(name, "gids", i), QUADS ":" QUADS,
 			   QUADS_OF(port->gid_prefix), QUADS_OF(guid));

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* counters/, which ib_core reads from the PMA, and the driver's own hw_counters/. */
+#include <inttypes.h>
+
 #include "emu/sysfs/sysfs.h"
 #include "mad/node.h"
 
-#define WORD 4
-#define FLIT 8
+#define WORD_SIZE 4
 
 struct counter_file {
 	const char *name;
 	enum counter counter;
 	uint8_t bits; /* it sticks at its largest value */
-	uint8_t unit; /* bytes, for counters of data */
+	uint8_t unit; /* bytes, for data that is not counted as by the PMA */
 };
 
 static const struct counter_file port_files[] = {
@@ -27,14 +28,16 @@ static const struct counter_file port_files[] = {
 	{ "counters/excessive_buffer_overrun_errors", COUNTER_excessive_buffer_overruns, 4 },
 	{ "counters/VL15_dropped", COUNTER_vl15_dropped, 16 },
 	{ "counters/port_xmit_wait", COUNTER_xmit_wait, 32 },
-	{ "counters/port_xmit_data", COUNTER_xmit_data, 64, WORD },
-	{ "counters/port_rcv_data", COUNTER_rcv_data, 64, WORD },
+	{ "counters/port_xmit_data", COUNTER_xmit_data, 64 },
+	{ "counters/port_rcv_data", COUNTER_rcv_data, 64 },
 	{ "counters/port_xmit_packets", COUNTER_xmit_packets, 64 },
 	{ "counters/port_rcv_packets", COUNTER_rcv_packets, 64 },
+	{ "counters/multicast_xmit_packets", COUNTER_multicast_xmit_packets, 64 },
+	{ "counters/multicast_rcv_packets", COUNTER_multicast_rcv_packets, 64 },
 	{ "hw_counters/TxPkt", COUNTER_xmit_packets, 64 },
 	{ "hw_counters/RxPkt", COUNTER_rcv_packets, 64 },
-	{ "hw_counters/TxWords", COUNTER_xmit_data, 64, WORD },
-	{ "hw_counters/RxWords", COUNTER_rcv_data, 64, WORD },
+	{ "hw_counters/TxWords", COUNTER_xmit_data, 64, WORD_SIZE },
+	{ "hw_counters/RxWords", COUNTER_rcv_data, 64, WORD_SIZE },
 	{ "hw_counters/TxWait", COUNTER_xmit_wait, 64 },
 	{ "hw_counters/XmitDscd", COUNTER_xmit_discards, 64 },
 	{ "hw_counters/SwLinkDown", COUNTER_link_downed, 64 },
@@ -43,8 +46,8 @@ static const struct counter_file port_files[] = {
 
 /* A real hfi1 has one port, so these belong to the device. */
 static const struct counter_file device_files[] = {
-	{ "hw_counters/DcXmitFlits", COUNTER_xmit_data, 64, FLIT },
-	{ "hw_counters/DcRcvFlits", COUNTER_rcv_data, 64, FLIT },
+	{ "hw_counters/DcXmitFlits", COUNTER_xmit_data, 64, FLIT_SIZE },
+	{ "hw_counters/DcRcvFlits", COUNTER_rcv_data, 64, FLIT_SIZE },
 	{ "hw_counters/DcXmitPkts", COUNTER_xmit_packets, 64 },
 	{ "hw_counters/DcRcvPkts", COUNTER_rcv_packets, 64 },
 	{ "hw_counters/DcMcXmitPkts", COUNTER_multicast_xmit_packets, 64 },
@@ -57,29 +60,36 @@ static const struct counter_file device_files[] = {
 	{ "hw_counters/DRIVER_EgrHdrFull", COUNTER_rcv_header_overflows, 64 },
 };
 
-static void write_counter(const struct sysfs_dir *dir, const struct counter_file *file,
-			  uint64_t count)
+static uint64_t value_of(const struct counter_file *file, const struct port *port)
 {
-	uint64_t value = count / (file->unit ?: 1);
+	uint64_t value = file->unit ? port_counter(port, file->counter) / file->unit :
+				      port_ib_counter(port, file->counter);
 
-	sysfs_file(dir, file->name, "%ju", (uintmax_t)MIN(value, UINT64_MAX >> (64 - file->bits)));
+	return MIN(value, UINT64_MAX >> (64 - file->bits));
+}
+
+static void write_port(const struct sysfs_adapter *adapter, const struct port *port)
+{
+	struct sysfs_dir dir = sysfs_subdir(&adapter->device, "ports/%u", port->number);
+
+	for (size_t i = 0; i < ARRAY_SIZE(port_files); i++)
+		sysfs_file(&dir, port_files[i].name, "%" PRIu64, value_of(&port_files[i], port));
+	sysfs_file(&dir, "counters/unicast_xmit_packets", "%" PRIu64,
+		   port_unicast_packets(port, false));
+	sysfs_file(&dir, "counters/unicast_rcv_packets", "%" PRIu64,
+		   port_unicast_packets(port, true));
 }
 
 static void write_counters(const struct sysfs_adapter *adapter)
 {
-	for_each_port(adapter->node, port) {
-		struct sysfs_dir dir = sysfs_subdir(&adapter->device, "ports/%u", port->number);
-
-		for (size_t i = 0; i < ARRAY_SIZE(port_files); i++)
-			write_counter(&dir, &port_files[i],
-				      port_counter(port, port_files[i].counter));
-	}
+	for_each_port(adapter->node, port)
+		write_port(adapter, port);
 	for (size_t i = 0; i < ARRAY_SIZE(device_files); i++) {
 		uint64_t sum = 0;
 
 		for_each_port(adapter->node, port)
-			sum += port_counter(port, device_files[i].counter);
-		write_counter(&adapter->device, &device_files[i], sum);
+			sum += value_of(&device_files[i], port);
+		sysfs_file(&adapter->device, device_files[i].name, "%" PRIu64, sum);
 	}
 }
 

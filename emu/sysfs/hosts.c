@@ -4,10 +4,11 @@
 #include "emu/control/directory.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
+
+#include "emu/control/whole.h"
 #include "emu/sysfs/tree.h"
 
 #define LIVE_PERIOD (250 * NS_PER_MS)
-#define PCI_ROOT "sys/devices/platform/softhfi/pci0000:80"
 
 struct view {
 	struct sysfs_host host;
@@ -35,7 +36,9 @@ static void write_adapter(const struct view *view, struct node *node, enum part 
 
 	if (view->host.daemon->sysfs->absent[fabric_node_index(node)])
 		return;
-	adapter.pci = sysfs_subdir(&view->host.root, PCI_ROOT "/%s", hfi_of(node)->pci_name);
+	/* Each is alone on a root bus, below a name that no real machine has. */
+	adapter.pci = sysfs_subdir(&view->host.root, "sys/devices/platform/softhfi/pci%.7s/%s",
+				   hfi_of(node)->pci_name, hfi_of(node)->pci_name);
 	adapter.device = sysfs_class_device(&adapter.pci, "infiniband", adapter.name);
 	FOR_EACH_REGISTERED(sysfs_contributors, struct sysfs_contributor, contributor) {
 		if (parts & PART_STATE && contributor->adapter)
@@ -140,34 +143,53 @@ static struct view *provide_view(struct request *request, uint32_t number)
 	return NULL;
 }
 
-/* By name, or else by turn: the hosts are taken in a circle. */
-static int choose_host(struct request *request)
+static int host_by_name(struct request *request)
 {
-	const struct topology *topology = request->daemon->topology;
-	uint64_t turn = 0;
+	const char *name = request_string(request, "name");
 	char *error = NULL;
+	int number = name ? topology_find_host(request->daemon->topology, name, &error) : -1;
+	const char *part = number < 0 ? NULL : daemon_foreign_host(request->daemon, number);
 
-	if (request_has(request, "name")) {
-		const char *name = request_string(request, "name");
-		int number = name ? topology_find_host(topology, name, &error) : -1;
+	if (error)
+		request_invalid(request, "%s", error);
+	else if (part)
+		request_refuse(request, "%s belongs to part %s; run programs on it there", name,
+			       part);
+	free(error);
+	return request->error ? -1 : number;
+}
 
-		if (error)
-			request_invalid(request, "%s", error);
-		free(error);
-		return number;
-	}
+static uint32_t own_host_count(const struct daemon *daemon)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < daemon->topology->host_count; i++)
+		count += !daemon_foreign_host(daemon, i);
+	return count;
+}
+
+/* This daemon's hosts are taken in a circle. */
+static int host_by_turn(struct request *request)
+{
+	uint32_t count = own_host_count(request->daemon);
+	uint64_t turn = 0;
+
 	if (request_has(request, "turn") && !request_number(request, "turn", UINT64_MAX, &turn))
 		return -1;
-	if (topology->host_count)
-		return turn % topology->host_count;
-	request_refuse(request, "the fabric has no host to run on");
-	return -1;
+	if (!count) {
+		request_refuse(request, "the fabric has no host to run on");
+		return -1;
+	}
+	turn %= count;
+	for (int number = 0;; number++)
+		if (!daemon_foreign_host(request->daemon, number) && turn-- == 0)
+			return number;
 }
 
 static void handle_host(struct request *request)
 {
 	struct daemon *daemon = request->daemon;
-	int number = choose_host(request);
+	int number = request_has(request, "name") ? host_by_name(request) : host_by_turn(request);
 	struct view *view = number < 0 ? NULL : provide_view(request, number);
 
 	if (!view)
@@ -175,7 +197,7 @@ static void handle_host(struct request *request)
 	if (request_flag(request, "live"))
 		keep_live(&view->live);
 	result_number(request, "number", number);
-	result_number(request, "host_count", daemon->topology->host_count);
+	result_number(request, "host_count", own_host_count(daemon));
 	result_text(request, "name", "%s", daemon->topology->hosts[number].name);
 	result_text(request, "tree", "%s/" FABRIC_HOSTS "/%d", daemon->dir, number);
 }

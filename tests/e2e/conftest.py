@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import os
 import pwd
+import re
 import shutil
 import subprocess
 import sys
@@ -65,7 +66,7 @@ def staged_environment(stage: Path) -> dict[str, str]:
     build = stage / "softhfi/build"
     folders = [build, *sorted((build / "tests/e2e/clients").glob("*/")), build / "tests/bench"]
     kept = {name: value for name, value in os.environ.items()
-            if name in ("TERM", "COLUMNS", "SOFTHFI_LOOP") or name.endswith("SAN_OPTIONS")}
+            if re.fullmatch("TERM|COLUMNS|SOFTHFI_(LOOP|TEST_.*)|.*SAN_OPTIONS", name)}
     return {**kept, STAGED: "1", "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1",
             "HOME": f"{stage}/tmp", "TMPDIR": f"{stage}/tmp",
             "PATH": ":".join([*map(str, folders), SYSTEM_PATH])}

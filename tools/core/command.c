@@ -6,11 +6,6 @@
 #include "emu/daemon/options.h"
 #include "tools/core/catalog.h"
 
-struct given_option {
-	const char *name;
-	const char *value;
-};
-
 static const struct command_option help_option = { "help", 'h', NULL, "Show this help." };
 
 static struct {
@@ -154,7 +149,8 @@ struct option_syntax {
 
 static void describe_options(const struct command *command, struct option_syntax *syntax)
 {
-	char *letter = stpcpy(syntax->letters, command->runs_program ? "+:" : ":");
+	bool takes_program = command->runs_program && command->max_args == ANY_NUMBER;
+	char *letter = stpcpy(syntax->letters, takes_program ? "+:" : ":");
 
 	syntax->count = command_options(command, syntax->options);
 	syntax->options[syntax->count++] = help_option;

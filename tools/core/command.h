@@ -10,6 +10,11 @@
 #include "emu/control/protocol.h"
 #include "trace/util.h"
 
+struct given_option {
+	const char *name;
+	const char *value;
+};
+
 /* A command line, parsed. */
 struct call {
 	const struct command *command;
@@ -44,7 +49,7 @@ struct command {
 	int min_args;
 	int max_args; /* or ANY_NUMBER */
 	bool starts_fabric; /* it takes the daemon's options: see emu/daemon/options.h */
-	bool runs_program; /* options end at the first argument, and a scenario forks to run it */
+	bool runs_program; /* a scenario forks for it; any number of arguments end the options */
 	/* Optional: checks the arguments without a fabric and without any effect. */
 	int (*check)(const struct call *call);
 	int (*run)(const struct call *call);

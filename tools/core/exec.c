@@ -46,7 +46,7 @@ static void place_on_host(struct placement *placement, uint64_t block, uint64_t 
 {
 	uint64_t round = block * host_count;
 	uint64_t count = MAX(placement->rank_count, placement->rank + 1);
-	uint64_t before = placement->host * block;
+	uint64_t before = placement->rank / block % host_count * block;
 	uint64_t in_last_round = count % round > before ? count % round - before : 0;
 
 	placement->local_rank = placement->rank / round * block + placement->rank % block;

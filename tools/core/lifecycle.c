@@ -166,14 +166,10 @@ static int start_daemon(const struct call *call, bool temporary, pid_t *daemon)
 
 int fabric_start(const struct call *call, bool temporary, pid_t *daemon)
 {
-	int status = STATUS_OK;
-
 	signal(SIGCHLD, SIG_DFL);
-	FOR_EACH_REGISTERED(start_hooks, struct start_hook, hook)
-		if (!status && hook->prepare)
-			status = hook->prepare(call);
-	if (!status)
-		status = start_daemon(call, temporary, daemon);
+
+	int status = start_daemon(call, temporary, daemon);
+
 	if (status)
 		return status;
 	FOR_EACH_REGISTERED(start_hooks, struct start_hook, hook)
@@ -248,7 +244,7 @@ static int print_summary(void)
 	       plural(hosts, "s"), switches, plural(switches, "es"), links, plural(links, "s"),
 	       (uintmax_t)member_number(fabric, "active_links"), member_text(fabric, "sm"));
 	if (planes > 1)
-		printf("the fabric falls into %ju planes that no cable joins\n", planes);
+		warning("the fabric falls into %ju planes that no cable joins", planes);
 	json_object_put(fabric);
 	return STATUS_OK;
 }

@@ -21,10 +21,12 @@ int fabric_start(const struct call *call, bool temporary, pid_t *daemon);
 /* Stops a daemon that this process started. Returns whether it was sound until then. */
 bool fabric_stop(pid_t daemon);
 
+/* Prints the last lines of a log that match a regular expression, and says how many match. */
+int print_log(const char *name, const char *expression);
+
 /* Steps of starting that belong to other features. Each member is optional. */
 struct start_hook {
 	int (*check)(const struct call *call); /* the options; also for scenarios */
-	int (*prepare)(const struct call *call); /* before the daemon starts */
 	int (*await)(const struct call *call); /* after it listens, until the fabric is usable */
 };
 

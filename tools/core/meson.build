@@ -5,6 +5,7 @@ tool_sources += files(
   'exec.c',
   'help.c',
   'lifecycle.c',
+  'log.c',
   'main.c',
   'operate.c',
   'preload.c',

@@ -149,6 +149,7 @@ static int run_on_fabric(struct run *run)
 	status = run_program(run);
 	if (!fabric_stop(run->daemon)) {
 		fail(STATUS_REFUSED, "the daemon failed while the program ran");
+		print_log(FABRIC_LOG, ".");
 		status = status ?: STATUS_REFUSED;
 	}
 	return status;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Names of sockets and of shared memory. */
+#include <semaphore.h>
 #include <sys/mman.h>
 
 #include "emu/control/protocol.h"
@@ -63,28 +64,48 @@ SHIM_EXPORT int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t size)
 	return call_redirected(REAL(connect), fd, address.__sockaddr_un__, size, false);
 }
 
+/* Each emulated host has its own shared memory, as a real one does. */
 static const char *marked_name(const char *name, char marked[NAME_MAX + 1])
 {
+	const char *bare = name + strspn(name, "/");
 	char mark[FABRIC_MARK_SIZE];
 
 	FOR_EACH_REGISTERED(shm_rules, struct shm_rule, rule)
-		if (shim_dir() && !strncmp(name, rule->prefix, strlen(rule->prefix)) &&
+		if (shim_dir() && !strncmp(bare, rule->prefix + 1, strlen(rule->prefix + 1)) &&
 		    fabric_mark(shim_dir(), mark) &&
-		    snprintf(marked, NAME_MAX + 1, "%s%s", name, mark) <= NAME_MAX)
+		    snprintf(marked, NAME_MAX + 1, "%s.%u%s", name, shim_host(), mark) <= NAME_MAX)
 			return marked;
 	return name;
 }
 
+#define MARKED(name) marked_name(name, (char[NAME_MAX + 1]){ 0 })
+
 SHIM_EXPORT int shm_open(const char *name, int flags, mode_t mode)
 {
-	char marked[NAME_MAX + 1];
-
-	return REAL(shm_open)(marked_name(name, marked), flags, mode);
+	return REAL(shm_open)(MARKED(name), flags, mode);
 }
 
 SHIM_EXPORT int shm_unlink(const char *name)
 {
-	char marked[NAME_MAX + 1];
+	return REAL(shm_unlink)(MARKED(name));
+}
 
-	return REAL(shm_unlink)(marked_name(name, marked));
+SHIM_EXPORT sem_t *sem_open(const char *name, int flags, ...)
+{
+	va_list arguments;
+
+	if (!(flags & O_CREAT))
+		return REAL(sem_open)(MARKED(name), flags);
+	va_start(arguments, flags);
+
+	mode_t mode = va_arg(arguments, mode_t);
+	unsigned int value = va_arg(arguments, unsigned int);
+
+	va_end(arguments);
+	return REAL(sem_open)(MARKED(name), flags, mode, value);
+}
+
+SHIM_EXPORT int sem_unlink(const char *name)
+{
+	return REAL(sem_unlink)(MARKED(name));
 }

@@ -51,8 +51,8 @@ struct path_rule {
 bool shim_control(const char *request, char *reply, size_t reply_size);
 
 /*
- * Names for shm_open() that start with `prefix` get the fabric's mark, so that fabrics do not
- * collide, and are removed when the fabric stops. "/psm2_shm." is registered already.
+ * Names for shm_open() and sem_open() that start with `prefix` get the marks of the host and the
+ * fabric, so that neither collide, and go when the fabric stops. "/psm2_shm." is registered already.
  */
 struct shm_rule {
 	const char *prefix;

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* `up --sm opafm|opensm`: waits for the first sweep, and explains one that fails. */
+#include "emu/control/directory.h"
+#include "emu/spin.h"
+#include "tools/core/client.h"
+#include "tools/core/lifecycle.h"
+#include "tools/manager/manager.h"
+
+#define POLL_MS 20
+#define DEFAULT_PATIENCE_S 120
+/* How long ports may stay behind once the SA answers, before they count as left out. */
+#define SETTLE_NS (5 * NS_PER_S)
+#define STILL_WAITING (-1)
+
+struct sweep {
+	const struct manager *manager;
+	uint64_t patience;
+	uint64_t changed_at;
+	char line[128]; /* the progress last seen */
+	bool on_terminal;
+	bool shown; /* progress goes to standard error */
+};
+
+static void show_reason(const struct manager *manager)
+{
+	char *name = xasprintf("%s.log", manager->name);
+
+	/* Its last words may be anywhere, so plain lines serve when no complaint is found. */
+	if (print_log(name, manager->trouble) + print_log(FABRIC_SYSLOG, manager->trouble) == 0) {
+		print_log(name, ".");
+		print_log(FABRIC_SYSLOG, ".");
+	}
+	free(name);
+}
+
+static void note_progress(struct sweep *sweep, struct json_object *progress)
+{
+	uintmax_t ports = member_number(progress, "ports");
+	uintmax_t addressed = member_number(progress, "addressed");
+	uintmax_t active = member_number(progress, "active");
+	const char *stage = !addressed				  ? "discovering" :
+			    !active				  ? "programming" :
+			    member_number(progress, "sa_answers") ? "sweep done" :
+			    active < ports			  ? "activating" :
+								    "waiting for the SA";
+	char line[sizeof(sweep->line)];
+
+	snprintf(line, sizeof(line), "%s: %s; of %ju ports, %ju have a LID and %ju are Active",
+		 sweep->manager->name, stage, ports, addressed, active);
+	if (!strcmp(line, sweep->line))
+		return;
+	/* A log gets a line for each stage. */
+	if (sweep->on_terminal)
+		fprintf(stderr, "\r%s\033[K", line);
+	else if (sweep->shown && !strstr(sweep->line, stage))
+		fprintf(stderr, "%s\n", line);
+	memcpy(sweep->line, line, sizeof(line));
+	sweep->changed_at = monotonic_ns();
+}
+
+static void end_progress(const struct sweep *sweep)
+{
+	if (sweep->on_terminal)
+		fputs("\r\033[K", stderr);
+}
+
+static int judge(struct sweep *sweep, struct json_object *progress)
+{
+	const char *name = sweep->manager->name;
+	const char *ending = member_text(progress, "ending");
+	const char *laggard = member_text(progress, "laggard");
+	bool sa_answers = member_number(progress, "sa_answers");
+	uint64_t idle = monotonic_ns() - sweep->changed_at;
+	int status = STATUS_OK;
+
+	if (!ending &&
+	    (sa_answers ? laggard && idle < SETTLE_NS : idle < sweep->patience * NS_PER_S))
+		return STILL_WAITING;
+	end_progress(sweep);
+	if (ending)
+		status = fail(STATUS_REFUSED, "%s %s before the fabric was up", name, ending);
+	else if (!sa_answers)
+		status = fail(STATUS_REFUSED,
+			      "gave up after %ju s without progress (%s); "
+			      "--sm-timeout allows more",
+			      (uintmax_t)sweep->patience, sweep->line);
+	else if (laggard)
+		warning("%s left %ju of %ju ports out of the fabric, such as %s", name,
+			(uintmax_t)(member_number(progress, "ports") -
+				    member_number(progress, "active")),
+			(uintmax_t)member_number(progress, "ports"), laggard);
+	if (status || laggard)
+		show_reason(sweep->manager);
+	return status;
+}
+
+static int poll_sweep(struct sweep *sweep)
+{
+	struct json_object *progress;
+	int status = request_send(request_new("manager-progress", NULL), &progress);
+
+	/* Without a link, as in a part whose neighbours start later, there is nothing to wait for. */
+	if (!status && member_number(progress, "ports")) {
+		note_progress(sweep, progress);
+		status = judge(sweep, progress);
+	}
+	json_object_put(progress);
+	return status;
+}
+
+static int await(const struct call *call)
+{
+	struct sweep sweep = { .manager = manager_named(option(call, "sm")),
+			       .patience = DEFAULT_PATIENCE_S,
+			       .on_terminal = isatty(STDERR_FILENO),
+			       .shown = !call->command->runs_program };
+	int status = STATUS_OK;
+
+	option_number(call, "sm-timeout", UINT32_MAX, &sweep.patience);
+	while (sweep.manager && (status = poll_sweep(&sweep)) == STILL_WAITING) {
+		int interruption = wait_or_signal(-1, POLL_MS);
+
+		if (interruption) {
+			end_progress(&sweep);
+			return 128 + interruption;
+		}
+	}
+	return status;
+}
+
+static int check(const struct call *call)
+{
+	static const char *const needing_one[] = { "sm-config", "sm-args", "sm-timeout" };
+	const struct manager *manager = manager_named(option(call, "sm"));
+	uint64_t seconds;
+
+	for (size_t i = 0; !manager && i < ARRAY_SIZE(needing_one); i++)
+		if (option(call, needing_one[i]))
+			return fail(STATUS_BAD_INPUT, "--%s needs --sm opafm or --sm opensm",
+				    needing_one[i]);
+	if (!option_number(call, "sm-timeout", UINT32_MAX, &seconds))
+		return STATUS_BAD_INPUT;
+	return manager ? manager_check(manager, call) : STATUS_OK;
+}
+
+REGISTER(start_hooks, struct start_hook, manager) = { .check = check, .await = await };
+
+REGISTER(extra_options, struct extra_option, sm_timeout) = {
+	"up",
+	{ "sm-timeout", 0, "SECONDS",
+	  "Give up on a manager that makes no progress for so long (default: 120)." }
+};

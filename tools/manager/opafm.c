@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Intel's Omni-Path fabric manager: its SM and PM, and never the FE, which listens on TCP. */
+#include "tools/manager/manager.h"
+
+#define MIN_SUBNET_SIZE 64
+
+/* A default and an administrative virtual fabric, as in the file that the package ships. */
+static const char policy[] =
+	"  <Applications>\n"
+	"   <Application><Name>Management</Name><Select>SA</Select><Select>PM</Select>\n"
+	"    <ServiceID>0x1100d03c34845555</ServiceID></Application>\n"
+	"   <Application><Name>AllOthers</Name><Select>UnmatchedServiceID</Select>\n"
+	"    <Select>UnmatchedMGID</Select></Application>\n"
+	"  </Applications>\n"
+	"  <DeviceGroups>\n"
+	"   <DeviceGroup><Name>All</Name><Select>All</Select></DeviceGroup>\n"
+	"   <DeviceGroup><Name>Managers</Name><Select>AllMgmtAllowed</Select>\n"
+	"    <Select>SWE0</Select><Select>HFIDirectConnect</Select></DeviceGroup>\n"
+	"  </DeviceGroups>\n"
+	"  <VirtualFabrics>\n"
+	"   <VirtualFabric><Name>Default</Name><Enable>1</Enable><PKey>0x0001</PKey>\n"
+	"    <Member>All</Member><Application>AllOthers</Application></VirtualFabric>\n"
+	"   <VirtualFabric><Name>Admin</Name><Enable>1</Enable><PKey>0x7fff</PKey>\n"
+	"    <Security>1</Security><Member>Managers</Member><LimitedMember>All</LimitedMember>\n"
+	"    <Application>Management</Application></VirtualFabric>\n"
+	"  </VirtualFabrics>\n";
+
+/* Without CompressionDivisions, the PM cannot synchronise with a standby. */
+static const char services[] =
+	"  <Sm><Start>1</Start></Sm>\n"
+	"  <Fe><Start>0</Start></Fe>\n"
+	"  <Pm><Start>1</Start><SweepInterval>2</SweepInterval>\n"
+	"   <ShortTermHistory><Enable>0</Enable><CompressionDivisions>8</CompressionDivisions>\n"
+	"   </ShortTermHistory></Pm>\n";
+
+static void put_xml_text(FILE *file, const char *text)
+{
+	for (; *text; text++)
+		fprintf(file, strchr("<>&", *text) ? "&#%d;" : "%c", *text);
+}
+
+static bool write_config(const struct manager_setup *setup)
+{
+	FILE *file = fopen(setup->config, "we");
+
+	if (!file)
+		return false;
+	fprintf(file,
+		"<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<Config>\n <Common>\n%s"
+		"  <Shared><CoreDumpLimit>0</CoreDumpLimit><SubnetSize>%u</SubnetSize>\n"
+		"   <SyslogFacility>local6</SyslogFacility><LogLevel>2</LogLevel>\n   <LogFile>",
+		policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16));
+	put_xml_text(file, setup->log);
+	/* The empty elements are mandatory. */
+	fprintf(file,
+		"</LogFile></Shared>\n%s </Common>\n <Fm>\n"
+		"  <Shared><Start>1</Start><Name>fm0</Name><Hfi>%u</Hfi><Port>%u</Port>\n"
+		"   <SubnetPrefix>0xfe80000000000000</SubnetPrefix></Shared>\n"
+		"  <Sm/><Fe/><Pm/>\n </Fm>\n</Config>\n",
+		services, setup->unit + 1, setup->port);
+	return !fclose(file);
+}
+
+static bool configure(const struct manager_setup *setup, const char *words[MANAGER_MAX_WORDS])
+{
+	words[0] = "-e";
+	words[1] = "sm_0";
+	words[2] = "-X";
+	words[3] = setup->own_config ?: setup->config;
+	return setup->own_config || write_config(setup);
+}
+
+const struct manager opafm = {
+	.name = "opafm",
+	.package = "opa-fm",
+	.places = { "/usr/lib/opa-fm/runtime/sm" },
+	.configure = configure,
+	.trouble = "ERROR|FATAL|[Ee]rror|[Qq]uarantin|^softhfi:",
+};
