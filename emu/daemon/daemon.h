@@ -34,7 +34,7 @@ struct daemon {
 	struct manager *manager;
 	struct sysfs *sysfs;
 	struct ucma *ucma;
-	struct cables *cables;
+	struct udp_service *udp;
 	struct devices *devices;
 
 	struct loop *loop;
@@ -49,6 +49,7 @@ enum daemon_phase {
 	PHASE_FABRIC, /* the daemon's own hook builds the fabric */
 	PHASE_NODES, /* attach things to nodes; ports are in Init */
 	PHASE_ROUTING, /* --sm static */
+	PHASE_CABLES, /* --placement cuts the fabric, whose LIDs and routes all parts agree on */
 	PHASE_SERVICES, /* sysfs, faults, scenarios, the control socket */
 	PHASE_DEVICES, /* the daemon's own hook; stopping it releases every open file */
 	PHASE_COUNT,
@@ -73,6 +74,13 @@ PRINTF_LIKE(1, 2) void daemon_log(const char *format, ...);
 /* Ends the daemon once the current callback has returned. It empties the directory but for the
  * log, and holds the flock() on `lock` until it is gone. */
 void daemon_stop(struct daemon *daemon);
+
+/*
+ * With --placement, other daemons serve some nodes and hosts. Those exist here too, as shadows
+ * that no packet reaches. Gives the name of the part that has one, or NULL if it is our own.
+ */
+const char *daemon_foreign_node(const struct daemon *daemon, uint32_t node);
+const char *daemon_foreign_host(const struct daemon *daemon, uint32_t host);
 
 /* While paused, the model's clock stands still and no device is served. */
 void daemon_pause(struct daemon *daemon, bool paused);

@@ -46,6 +46,7 @@ struct device_type {
 	int (*call)(struct device_file *file, struct device_call *call);
 	/* A name by which an errno can be injected into a call ("reg_mr"), or NULL. */
 	const char *(*call_name)(const struct device_call *call);
+	bool (*knows_call)(const char *name); /* whether call_name() can give it */
 	/*
 	 * Does a bounded amount of the work that waits in shared memory, and returns whether there
 	 * was any. Called after shim_ring() or device_wake() until it returns false, and before

@@ -4,6 +4,7 @@
 
 #include "emu/daemon/device.h"
 #include "emu/daemon/listener.h"
+#include "emu/daemon/runner.h"
 
 struct open_file {
 	struct device_file public; /* `type` is NULL until the open has succeeded */
@@ -50,12 +51,6 @@ void calls_drop(struct open_file *file);
 
 /* Starts to serve the files with these ids; with a count of -1, all that say they rang. */
 void sources_heard(struct daemon *daemon, const uint32_t *ids, int count);
-
-enum sources_state {
-	SOURCES_QUIET,
-	SOURCES_LINGERING,
-	SOURCES_BUSY
-};
 
 /* Serves each active file once. */
 enum sources_state sources_serve(struct daemon *daemon, bool may_linger);

@@ -41,7 +41,7 @@ static enum sources_state run_pass(struct daemon *daemon, uint64_t now)
 	struct runner *runner = daemon->runner;
 	uint32_t ids[DOORBELL_SLOTS];
 	enum sources_state state;
-	bool had_events;
+	bool had_events, may_linger;
 
 	sources_heard(daemon, ids, doorbell_read(daemon->doorbell, now, ids));
 	if (!runner->paused && now > runner->origin)
@@ -50,7 +50,13 @@ static enum sources_state run_pass(struct daemon *daemon, uint64_t now)
 	if (runner->paused)
 		return had_events ? SOURCES_BUSY : SOURCES_QUIET;
 
-	state = sources_serve(daemon, spin_pays(&runner->spinner, now));
+	may_linger = spin_pays(&runner->spinner, now);
+	state = sources_serve(daemon, may_linger);
+	if (runner->poll_network) {
+		enum sources_state network = runner->poll_network(daemon, may_linger);
+
+		state = MAX(state, network);
+	}
 	if (!model_has_work(daemon->model))
 		return had_events ? SOURCES_BUSY : state;
 	model_run(daemon->model, WORK_PER_PASS);

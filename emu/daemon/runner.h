@@ -5,7 +5,15 @@
 #include "emu/daemon/daemon.h"
 #include "emu/spin.h"
 
+/* Whether to sleep, to yield and look again, or to go straight on. */
+enum sources_state {
+	SOURCES_QUIET,
+	SOURCES_LINGERING,
+	SOURCES_BUSY
+};
+
 struct runner {
+	enum sources_state (*poll_network)(struct daemon *daemon, bool may_linger); /* or NULL */
 	uint64_t origin; /* CLOCK_MONOTONIC less the model's time */
 	struct spinner spinner;
 	bool paused;

@@ -1,1 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+common_sources += files('options.c')
+event_sources += files('events.c')
+model_sources += files('cables.c', 'mirror.c', 'placement.c', 'stream.c', 'trunk.c')
+daemon_sources += files('service.c', 'socket.c')

@@ -96,6 +96,11 @@ static const char *name_call(const struct device_call *call)
 	return call->op == UMAD_UNREGISTER ? "unregister_agent" : NULL;
 }
 
+static bool knows_call(const char *name)
+{
+	return !strcmp(name, "register_agent") || !strcmp(name, "unregister_agent");
+}
+
 static bool serve_umad(struct device_file *file)
 {
 	bool was_read = umad_serve_reads(file->state);
@@ -110,5 +115,6 @@ DEVICE_TYPE(umad) = {
 	.release = release_umad,
 	.call = call_umad,
 	.call_name = name_call,
+	.knows_call = knows_call,
 	.serve = serve_umad,
 };

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "emu/shim/core/shim.h"
+#include "emu/shim/paths/paths.h"
 #include "emu/umad/abi.h"
 
 #define UMAD_MAJOR 231
@@ -121,6 +122,8 @@ static ssize_t write_umad(struct shim_file *file, int fd, const void *buffer, si
 	if (size < header_size + rmpp_size)
 		return -EINVAL;
 	memcpy(&header, buffer, header_size);
+	if (mad_class(mad) == UMAD_CLASS_SUBN_ADM && !mad_is_response(mad))
+		shim_note_sa_request();
 	error = take_lock(&shared->write_lock);
 	if (error)
 		return error;

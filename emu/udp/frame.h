@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * What two parts send each other. All cables between them share one stream of records, which
+ * datagrams carry in pieces of any size, so a packet may be larger than the network's MTU.
+ */
+#pragma once
+
+#include "hfi/core/packet.h"
+
+#define FRAME_MAGIC 0x53484649 /* "SHFI" */
+#define FRAME_VERSION 1
+#define DATAGRAM_MAX 65000
+#define DATAGRAM_MIN 512 /* what any network is taken to carry */
+
+enum frame_kind {
+	FRAME_HELLO = 1,
+	FRAME_DATA,
+	FRAME_PROBE /* data that wants an answer */,
+	FRAME_BYE
+};
+
+/* Up to `version`, this stays the same in every version. The CRC-32 covers what follows it. */
+#define FRAME(F, t)             \
+	F(t, magic, 0, 0, 32)   \
+	F(t, crc, 4, 0, 32)     \
+	F(t, version, 8, 0, 16) \
+	F(t, kind, 10, 0, 8)    \
+	F(t, sender, 16, 0, 64) \
+	F(t, receiver, 24, 0, 64)
+WIRE_LAYOUT(frame, 32, FRAME);
+
+/* `sender` and `receiver` above are session numbers; a part that starts over takes a new one. */
+#define HELLO(F, t)                \
+	F(t, topology, 32, 0, 32)  \
+	F(t, placement, 36, 0, 32) \
+	F(t, options, 40, 0, 32)   \
+	F(t, datagram_size, 44, 0, 32)
+WIRE_LAYOUT(hello, 48, HELLO);
+
+/* Positions in the two streams: see struct stream_report. The bytes at `offset` follow. */
+#define DATA(F, t)                \
+	F(t, offset, 32, 0, 64)   \
+	F(t, received, 40, 0, 64) \
+	F(t, gap_end, 48, 0, 64)  \
+	F(t, credit, 56, 0, 64)
+WIRE_LAYOUT(data_frame, 64, DATA);
+
+enum record_kind {
+	RECORD_PACKET = 1,
+	RECORD_LINK, /* who this end is, and what holds it down: with nothing, the link trains anew */
+	RECORD_NORMAL, /* this end is armed */
+	RECORD_ROLE_TAKEN,
+	RECORD_ROLE_ENDED,
+};
+
+/* Every record is about one of the sender's ports. */
+#define RECORD(F, t)           \
+	F(t, length, 0, 0, 16) \
+	F(t, kind, 2, 0, 8)    \
+	F(t, port, 3, 0, 8)    \
+	F(t, node, 4, 0, 32)
+WIRE_LAYOUT(record, 8, RECORD);
+
+/* The packet follows, from its LRH to its ICRC and tail. */
+#define PACKET_RECORD(F, t)          \
+	F(t, header_length, 8, 0, 8) \
+	F(t, hops, 9, 0, 8)          \
+	F(t, bypass, 10, 0, 1)       \
+	F(t, sc_high, 10, 1, 1)      \
+	F(t, errors, 10, 6, 10) /* injected ones, other than of the ICRC */
+WIRE_LAYOUT(packet_record, 12, PACKET_RECORD);
+
+#define LINK_RECORD(F, t)              \
+	F(t, guid, 8, 0, 64)           \
+	F(t, neighbor_guid, 16, 0, 64) \
+	F(t, lane_mbps, 24, 0, 32)     \
+	F(t, lanes, 28, 0, 8)          \
+	F(t, neighbor_port, 29, 0, 8)  \
+	F(t, holds, 30, 0, 8)
+WIRE_LAYOUT(link_record, 32, LINK_RECORD);
+
+/* A port's role is that of a multicast group's member or, with an MGID of zero, of a manager. */
+#define ROLE_RECORD(F, t) F(t, mgid, 8, 0, 128)
+WIRE_LAYOUT(role_record, 24, ROLE_RECORD);
+
+#define RECORD_MAX (packet_record_size + PACKET_WIRE_MAX)
