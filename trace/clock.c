@@ -10,12 +10,22 @@
 /* A reading of the system clock that took longer was interrupted. */
 #define READING_CYCLES_MAX 10000
 
-uint64_t trace_monotonic_ns(void)
+static uint64_t read_clock(clockid_t which)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(which, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+uint64_t trace_monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t trace_time_of_day_ns(void)
+{
+	return read_clock(CLOCK_REALTIME);
 }
 
 static void measure_rate(struct trace_clock *clock, uint64_t cycles, uint64_t now)

@@ -16,6 +16,7 @@ struct trace_clock {
 };
 
 uint64_t trace_monotonic_ns(void);
+uint64_t trace_time_of_day_ns(void);
 uint64_t trace_clock_anchor(struct trace_clock *clock);
 
 /* Where there is no counter, every reading anchors. */

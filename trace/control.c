@@ -38,8 +38,7 @@ static struct site first_site(const struct trace_session *session,
 
 bool trace_is_switched_by(const struct trace_format *format, const char *events)
 {
-	return strcmp(format->system, TRACE_MARKER_SYSTEM) != 0 &&
-	       trace_name_matches(events, format->system, format->name);
+	return !trace_is_marker(format) && trace_name_matches(events, format->system, format->name);
 }
 
 char *trace_check_events(const struct trace_session *session, const char *events)

@@ -2,7 +2,6 @@
 #include "trace/dat.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "trace/clock.h"
 #include "trace/reader.h"
@@ -29,11 +28,9 @@ const char trace_header_event[] = "# compressed entry header\n"
 				  "\ttime_stamp : type == 31\n"
 				  "\tdata max type_len  == 28\n";
 
-void trace_print_kallsyms(FILE *out, const struct trace_session *session)
-{
-	fprintf(out, "%lx t " TRACE_MARKER_FUNCTION "\n%lx T _etext\n", TRACE_MARKER_ADDRESS,
-		TRACE_MARKER_ADDRESS + TRACE_PAGE_SIZE);
-}
+/* The symbol covers TRACE_MARKER_ADDRESS. */
+const char trace_kallsyms[] = "ffffffff81000000 t " TRACE_MARKER_FUNCTION "\n"
+			      "ffffffff81001000 T _etext\n";
 
 void trace_print_cmdlines(FILE *out, const struct trace_session *session)
 {
@@ -116,7 +113,7 @@ static bool opens_system(const struct trace_session *session, size_t index)
 	for (size_t i = 0; i < index; i++)
 		if (strcmp(session->formats[i]->system, system) == 0)
 			return false;
-	return strcmp(system, TRACE_MARKER_SYSTEM) != 0;
+	return !trace_is_marker(session->formats[index]);
 }
 
 static void put_formats(struct image *image, const struct trace_session *session)
@@ -139,11 +136,7 @@ static void put_options(struct image *image, bool dated)
 {
 	put_name(image, "options  ");
 	if (dated) {
-		struct timespec day;
-
-		clock_gettime(CLOCK_REALTIME, &day);
-
-		uint64_t offset = day.tv_sec * NS_PER_S + day.tv_nsec - trace_monotonic_ns();
+		uint64_t offset = trace_time_of_day_ns() - trace_monotonic_ns();
 
 		put_number(image, OPTION_DATE, 2);
 		SIZED(image, 4, fprintf(image->out, "0x%lx%c", offset / NS_PER_US, '\0'));
@@ -185,7 +178,7 @@ static void put_file(struct image *image, struct trace_session *session, bool da
 		readers[cpu] = trace_reader_of_cpu(session, cpu, count);
 	put_preamble(image);
 	put_formats(image, session);
-	SIZED(image, 4, trace_print_kallsyms(image->out, session));
+	SIZED(image, 4, fputs(trace_kallsyms, image->out));
 	put_number(image, 0, 4); /* no printk formats */
 	SIZED(image, 8, trace_print_cmdlines(image->out, session));
 	put_number(image, count, 4);

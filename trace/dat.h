@@ -7,7 +7,7 @@
 /* Parts of the file that tracefs and /proc serve too. */
 extern const char trace_header_page[];
 extern const char trace_header_event[];
-void trace_print_kallsyms(FILE *out, const struct trace_session *session);
+extern const char trace_kallsyms[];
 void trace_print_cmdlines(FILE *out, const struct trace_session *session);
 
 /*

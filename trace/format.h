@@ -46,6 +46,11 @@ struct trace_format {
 	size_t field_count;
 };
 
+static inline bool trace_is_marker(const struct trace_format *format)
+{
+	return strcmp(format->system, TRACE_MARKER_SYSTEM) == 0;
+}
+
 /* Parses what trace_describe() writes. NULL if it is malformed. */
 struct trace_format *trace_format_parse(const char *description);
 void trace_format_free(struct trace_format *format);

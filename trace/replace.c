@@ -10,23 +10,27 @@
 
 #include "trace/clock.h"
 
-static int write_and_close(int fd, const char *bytes, size_t size)
+int file_write_all(int fd, const void *bytes, size_t size)
 {
-	int error = 0;
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
 
+		if (written < 0)
+			return -errno;
+		done += written;
+	}
+	return 0;
+}
+
+static int write_and_close(int fd, const void *bytes, size_t size)
+{
 	if (fd < 0)
 		return -errno;
-	while (size && !error) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes, size));
 
-		if (written < 0) {
-			error = errno;
-		} else {
-			bytes += written;
-			size -= written;
-		}
-	}
-	return close(fd) && !error ? -errno : -error;
+	int result = file_write_all(fd, bytes, size);
+
+	return close(fd) && !result ? -errno : result;
 }
 
 int file_replace(const char *path, const void *bytes, size_t size)

@@ -17,6 +17,7 @@ struct trace_settings {
 	_Atomic bool paused;
 	_Atomic bool stop_when_full;
 	_Atomic bool all_off; /* "all" was last switched off, which holds for later programs too */
+	bool dated; /* the fabric spans machines, so saved files go by the time of day */
 	int32_t node_count; /* pids up to this one are the nodes' */
 	/* If there are any, only these tasks are traced. */
 	_Atomic uint32_t pid_count;

@@ -162,7 +162,7 @@ static bool names_itself(struct trace_text *text, const struct trace_format *for
 {
 	const struct trace_printer *printer = event_text(text, format)->printer;
 
-	return (printer && printer->compact) || strcmp(format->system, TRACE_MARKER_SYSTEM) == 0;
+	return (printer && printer->compact) || trace_is_marker(format);
 }
 
 static void print_loss(FILE *out, const struct trace_record *record)

@@ -2,7 +2,6 @@
 #include "emu/tracing/tracing.h"
 
 #include "emu/control/control.h"
-#include "emu/control/text.h"
 #include "emu/fabric/fabric.h"
 #include "trace/control.h"
 #include "trace/reader.h"
@@ -62,6 +61,7 @@ static int create_source(struct tracing *tracing, const struct daemon *daemon, s
 		trace_settings_close(settings);
 		return error;
 	}
+	settings->dated = options_get(&daemon->options, "placement");
 	settings->node_count = daemon->topology->node_count;
 	settings->stop_when_full =
 		!strcmp(options_get(&daemon->options, "trace-mode") ?: "", "stop");
@@ -109,7 +109,6 @@ static void stop(struct daemon *daemon)
 		trace_ring_close(&tracing->writer.ring);
 		trace_settings_close(tracing->writer.settings);
 	}
-	free(tracing->tracefs);
 	free(tracing->source);
 	free(tracing->folder);
 	free(tracing);

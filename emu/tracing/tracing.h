@@ -6,12 +6,23 @@
 #include "trace/session.h"
 #include "trace/writer.h"
 
+#define TRACEFS_PATH_MAX 256
+
+/* What the tracefs view remembers beyond the trace's own settings. */
+struct tracefs {
+	unsigned int clock;
+	/* The last refused filter, which its file shows until another is written. */
+	char refused_events[TRACEFS_PATH_MAX];
+	char refusal[2 * TRACE_FILTER_TEXT_MAX + 128];
+};
+
 struct tracing {
 	struct trace_ring_writer writer;
 	char *folder; /* the fabric's trace folder */
 	char *source; /* ours, within it */
 	unsigned int ring_number;
-	struct tracefs *tracefs; /* made on first use */
+	bool has_tracefs; /* its tree is made on first use */
+	struct tracefs tracefs;
 	LIST_HEAD(, capture) captures;
 };
 

@@ -2,6 +2,7 @@
 #define TRACE_DEFINE
 #include "hfi/events/ctxts.h"
 #include "hfi/events/fault.h"
+#include "hfi/events/ibhdrs.h"
 #include "hfi/events/rc.h"
 #include "hfi/events/rpcrdma.h"
 #include "hfi/events/rvt.h"

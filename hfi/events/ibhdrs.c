@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Takes a header apart into the fields of the header events. */
-#include "hfi/core/headers.h"
-#include "hfi/events/opcodes.h"
-
-#define TRACE_DEFINE
 #include "hfi/events/ibhdrs.h"
+
+#include "hfi/core/headers.h"
+#include "hfi/core/rcv.h"
+#include "hfi/events/opcodes.h"
 
 #define HEADER_MAX (lrh16_size + grh_size + bth_size + IBHDR_EXTENSION_MAX)
 #define MANAGEMENT_HLEN 16 /* as the driver reports it */
@@ -91,10 +91,10 @@ static void decode(decoded *fields, uint8_t copy[HEADER_MAX], const void *header
 void ibhdr_record_input(const struct trace_task *task, const char *dev, const void *header,
 			size_t length, uint64_t rhf)
 {
-	decoded fields = { .dev = dev, .etype = rhf >> 12 & 7 };
+	decoded fields = { .dev = dev, .etype = rhf_type(rhf) };
 	uint8_t copy[HEADER_MAX] = { 0 };
 
-	decode(&fields, copy, header, length, fields.etype == IBHDR_ETYPE_BYPASS, rhf & BIT(27));
+	decode(&fields, copy, header, length, fields.etype == RHF_BYPASS, rhf_sc_high(rhf));
 	trace_fire_input_ibhdr(task, &fields);
 }
 

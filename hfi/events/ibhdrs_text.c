@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "hfi/core/headers.h"
+#include "hfi/core/rcv.h"
 #include "hfi/events/ibhdrs.h"
 #include "hfi/events/opcodes.h"
 #include "trace/text.h"
@@ -154,7 +155,7 @@ struct direction {
 	unsigned int type_16b;
 };
 
-static const struct direction input = { input_tag, "etype", IBHDR_ETYPE_BYPASS };
+static const struct direction input = { input_tag, "etype", RHF_BYPASS };
 static const struct direction output = { output_tag, "hdr_type", 1 };
 
 static bool opcode_has(unsigned int opcode, uint32_t part)

@@ -27,7 +27,6 @@ enum ibhdr_part {
 };
 
 #define IBHDR_EXTENSION_MAX 36
-#define IBHDR_ETYPE_BYPASS 4
 
 struct ibhdr_opcode {
 	uint8_t length; /* of the headers after the BTH */

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "tools/trace/trace.h"
+#include "trace/control.h"
 #include "trace/dat.h"
 #include "trace/replace.h"
 
@@ -17,7 +18,8 @@ static int save(const struct call *call, struct trace_session *session)
 	const char *path = option(call, "output") ?: call->args[0];
 	/* Going over a limit on file sizes is then an error like any other. */
 	sighandler_t before = signal(SIGXFSZ, SIG_IGN);
-	int error = trace_dat_save(session, path, option(call, "date"));
+	int error = trace_dat_save(session, path,
+				   option(call, "date") || trace_main_settings(session)->dated);
 
 	signal(SIGXFSZ, before);
 	return report(path, error);

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The client's half of the files in the tracefs view. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "emu/shim/core/shim.h"
+#include "emu/shim/paths/paths.h"
+#include "emu/shim/tracefs/view.h"
+
+#define RETRY_NS (20 * NS_PER_MS)
+#define SPLICE_MAX (16 * 4096)
+
+/* Folders are the tree's business. */
+static bool is_file(const char *name, int flags)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "%s/" TRACEFS_ROOT "/%s", shim_dir(), name);
+	return REAL(stat)(path, &status) || !S_ISDIR(status.st_mode);
+}
+
+static int substitute(struct shim_file *file, int fd)
+{
+	struct shim_call call = { TRACEFS_SUBSTITUTE };
+	int result = shim_call(fd, &call);
+
+	if (result < 0 || !call.out_fd_count)
+		return result < 0 ? result : fd;
+	/* A reader that will not wait must not find the pipe empty merely for being early. */
+	if (result && file->flags & O_NONBLOCK)
+		REAL(poll)(&(struct pollfd){ call.out_fds[0], POLLIN }, 1, -1);
+	return call.out_fds[0];
+}
+
+static ssize_t read_waiting(int fd, void *buffer, size_t size, bool may_wait)
+{
+	uint32_t wanted = MIN(size, CALL_MAX_DATA);
+
+	for (;;) {
+		int result =
+			shim_call(fd, &(struct shim_call){ TRACEFS_READ, &wanted, sizeof(wanted),
+							   .out = buffer, .out_size = wanted });
+
+		if (result != -EAGAIN || !may_wait || REAL(fcntl)(fd, F_GETFL) & O_NONBLOCK)
+			return result;
+		if (nanosleep(&(struct timespec){ .tv_nsec = RETRY_NS }, NULL))
+			return -EINTR;
+	}
+}
+
+static ssize_t read_file(struct shim_file *file, int fd, void *buffer, size_t size)
+{
+	return read_waiting(fd, buffer, size, true);
+}
+
+static ssize_t write_file(struct shim_file *file, int fd, const void *buffer, size_t size)
+{
+	return shim_call(fd,
+			 &(struct shim_call){ TRACEFS_WRITE, buffer, MIN(size, CALL_MAX_DATA) });
+}
+
+static int sync_file(int fd)
+{
+	return shim_call(fd, &(struct shim_call){ TRACEFS_SYNC });
+}
+
+static void flush(struct shim_file *file, int fd)
+{
+	if (file->flags & O_ACCMODE)
+		sync_file(fd);
+}
+
+#define DEVICE(id, path)                                                                         \
+	SHIM_DEVICE(id) = {                                                                      \
+		TRACEFS_DEVICE,		  path "/",	  NAME_PATH,	     .claims = is_file,  \
+		.substitute = substitute, .flush = flush, .read = read_file, .write = write_file \
+	}
+
+DEVICE(tracefs, TRACEFS_MOUNT);
+DEVICE(old_tracefs, DEBUGFS_MOUNT "/tracing");
+
+static bool is_ours(int fd)
+{
+	struct shim_file *file = shim_file_get(fd);
+	bool ours = file && file->device->read == read_file;
+
+	if (file)
+		shim_file_put(file);
+	return ours;
+}
+
+/* stdio writes past the shim. This is where `echo` learns that its text was refused. */
+SHIM_EXPORT int fflush(FILE *stream)
+{
+	int result = REAL(fflush)(stream), saved = errno;
+	int fd = stream && !result ? fileno(stream) : -1;
+	int error = fd >= 0 && is_ours(fd) ? -sync_file(fd) : 0;
+
+	errno = error ?: saved;
+	if (!error)
+		return result;
+	stream->_flags |= _IO_ERR_SEEN;
+	return EOF;
+}
+
+/* trace-cmd moves raw pages into a pipe this way. */
+SHIM_EXPORT ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_offset, size_t size,
+			   unsigned int flags)
+{
+	if (!is_ours(from))
+		return REAL(splice)(from, from_offset, to, to_offset, size, flags);
+
+	char *pages = malloc(SPLICE_MAX);
+	ssize_t count = pages ? read_waiting(from, pages, MIN(size, SPLICE_MAX),
+					     !(flags & SPLICE_F_NONBLOCK)) :
+				-ENOMEM;
+
+	for (ssize_t done = 0, step; done < count; done += step)
+		if ((step = TEMP_FAILURE_RETRY(REAL(write)(to, pages + done, count - done))) < 0)
+			count = -errno;
+	free(pages);
+	if (count < 0)
+		errno = -count;
+	return MAX(count, -1);
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * Puts the view where tools look for tracefs, and keeps them from the machine's own tracefs,
+ * debugfs and tracing sysctls.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "emu/shim/core/shim.h"
+#include "emu/shim/paths/resolve.h"
+#include "emu/shim/tracefs/view.h"
+
+/* Programs can add events at any time, so listing the events brings the tree up to date. */
+static void update_tree(const struct path *path)
+{
+	static atomic_bool done;
+
+	if (!done || strcmp(strrchr(path->seen, '/'), "/events") == 0)
+		done = shim_control("{\"command\":\"" TRACEFS_COMMAND "\"}", NULL, 0);
+}
+
+static int refuse(int error)
+{
+	errno = error;
+	return -1;
+}
+
+static int refuse_mkdir(const struct path *path, mode_t mode)
+{
+	return refuse(REAL(access)(path->real, F_OK) ? EPERM : EEXIST);
+}
+
+static int refuse_rmdir(const struct path *path)
+{
+	return refuse(EPERM);
+}
+
+static bool uses_libtracefs(void)
+{
+	return dlsym(RTLD_DEFAULT, "tracefs_tracing_dir");
+}
+
+#define RULE(name, ...) \
+	REGISTER(path_rules, struct path_rule, name) = { __VA_ARGS__, .prepare = update_tree }
+#define TREE_RULE(name, prefix, target) \
+	RULE(name, prefix, target, .mkdir = refuse_mkdir, .rmdir = refuse_rmdir)
+#define SYSCTL_RULE(name, value) RULE(name, "/proc/sys/kernel/" #name, TRACEFS_PROC "/" #name);
+
+TREE_RULE(tracefs, TRACEFS_MOUNT, TRACEFS_ROOT);
+TREE_RULE(debugfs, DEBUGFS_MOUNT, TRACEFS_DEBUG);
+TRACEFS_SYSCTLS(SYSCTL_RULE)
+/* trace-cmd copies the kernel's symbols into its files. Profilers keep the true ones. */
+RULE(kallsyms, "/proc/kallsyms", TRACEFS_PROC "/kallsyms", .applies = uses_libtracefs);
+
+static bool is_tracing_type(const char *type, size_t length)
+{
+	return length == strlen("tracefs") &&
+	       (strncmp(type, "tracefs", length) == 0 || strncmp(type, "debugfs", length) == 0);
+}
+
+static bool mounts_tracing(const char *line)
+{
+	for (int field = 0; field < 2; field++) {
+		line += strcspn(line, " ");
+		line += strspn(line, " ");
+	}
+	return is_tracing_type(line, strcspn(line, " "));
+}
+
+/* libtracefs takes the first tracefs that it finds here, and mounts one if there is none. */
+static int open_mounts(const struct path *path, int flags, mode_t mode)
+{
+	if (flags & (O_ACCMODE | O_PATH | O_DIRECTORY))
+		return refuse(flags & O_DIRECTORY ? ENOTDIR : EACCES);
+
+	FILE *real = REAL(fopen)("/proc/self/mounts", "re");
+	int fd = real ? memfd_create("mounts", flags & O_CLOEXEC ? MFD_CLOEXEC : 0) : -1;
+	char *line = NULL;
+	size_t capacity;
+
+	while (fd >= 0 && getline(&line, &capacity, real) > 0)
+		if (!mounts_tracing(line))
+			dprintf(fd, "%s", line);
+	if (fd >= 0) {
+		dprintf(fd, "tracefs " TRACEFS_MOUNT " tracefs rw,relatime 0 0\n"
+			    "debugfs " DEBUGFS_MOUNT " debugfs rw,relatime 0 0\n");
+		lseek(fd, 0, SEEK_SET);
+	}
+	free(line);
+	if (real)
+		REAL(fclose)(real);
+	return fd;
+}
+
+REGISTER(path_rules, struct path_rule, mounts) = { "/proc/mounts", TRACEFS_PROC "/mounts",
+						   .prepare = update_tree, .open = open_mounts };
+
+static bool is_in_view(const char *name)
+{
+	const struct path *path = RESOLVE(AT_FDCWD, name);
+
+	return path && path->rule && path->rule->mkdir == refuse_mkdir;
+}
+
+/* The view is mounted already, and nothing else may be. */
+SHIM_EXPORT int mount(const char *source, const char *target, const char *type, unsigned long flags,
+		      const void *data)
+{
+	bool is_tracing = shim_dir() && type && is_tracing_type(type, strlen(type));
+
+	if (is_in_view(target))
+		return is_tracing || flags & MS_REMOUNT ? 0 : refuse(EPERM);
+	if (is_tracing || is_in_view(source))
+		return refuse(EPERM);
+	return REAL(mount)(source, target, type, flags, data);
+}
+
+SHIM_EXPORT int umount2(const char *target, int flags)
+{
+	return is_in_view(target) ? refuse(EBUSY) : REAL(umount2)(target, flags);
+}
+
+SHIM_EXPORT int umount(const char *target)
+{
+	return umount2(target, 0);
+}

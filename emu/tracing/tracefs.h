@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The files of the tracefs view. */
+#pragma once
+
+#include "emu/daemon/device.h"
+#include "emu/tracing/tracing.h"
+
+/* Where a file can be. */
+enum tracefs_scope {
+	IN_ROOT = 1,
+	IN_EVENTS = 2,
+	IN_SYSTEM = 4,
+	IN_EVENT = 8,
+	IN_MARKER = 16, /* the one event that has no switch */
+	IN_CPU = 32,
+};
+
+/* A file in one of its places. */
+struct tracefs_node {
+	const struct tracefs_file *file;
+	enum tracefs_scope scope;
+	struct tracing *tracing;
+	struct trace_session *session;
+	char events[TRACEFS_PATH_MAX]; /* the pattern for the events below it */
+	const struct trace_format *format; /* IN_EVENT */
+	/* It covers the rings whose number is `cpu`, modulo `cpu_count`. */
+	size_t cpu;
+	size_t cpu_count;
+	pid_t writer;
+};
+
+struct tracefs_file {
+	const char *name;
+	unsigned int scopes;
+	/* Reading gives fixed text, what `show` writes, or the records. */
+	const char *text;
+	void (*show)(FILE *out, const struct tracefs_node *node);
+	enum {
+		NO_RECORDS,
+		RECORDS_KEPT,
+		RECORDS_PIPED,
+		RECORDS_RAW
+	} records;
+	/* Takes one write, without the space around it unless `verbatim`. 0 or a negative errno. */
+	int (*store)(struct tracefs_node *node, char *text);
+	bool verbatim;
+	void (*truncate)(const struct tracefs_node *node);
+};
+
+#define TRACEFS_FILE(id) REGISTER(tracefs_files, struct tracefs_file, id)
+
+static inline bool tracefs_is_readable(const struct tracefs_file *file)
+{
+	return file->text || file->show || file->records;
+}
+
+/* Tools expect a folder for each of the machine's processors, and no more. */
+size_t tracefs_cpu_count(void);
+
+/* Finds the file at a path below the root, in node->session. Returns false if there is none. */
+bool tracefs_find(struct tracefs_node *node, const char *path);
+
+/* For files of features that do not exist: they can be emptied, and no more. */
+int tracefs_store_nothing(struct tracefs_node *node, char *text);
+
+/*
+ * Starts a thread that prints the node's records to a pipe, and gives it the node's session.
+ * Returns the end to read or a negative errno, and says whether any text is on its way.
+ */
+int tracefs_start_printing(struct tracefs_node *node, bool *has_text);
