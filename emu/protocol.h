@@ -29,6 +29,7 @@
 enum frame_op {
 	FRAME_OPEN = 0x7fff0000, /* call_open [, /proc/self/mem] -> as FRAME_DESCRIBE */
 	FRAME_DESCRIBE, /* -> call_open, file_page, doorbell: for a file inherited over exec */
+	FRAME_SETTLE, /* on a new socket: file_page.id -> after its release, if it has been closed */
 	FRAME_INTERCEPT, /* the name of a system call -> the errno injected into it, or 0 */
 };
 

@@ -6,8 +6,6 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 
-#include "emu/control/whole.h"
-
 struct json_object *control_text(const char *format, va_list arguments)
 {
 	char *raw = xvasprintf(format, arguments);

@@ -10,7 +10,6 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 
-#include "emu/control/whole.h"
 #include "mad/sa/query.h"
 
 #define PROBE_TIMEOUT_MS 500

@@ -4,7 +4,6 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 
-#include "emu/control/whole.h"
 #include "mad/core/agent.h"
 
 struct table {

@@ -124,8 +124,30 @@ int file_intercept(struct open_file *file, const char *call)
 	return devices->intercept && call ? -devices->intercept(&file->public, call) : 0;
 }
 
+static void close_file(struct open_file *file);
+
+struct open_file *file_by_id(const struct devices *devices, uint32_t id)
+{
+	struct open_file *file = id < devices->id_count ? devices->by_id[id] : NULL;
+
+	return file && file->public.type ? file : NULL;
+}
+
+static int settle(struct devices *devices, const struct device_call *call)
+{
+	struct open_file *file = call->size == sizeof(file->id) ?
+					 file_by_id(devices, *(const uint32_t *)call->data) :
+					 NULL;
+
+	if (file && poll(&(struct pollfd){ file->watch.fd, POLLRDHUP }, 1, 0) > 0)
+		close_file(file);
+	return 0;
+}
+
 int file_answer(struct open_file *file, struct device_call *call)
 {
+	if (!file->public.type && call->op == FRAME_SETTLE)
+		return settle(file->public.daemon->devices, call);
 	if (!file->public.type)
 		return call->op == FRAME_OPEN ? answer_open(file, call) : -EBADF;
 	if (call->op == FRAME_DESCRIBE)

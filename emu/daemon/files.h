@@ -38,6 +38,8 @@ static inline struct open_file *open_file_of(const struct device_file *file)
 	return container_of(file, struct open_file, public);
 }
 
+/* NULL unless such a file is open. */
+struct open_file *file_by_id(const struct devices *devices, uint32_t id);
 /* The frame's own calls. */
 int file_answer(struct open_file *file, struct device_call *call);
 /* 0, or the negative errno to inject. */

@@ -67,8 +67,7 @@ void sources_heard(struct daemon *daemon, const uint32_t *ids, int count)
 	struct open_file *file;
 
 	for (int i = 0; i < count; i++)
-		if (ids[i] < devices->id_count && (file = devices->by_id[ids[i]]) &&
-		    file->public.type)
+		if ((file = file_by_id(devices, ids[i])))
 			activate(file);
 	if (count < 0)
 		TAILQ_FOREACH(file, &devices->files, link)

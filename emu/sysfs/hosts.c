@@ -5,7 +5,6 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 
-#include "emu/control/whole.h"
 #include "emu/sysfs/tree.h"
 
 #define LIVE_PERIOD (250 * NS_PER_MS)

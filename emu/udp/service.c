@@ -209,4 +209,5 @@ static void list_parts(struct table *table, struct daemon *daemon, struct node *
 		for_each_trunk(daemon->udp->cables, trunk) list_part(table, daemon->udp, trunk);
 }
 
-REGISTER(control_tables, struct control_table, parts) = { "parts", list_parts };
+REGISTER(control_tables, struct control_table, parts) = { "parts", list_parts,
+							  .whole_fabric = true };

@@ -38,10 +38,18 @@ static void forget_range(unsigned int first, unsigned int last)
 		forget(fd);
 }
 
+/* Our reference makes the device's `detach` come after the real call. */
 SHIM_EXPORT int close(int fd)
 {
+	struct shim_file *file = shim_file_get(fd);
+	int result;
+
+	if (!file)
+		return REAL(close)(fd);
 	forget(fd);
-	return REAL(close)(fd);
+	result = REAL(close)(fd);
+	shim_file_put(file);
+	return result;
 }
 
 SHIM_EXPORT int close_range(unsigned int first, unsigned int last, int flags)
@@ -60,16 +68,17 @@ SHIM_EXPORT void closefrom(int first)
 
 SHIM_EXPORT int fclose(FILE *stream)
 {
-	int saved = errno, fd = fileno(stream), error = 0;
+	int saved = errno, fd = fileno(stream), result;
 	struct shim_file *file = shim_file_get(fd);
 
-	if (file) {
-		error = fflush(stream) ? errno : 0;
-		shim_file_put(file);
-		forget(fd);
-	}
-	errno = error ?: saved;
-	return REAL(fclose)(stream) ?: error ? EOF : 0;
+	errno = saved;
+	if (!file)
+		return REAL(fclose)(stream);
+	result = fflush(stream);
+	forget(fd);
+	result |= REAL(fclose)(stream);
+	shim_file_put(file);
+	return result;
 }
 
 /* Passes on the result of a call that has made `copy` a duplicate of `fd`. */

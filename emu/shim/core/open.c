@@ -221,6 +221,18 @@ bool shim_open_device(const char *path, int flags, int *result)
 	return true;
 }
 
+void shim_await_release(struct shim_file *file)
+{
+	int fd = shim_dir() ? REAL(socket)(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
+
+	if (fd < 0)
+		return;
+	if (!connect_to_daemon(fd))
+		shim_call(fd, &(struct shim_call){ FRAME_SETTLE, &file->page->id,
+						   sizeof(file->page->id) });
+	REAL(close)(fd);
+}
+
 static void adopt(int fd)
 {
 	struct tracked_file *file = table_next(fd) != fd && is_marked(fd) ? table_new_file() : NULL;

@@ -135,6 +135,9 @@ struct shim_call {
  */
 int shim_call(int fd, struct shim_call *call);
 
+/* For `detach`, where the daemon's `release` must have had its effect when close() returns. */
+void shim_await_release(struct shim_file *file);
+
 /* Maps a memfd from a reply, read-write, and closes it. Returns NULL and sets errno on failure. */
 void *shim_map(int memfd, size_t size);
 

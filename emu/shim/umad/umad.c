@@ -256,4 +256,5 @@ SHIM_DEVICE(issm) = {
 	.major = UMAD_MAJOR,
 	.minor = ISSM_FIRST_MINOR,
 	.attach = attach_issm,
+	.detach = shim_await_release,
 };
