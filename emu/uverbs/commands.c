@@ -350,6 +350,14 @@ const char *uverbs_command_name(const void *written, size_t size)
 	return method ? method->name : NULL;
 }
 
+bool uverbs_has_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(methods); i++)
+		if (methods[i].name && strcmp(methods[i].name, name) == 0)
+			return true;
+	return false;
+}
+
 int uverbs_execute(struct uverbs_command *command, const void *written, size_t size)
 {
 	const struct method *method;

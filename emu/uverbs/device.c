@@ -70,6 +70,7 @@ DEVICE_TYPE(uverbs) = {
 	.release = release,
 	.call = serve_call,
 	.call_name = name_call,
+	.knows_call = uverbs_has_command,
 	.serve = serve,
 };
 

@@ -47,6 +47,7 @@ struct channel *uverbs_find_channel(const struct uverbs *file, int fd);
 int uverbs_execute(struct uverbs_command *command, const void *written, size_t size);
 /* NULL for a command that we do not have. */
 const char *uverbs_command_name(const void *written, size_t size);
+bool uverbs_has_command(const char *name);
 
 /* query.c */
 
