@@ -2,6 +2,7 @@
 /* Opening a device, and finding those that were open before exec(). */
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -146,6 +147,20 @@ static int attach_file(struct tracked_file *file, int fd, bool inherited)
 	return table_set(fd, &file->public) ? 0 : -ENOMEM;
 }
 
+/* /proc gives the files of a process that is not dumpable to root. A set-id one stays as it is. */
+static int open_own_memory(void)
+{
+	bool hidden = !prctl(PR_GET_DUMPABLE) && getuid() == geteuid() && getgid() == getegid();
+	int fd;
+
+	if (hidden)
+		prctl(PR_SET_DUMPABLE, 1);
+	fd = REAL(open)("/proc/self/mem", O_RDWR | O_CLOEXEC);
+	if (hidden)
+		prctl(PR_SET_DUMPABLE, 0);
+	return fd;
+}
+
 static int ask_to_open(struct tracked_file *file, int fd, const struct shim_device *device,
 		       const char *name, int flags)
 {
@@ -158,7 +173,7 @@ static int ask_to_open(struct tracked_file *file, int fd, const struct shim_devi
 		return -ENAMETOOLONG;
 	snprintf(request.type, sizeof(request.type), "%s", device->name);
 	snprintf(request.name, sizeof(request.name), "%s", name);
-	mem_fd = device->uses_memory ? REAL(open)("/proc/self/mem", O_RDWR | O_CLOEXEC) : -1;
+	mem_fd = device->uses_memory ? open_own_memory() : -1;
 	error = learn_file(file, fd,
 			   &(struct shim_call){ FRAME_OPEN, &request, sizeof(request),
 						.in_fds = &mem_fd, .in_fd_count = mem_fd >= 0 });

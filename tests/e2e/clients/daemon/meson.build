@@ -3,4 +3,3 @@ umad = dependency('libibumad')
 executable('madload', 'madload.c', dependencies: umad, override_options: ['b_sanitize=none'])
 executable('madload-asan', 'madload.c', dependencies: umad, override_options: ['b_sanitize=none'],
   c_args: '-fsanitize=address', link_args: '-fsanitize=address')
-executable('confine', 'confine.c', override_options: ['b_sanitize=none'])
