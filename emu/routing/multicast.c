@@ -38,15 +38,18 @@ static void choose_parent(void *context, const struct visit *visit)
 	tree->to_root[visit->vertex] = visit->ports[tree->index % visit->count];
 }
 
-/* The first member in each plane is at the root. */
+/* Each plane's first switch is the root, so that the daemons of one fabric agree on the tree. */
+static void span_planes(struct tree *tree)
+{
+	for (uint32_t vertex = 0; vertex < tree->graph->count; vertex++)
+		if (!tree->is_placed[vertex])
+			graph_search(tree->graph, vertex, choose_parent, tree);
+}
+
 static void add_branch(struct tree *tree, const struct port *leaf)
 {
 	uint32_t vertex = graph_vertex(tree->graph, leaf->node);
 
-	if (!tree->is_placed[vertex]) {
-		tree->is_placed[vertex] = true;
-		graph_search(tree->graph, vertex, choose_parent, tree);
-	}
 	add_port(tree, leaf);
 	while (tree->to_root[vertex]) {
 		const struct port *up =
@@ -73,6 +76,7 @@ static void route_group(struct router *router, uint32_t index)
 		if (index < sw->mft_size)
 			memset(sw->mft[index], 0, sizeof(sw->mft[index]));
 	}
+	span_planes(&tree);
 	for (size_t i = 0; i < group->count; i++) {
 		const struct port *leaf = group->members[i]->end->peer;
 
@@ -98,15 +102,21 @@ static int find_group(const struct router *router, const uint8_t *mgid)
 	return -1;
 }
 
+/* The MLID follows from the MGID, so that those daemons also agree on it, whoever joins first. */
 static int create_group(struct router *router, const uint8_t *mgid)
 {
-	uint32_t index = 0;
+	uint64_t hash = gid_prefix(mgid);
+
+	hash = random_next(&hash) ^ gid_interface_id(mgid);
+
+	uint32_t first = random_next(&hash) % MAX_GROUPS, index = first;
 
 	router->groups = router->groups ?: xcalloc(MAX_GROUPS, sizeof(*router->groups));
-	while (index < MAX_GROUPS && router->groups[index])
-		index++;
-	if (index == MAX_GROUPS)
-		return -1;
+	while (router->groups[index]) {
+		index = (index + 1) % MAX_GROUPS;
+		if (index == first)
+			return -1;
+	}
 	router->groups[index] = xcalloc(1, sizeof(struct group));
 	memcpy(router->groups[index]->mgid, mgid, GID_SIZE);
 	router->group_limit = MAX(router->group_limit, index + 1);

@@ -23,8 +23,8 @@ struct router {
 
 	struct port_listener listener;
 	struct work sweep;
-	struct port **trained; /* ports that have come up since the last sweep */
-	size_t trained_count;
+	bool *has_trained; /* by node index: a link of its has come up since the last sweep */
+	bool has_news; /* any of those */
 	bool is_stale; /* the tables no longer fit the links */
 	struct port **managers; /* ports that hold issm */
 	size_t manager_count;

@@ -87,17 +87,31 @@ static bool needs_routes(const struct port *port)
 	return joins_switches(port) || switch_lookup(port->node->sw, peer->lid) != port->number;
 }
 
+static void take_in_links(struct router *router)
+{
+	for (size_t i = 0; i < router->fabric->node_count; i++) {
+		if (!router->has_trained[i])
+			continue;
+		router->has_trained[i] = false;
+		for_each_port(router->fabric->nodes[i], port) {
+			if (port->state == PORT_DOWN || port->state == PORT_ACTIVE)
+				continue;
+			configure(router, port);
+			router->is_stale |= needs_routes(port);
+		}
+	}
+	router->has_news = false;
+}
+
+/* Routes one switch's LIDs at a time, so that a large fabric goes on serving in between. */
 static void sweep(struct work *work)
 {
 	struct router *router = container_of(work, struct router, sweep);
 
 	if (router->manager_count)
 		return;
-	for (size_t i = 0; i < router->trained_count; i++) {
-		configure(router, router->trained[i]);
-		router->is_stale |= needs_routes(router->trained[i]);
-	}
-	router->trained_count = 0;
+	if (router->has_news)
+		take_in_links(router);
 	if (router->is_stale)
 		unicast_begin(router);
 	else if (router->next_root == router->graph.count)
@@ -110,19 +124,20 @@ static void sweep(struct work *work)
 		multicast_route_all(router);
 }
 
-static void append(struct port ***ports, size_t *count, struct port *port)
-{
-	*ports = xreallocarray(*ports, *count + 1, sizeof(**ports));
-	(*ports)[(*count)++] = port;
-}
-
+/* Once the last manager has gone, whatever it left undone is taken up. */
 static void note_manager(struct router *router, struct port *port)
 {
+	size_t before = router->manager_count;
+
 	for (size_t i = router->manager_count; i--;)
 		if (router->managers[i] == port)
 			router->managers[i] = router->managers[--router->manager_count];
-	if (port->capabilities & PORT_CAP_IS_SM)
-		append(&router->managers, &router->manager_count, port);
+	if (port->capabilities & PORT_CAP_IS_SM) {
+		router->managers = xreallocarray(router->managers, before + 1, sizeof(port));
+		router->managers[router->manager_count++] = port;
+	}
+	if (before && !router->manager_count)
+		model_defer(&router->fabric->model, &router->sweep);
 }
 
 static void hear(struct port_listener *listener, struct port *port, enum port_event event)
@@ -133,11 +148,9 @@ static void hear(struct port_listener *listener, struct port *port, enum port_ev
 		note_manager(router, port);
 	else if (event == PORT_EVENT_LID && port->lid < LID16_MULTICAST_BASE)
 		router->top_lid = MAX(router->top_lid, port->lid | ((1U << port->lmc) - 1));
-	if (router->manager_count || !port->number)
-		return;
 	if (event == PORT_EVENT_LINK_UP)
-		append(&router->trained, &router->trained_count, port);
-	else if (event == PORT_EVENT_DOWN && joins_switches(port))
+		router->has_trained[fabric_node_index(port->node)] = router->has_news = true;
+	else if (event == PORT_EVENT_DOWN && port->number && joins_switches(port))
 		router->is_stale = true;
 	else
 		return;
@@ -154,7 +167,7 @@ static void destroy(struct fabric_directory *directory)
 	graph_destroy(&router->graph);
 	free(router->switch_lids);
 	free(router->turns);
-	free(router->trained);
+	free(router->has_trained);
 	free(router->managers);
 	free(router);
 }
@@ -176,6 +189,7 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 						       multicast_leave, destroy };
 	router->fabric = fabric;
 	router->switch_lids = xcalloc(fabric->node_count, sizeof(*router->switch_lids));
+	router->has_trained = xcalloc(fabric->node_count, sizeof(*router->has_trained));
 	router->sweep.run = sweep;
 	router->listener.notify = hear;
 	fabric->directory = &router->directory;

@@ -2,24 +2,6 @@
 #include "emu/topo/builder.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-
-static char *format_text(const char *format, va_list arguments)
-{
-	char *text;
-
-	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
-char *topo_message(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = format_text(format, arguments);
-	va_end(arguments);
-	return text;
-}
 
 bool topo_fail(struct topo_builder *builder, const char *format, ...)
 {
@@ -28,13 +10,13 @@ bool topo_fail(struct topo_builder *builder, const char *format, ...)
 	if (builder->error)
 		return false;
 	va_start(arguments, format);
-	char *cause = format_text(format, arguments);
+	char *cause = xvasprintf(format, arguments);
 	va_end(arguments);
 	if (builder->at.line)
 		builder->error =
-			topo_message("%s:%u: %s", builder->at.source, builder->at.line, cause);
+			xasprintf("%s:%u: %s", builder->at.source, builder->at.line, cause);
 	else
-		builder->error = topo_message("%s: %s", builder->at.source, cause);
+		builder->error = xasprintf("%s: %s", builder->at.source, cause);
 	free(cause);
 	return false;
 }

@@ -73,8 +73,6 @@ void topo_find_hosts(struct topology *topology);
 /* Returns false, having done nothing, if `text` names no generator. */
 bool topo_generate(struct topo_builder *builder, const char *text);
 
-char *topo_message(const char *format, ...) PRINTF_LIKE(1, 2);
-
 static inline struct topo_node *topo_node(const struct topo_builder *builder, uint32_t node)
 {
 	return &builder->topology->nodes[node];

@@ -84,7 +84,7 @@ static int add_host(struct topology *topology, char *name, uint32_t capacity)
 	uint32_t index = topology->host_count++;
 
 	while (topo_map_get_name(topology->index->host_names, name) >= 0) {
-		char *longer = topo_message("%s-", name);
+		char *longer = xasprintf("%s-", name);
 
 		free(name);
 		name = longer;
@@ -102,7 +102,7 @@ static int host_for(struct topology *topology, const struct topo_node *adapter,
 		    struct family *family)
 {
 	if (family->is_absurd)
-		return add_host(topology, topo_message("host-%016" PRIx64, adapter->guid), 1);
+		return add_host(topology, xasprintf("host-%016" PRIx64, adapter->guid), 1);
 	if (family->host < 0)
 		family->host = add_host(
 			topology,
@@ -137,7 +137,7 @@ static char *shortest_name(const struct topology *topology, uint32_t index)
 	if (node->description[0] &&
 	    topology_find_node(topology, node->description, NULL) == (int)index)
 		return xstrdup(node->description);
-	return topo_message("0x%016" PRIx64, node->guid);
+	return xasprintf("0x%016" PRIx64, node->guid);
 }
 
 void topo_find_hosts(struct topology *topology)

@@ -330,7 +330,7 @@ static char *included_path(const char *includer, struct quoted name)
 	if (path[0] == '/' || !access(path, F_OK))
 		return path;
 
-	char *copy = xstrdup(includer), *beside = topo_message("%s/%s", dirname(copy), path);
+	char *copy = xstrdup(includer), *beside = xasprintf("%s/%s", dirname(copy), path);
 
 	free(copy);
 	free(path);

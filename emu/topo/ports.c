@@ -9,8 +9,6 @@
 
 #include "emu/topo/reader.h"
 
-#define BETWEEN_DESCRIPTIONS "' - '"
-
 struct port_line {
 	bool is_switch;
 	uint64_t lid, port, guid;
@@ -57,7 +55,7 @@ static int node_of(struct reader *reader, const struct port_line *port, const ch
 	if (!port->is_switch)
 		first_guid -= (port->port - 1) << (is_omni_path ? TOPO_PORT_GUID_SHIFT : 0);
 
-	char *key = topo_message("%d %" PRIx64 " %s", port->is_switch, first_guid, description);
+	char *key = xasprintf("%d %" PRIx64 " %s", port->is_switch, first_guid, description);
 	int index = topo_map_get_name(reader->nodes, key);
 
 	if (index < 0) {
@@ -76,6 +74,18 @@ static int node_of(struct reader *reader, const struct port_line *port, const ch
 	return index;
 }
 
+/* Finds the ' - ' between two descriptions. */
+static char *find_separator(char *text)
+{
+	for (char *quote = strchr(text, '\''); quote; quote = strchr(quote + 1, '\'')) {
+		const char *cursor = quote + 1;
+
+		if (take_char(&cursor, '-') && take_char(&cursor, '\''))
+			return quote;
+	}
+	return NULL;
+}
+
 /* Returns the near end's description, cut out of the rest of the line. */
 static const char *cut_description(struct topo_builder *builder, char *rest, bool is_cabled)
 {
@@ -90,8 +100,8 @@ static const char *cut_description(struct topo_builder *builder, char *rest, boo
 		return NULL;
 	}
 	if (is_cabled) {
-		end = strstr(start, BETWEEN_DESCRIPTIONS);
-		if (!end || strstr(end + 1, BETWEEN_DESCRIPTIONS)) {
+		end = find_separator(start);
+		if (!end || find_separator(end + 1)) {
 			topo_fail(builder, "cannot tell where one description ends and the other "
 					   "begins: use ibnetdiscover without -p");
 			return NULL;

@@ -5,10 +5,10 @@
 #include "emu/topo/builder.h"
 
 /* Sets *error, where the caller wants one. */
-#define EXPLAIN(error, ...)                                   \
-	do {                                                  \
-		if (error)                                    \
-			*(error) = topo_message(__VA_ARGS__); \
+#define EXPLAIN(error, ...)                                \
+	do {                                               \
+		if (error)                                 \
+			*(error) = xasprintf(__VA_ARGS__); \
 	} while (0)
 
 void topology_free(struct topology *topology)

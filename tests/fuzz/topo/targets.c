@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "emu/fault/path.h"
+#include "emu/fault/scenario.h"
+#include "emu/routing/routing.h"
+#include "emu/topo/builder.h"
+#include "emu/topo/write.h"
+#include "hfi/core/management.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/unit/rig.h"
+
+#define MAX_ROUTED_NODES 64
+#define MAX_STEPS 16
+
+static void require(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+/* What loads must load again once written, and every name must lead back to its node. */
+static void check_round_trip(const struct topology *topology)
+{
+	char *text, *error;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	topo_write_ibnetdiscover(out, topology);
+	fflush(out);
+
+	struct topology *again = topology_parse("again", text, size, &error);
+
+	require(again && again->node_count == topology->node_count &&
+		again->link_count == topology->link_count);
+	topology_free(again);
+	topo_write_ports_report(out, topology);
+	topo_write_xml(out, topology);
+	fclose(out);
+	free(text);
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		require(topology_find_node(topology, topology_node_name(topology, i), NULL) ==
+			(int)i);
+}
+
+FUZZ_TARGET(topology)
+{
+	char *error;
+	struct topology *topology = topology_parse("input", data, size, &error);
+
+	require(!topology != !error);
+	if (topology)
+		check_round_trip(topology);
+	if (topology && topology->node_count <= MAX_ROUTED_NODES) {
+		struct fabric *fabric = fabric_new(topology, &(struct model_options){ 0 }, NULL);
+
+		require(!routing_install(fabric, false));
+		fabric_free(fabric);
+	}
+	topology_free(topology);
+	free(error);
+}
+
+FUZZ_TARGET(generator)
+{
+	char *text = must_have(strndup((const char *)data, size)), *error;
+	struct topo_builder builder;
+
+	topo_begin(&builder, "input");
+	topo_generate(&builder, text);
+	topology_free(topo_finish(&builder, &error));
+	free(error);
+	free(text);
+}
+
+static void exercise(struct rig *rig, const struct faults *faults)
+{
+	static const uint8_t payload[256];
+	struct path_query query = { rig_port(rig, "host0", 1), rig_port(rig, "host2", 1) };
+	struct mad_datagram datagram = { payload,
+					 sizeof(payload),
+					 .slid = query.from->lid,
+					 .dlid = query.to->lid,
+					 .destination_qpn = 1,
+					 .pkey = PKEY_MANAGEMENT_FULL };
+	struct packet packet;
+	struct path path;
+
+	path_walk(&path, faults, &query);
+	path_destroy(&path);
+	packet_from_mad(&packet, &datagram);
+	hfi_send(query.from, &packet);
+	fabric_advance(rig->fabric, 6 * NS_PER_MS);
+}
+
+/* Splits the text, and plays its faults on a fabric with some traffic. */
+FUZZ_TARGET(scenario)
+{
+	struct rig *rig = rig_new_active(NULL, 0);
+	struct faults *faults = faults_new(rig->fabric);
+	struct scenario scenario = { 0 };
+	struct text text;
+	bool is_sound = !text_decode(&text, data, size) && !scenario_split(&scenario, &text);
+
+	for (size_t i = 0; is_sound && i < MIN(scenario.count, MAX_STEPS); i++) {
+		const struct step *step = &scenario.steps[i];
+		char *error = NULL;
+
+		if (step->count > 2)
+			fault_add(faults, step->count - 2, (const char *const *)step->words + 2,
+				  &error);
+		else if (faults->count)
+			fault_delete(TAILQ_FIRST(&faults->all));
+		free(error);
+		exercise(rig, faults);
+	}
+	scenario_free(&scenario);
+	free(text.bytes);
+	faults_free(faults);
+	rig_free(rig);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The commands that damage a running fabric. */
+#include "emu/control/text.h"
+#include "emu/fault/spec.h"
+#include "tools/core/client.h"
+
+static int check_add(const struct call *call)
+{
+	struct fault_spec spec;
+	char *error = fault_parse(&spec, call->count, (const char *const *)call->args);
+
+	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
+}
+
+static int add(const struct call *call)
+{
+	struct json_object *request = request_new("fault add", NULL), *result;
+	struct json_object *words = json_object_new_array();
+
+	for (int i = 0; i < call->count; i++)
+		json_object_array_add(words, json_object_new_string(call->args[i]));
+	json_object_object_add(request, "words", words);
+
+	int status = request_send(request, &result);
+
+	if (status)
+		return status;
+	if (option(call, "json"))
+		print_json(result);
+	else
+		puts(member_text(result, "id"));
+	json_object_put(result);
+	return STATUS_OK;
+}
+
+REGISTER(commands, struct command, fault_add) = {
+	.name = "fault add",
+	.usage = "KIND NODE[/PORT] [KEY VALUE]...",
+	.summary = "Inject a fault, and print its number",
+	.help = "Faults of the packets that pass a port:\n\n"
+		"  drop       lose them\n"
+		"  corrupt    damage them; 'rhf FLAG,...' forces flags other than icrc\n"
+		"  delay      hold them for 'time T' (10ms)\n"
+		"  duplicate  send them twice\n"
+		"  reorder    hold one until the next has passed, or for 'time T' (10ms)\n\n"
+		"These choose packets by 'probability P', 'count N', 'skip N', 'direction "
+		"in|out|both', 'opcode OP', and for MADs 'class C' and 'attribute A'.\n\n"
+		"Other faults:\n\n"
+		"  silent NODE      its SMA and PMA do not answer\n"
+		"  slow NODE        they answer after 'time T' (100ms)\n"
+		"  busy NODE        they answer that they are busy\n"
+		"  flap NODE/PORT   down for 'time T' in each 'period T' (2s), 'count N' times\n"
+		"  reboot SWITCH    off for 'time T' (1s), and back without its tables\n"
+		"  ramp NODE/PORT   'counter NAME' rises by 'rate N' a second, by 'count N' in all\n"
+		"  errno HOST       'call NAME' on 'device TYPE' fails with 'error ERRNO';\n"
+		"                   also takes probability, count and skip",
+	.example = "softhfi fault add drop sw0/47 probability 0.01\n"
+		   "softhfi fault add corrupt host1/1 direction in count 5\n"
+		   "softhfi fault add errno host0 call reg_mr error ENOMEM",
+	.options = OPTIONS(JSON_OPTION),
+	.min_args = 2,
+	.max_args = ANY_NUMBER,
+	.check = check_add,
+	.run = add,
+};
+
+static int show(const struct call *call)
+{
+	return request_print(call, request_new("fault show", NULL));
+}
+
+REGISTER(commands, struct command, fault_show) = {
+	.name = "fault show",
+	.summary = "List the faults, and how often each has struck",
+	.example = "softhfi fault show",
+	.options = OPTIONS(JSON_OPTION),
+	.run = show,
+};
+
+static int check_delete(const struct call *call)
+{
+	uint64_t id;
+
+	if (number_from_text(call->args[0], UINT32_MAX, &id))
+		return STATUS_OK;
+	return fail(STATUS_BAD_INPUT,
+		    "'%s' is not a fault's number: 'softhfi fault show' lists them", call->args[0]);
+}
+
+static int send_with_id(const struct call *call)
+{
+	return request_send(request_new(call->command->name, "id", call->args[0], NULL), NULL);
+}
+
+REGISTER(commands, struct command, fault_delete) = {
+	.name = "fault delete",
+	.usage = "NUMBER",
+	.summary = "Remove a fault",
+	.help = "Packets that it holds go on, and what it keeps down comes back. Counters stay.",
+	.example = "softhfi fault delete 1",
+	.min_args = 1,
+	.max_args = 1,
+	.check = check_delete,
+	.run = send_with_id,
+};
+
+REGISTER(commands, struct command, fault_clear) = {
+	.name = "fault clear",
+	.summary = "Remove every fault",
+	.example = "softhfi fault clear",
+	.run = send_with_id,
+};
+
+static int move(const struct call *call)
+{
+	struct json_object *request =
+		request_new("link move", "from", call->args[0], "to", call->args[1], NULL);
+
+	json_object_object_add(request, "swap", json_object_new_boolean(!!option(call, "swap")));
+	return request_send(request, NULL);
+}
+
+REGISTER(commands, struct command, link_move) = {
+	.name = "link move",
+	.usage = "NODE/PORT NODE/PORT",
+	.summary = "Take a cable out of one port and plug it into another",
+	.help = "The cable's far end stays where it is. Faults stay with their ports.",
+	.example = "softhfi link move sw0/1 sw0/9\n"
+		   "softhfi link move --swap sw0/1 sw1/2",
+	.options = OPTIONS({ "swap", 0, NULL,
+			     "If the second port has a cable, exchange the two." }),
+	.min_args = 2,
+	.max_args = 2,
+	.run = move,
+};

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * Only a daemon knows which nodes, ports, keys and values exist. So a scenario's changes are first
+ * made to a scratch fabric with the same cables, where a mistake in line 40 harms nothing.
+ */
+#include <sys/mman.h>
+
+#include "emu/control/directory.h"
+#include "emu/daemon/options.h"
+#include "tools/core/catalog.h"
+#include "tools/core/client.h"
+#include "tools/core/lifecycle.h"
+#include "tools/fault/steps.h"
+
+/* How a step is tried. */
+static const struct trial {
+	const char *first, *second;
+	bool only_names; /* what it finds depends on the fabric's state, so only bad input counts */
+	const char *extra; /* a word to add */
+} trials[] = {
+	{ "link" },
+	{ "set" },
+	{ "fault", "add" },
+	{ "show", NULL, true },
+	{ "path", NULL, true },
+	{ "wait", "link", true, "--timeout=0" },
+	{ "wait", "path", true, "--timeout=0" },
+	{ "wait", "counter", true, "--timeout=0" },
+	{ "trace", "enable", true },
+	{ "trace", "disable", true },
+	{ "trace", "filter", true },
+	{ "exec", NULL, true },
+};
+
+/* The steps that meet one fabric. */
+struct act {
+	const char *file;
+	const struct step *first, *end;
+	const char *topology; /* NULL for that of the running fabric */
+};
+
+static const struct trial *trial_of(const struct step *step)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(trials) && !step->must_fail; i++)
+		if (step_is(step, trials[i].first, trials[i].second))
+			return &trials[i];
+	return NULL;
+}
+
+/* Of `exec`, only the host is tried. Returns the number of words, or 0 to try nothing. */
+static int words_to_try(const struct step *step, const struct trial *trial, char **words)
+{
+	int count = 0;
+
+	if (!step_is(step, "exec", NULL)) {
+		for (; count < step->count; count++)
+			words[count] = step->words[count];
+		words[count] = (char *)trial->extra;
+		return count + !!trial->extra;
+	}
+	if (step->count < 4 ||
+	    (strcmp(step->words[1], "-n") != 0 && strcmp(step->words[1], "--node") != 0))
+		return 0;
+	memcpy(words, (char *[]){ "exec", "-n", step->words[2], "true" }, 4 * sizeof(*words));
+	return 4;
+}
+
+static void copy_to_stderr(int fd)
+{
+	char text[BUFSIZ];
+	ssize_t size = pread(fd, text, sizeof(text), 0);
+
+	fwrite(text, 1, MAX(size, 0), stderr);
+}
+
+static int try_step(const struct step *step, const struct trial *trial)
+{
+	char **words = xcalloc(step->count + 2, sizeof(*words));
+	int count = words_to_try(step, trial, words);
+	int null = open("/dev/null", O_WRONLY | O_CLOEXEC),
+	    errors = memfd_create("errors", MFD_CLOEXEC);
+	int status = count ? step_await(step_spawn(count, words, null, errors)) : STATUS_OK;
+
+	if (trial->only_names && status != STATUS_BAD_INPUT)
+		status = STATUS_OK;
+	if (status)
+		copy_to_stderr(errors);
+	close(null);
+	close(errors);
+	free(words);
+	return status;
+}
+
+static int try_steps(const struct act *act)
+{
+	int status = STATUS_OK;
+
+	for (const struct step *step = act->first; step < act->end && !status; step++) {
+		set_error_place(act->file, step->line);
+		if (trial_of(step))
+			status = try_step(step, trial_of(step));
+	}
+	return status;
+}
+
+static int rehearse_in(const struct act *act, const char *dir, char *copy)
+{
+	struct given_option options[] = { { "topology", act->topology ?: copy }, { "sm", "none" } };
+	int used;
+	struct call up = {
+		.command = command_find(1, (char *[]){ "up" }, &used),
+		.args = (char *[]){ NULL },
+		.options = options,
+		.option_count = ARRAY_SIZE(options),
+	};
+	int status = STATUS_OK;
+	pid_t daemon;
+
+	if (!act->topology)
+		status = command_run(4, (char *[]){ "topo", "convert", "live", copy });
+	setenv("SOFTHFI_DIR", dir, true);
+	status = status ?: fabric_start(&up, true, &daemon);
+	if (status)
+		return status;
+	status = try_steps(act);
+	fabric_stop(daemon);
+	return status;
+}
+
+/* Runs in a child, since it changes the environment. */
+static int rehearse_privately(const struct act *act)
+{
+	char *usual = fabric_dir_default(), *dir = xasprintf("%s-check-XXXXXX", usual);
+	sigset_t held, before;
+
+	hold_signals(&held, &before);
+	if (!mkdtemp(dir))
+		return fail(STATUS_REFUSED, "cannot make %s: %s; set TMPDIR to another place", dir,
+			    strerror(errno));
+
+	int status = rehearse_in(act, dir, xasprintf("%s/copy.topo", dir));
+
+	fabric_dir_clean(dir);
+	remove_tree(dir);
+	return status;
+}
+
+static bool is_fabric_running(void)
+{
+	char *error = NULL;
+	int fd = fabric_connect(&error);
+
+	free(error);
+	return fd >= 0 && !close(fd);
+}
+
+static int rehearse(const struct act *act)
+{
+	const struct step *step = act->first;
+
+	while (step < act->end && !trial_of(step))
+		step++;
+	if (step == act->end && !act->topology)
+		return STATUS_OK;
+	set_error_place(act->file, (act->topology ? act->first : step)->line);
+	fflush(NULL);
+
+	pid_t child = fork();
+
+	if (!child)
+		_exit(rehearse_privately(act));
+	return step_await(child);
+}
+
+static const char *topology_of(const struct step *up)
+{
+	struct options options = { 0 };
+
+	for (int i = 1; i < up->count;) {
+		char *error = NULL;
+		int used = options_take(&options, up->words + i, &error);
+
+		i += MAX(used, 1);
+		free(error);
+	}
+
+	const char *topology = options_get(&options, "topology") ?: "default";
+
+	options_free(&options);
+	return topology;
+}
+
+/* A file that an earlier step names may be that step's output. */
+static bool is_made_earlier(const struct scenario *scenario, const struct act *act)
+{
+	for (const struct step *step = scenario->steps; step < act->first; step++)
+		for (int i = 1; i < step->count && !step_is(step, "up", NULL); i++)
+			if (strstr(step->words[i], act->topology))
+				return true;
+	return false;
+}
+
+int scenario_rehearse(const struct scenario *scenario, const char *file)
+{
+	struct act act = { .file = file, .end = scenario->steps };
+	const struct step *last = scenario->steps + scenario->count;
+	int status = STATUS_OK;
+
+	while (act.end != last && !status) {
+		act.first = act.end++;
+		while (act.end < last && !step_is(act.end, "up", NULL))
+			act.end++;
+		act.topology = step_is(act.first, "up", NULL) ? topology_of(act.first) : NULL;
+		if (act.topology ? !is_made_earlier(scenario, &act) : is_fabric_running())
+			status = rehearse(&act);
+	}
+	return status;
+}
