@@ -44,6 +44,7 @@ bool request_number(struct request *request, const char *key, uint64_t max, uint
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 
+pid_t manager_pid(const struct daemon *daemon); /* of the one that --sm started, or 0 */
 const char *port_state_name(const struct port *port); /* "Down", "Init", "Armed", "Active" */
 
 /* These make the result an object, and add a member to it. */

@@ -28,6 +28,11 @@ struct manager {
 	bool sa_answers;
 };
 
+pid_t manager_pid(const struct daemon *daemon)
+{
+	return daemon->manager ? daemon->manager->pid : 0;
+}
+
 static bool has_cable(const struct port *port)
 {
 	return port->end->peer;
@@ -162,14 +167,12 @@ static void handle_progress(struct request *request)
 {
 	struct manager *manager = request->daemon->manager;
 
-	result_bool(request, "started", manager);
 	if (!manager)
 		return;
 
 	struct survey survey = survey_plane(request->daemon, manager->port);
 
 	probe_sa(manager);
-	result_number(request, "pid", manager->pid);
 	result_number(request, "ports", survey.ports);
 	result_number(request, "addressed", survey.addressed);
 	result_number(request, "active", survey.active);

@@ -154,6 +154,8 @@ static void handle_status(struct request *request)
 	result_text(request, "directory", "%s", daemon->dir);
 	result_number(request, "pid", getpid());
 	result_text(request, "sm", "%s", options_get(&daemon->options, "sm") ?: "static");
+	if (manager_pid(daemon))
+		result_number(request, "manager_pid", manager_pid(daemon));
 	result_number(request, "hosts", daemon->topology->host_count);
 	result_number(request, "switches", switches);
 	result_number(request, "links", ends / 2);

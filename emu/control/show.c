@@ -87,6 +87,16 @@ static void handle_show(struct request *request)
 
 REGISTER(control_commands, struct control_command, show) = { "show", handle_show };
 
+static void list_tables(struct table *table, struct daemon *daemon, struct node *node)
+{
+	FOR_EACH_REGISTERED(control_tables, struct control_table, kind) {
+		table_row(table);
+		table_text(table, "table", "%s", kind->name);
+	}
+}
+
+REGISTER(control_tables, struct control_table, tables) = { "tables", list_tables, true };
+
 static void list_keys(struct table *table, struct daemon *daemon, struct node *node)
 {
 	FOR_EACH_REGISTERED(control_keys, struct control_key, key) {

@@ -21,6 +21,9 @@ const struct command **commands_sorted(const char *group);
 /* Prints the help of a command or a group, or the overview for NULL. False if there is none. */
 bool print_help(FILE *out, const char *name);
 
+/* The text with a capital and a full stop, to free. */
+char *sentence(const char *text);
+
 /* "-t, --topology TOPOLOGY" and "softhfi exec [OPTION]... -- COMMAND...", to free. */
 char *option_synopsis(const struct command_option *option);
 char *command_synopsis(const struct command *command);

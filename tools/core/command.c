@@ -113,6 +113,12 @@ const struct command *command_find(int count, char **words, int *used)
 	return found;
 }
 
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct command_option *)a)->name,
+		      ((const struct command_option *)b)->name);
+}
+
 static int add_daemon_options(struct command_option list[MAX_OPTIONS], int count)
 {
 	FOR_EACH_UP_OPTION(spec)
@@ -136,6 +142,8 @@ int command_options(const struct command *command, struct command_option list[MA
 		if (extends && count < MAX_OPTIONS - 1)
 			list[count++] = extra->option;
 	}
+	if (command->starts_fabric)
+		qsort(list, count, sizeof(*list), by_name);
 	return count;
 }
 

@@ -5,7 +5,6 @@
 #include "emu/control/text.h"
 #include "tools/core/client.h"
 
-#define SHIM "libsofthfi-preload.so"
 #define PRELOAD_SEPARATORS ": "
 
 /* Open MPI comes before Slurm, whose rank is that of mpirun itself inside a batch job. */
@@ -60,7 +59,7 @@ static bool is_shim(const char *library)
 	const char *name = strrchr(library, '/');
 
 	name = name ? name + 1 : library;
-	return !strcmp(name, SHIM) || !strcmp(name, FABRIC_PRELOAD_LINK);
+	return !strcmp(name, SHIM_LIBRARY) || !strcmp(name, FABRIC_PRELOAD_LINK);
 }
 
 static void append_variable(const char *name, const char *text)
@@ -95,10 +94,10 @@ void leave_host(void)
 /* LD_PRELOAD cannot quote its separators, so a path that has one goes by a link. */
 static int load_shim(const char *dir)
 {
-	char *shim = installed_file(SHIM);
+	char *shim = installed_file(SHIM_LIBRARY);
 
 	if (!shim)
-		return fail(STATUS_REFUSED, "cannot find " SHIM "; reinstall softhfi");
+		return fail(STATUS_REFUSED, "cannot find " SHIM_LIBRARY "; reinstall softhfi");
 
 	char *link = xasprintf("%s/" FABRIC_PRELOAD_LINK, dir);
 	bool needs_link = strpbrk(shim, PRELOAD_SEPARATORS);
@@ -167,12 +166,25 @@ int enter_host(const struct call *call)
 	return status;
 }
 
+/* Debian installs the fabric's tools where an ordinary user's PATH does not look. */
+static void add_sbin_to_path(void)
+{
+	char *folders = xasprintf(":%s:", getenv("PATH") ?: "");
+
+	if (!getenv("PATH"))
+		setenv("PATH", "/usr/bin:/bin", true);
+	if (!strstr(folders, ":/usr/sbin:"))
+		append_variable("PATH", "/usr/sbin");
+	free(folders);
+}
+
 int exec_as_host(const struct call *call)
 {
 	int status = enter_host(call);
 
 	if (status)
 		return status;
+	add_sbin_to_path();
 	if (!option(call, "mount"))
 		warn_if_unreachable(call->args[0]);
 	fflush(NULL);
@@ -201,7 +213,7 @@ REGISTER(commands, struct command, exec) = {
 	.usage = "-- COMMAND...",
 	.summary = "Run a program as one of the fabric's hosts",
 	.help = "The program replaces softhfi. It and its children see the host's adapters in /sys "
-		"and /dev, and no others.",
+		"and /dev, and no others. /usr/sbin, where most fabric tools are, is added to its PATH.",
 	.example = "softhfi exec -n host2 -- ibstat\n"
 		   "mpirun -np 4 softhfi exec --by-rank -- ./a.out",
 	.options =

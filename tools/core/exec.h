@@ -4,6 +4,8 @@
 
 #include "tools/core/command.h"
 
+#define SHIM_LIBRARY "libsofthfi-preload.so"
+
 #define NODE_OPTION                                                                                    \
 	{                                                                                              \
 		"node", 'n', "HOST",                                                                   \

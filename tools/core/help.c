@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Help for the terminal. */
+#include <ctype.h>
+
 #include "tools/core/catalog.h"
 
 #define WIDTH 80
@@ -25,6 +27,14 @@ const struct command **commands_sorted(const char *group)
 	}
 	qsort(list, count, sizeof(*list), by_name);
 	return list;
+}
+
+char *sentence(const char *text)
+{
+	char *whole = xasprintf("%s%s", text, *text && strchr(text, '\0')[-1] == '.' ? "" : ".");
+
+	whole[0] = toupper((unsigned char)whole[0]);
+	return whole;
 }
 
 char *option_synopsis(const struct command_option *option)
@@ -95,8 +105,11 @@ static void print_command(FILE *out, const struct command *command)
 	if (count)
 		fputs("\nOptions:\n", out);
 	for (int i = 0; i < count; i++) {
+		char *meaning = sentence(options[i].help);
+
 		synopsis = option_synopsis(&options[i]);
-		print_entry(out, synopsis, options[i].help, OPTION_COLUMN);
+		print_entry(out, synopsis, meaning, OPTION_COLUMN);
+		free(meaning);
 		free(synopsis);
 	}
 	if (command->example)
