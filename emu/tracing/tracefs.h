@@ -20,7 +20,7 @@ struct tracefs_node {
 	const struct tracefs_file *file;
 	enum tracefs_scope scope;
 	struct tracing *tracing;
-	struct trace_session *session;
+	struct trace_session *session; /* from tracing_session(), so a node is not to be kept */
 	char events[TRACEFS_PATH_MAX]; /* the pattern for the events below it */
 	const struct trace_format *format; /* IN_EVENT */
 	/* It covers the rings whose number is `cpu`, modulo `cpu_count`. */
@@ -57,14 +57,14 @@ static inline bool tracefs_is_readable(const struct tracefs_file *file)
 /* Tools expect a folder for each of the machine's processors, and no more. */
 size_t tracefs_cpu_count(void);
 
-/* Finds the file at a path below the root, in node->session. Returns false if there is none. */
-bool tracefs_find(struct tracefs_node *node, const char *path);
+/* Finds the file at a path below the root. Returns false if there is none. */
+bool tracefs_find(struct tracefs_node *node, struct tracing *tracing, const char *path);
 
 /* For files of features that do not exist: they can be emptied, and no more. */
 int tracefs_store_nothing(struct tracefs_node *node, char *text);
 
 /*
- * Starts a thread that prints the node's records to a pipe, and gives it the node's session.
- * Returns the end to read or a negative errno, and says whether any text is on its way.
+ * Starts a thread that prints the node's records to a pipe. Returns the end to read or a negative
+ * errno, and says whether any text is on its way.
  */
-int tracefs_start_printing(struct tracefs_node *node, bool *has_text);
+int tracefs_start_printing(const struct tracefs_node *node, bool *has_text);

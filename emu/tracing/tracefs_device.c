@@ -13,79 +13,62 @@
 #define WRITE_MAX 4096 /* the kernel takes a page at a time, too */
 
 struct open_node {
-	struct tracefs_node node;
 	/* What read() has still to return. */
 	char *content;
 	size_t size;
 	size_t offset;
-	struct trace_reader *reader; /* for raw pages */
+	/* For raw pages. */
+	struct trace_session *session;
+	struct trace_reader *reader;
 	/* A line from stdio, which comes as a stream. */
 	char line[WRITE_MAX];
 	size_t line_length;
 	int line_error;
+	pid_t writer;
 };
 
-static void release(struct device_file *file)
+static bool find(struct tracefs_node *node, const struct device_file *file)
 {
-	struct open_node *open = file->state;
-
-	if (open->reader)
-		trace_reader_free(open->reader);
-	if (open->node.session)
-		trace_session_free(open->node.session);
-	free(open->content);
-	free(open);
-}
-
-static int check_access(struct tracefs_node *node, const struct device_file *file)
-{
-	int mode = file->flags & O_ACCMODE;
-
-	if (!node->session)
-		return -EIO;
-	if (!tracefs_find(node, file->name))
-		return file->flags & O_CREAT ? -EACCES : -ENOENT;
-	if (mode != O_RDONLY && !node->file->store)
-		return -EACCES;
-	return mode == O_RDONLY && !tracefs_is_readable(node->file) ? -EACCES : 0;
+	return tracefs_find(node, file->daemon->tracing, file->name);
 }
 
 static int open_file(struct device_file *file)
 {
+	bool writes = file->flags & O_ACCMODE;
+	struct tracefs_node node;
+
+	if (!find(&node, file))
+		return file->flags & O_CREAT ? -EACCES : -ENOENT;
+	if (writes ? !node.file->store : !tracefs_is_readable(node.file))
+		return -EACCES;
+	if (writes && file->flags & O_TRUNC && node.file->truncate)
+		node.file->truncate(&node);
+
 	struct open_node *open = file->state = xcalloc(1, sizeof(*open));
-	struct tracefs_node *node = &open->node;
 
-	node->tracing = file->daemon->tracing;
-	node->session = tracing_open(node->tracing);
-	node->writer = file->pid;
-
-	int error = check_access(node, file);
-
-	if (error)
-		release(file);
-	else if (file->flags & O_TRUNC && file->flags & O_ACCMODE && node->file->truncate)
-		node->file->truncate(node);
-	return error;
+	open->writer = file->pid;
+	return 0;
 }
 
-static void make_text(struct open_node *open)
+static void make_text(struct open_node *open, const struct tracefs_node *node)
 {
-	const struct tracefs_file *file = open->node.file;
+	if (open->content)
+		return;
+
 	FILE *out = must_have(open_memstream(&open->content, &open->size));
 
-	if (file->show)
-		file->show(out, &open->node);
-	else if (file->text)
-		fputs(file->text, out);
+	if (node->file->show)
+		node->file->show(out, node);
+	else if (node->file->text)
+		fputs(node->file->text, out);
 	fclose(out);
 }
 
-static bool make_page(struct open_node *open)
+static bool make_page(struct open_node *open, const struct tracefs_node *node)
 {
-	const struct tracefs_node *node = &open->node;
-
 	if (!open->reader) {
-		open->reader = trace_reader_of_cpu(node->session, node->cpu, node->cpu_count);
+		open->session = tracing_open(node->tracing) ?: trace_session_new();
+		open->reader = trace_reader_of_cpu(open->session, node->cpu, node->cpu_count);
 		open->content = xmalloc(TRACE_PAGE_SIZE);
 	} else if (!trace_reader_peek(open->reader)) {
 		trace_reader_fill(open->reader);
@@ -96,18 +79,19 @@ static bool make_page(struct open_node *open)
 	return open->size;
 }
 
-static int read_content(struct open_node *open, struct device_call *call)
+static int read_content(struct open_node *open, const struct tracefs_node *node,
+			struct device_call *call)
 {
-	bool raw = open->node.file->records == RECORDS_RAW;
+	bool raw = node->file->records == RECORDS_RAW;
 	uint32_t wanted, done = 0;
 
 	if (call->size != sizeof(wanted))
 		return -EINVAL;
 	memcpy(&wanted, call->data, sizeof(wanted));
 	wanted = MIN(wanted, CALL_MAX_DATA);
-	if (!raw && !open->content)
-		make_text(open);
-	while (done < wanted && (open->offset < open->size || (raw && make_page(open)))) {
+	if (!raw)
+		make_text(open, node);
+	while (done < wanted && (open->offset < open->size || (raw && make_page(open, node)))) {
 		size_t count = MIN(wanted - done, open->size - open->offset);
 
 		device_reply(call, open->content + open->offset, count);
@@ -117,28 +101,31 @@ static int read_content(struct open_node *open, struct device_call *call)
 	return raw && wanted && !done ? -EAGAIN : (int)done;
 }
 
-static int text_as_file(struct open_node *open)
+static int text_as_file(struct open_node *open, const struct tracefs_node *node)
 {
-	int fd = memfd_create(open->node.file->name, MFD_CLOEXEC);
+	make_text(open, node);
 
-	if (!open->content)
-		make_text(open);
-	if (fd < 0 || pwrite(fd, open->content, open->size, 0) == (ssize_t)open->size)
-		return fd < 0 ? -errno : fd;
+	int fd = memfd_create(node->file->name, MFD_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	if (pwrite(fd, open->content, open->size, 0) == (ssize_t)open->size)
+		return fd;
 	close(fd);
 	return -ENOMEM;
 }
 
 /* stdio reads past the shim, so text must come from a true descriptor. */
-static int substitute(struct open_node *open, struct device_call *call)
+static int substitute(struct open_node *open, const struct tracefs_node *node,
+		      struct device_call *call)
 {
 	bool has_text = false;
 
-	if (call->file->flags & O_ACCMODE || open->node.file->records == RECORDS_RAW)
+	if (call->file->flags & O_ACCMODE || node->file->records == RECORDS_RAW)
 		return 0;
 
-	int fd = open->node.file->records ? tracefs_start_printing(&open->node, &has_text) :
-					    text_as_file(open);
+	int fd = node->file->records ? tracefs_start_printing(node, &has_text) :
+				       text_as_file(open, node);
 
 	if (fd < 0)
 		return fd;
@@ -146,30 +133,35 @@ static int substitute(struct open_node *open, struct device_call *call)
 	return has_text;
 }
 
+static char *trim(char *text)
+{
+	for (char *end = strchr(text, '\0'); end > text && isspace((uint8_t)end[-1]);)
+		*--end = '\0';
+	while (isspace((uint8_t)*text))
+		text++;
+	return text;
+}
+
 static int store(struct device_file *file, const char *bytes, size_t size)
 {
-	struct tracefs_node *node = &((struct open_node *)file->state)->node;
-	char copy[WRITE_MAX + 1], *text = copy;
+	const struct open_node *open = file->state;
+	struct tracefs_node node;
+	char text[WRITE_MAX + 1];
 
-	if (!(file->flags & O_ACCMODE))
+	if (!size)
+		return 0;
+	if (!(file->flags & O_ACCMODE) || !find(&node, file))
 		return -EBADF;
 	size = MIN(size, WRITE_MAX);
-
-	char *end = mempcpy(copy, bytes, size);
-
-	while (!node->file->verbatim && end > text && isspace((uint8_t)end[-1]))
-		end--;
-	*end = '\0';
-	while (!node->file->verbatim && isspace((uint8_t)*text))
-		text++;
-	trace_session_refresh(node->session);
-	return size ? node->file->store(node, text) ?: (int)size : 0;
+	*(char *)mempcpy(text, bytes, size) = '\0';
+	node.writer = open->writer;
+	return node.file->store(&node, node.file->verbatim ? text : trim(text)) ?: (int)size;
 }
 
 static void end_line(struct device_file *file)
 {
 	struct open_node *open = file->state;
-	int result = open->line_length ? store(file, open->line, open->line_length) : 0;
+	int result = store(file, open->line, open->line_length);
 
 	if (result < 0)
 		open->line_error = result;
@@ -187,40 +179,50 @@ static void written(struct device_file *file, const char *bytes, size_t size)
 	}
 }
 
+static int take_line_error(struct open_node *open)
+{
+	int error = open->line_error;
+
+	open->line_error = 0;
+	return error;
+}
+
 static int answer(struct device_file *file, struct device_call *call)
 {
 	struct open_node *open = file->state;
+	struct tracefs_node node;
 
-	if (!open->node.session)
-		return -EBADF;
-	open->node.writer = call->pid;
+	open->writer = call->pid;
 	end_line(file);
-
-	int line_error = open->line_error;
-
 	switch (call->op) {
 	case TRACEFS_SUBSTITUTE:
-		return substitute(open, call);
+		return find(&node, file) ? substitute(open, &node, call) : -ENODEV;
 	case TRACEFS_READ:
-		return read_content(open, call);
+		return find(&node, file) ? read_content(open, &node, call) : -ENODEV;
 	case TRACEFS_WRITE:
 		return store(file, call->data, call->size);
 	case TRACEFS_SYNC:
-		open->line_error = 0;
-		return line_error;
+		return take_line_error(open);
 	default:
 		return -EINVAL;
 	}
 }
 
-static void finish(struct device_file *file)
+static void release(struct device_file *file)
 {
+	struct open_node *open = file->state;
+
 	end_line(file);
-	release(file);
+	if (open->reader) {
+		trace_reader_free(open->reader);
+		trace_session_free(open->session);
+	}
+	free(open->content);
+	free(open);
 }
 
 DEVICE_TYPE(tracefs) = { .name = TRACEFS_DEVICE,
 			 .open = open_file,
-			 .release = finish,
+			 .release = release,
 			 .call = answer,
 			 .written = written };

@@ -55,7 +55,7 @@ static void *print_records(void *argument)
 	return NULL;
 }
 
-int tracefs_start_printing(struct tracefs_node *node, bool *has_text)
+int tracefs_start_printing(const struct tracefs_node *node, bool *has_text)
 {
 	bool piped = node->file->records == RECORDS_PIPED;
 	pthread_t thread;
@@ -69,17 +69,17 @@ int tracefs_start_printing(struct tracefs_node *node, bool *has_text)
 	if (piped)
 		fcntl(ends[1], F_SETPIPE_SZ, TRACE_PAGE_SIZE);
 
+	struct trace_session *session = tracing_open(node->tracing) ?: trace_session_new();
 	struct printing *printing = xmalloc(sizeof(*printing));
 
 	*printing = (struct printing){
-		.stream = { node->session, must_have(fdopen(ends[1], "w")), TRACE_STYLE_FLAGS,
+		.stream = { session, must_have(fdopen(ends[1], "w")), TRACE_STYLE_FLAGS,
 			    .follows = piped, .consumes = piped, .hides_loss = !piped },
-		.reader = trace_reader_of_cpu(node->session, node->cpu, node->cpu_count),
+		.reader = trace_reader_of_cpu(session, node->cpu, node->cpu_count),
 	};
 	if (!piped)
 		print_heading(printing->stream.out, node);
 	*has_text = !piped || trace_reader_peek(printing->reader);
-	node->session = NULL;
 	thread_count++;
 	if (pthread_create(&thread, NULL, print_records, printing) == 0) {
 		pthread_detach(thread);

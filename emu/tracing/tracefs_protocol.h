@@ -12,12 +12,11 @@
 #define TRACEFS_PROC TRACEFS_VIEW "/proc" /* plain files that stand in for the machine's */
 
 /* The sysctls that tracing tools write, each with its usual value. */
-#define TRACEFS_SYSCTLS(F)         \
-	F(ftrace_dump_on_oops, 0)  \
-	F(ftrace_enabled, 1)       \
-	F(kptr_restrict, 0)        \
-	F(stack_tracer_enabled, 0) \
-	F(traceoff_on_warning, 0)  \
+#define TRACEFS_SYSCTLS(F)        \
+	F(ftrace_dump_on_oops, 0) \
+	F(ftrace_enabled, 1)      \
+	F(kptr_restrict, 0)       \
+	F(traceoff_on_warning, 0) \
 	F(tracepoint_printk, 0)
 
 enum tracefs_op {

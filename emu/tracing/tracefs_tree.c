@@ -61,11 +61,15 @@ static const char *enter_cpu(struct tracefs_node *node, const char *path)
 	return "";
 }
 
-bool tracefs_find(struct tracefs_node *node, const char *path)
+bool tracefs_find(struct tracefs_node *node, struct tracing *tracing, const char *path)
 {
-	node->scope = IN_ROOT;
-	node->cpu_count = 1;
-	snprintf(node->events, sizeof(node->events), "all");
+	*node = (struct tracefs_node){ .scope = IN_ROOT,
+				       .tracing = tracing,
+				       .session = tracing_session(tracing),
+				       .events = "all",
+				       .cpu_count = 1 };
+	if (!node->session)
+		return false;
 	if (enter(&path, "events"))
 		path = enter_events(node, path);
 	else if (enter(&path, "per_cpu"))
@@ -158,7 +162,7 @@ static int make_events(int dir_fd, const struct trace_session *session)
 static void update_tree(struct request *request)
 {
 	struct tracing *tracing = request->daemon->tracing;
-	struct trace_session *session = tracing_open(tracing);
+	struct trace_session *session = tracing_session(tracing);
 	int dir_fd = request->daemon->dir_fd;
 	int error = !session ? EIO : tracing->has_tracefs ? 0 : make_fixed_part(dir_fd);
 
@@ -166,8 +170,6 @@ static void update_tree(struct request *request)
 	tracing->has_tracefs |= !error;
 	if (error)
 		request_refuse(request, "cannot make the tracefs view: %s", strerror(error));
-	if (session)
-		trace_session_free(session);
 }
 
 REGISTER(control_commands, struct control_command, tracefs) = { TRACEFS_COMMAND, update_tree };

@@ -23,6 +23,26 @@ struct trace_session *tracing_open(const struct tracing *tracing)
 	return NULL;
 }
 
+static void forget_session(struct tracing *tracing)
+{
+	if (tracing->session)
+		trace_session_free(tracing->session);
+	tracing->session = NULL;
+}
+
+struct trace_session *tracing_session(struct tracing *tracing)
+{
+	/* A session only grows, so it must go when a program's source has been removed. */
+	for (size_t i = 0; tracing->session && i < tracing->session->source_count; i++)
+		if (access(tracing->session->sources[i]->path, F_OK))
+			forget_session(tracing);
+	if (tracing->session)
+		trace_session_refresh(tracing->session);
+	else
+		tracing->session = tracing_open(tracing);
+	return tracing->session;
+}
+
 void tracing_name_task(struct tracing *tracing, int32_t pid, const char *name)
 {
 	FILE *tasks = trace_source_append(tracing->source, TRACE_TASKS);
@@ -109,6 +129,7 @@ static void stop(struct daemon *daemon)
 		trace_ring_close(&tracing->writer.ring);
 		trace_settings_close(tracing->writer.settings);
 	}
+	forget_session(tracing);
 	free(tracing->source);
 	free(tracing->folder);
 	free(tracing);
@@ -177,6 +198,7 @@ int tracing_resize(struct tracing *tracing, size_t bytes)
 	if (error)
 		return error;
 	move_records(&tracing->writer, &ring);
+	forget_session(tracing);
 	trace_source_remove_ring(tracing->source, tracing->ring_number++);
 	return 0;
 }

@@ -21,6 +21,7 @@ struct tracing {
 	char *folder; /* the fabric's trace folder */
 	char *source; /* ours, within it */
 	unsigned int ring_number;
+	struct trace_session *session; /* for tracing_session() */
 	bool has_tracefs; /* its tree is made on first use */
 	struct tracefs tracefs;
 	LIST_HEAD(, capture) captures;
@@ -28,6 +29,9 @@ struct tracing {
 
 /* A new session on the fabric's trace, for the caller to free. NULL if the folder is damaged. */
 struct trace_session *tracing_open(const struct tracing *tracing);
+
+/* The same but much faster, and lent: it lasts until the next call or resizing. */
+struct trace_session *tracing_session(struct tracing *tracing);
 
 /* Moves the unread records to a ring of another size. Returns 0 or a negative errno. */
 int tracing_resize(struct tracing *tracing, size_t bytes);

@@ -9,7 +9,7 @@ static void print_errors(FILE *out, const struct trace_record *record, void *sta
 	uint64_t errors = trace_record_number(record, "eflags");
 
 	if (errors)
-		fprintf(out, "error    packet for context %" PRIu64 " with RHF flags %#" PRIx64,
+		fprintf(out, "error      packet for context %" PRIu64 " with RHF flags %#" PRIx64,
 			trace_record_number(record, "ctxt"), errors);
 }
 

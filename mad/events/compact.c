@@ -9,6 +9,10 @@
 #include "mad/events/names.h"
 #include "trace/text.h"
 
+#define FLIGHTS_MAX 256
+#define FLIGHT_OVERDUE (20 * NS_PER_MS) /* between two hops; it was probably dropped */
+#define RETURNING 0x8000 /* in a directed SMP's status */
+
 struct header {
 	int32_t pid; /* 0 if none has been seen */
 	uint8_t class, class_version, method;
@@ -21,11 +25,23 @@ struct route {
 	int32_t pid;
 	uint8_t hop_pointer, hop_count;
 	uint8_t path[SMP_PATH_SIZE];
+	bool returning;
+};
+
+/* A directed SMP on its way. A switch's events hold no header, so it is known by its route. */
+struct flight {
+	struct header header;
+	struct route route; /* with the hop pointer that the next node will see */
+	uint64_t time;
 };
 
 struct recent {
+	struct header written; /* by a program */
 	struct header received;
 	struct route outgoing;
+	bool just_received;
+	struct flight flights[FLIGHTS_MAX]; /* oldest first */
+	size_t flight_count;
 };
 
 static struct header header_of(const struct trace_record *record)
@@ -52,6 +68,9 @@ static struct route route_of(const struct trace_record *record)
 	const uint8_t *path = trace_record_bytes(record, "initial_path", &length);
 
 	memcpy(route.path, path, MIN(length, sizeof(route.path)));
+	/* The last node notes its port in the return path, before the SMP turns round. */
+	path = trace_record_bytes(record, "return_path", &length);
+	route.returning = route.hop_count < length && path[route.hop_count];
 	return route;
 }
 
@@ -66,9 +85,9 @@ static void print_name(FILE *out, const char *name, const char *kind, unsigned i
 static void print_header(FILE *out, const char *verb, const struct header *header)
 {
 	bool directed = header->class == UMAD_CLASS_SUBN_DIRECTED_ROUTE;
-	unsigned int status = header->status & (directed ? 0x7fff : 0xffff);
+	unsigned int status = header->status & ~(directed ? RETURNING : 0);
 
-	fprintf(out, "%-9s", verb);
+	fprintf(out, "%-10s ", verb);
 	print_name(out, mad_class_name(header->class), "Class", header->class);
 	print_name(out, mad_method_name(header->method), "Method", header->method);
 	fputc('(', out);
@@ -88,6 +107,73 @@ static void print_path(FILE *out, const struct route *route)
 		fprintf(out, ",%u", route->path[hop]);
 }
 
+static void remove_flight(struct recent *recent, struct flight *flight)
+{
+	struct flight *end = recent->flights + --recent->flight_count;
+
+	memmove(flight, flight + 1, (end - flight) * sizeof(*flight));
+}
+
+static void add_flight(struct recent *recent, const struct header *header, struct route route,
+		       uint64_t time)
+{
+	route.returning = header->status & RETURNING;
+	route.hop_pointer += route.returning ? -1 : 1;
+	if (!route.hop_pointer || route.hop_pointer > route.hop_count)
+		return;
+	if (recent->flight_count == FLIGHTS_MAX)
+		remove_flight(recent, recent->flights);
+	recent->flights[recent->flight_count++] = (struct flight){ *header, route, time };
+}
+
+/* Nodes serve packets in order, so the oldest SMP that fits is the one, unless it is overdue. */
+static struct flight *find_flight(struct recent *recent, const struct route *route, uint64_t time)
+{
+	struct flight *found = NULL;
+
+	for (struct flight *flight = recent->flights;
+	     flight < recent->flights + recent->flight_count; flight++) {
+		const struct route *known = &flight->route;
+
+		if (known->hop_pointer != route->hop_pointer ||
+		    known->hop_count != route->hop_count ||
+		    memcmp(known->path, route->path, sizeof(route->path)) != 0)
+			continue;
+		if (!found || known->returning == route->returning)
+			found = flight;
+		if (known->returning == route->returning && time - flight->time < FLIGHT_OVERDUE)
+			break;
+	}
+	return found;
+}
+
+static void print_hop(FILE *out, const struct trace_record *record, struct recent *recent)
+{
+	struct route route = route_of(record);
+	struct flight *flight = find_flight(recent, &route, record->time);
+	struct header header = { 0 };
+	char verb[16];
+
+	if (flight) {
+		header = flight->header;
+		remove_flight(recent, flight);
+	}
+	if (recent->just_received && recent->received.pid == record->pid)
+		header = recent->received;
+	if (header.pid ? header.status & RETURNING : route.returning)
+		snprintf(verb, sizeof(verb), "back %d/%u", route.hop_count + 1 - route.hop_pointer,
+			 route.hop_count);
+	else
+		snprintf(verb, sizeof(verb), "hop %u/%u", route.hop_pointer, route.hop_count);
+	if (header.pid) {
+		print_header(out, verb, &header);
+		add_flight(recent, &header, route, record->time);
+	} else {
+		fprintf(out, "%-10s SMP", verb);
+	}
+	print_path(out, &route);
+}
+
 static void print_received(FILE *out, const struct trace_record *record, struct recent *recent)
 {
 	recent->received = header_of(record);
@@ -97,36 +183,39 @@ static void print_received(FILE *out, const struct trace_record *record, struct 
 	fprintf(out, " from lid %" PRIu64, trace_record_number(record, "slid"));
 }
 
-static void print_hop(FILE *out, const struct trace_record *record, struct recent *recent)
+static void note_written(FILE *out, const struct trace_record *record, struct recent *recent)
 {
-	struct route route = route_of(record);
-	char verb[16];
-
-	snprintf(verb, sizeof(verb), "hop %u/%u", route.hop_pointer, route.hop_count);
-	if (recent->received.pid == record->pid)
-		print_header(out, verb, &recent->received);
-	else
-		fprintf(out, "%-9sSMP", verb);
-	print_path(out, &route);
+	recent->written = header_of(record);
 }
 
-static void note_outgoing(FILE *out, const struct trace_record *record, struct recent *recent)
+/* An SMP for the node itself is never sent. */
+static void print_local(FILE *out, const struct trace_record *record, struct recent *recent)
 {
 	recent->outgoing = route_of(record);
+	if (!recent->outgoing.hop_count && recent->written.pid == record->pid) {
+		print_header(out, "local", &recent->written);
+		print_path(out, &recent->outgoing);
+	}
+	recent->written.pid = 0;
 }
 
-/* Forwarding an SMP or answering a MAD needs no line beyond that of receiving it. */
 static void print_sent(FILE *out, const struct trace_record *record, struct recent *recent)
 {
 	struct header header = header_of(record);
+	bool has_route = header.class == UMAD_CLASS_SUBN_DIRECTED_ROUTE &&
+			 recent->outgoing.pid == record->pid;
 
-	if (header.pid == recent->received.pid && header.tid == recent->received.tid)
+	if (has_route)
+		add_flight(recent, &header, recent->outgoing, record->time);
+	/* An answer at once needs no line beyond that of the question's arrival. */
+	if (header.pid == recent->received.pid && header.tid == recent->received.tid &&
+	    header.method & UMAD_METHOD_RESP_MASK)
 		return;
 	print_header(out, "send", &header);
-	if (header.class != UMAD_CLASS_SUBN_DIRECTED_ROUTE)
-		fprintf(out, " to lid %" PRIu64, trace_record_number(record, "dlid"));
-	else if (recent->outgoing.pid == record->pid)
+	if (has_route)
 		print_path(out, &recent->outgoing);
+	else
+		fprintf(out, " to lid %" PRIu64, trace_record_number(record, "dlid"));
 }
 
 static void print_timeout(FILE *out, const struct trace_record *record, struct recent *recent)
@@ -145,15 +234,18 @@ static void print_compact(FILE *out, const struct trace_record *record, void *st
 		{ "ib_mad_recv_done_handler", print_received },
 		{ "ib_mad_handle_opa_smi", print_hop },
 		{ "ib_mad_handle_ib_smi", print_hop },
-		{ "ib_mad_handle_out_opa_smi", note_outgoing },
-		{ "ib_mad_handle_out_ib_smi", note_outgoing },
+		{ "ib_mad_handle_out_opa_smi", print_local },
+		{ "ib_mad_handle_out_ib_smi", print_local },
 		{ "ib_mad_ib_send_mad", print_sent },
+		{ "ib_umad_write", note_written },
 		{ "ib_umad_read_send", print_timeout },
 	};
+	struct recent *recent = state;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		if (strcmp(record->format->name, lines[i].event) == 0)
-			lines[i].print(out, record, state);
+			lines[i].print(out, record, recent);
+	recent->just_received = strcmp(record->format->name, lines[0].event) == 0;
 }
 
 REGISTER(trace_printers, struct trace_printer, mads) = { "ib_*mad:", true, sizeof(struct recent),

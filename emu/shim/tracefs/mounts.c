@@ -53,6 +53,7 @@ static bool uses_libtracefs(void)
 TREE_RULE(tracefs, TRACEFS_MOUNT, TRACEFS_ROOT);
 TREE_RULE(debugfs, DEBUGFS_MOUNT, TRACEFS_DEBUG);
 TRACEFS_SYSCTLS(SYSCTL_RULE)
+SYSCTL_RULE(stack_tracer_enabled, absent)
 /* trace-cmd copies the kernel's symbols into its files. Profilers keep the true ones. */
 RULE(kallsyms, "/proc/kallsyms", TRACEFS_PROC "/kallsyms", .applies = uses_libtracefs);
 

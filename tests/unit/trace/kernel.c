@@ -74,3 +74,87 @@ TEST(observed_records_print_as_the_kernel_printed_them)
 	trace_text_free(text);
 	trace_memory_free(writer);
 }
+
+/* Everything but the name of the type, for which we may have a plainer one. */
+static void assert_same_fields(const struct trace_format *ours, FILE *file)
+{
+	char description[1 << 15] = "kernel\n";
+	size_t start = strlen(description);
+
+	ck_assert_uint_gt(fread(description + start, 1, sizeof(description) - start - 1, file), 0);
+
+	struct trace_format *kernels = trace_format_parse(description);
+
+	ck_assert_uint_eq(ours->field_count, kernels->field_count);
+	for (size_t i = 0; i < ours->field_count; i++) {
+		const struct trace_format_field *field = &ours->fields[i];
+
+		ck_assert_str_eq(field->name, kernels->fields[i].name);
+		ck_assert_msg(
+			!memcmp(&field->place, &kernels->fields[i].place, sizeof(field->place)),
+			"%s of %s differs", field->name, ours->name);
+	}
+	trace_format_free(kernels);
+}
+
+TEST(events_have_the_kernels_layout)
+{
+	if (kernel_is_absent())
+		return;
+
+	struct trace_writer *writer = trace_memory_new(0);
+	struct trace_session *session = trace_memory_session(writer);
+
+	for (size_t i = 0; i < session->format_count; i++) {
+		const struct trace_format *format = session->formats[i];
+		char *path = xasprintf(KERNEL "%s/%s.format", format->system, format->name);
+		FILE *file = fopen(path, "r");
+
+		/* The fault events need a kernel option that Debian leaves off. */
+		ck_assert_msg(file || !strcmp(format->system, "softhfi") ||
+				      !strcmp(format->system, "unit_test") ||
+				      strstr(format->name, "hfi1_fault_"),
+			      "the kernel has no %s", path);
+		if (file) {
+			assert_same_fields(format, file);
+			fclose(file);
+		}
+		free(path);
+	}
+	trace_memory_free(writer);
+}
+
+static void read_page(const char *name, struct trace_page *page)
+{
+	FILE *file = fopen(name, "r");
+
+	ck_assert_uint_eq(fread(page, sizeof(*page), 1, file), 1);
+	fclose(file);
+}
+
+/* Walks the kernel's page by the rules of its header_event, and writes the same records. */
+TEST(our_pages_are_the_kernels)
+{
+	if (kernel_is_absent())
+		return;
+
+	struct trace_writer *head = trace_memory_new(0);
+	struct trace_ring_writer *writer = container_of(head, struct trace_ring_writer, head);
+	struct trace_page page;
+
+	read_page(KERNEL "observed/first-page.bin", &page);
+	for (uint64_t time = page.time, at = 0; at < page.commit;) {
+		uint32_t word[2];
+
+		memcpy(word, page.data + at, sizeof(word));
+
+		size_t words = word[0] & 31, size = words ? 4 * words : word[1] - 4;
+
+		at += words ? 4 : 8;
+		trace_writer_put(writer, time += word[0] >> 5, page.data + at, size);
+		at += size;
+	}
+	ck_assert_uint_eq(writer->written, 53);
+	ck_assert_mem_eq(writer->ring.pages, &page, 16 + page.commit);
+	trace_memory_free(head);
+}

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('kernel.c')
+unit_sources += files('filter.c', 'headers.c', 'kernel.c', 'ring.c', 'samples.c', 'text.c')
