@@ -11,14 +11,19 @@
 static const char too_large[] = "it is too large";
 static const char not_text[] = "it is not text: unpack it, or save it as UTF-8";
 
-static bool is_utf16(const char *data, size_t size)
+/* iconv's name for the text's encoding, or NULL if it is not UTF-16. Our formats start in ASCII. */
+static const char *utf16_name(const char *data, size_t size)
 {
-	return size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2));
+	if (size < 2)
+		return NULL;
+	if (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2))
+		return "UTF-16";
+	return !data[0] == !data[1] ? NULL : data[0] ? "UTF-16LE" : "UTF-16BE";
 }
 
 static const char *from_utf16(struct text *text, size_t *size)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	iconv_t converter = iconv_open("UTF-8", utf16_name(text->bytes, *size));
 
 	if (converter == (iconv_t)-1)
 		return "this system cannot read UTF-16: save it as UTF-8";
@@ -35,24 +40,29 @@ static const char *from_utf16(struct text *text, size_t *size)
 	return result == (size_t)-1 ? "its UTF-16 is damaged or cut short" : NULL;
 }
 
-static void unify_line_ends(char *bytes)
+/* Undoes what terminals and web pages add: returns, colours and no-break spaces. */
+static void make_plain(char *bytes)
 {
-	char *out = strchr(bytes, '\r');
+	char *out = strpbrk(bytes, "\r\e\xc2");
 
 	if (!out)
 		return;
-	for (const char *in = out; *in; in++) {
-		if (*in != '\r') {
-			*out++ = *in;
-			continue;
+	for (const char *in = out; *in;) {
+		if (*in == '\r') {
+			size_t returns = strspn(in, "\r");
+
+			in += returns;
+			if (*in != '\n')
+				out = (char *)memset(out, '\n', returns) + returns;
+		} else if (in[0] == '\e' && in[1] == '[') {
+			in += 2 + strspn(in + 2, "0123456789;?");
+			in += !!isalpha((unsigned char)*in);
+		} else if (in[0] == '\xc2' && in[1] == '\xa0') {
+			in += 2;
+			*out++ = ' ';
+		} else {
+			*out++ = *in++;
 		}
-
-		/* A terminal log has several returns before one line feed. */
-		size_t returns = strspn(in, "\r");
-
-		in += returns - 1;
-		if (in[1] != '\n')
-			out = (char *)memset(out, '\n', returns) + returns;
 	}
 	*out = '\0';
 }
@@ -60,14 +70,14 @@ static void unify_line_ends(char *bytes)
 /* `bytes` has room for a terminator. */
 static const char *decode(struct text *text, size_t size)
 {
-	const char *problem = is_utf16(text->bytes, size) ? from_utf16(text, &size) : NULL;
+	const char *problem = utf16_name(text->bytes, size) ? from_utf16(text, &size) : NULL;
 
 	if (problem)
 		return problem;
 	if (memchr(text->bytes, '\0', size))
 		return not_text;
 	text->bytes[size] = '\0';
-	unify_line_ends(text->bytes);
+	make_plain(text->bytes);
 	text->next = text->bytes + (strncmp(text->bytes, "\xef\xbb\xbf", 3) ? 0 : 3);
 	return NULL;
 }
@@ -95,7 +105,7 @@ static const char *read_all(struct text *text, int fd, size_t limit)
 
 		if (got <= 0)
 			return got ? strerror(errno) : decode(text, size);
-		if (memchr(text->bytes + size, '\0', got) && !is_utf16(text->bytes, size + got))
+		if (memchr(text->bytes + size, '\0', got) && !utf16_name(text->bytes, size + got))
 			return not_text;
 		size += got;
 		if (size > limit)

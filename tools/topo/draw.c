@@ -25,8 +25,8 @@ static const char *const edge_styles[] = {
 /* A node, or the folded adapters of a switch, drawn under the index of the first of them. */
 struct box {
 	uint32_t drawn_as;
-	uint32_t members, last_member;
-	uint32_t level; /* hops from the nearest adapter */
+	uint32_t members, first_by_name, last_by_name;
+	uint32_t level; /* 0 for adapters, 1 for leaves, and so on up */
 };
 
 /* One link, or all the healthy ones between two boxes. */
@@ -64,15 +64,34 @@ static void put_text(FILE *out, const char *text)
 	}
 }
 
+static unsigned int adapters_on(const struct topology *topology, uint32_t node)
+{
+	unsigned int count = 0;
+
+	for (int port = 1;
+	     topology->nodes[node].is_switch && port <= topology->nodes[node].port_count; port++) {
+		const struct topo_end *far = topology_peer(topology, node, port);
+
+		count += far && !topology->nodes[far->node].is_switch;
+	}
+	return count;
+}
+
+/* A spine often has an adapter or two, for a manager or for storage, and is no leaf for that. */
 static void find_levels(struct picture *picture)
 {
 	const struct topology *topology = picture->topology;
 	uint32_t *queue = xcalloc(topology->node_count, sizeof(*queue)), queued = 0;
+	unsigned int most = 1;
 
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		most = MAX(most, adapters_on(topology, i));
 	for (uint32_t i = 0; i < topology->node_count; i++) {
-		picture->boxes[i] =
-			(struct box){ i, 1, i, topology->nodes[i].is_switch ? NO_LEVEL : 0 };
-		if (!topology->nodes[i].is_switch)
+		bool is_leaf = 4 * adapters_on(topology, i) >= most;
+		uint32_t level = is_leaf ? 1 : topology->nodes[i].is_switch ? NO_LEVEL : 0;
+
+		picture->boxes[i] = (struct box){ i, 1, i, i, level };
+		if (is_leaf)
 			queue[queued++] = i;
 	}
 	for (uint32_t next = 0; next < queued; next++) {
@@ -110,6 +129,20 @@ static int sole_switch(const struct picture *picture, uint32_t adapter)
 	return found;
 }
 
+static void fold_into(struct picture *picture, uint32_t first, uint32_t adapter)
+{
+	const struct topology *topology = picture->topology;
+	const char *name = topology_node_name(topology, adapter);
+	struct box *box = &picture->boxes[first];
+
+	picture->boxes[adapter].drawn_as = first;
+	box->members++;
+	if (strverscmp(name, topology_node_name(topology, box->first_by_name)) < 0)
+		box->first_by_name = adapter;
+	if (strverscmp(name, topology_node_name(topology, box->last_by_name)) > 0)
+		box->last_by_name = adapter;
+}
+
 static void fold_hosts(struct picture *picture)
 {
 	struct topo_map *firsts = NULL;
@@ -119,9 +152,7 @@ static void fold_hosts(struct picture *picture)
 		int first = topo_map_get(firsts, &sw, sizeof(sw));
 
 		if (first >= 0) {
-			picture->boxes[i].drawn_as = first;
-			picture->boxes[first].members++;
-			picture->boxes[first].last_member = i;
+			fold_into(picture, first, i);
 		} else if (sw >= 0) {
 			topo_map_put(&firsts, &sw, sizeof(sw), i);
 		}
@@ -209,9 +240,9 @@ static void put_box(const struct picture *picture, uint32_t index)
 	fprintf(out, "\tn%u [label=\"", index);
 	if (box->members > 1) {
 		fprintf(out, "%u adapters: ", box->members);
-		put_text(out, topology_node_name(picture->topology, index));
+		put_text(out, topology_node_name(picture->topology, box->first_by_name));
 		fputs(" … ", out);
-		put_text(out, topology_node_name(picture->topology, box->last_member));
+		put_text(out, topology_node_name(picture->topology, box->last_by_name));
 		fputs("\", shape=box3d", out);
 	} else {
 		put_text(out, *node->description ? node->description :
@@ -230,7 +261,7 @@ static void put_edge_text(const struct picture *picture, const struct edge *edge
 	if (edge->links > 1)
 		fprintf(out, " %u links", edge->links);
 	else if (nodes[edge->lower.node].is_switch)
-		fprintf(out, " ports %u–%u", edge->upper.port, edge->lower.port);
+		fprintf(out, " port %u to %u", edge->upper.port, edge->lower.port);
 	else
 		fprintf(out, " port %u", edge->upper.port);
 	if (edge->links == 1 && (port->width != 4 || port->lane_mbps != TOPO_EDR))
