@@ -20,6 +20,8 @@ void hfi_init(struct hfi *hfi, struct hfi_shared *shared)
 	snprintf(hfi->name, sizeof(hfi->name), "hfi1_%u", hfi->node.unit);
 	snprintf(hfi->pci_name, sizeof(hfi->pci_name), "0000:%02x:00.0",
 		 (uint8_t)(FIRST_PCI_BUS + hfi->node.unit));
+	hfi1_dbg(&hfi->node.task, FIRMWARE, "%s at %s has no firmware to load", hfi->name,
+		 hfi->pci_name);
 }
 
 static void destroy_client(struct hfi_client **slot)
