@@ -208,6 +208,6 @@ int id_listen(struct ucma_id *id, int backlog)
 	id->reuse_address = false;
 	id->backlog = backlog > 0 ? MIN(backlog, MAX_BACKLOG) : MAX_BACKLOG;
 	for (struct port *port = NULL; (port = host_next_port(id->file, port));)
-		cm_listen(port, &id->file->ucma->listener);
+		cm_listen(port, &id->file->ucma->listener, id->service->key.id);
 	return 0;
 }

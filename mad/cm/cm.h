@@ -90,8 +90,8 @@ struct cm_listener {
 				   const struct cm_request *request);
 };
 
-/* A port has one listener, for all services. NULL removes it. */
-void cm_listen(struct port *port, struct cm_listener *listener);
+/* A port has one listener for all services, who calls this for each that it starts. */
+void cm_listen(struct port *port, struct cm_listener *listener, uint64_t service_id);
 void cm_adopt(struct cm_id *id, cm_handler *handler, void *owner);
 
 /*

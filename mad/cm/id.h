@@ -86,6 +86,8 @@ struct cm {
 	struct mad_agent *agent;
 	struct cm_listener *listener;
 	struct cm_entry *index;
+	TAILQ_HEAD(, held_request) held;
+	unsigned int held_count;
 };
 
 struct cm_id {

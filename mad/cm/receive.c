@@ -6,6 +6,66 @@
 
 DROP_REASON(cm_unsupported, COUNT, "a CM message that is unknown, or about alternate paths");
 
+#define HOLD_TIME (500 * NS_PER_MS)
+#define MAX_HELD 64
+
+/*
+ * perftest connects a second time without waiting for its server to listen again. It gets away
+ * with that on hardware, where resolving a path takes longer than here. So a REQ for no service,
+ * from a peer that has a connection already, waits a little for a listener.
+ */
+struct held_request {
+	struct cm *cm;
+	struct mad_address from;
+	uint8_t mad[MAD_SIZE_IB];
+	struct timer timer;
+	TAILQ_ENTRY(held_request) link;
+};
+
+static void receive_message(struct cm *cm, const struct mad_message *message, bool may_hold);
+
+static void forget_held(struct held_request *held)
+{
+	timer_stop(held->cm->port->node->model, &held->timer);
+	TAILQ_REMOVE(&held->cm->held, held, link);
+	held->cm->held_count--;
+	free(held);
+}
+
+static void release_held(struct timer *timer)
+{
+	struct held_request *held = container_of(timer, struct held_request, timer);
+
+	receive_message(held->cm, &(struct mad_message){ held->from, held->mad }, false);
+	forget_held(held);
+}
+
+static bool is_connected_to(const struct cm *cm, uint64_t guid)
+{
+	for (const struct cm_entry *entry = cm->index; entry; entry = entry->hh.next)
+		if (entry->key.peer == guid && entry->id->state == CM_ESTABLISHED)
+			return true;
+	return false;
+}
+
+static bool hold(struct cm *cm, const struct mad_message *req)
+{
+	struct model *model = cm->port->node->model;
+
+	if (model->options.strict || cm->held_count == MAX_HELD ||
+	    !is_connected_to(cm, cm_req_guid(req->data)))
+		return false;
+
+	struct held_request *held = xmalloc(sizeof(*held));
+
+	*held = (struct held_request){ cm, req->address, .timer.fire = release_held };
+	memcpy(held->mad, req->data, sizeof(held->mad));
+	TAILQ_INSERT_TAIL(&cm->held, held, link);
+	cm->held_count++;
+	timer_start(model, &held->timer, HOLD_TIME);
+	return true;
+}
+
 static void remember_offer(struct cm_id *id, const uint8_t *mad, const struct cm_event *details)
 {
 	id->remote_id = cm_sender_id(mad);
@@ -76,7 +136,7 @@ static enum cm_verdict offer_to_listener(struct cm_id *id, const struct cm_offer
 }
 
 static void take_request(struct cm *cm, enum cm_input input, const struct mad_message *message,
-			 const struct cm_event *details)
+			 const struct cm_event *details, bool may_hold)
 {
 	const uint8_t *mad = message->data;
 	struct cm_id *id = cm_id_new(cm);
@@ -98,7 +158,8 @@ static void take_request(struct cm *cm, enum cm_input input, const struct mad_me
 	case CM_TAKEN:
 		return;
 	case CM_NO_SERVICE:
-		reject(id, lookup ? CM_LOOKUP_NO_SERVICE : CM_REJECT_NO_SERVICE);
+		if (lookup || !may_hold || !hold(cm, message))
+			reject(id, lookup ? CM_LOOKUP_NO_SERVICE : CM_REJECT_NO_SERVICE);
 		break;
 	case CM_REFUSED:
 		cm_reject(id, CM_REJECT_CONSUMER, &(struct cm_offer){});
@@ -161,9 +222,8 @@ static void take_mra(struct cm_id *id, const uint8_t *mad)
 			    cm_duration(cm_mra_timeout(mad)) + cm_duration(id->ack_timeout));
 }
 
-static void receive(struct mad_agent *agent, const struct mad_message *message)
+static void receive_message(struct cm *cm, const struct mad_message *message, bool may_hold)
 {
-	struct cm *cm = agent->params.owner;
 	const uint8_t *mad = message->data;
 	enum cm_input input = cm_message_of(mad);
 
@@ -176,7 +236,7 @@ static void receive(struct mad_agent *agent, const struct mad_message *message)
 	struct cm_id *id = match(cm, input, message);
 
 	if (!id && (input == CM_REQ || input == CM_SIDR_REQ)) {
-		take_request(cm, input, message, &details);
+		take_request(cm, input, message, &details, may_hold);
 	} else if (!id) {
 		take_stray(cm, input, message);
 	} else if (input == CM_REP && id->state == CM_REQ_SENT) {
@@ -188,6 +248,11 @@ static void receive(struct mad_agent *agent, const struct mad_message *message)
 			id->tid = mad_tid(mad);
 		cm_step(id, input, &details);
 	}
+}
+
+static void receive(struct mad_agent *agent, const struct mad_message *message)
+{
+	receive_message(agent->params.owner, message, true);
 }
 
 static void *start(struct port *port)
@@ -204,6 +269,7 @@ static void *start(struct port *port)
 	};
 
 	cm->port = port;
+	TAILQ_INIT(&cm->held);
 	/* If a program took the class first, the messages are its own, and we can only send. */
 	if (mad_agent_register(port, &params, &cm->agent)) {
 		params.class = params.class_version = params.methods[0] = 0;
@@ -217,6 +283,8 @@ static void stop(void *state)
 {
 	struct cm *cm = state;
 
+	TAILQ_FOREACH_SAFE(held, &cm->held, link)
+		forget_held(held);
 	mad_agent_unregister(cm->agent);
 	free(cm);
 }
@@ -229,7 +297,12 @@ struct cm *cm_of(struct port *port)
 	return mad_service_state(port, &cm_service);
 }
 
-void cm_listen(struct port *port, struct cm_listener *listener)
+void cm_listen(struct port *port, struct cm_listener *listener, uint64_t service_id)
 {
-	cm_of(port)->listener = listener;
+	struct cm *cm = cm_of(port);
+
+	cm->listener = listener;
+	TAILQ_FOREACH_SAFE(held, &cm->held, link)
+		if (cm_req_service_id(held->mad) == service_id)
+			release_held(&held->timer);
 }

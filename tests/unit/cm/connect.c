@@ -159,6 +159,30 @@ TEST(a_host_that_never_opened_the_device_rejects)
 	scene_close(&scene);
 }
 
+TEST(a_connected_peer_may_be_a_little_ahead_of_the_next_listener)
+{
+	scene_open(&scene, 1);
+
+	struct pair pair = establish(&scene);
+
+	/* The accepted id does not hold the port. */
+	MUST(server, DESTROY_ID, destroy_id, 1, pair.listener);
+	connect_to(client, RDMA_PS_TCP, "127.77.0.1", 1);
+	expect_no_event(client);
+	advance(NS_PER_S);
+	expect_event(client, EVENT_REJECTED, CM_REJECT_NO_SERVICE);
+
+	connect_to(client, RDMA_PS_TCP, "127.77.0.1", 2);
+	listen_on(server, RDMA_PS_IB, "0.0.0.0", 0);
+	expect_no_event(client);
+	listen_on(server, RDMA_PS_TCP, "127.77.0.1", 0);
+	ck_assert_uint_eq(expect_event(server, EVENT_CONNECT_REQUEST, 0).param.conn.qp_num, 2);
+	advance(NS_PER_S);
+	expect_no_event(client);
+	expect_no_event(server);
+	scene_close(&scene);
+}
+
 TEST(a_rejection_carries_its_data)
 {
 	uint32_t id;
