@@ -248,6 +248,7 @@ DEVICE_TYPE(hfi1) = {
 	.release = release_file,
 	.call = call,
 	.call_name = call_name,
+	.knows_call = user_has_ioctl,
 	.serve = serve,
 };
 

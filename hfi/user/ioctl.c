@@ -204,3 +204,11 @@ const char *user_ioctl_name(uint32_t request)
 
 	return command ? command->name : NULL;
 }
+
+bool user_has_ioctl(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i].name, name))
+			return true;
+	return false;
+}

@@ -49,12 +49,11 @@ static void show_tails(struct user_context *context)
 
 static void interrupt(struct user_context *context, const struct packet *packet)
 {
-	bool urgent = context->poll_type == HFI1_POLL_TYPE_URGENT &&
-		      kdeth_interrupt(packet_kdeth(packet));
+	bool only_urgent = context->poll_type == HFI1_POLL_TYPE_URGENT;
 
 	for_each_sharer(context, file)
 	{
-		if (urgent || file->awaits_packet)
+		if (only_urgent ? kdeth_interrupt(packet_kdeth(packet)) : file->awaits_packet)
 			context->adapter->driver->ops->interrupt(file);
 		file->awaits_packet = false;
 	}

@@ -56,18 +56,17 @@ static void map(struct user_file *file, unsigned int index, uint64_t address, ui
 
 static void unmap(struct user_file *file, unsigned int index)
 {
-	trace_entry(file, hfi1_exp_tid_unreg, index, .pa = entry_of(file, index)->address);
+	const struct tid_entry *entry = entry_of(file, index);
+
+	trace_entry(file, hfi1_exp_tid_unreg, index, .pa = entry->address);
 	tid_invalidate(&file->context->tids, index);
+	ops_of(file)->unwatch(file, entry->address, end_of(entry));
 }
 
 static void give_back(struct user_file *file, unsigned int index)
 {
-	const struct tid_entry *entry = entry_of(file, index);
-
-	if (entry->memory) {
+	if (entry_of(file, index)->memory)
 		unmap(file, index);
-		ops_of(file)->unwatch(file, entry->address, end_of(entry));
-	}
 	tid_give_back(&file->context->tids, index);
 	file->context->tid_owners[index] = NULL;
 	file->tids->used--;
@@ -173,21 +172,16 @@ int tids_read_invalid(struct user_file *file, struct hfi1_tid_info *info)
 }
 
 /* The entry stays the process's until it frees it. */
-static void invalidate(struct user_file *file, unsigned int index, uint64_t start, uint64_t end)
+static void invalidate(struct user_file *file, unsigned int index)
 {
-	const struct tid_entry *entry = entry_of(file, index);
 	struct user_tids *tids = file->tids;
 
 	trace_entry(file, hfi1_exp_tid_inval, index);
 	unmap(file, index);
 	if (tids->invalid_count < TID_ENTRIES)
-		tids->invalid[tids->invalid_count++] = tid_word_make(index, entry->pages);
+		tids->invalid[tids->invalid_count++] =
+			tid_word_make(index, entry_of(file, index)->pages);
 	user_expect_unmapping(file, true);
-	/* What lies within the range may be someone else's already. */
-	if (entry->address < start)
-		ops_of(file)->unwatch(file, entry->address, start);
-	if (end < end_of(entry))
-		ops_of(file)->unwatch(file, end, end_of(entry));
 }
 
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end)
@@ -201,7 +195,7 @@ void user_unmapped(struct user_file *file, uint64_t start, uint64_t end)
 			trace(context_task(file->context), hfi1_mmu_invalidate,
 			      .ctxt = file->context->number, .subctxt = file->subcontext,
 			      .type = "range", .start = start, .end = end);
-		invalidate(file, index, start, end);
+		invalidate(file, index);
 	}
 	if (count)
 		hfi1_dbg(context_task(file->context), MMU,

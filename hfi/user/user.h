@@ -88,6 +88,7 @@ void user_close(struct user_file *file);
 int user_ioctl(struct user_file *file, uint32_t request, uint64_t argument);
 /* "tid_update", or NULL for an unknown request. */
 const char *user_ioctl_name(uint32_t request);
+bool user_has_ioctl(const char *name);
 
 /* Gives the offset in user_storage_of() that the mapping starts at. */
 int64_t user_mmap(struct user_file *file, uint64_t token, uint64_t length, bool shared,

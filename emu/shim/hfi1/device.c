@@ -112,8 +112,10 @@ static void detach(struct shim_file *file)
 {
 	struct hfi1_state *state = file->state;
 
-	if (state->memory)
+	if (state->memory) {
 		REAL(munmap)(state->memory, state->size);
+		shim_await_release(file);
+	}
 	free(state);
 }
 
@@ -129,11 +131,15 @@ static int device_ioctl(struct shim_file *file, int fd, unsigned long request, v
 	if (in.request == HFI1_IOCTL_TID_UPDATE && state->memory)
 		in.writable_pages = hfi1_pin(file, fd, argument);
 	result = shim_call(fd, &call);
+	if (result == -EIO && shim_is_orphan(fd))
+		hfi1_mark_removed(file);
 	if (result < 0)
 		return result;
 	state->watched = watched;
-	if (in.request == HFI1_IOCTL_POLL_TYPE)
+	if (in.request == HFI1_IOCTL_POLL_TYPE) {
 		state->polls_urgent = *(int *)argument == HFI1_POLL_TYPE_URGENT;
+		shim_take_pending(file, fd);
+	}
 	if (in.request == HFI1_IOCTL_ASSIGN_CTXT)
 		return map_context(file, fd);
 	/* This may be a duplicate that outlives the descriptor we know. */
@@ -172,7 +178,7 @@ static void before_poll(struct shim_file *file, int fd)
 {
 	struct hfi1_state *state = file->state;
 
-	hfi1_ring_all();
+	hfi1_after_progress(false);
 	if (state->polls_urgent)
 		return;
 	/* Whether a packet waits is decided anew. */

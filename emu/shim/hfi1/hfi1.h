@@ -15,6 +15,7 @@ struct hfi1_state {
 	pthread_mutex_t mailbox_lock;
 	pid_t owner;
 	bool offered_watch;
+	_Atomic uint32_t calls; /* of hfi1_after_progress() */
 	_Atomic bool polls_urgent;
 	_Atomic bool poll_fails;
 	_Atomic bool watched; /* the daemon notices every unmapping by itself */
@@ -28,9 +29,10 @@ void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *a
 /* Shows the program what a removed adapter looks like. */
 void hfi1_mark_removed(struct shim_file *file);
 
-/* Tells the daemon of packets that were written, or of room for those that it holds. */
-void hfi1_ring_all(void);
-/* The same, after which a caller that waits for packets gives up the CPU. */
+/*
+ * Tells the daemon of packets that were written, or of room for those that it holds. A caller
+ * that found nothing to do then gives up the CPU.
+ */
 void hfi1_after_progress(bool idle);
 
 /* A function of a library that may have been loaded with RTLD_LOCAL, or NULL. */

@@ -9,7 +9,7 @@
 #include "emu/shim/hfi1/hfi1.h"
 
 /* A program that only spins learns this way that the daemon was killed. */
-#define IDLE_CALLS_PER_CHECK 4096
+#define CALLS_PER_CHECK 4096
 
 #define PSM2_LIBRARY "libpsm2.so.2"
 #define PSM2_INTERNAL_ERR 8
@@ -23,32 +23,26 @@ static bool has_packet(const struct user_memory *memory)
 	return *head & USER_PBC_DWORDS;
 }
 
-static void ring(struct shim_file *file, int fd, void *idle)
+static void ring(struct shim_file *file, int fd, void *found)
 {
-	static _Thread_local __attribute__((tls_model("initial-exec"))) unsigned int idle_calls;
-	const struct hfi1_state *state = file->state;
+	struct hfi1_state *state = file->state;
 
 	if (has_packet(state->memory) || state->memory->holding)
 		shim_ring(file);
-	if (!idle)
-		return;
-	*(bool *)idle = true;
-	if (++idle_calls % IDLE_CALLS_PER_CHECK < 2 && shim_is_orphan(fd))
+	if (atomic_fetch_add_explicit(&state->calls, 1, memory_order_relaxed) % CALLS_PER_CHECK ==
+		    0 &&
+	    shim_is_orphan(fd))
 		hfi1_mark_removed(file);
-}
-
-void hfi1_ring_all(void)
-{
-	hfi1_for_each_context(ring, NULL);
+	*(bool *)found = true;
 }
 
 void hfi1_after_progress(bool idle)
 {
-	bool give_way = false;
+	bool has_context = false;
 	int saved = errno;
 
-	hfi1_for_each_context(ring, idle ? &give_way : NULL);
-	if (give_way)
+	hfi1_for_each_context(ring, &has_context);
+	if (idle && has_context)
 		REAL(sched_yield)();
 	errno = saved;
 }

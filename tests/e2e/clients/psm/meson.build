@@ -1,3 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+psm_client = {'include_directories': root, 'override_options': ['b_sanitize=none']}
 executable('mpicheck', 'mpicheck.c', dependencies: dependency('ompi-c', include_type: 'system'),
-  override_options: ['b_sanitize=none'])
+  kwargs: psm_client)
+executable('psmcheck', 'psmcheck.c', 'endpoint.c', dependencies: cc.find_library('psm2'),
+  kwargs: psm_client)
+executable('hfi1raw', 'hfi1raw.c', 'endpoint.c', kwargs: psm_client)
+executable('refusing', 'refusing.c', kwargs: psm_client)
+shared_module('pingpong-opx', 'pingpong_opx.c', kwargs: psm_client)

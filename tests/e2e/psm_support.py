@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Evidence that a transfer crossed the fabric, since it would pass over shared memory too."""
+from __future__ import annotations
+
+import contextlib
+import json
+from typing import Iterator
+
+from harness import Environment, Fabric
+
+
+def switch_packets(fabric: Fabric) -> int:
+    return sum(row["xmit_packets"] for row in fabric.show("counters")
+               if not row["node"].startswith("host"))
+
+
+@contextlib.contextmanager
+def crossing(fabric: Fabric, *events: str, packets: int = 500) -> Iterator[None]:
+    """Asserts that the switches carried packets, that TIDs were used, and that `events` fired."""
+    fabric.softhfi("trace disable hfi1_rcvhdr")  # it would crowd out the others
+    fabric.softhfi("trace clear")
+    before = switch_packets(fabric)
+    yield
+    assert switch_packets(fabric) - before >= packets
+    trace = fabric.trace()
+    for event in ("hfi1_exp_tid_reg", "hfi1_put_tid", "hfi1_exp_tid_unreg", *events):
+        assert f" {event}: " in trace
+
+
+def mpicheck(fabric: Fabric, ranks: int, options: str, env: Environment | None = None) -> None:
+    report = json.loads(fabric.run(f"mpirun --oversubscribe --bind-to none -np {ranks} {options} "
+                                   "softhfi exec --by-rank -- mpicheck 0", env=env).stdout)
+    assert (report["ranks"], report["errors"]) == (ranks, 0)

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Open MPI over PSM2."""
+import pytest
+
+from harness import Fabric
+from psm_support import crossing, mpicheck
+
+PSM2 = "--mca pml cm --mca mtl psm2"
+OFI = "--mca pml cm --mca mtl ofi"
+
+
+@pytest.fixture(scope="module", params=["static", "opafm"])
+def fabric(request):
+    with Fabric(f"-t fattree:8,leaf=4 --sm {request.param}", network=True) as shared:
+        yield shared
+
+
+@pytest.mark.parametrize("ranks, options", [(2, PSM2), (4, PSM2), (8, PSM2), (2, OFI)],
+                         ids=["psm2-2", "psm2-4", "psm2-8", "ofi-2"])
+def test_mpicheck(fabric, ranks, options):
+    with crossing(fabric, packets=10000):
+        mpicheck(fabric, ranks, options)
+
+
+def test_the_adapter_is_chosen_unasked_and_ranks_share_its_one_context(new_fabric):
+    fabric = new_fabric("-t star:2 -e hfi1_ctxts", network=True)
+    for host in "host0", "host1":
+        fabric.softhfi("set", host, "contexts", 1)
+        fabric.softhfi("set", host, "queue_full", "drop")
+    with crossing(fabric, packets=10000):
+        mpicheck(fabric, 4, options="")
+    assert fabric.trace().count("ctxt 3:1 egrtids") == 2
+
+
+def test_by_rank_leaves_the_users_settings_alone(new_fabric):
+    script = "echo $PSM2_DEVICES $MPI_LOCALRANKID/$MPI_LOCALNRANKS"
+    fabric = new_fabric()
+    env = {"OMPI_COMM_WORLD_RANK": "4", "OMPI_COMM_WORLD_SIZE": "6"}
+    command = ("exec", "--by-rank", "--ranks-per-host", 3, "--", "sh", "-c", script)
+    assert fabric.softhfi(*command, env=env).stdout == "self,shm,hfi 1/3\n"
+    env.update(PSM2_DEVICES="self,hfi", MPI_LOCALRANKID="2")
+    assert fabric.softhfi(*command, env=env).stdout == "self,hfi 2/3\n"
