@@ -54,13 +54,13 @@ daemon = static_library('daemon', daemon_sources,
 softhfid = executable('softhfid', daemon_main, link_whole: [common, model, daemon],
   include_directories: root, dependencies: libraries, install: true)
 softhfi = executable('softhfi', tool_sources, link_whole: common,
-  c_args: '-DSOFTHFI_LIBDIR="@0@"'.format(private_libdir),
   include_directories: root, dependencies: libraries + tool_libraries, install: true)
 shim = shared_library('softhfi-preload', shim_sources, include_directories: root,
   c_args: '-U_FILE_OFFSET_BITS', gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)
 executable('softhfi-rpcping', rpcping_sources,
-  include_directories: root, dependencies: rpcping_libraries, install: true)
+  include_directories: root, dependencies: rpcping_libraries,
+  install: true, install_rpath: '$ORIGIN' / import('fs').parent(bin_to_lib))
 
 subdir('docs')
 if get_option('tests')

@@ -9,3 +9,6 @@ if meson.can_run_host_binaries()
     command: [softhfi, 'reference', '@INPUT@'],
     install: true, install_dir: get_option('mandir') / 'man1')
 endif
+
+run_target('update-reference', command: ['sh', '-c',
+  '"$0" reference "$1" >"$1.new" && mv "$1.new" "$1"', softhfi, files('commands.md')])

@@ -292,15 +292,28 @@ static void launch(struct work *work)
 	free(log_name);
 }
 
-static void warn_of_quarantine(const struct daemon *daemon)
+/* opafm will not even read the NodeInfo of such an adapter. */
+static bool lacks_company_id(const struct port *port)
 {
+	return !(port->guid >> 32) || !(port->node->guid >> 32);
+}
+
+static int check_guids_for_opafm(const struct daemon *daemon, const struct port *own)
+{
+	static const char cure[] = "'softhfi topo convert --renumber' gives GUIDs that it accepts";
 	const struct port *example = NULL;
 	size_t count = 0;
 
+	if (lacks_company_id(own))
+		return daemon_fail(
+			EXIT_BAD_INPUT,
+			"opafm cannot run on %s, whose GUID starts with 32 zero bits; %s",
+			own->node->name, cure);
 	for (size_t i = 0; i < daemon->fabric->node_count; i++) {
 		for_each_port(daemon->fabric->nodes[i], port) {
 			if (!has_cable(port) || node_is_switch(port->node) ||
-			    (port->guid & ~GUID_PORT_BITS) == port->node->guid)
+			    ((port->guid & ~GUID_PORT_BITS) == port->node->guid &&
+			     !lacks_company_id(port)))
 				continue;
 			example = example ?: port;
 			count++;
@@ -308,11 +321,12 @@ static void warn_of_quarantine(const struct daemon *daemon)
 	}
 	if (example)
 		fprintf(stderr,
-			"softhfi: warning: opafm will quarantine adapters whose port GUID is not their "
-			"node GUID: %zu here, such as %s (port 0x%016jx, node 0x%016jx); "
-			"'softhfi topo convert --renumber' gives GUIDs that it accepts\n",
+			"softhfi: warning: opafm will quarantine or ignore adapters whose port GUID is not "
+			"their node GUID, or starts with 32 zero bits: %zu here, such as %s (port "
+			"0x%016jx, node 0x%016jx); %s\n",
 			count, example->node->name, (uintmax_t)example->guid,
-			(uintmax_t)example->node->guid);
+			(uintmax_t)example->node->guid, cure);
+	return 0;
 }
 
 static int start(struct daemon *daemon)
@@ -333,8 +347,8 @@ static int start(struct daemon *daemon)
 			daemon_foreign_host(daemon, 0));
 		return 0;
 	}
-	if (!strcmp(name, "opafm"))
-		warn_of_quarantine(daemon);
+	if (!strcmp(name, "opafm") && check_guids_for_opafm(daemon, port))
+		return EXIT_BAD_INPUT;
 	daemon->manager = xmalloc(sizeof(*daemon->manager));
 	*daemon->manager = (struct manager){ .daemon = daemon,
 					     .name = name,

@@ -10,6 +10,7 @@ struct table {
 	struct json_object *rows;
 	struct json_object *row;
 	const struct node *node;
+	bool for_reading; /* it will be printed as columns */
 	bool one_node; /* the user named it */
 };
 
@@ -71,7 +72,10 @@ static void handle_show(struct request *request)
 		return;
 	}
 
-	struct table table = { .rows = json_object_new_array(), .node = only, .one_node = only };
+	struct table table = { .rows = json_object_new_array(),
+			       .node = only,
+			       .one_node = only,
+			       .for_reading = request_flag(request, "columns") };
 
 	request->result = table.rows;
 	if (only || kind->whole_fabric) {
@@ -199,8 +203,13 @@ static void list_counters(struct table *table, struct daemon *daemon, struct nod
 			continue;
 		table_row(table);
 		table_number(table, "port", number);
-		for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-			table_number(table, counter_names[counter], port_counter(port, counter));
+		for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+			uint64_t value = port_counter(port, counter);
+
+			/* All counters side by side would fit no terminal. */
+			if (value || !table->for_reading || counter <= COUNTER_rcv_packets)
+				table_number(table, counter_names[counter], value);
+		}
 	}
 }
 

@@ -210,9 +210,10 @@ class Fabric:
     """
 
     def __init__(self, *options: Word, network: bool | Network = False, loop: str | None = None,
-                 env: Environment | None = None, timeout: float = TIMEOUT) -> None:
+                 env: Environment | None = None, directory: Path | None = None,
+                 timeout: float = TIMEOUT) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="f"))  # the programs' working directory
-        self.dir = self.scratch / "fabric"
+        self.dir = directory or self.scratch / "fabric"
         self.loop = loop or loop_for(os.environ.get("PYTEST_CURRENT_TEST", ""))
         self.env = {"SOFTHFI_DIR": str(self.dir), "SOFTHFI_LOOP": self.loop, **(env or {})}
         self._own_network = Network() if network is True else None

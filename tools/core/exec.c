@@ -166,16 +166,29 @@ int enter_host(const struct call *call)
 	return status;
 }
 
-/* Debian installs the fabric's tools where an ordinary user's PATH does not look. */
-static void add_sbin_to_path(void)
+static void add_to_path(const char *folder)
 {
-	char *folders = xasprintf(":%s:", getenv("PATH") ?: "");
-
 	if (!getenv("PATH"))
 		setenv("PATH", "/usr/bin:/bin", true);
-	if (!strstr(folders, ":/usr/sbin:"))
-		append_variable("PATH", "/usr/sbin");
+
+	char *folders = xasprintf(":%s:", getenv("PATH"));
+	char *entry = xasprintf(":%s:", folder);
+
+	if (!strstr(folders, entry) && !strchr(folder, ':'))
+		append_variable("PATH", folder);
+	free(entry);
 	free(folders);
+}
+
+/* Debian puts most fabric tools outside a user's PATH, and softhfi may not be installed at all. */
+static void extend_path(void)
+{
+	char *own_folder = installed_file(".");
+
+	add_to_path("/usr/sbin");
+	if (own_folder)
+		add_to_path(own_folder);
+	free(own_folder);
 }
 
 int exec_as_host(const struct call *call)
@@ -184,7 +197,7 @@ int exec_as_host(const struct call *call)
 
 	if (status)
 		return status;
-	add_sbin_to_path();
+	extend_path();
 	if (!option(call, "mount"))
 		warn_if_unreachable(call->args[0]);
 	fflush(NULL);
@@ -213,7 +226,7 @@ REGISTER(commands, struct command, exec) = {
 	.usage = "-- COMMAND...",
 	.summary = "Run a program as one of the fabric's hosts",
 	.help = "The program replaces softhfi. It and its children see the host's adapters in /sys "
-		"and /dev, and no others. /usr/sbin, where most fabric tools are, is added to its PATH.",
+		"and /dev, and no others. Its PATH also gets softhfi and /usr/sbin, where most fabric tools are.",
 	.example = "softhfi exec -n host2 -- ibstat\n"
 		   "mpirun -np 4 softhfi exec --by-rank -- ./a.out",
 	.options =

@@ -4,8 +4,9 @@
 
 static int show(const struct call *call)
 {
-	return request_print(
-		call, request_new("show", "table", call->args[0], "node", call->args[1], NULL));
+	return request_print(call,
+			     request_new("show", "table", call->args[0], "node", call->args[1],
+					 "columns", option(call, "json") ? NULL : "yes", NULL));
 }
 
 REGISTER(commands, struct command, show) = {
@@ -15,12 +16,15 @@ REGISTER(commands, struct command, show) = {
 	.help = "TABLE is one of:\n\n"
 		"  nodes      adapters and switches\n"
 		"  links      cables, with their state, width and speed\n"
-		"  counters   traffic and errors of each cabled port\n"
+		"  counters   traffic of each port, and its other counters once they move\n"
 		"  agents     registered MAD agents\n"
-		"  contexts   receive contexts\n"
+		"  contexts   user contexts, as PSM2 opens them\n"
 		"  tids       expected-receive entries\n"
 		"  qps        queue pairs\n"
-		"  keys       what 'softhfi set' can change",
+		"  cm         RDMA CM identifiers\n"
+		"  parts      the daemons of a distributed fabric\n"
+		"  keys       what 'softhfi set' can change\n"
+		"  tables     the names of all tables",
 	.example = "softhfi show links\n"
 		   "softhfi show counters sw0 -j",
 	.options = OPTIONS(JSON_OPTION),

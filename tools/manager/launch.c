@@ -76,6 +76,26 @@ static int exec_manager(const struct manager *manager, const struct call *call,
 	return STATUS_REFUSED;
 }
 
+/*
+ * The manager logs to its usual place, which on this host leads to a file that outlasts the fabric.
+ * opafm would silently cut that file's own path short. Returns the usual place, to free.
+ */
+static char *link_log(const struct manager *manager, const char *dir, const char *host)
+{
+	bool is_first = !strcmp(host, "0");
+	char *usual = xasprintf("/var/log/%s.log", manager->name);
+	char *link = xasprintf("%s/" FABRIC_HOSTS "/%s%s", dir, host, usual);
+	char *file = xasprintf("%s/%s%s%s.log", dir, manager->name, is_first ? "" : ".",
+			       is_first ? "" : host);
+
+	unlink(link);
+	if (symlink(file, link))
+		warning("the log stays in %s: %s", link, strerror(errno));
+	free(file);
+	free(link);
+	return usual;
+}
+
 static int launch(const struct call *call)
 {
 	const struct manager *manager = manager_named(call->args[0]);
@@ -89,8 +109,7 @@ static int launch(const struct call *call)
 		return status;
 
 	char *config = xasprintf("%s/" FABRIC_HOSTS "/%s/%s.conf", dir, host, manager->name);
-	char *log = strcmp(host, "0") ? xasprintf("%s/%s.%s.log", dir, manager->name, host) :
-					xasprintf("%s/%s.log", dir, manager->name);
+	char *log = link_log(manager, dir, host);
 	struct manager_setup setup = {
 		.own_config = option(call, "sm-config"),
 		.config = config,

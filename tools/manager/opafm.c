@@ -33,30 +33,22 @@ static const char services[] =
 	"   <ShortTermHistory><Enable>0</Enable><CompressionDivisions>8</CompressionDivisions>\n"
 	"   </ShortTermHistory></Pm>\n";
 
-static void put_xml_text(FILE *file, const char *text)
-{
-	for (; *text; text++)
-		fprintf(file, strchr("<>&", *text) ? "&#%d;" : "%c", *text);
-}
-
 static bool write_config(const struct manager_setup *setup)
 {
 	FILE *file = fopen(setup->config, "we");
 
 	if (!file)
 		return false;
+	/* The empty elements are mandatory. */
 	fprintf(file,
 		"<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<Config>\n <Common>\n%s"
 		"  <Shared><CoreDumpLimit>0</CoreDumpLimit><SubnetSize>%u</SubnetSize>\n"
-		"   <SyslogFacility>local6</SyslogFacility><LogLevel>2</LogLevel>\n   <LogFile>",
-		policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16));
-	put_xml_text(file, setup->log);
-	/* The empty elements are mandatory. */
-	fprintf(file,
-		"</LogFile></Shared>\n%s </Common>\n <Fm>\n"
+		"   <SyslogFacility>local6</SyslogFacility><LogLevel>2</LogLevel>\n"
+		"   <LogFile>%s</LogFile></Shared>\n%s </Common>\n <Fm>\n"
 		"  <Shared><Start>1</Start><Name>fm0</Name><Hfi>%u</Hfi><Port>%u</Port>\n"
 		"   <SubnetPrefix>0xfe80000000000000</SubnetPrefix></Shared>\n"
 		"  <Sm/><Fe/><Pm/>\n </Fm>\n</Config>\n",
+		policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16), setup->log,
 		services, setup->unit + 1, setup->port);
 	return !fclose(file);
 }
@@ -75,5 +67,5 @@ const struct manager opafm = {
 	.package = "opa-fm",
 	.places = { "/usr/lib/opa-fm/runtime/sm" },
 	.configure = configure,
-	.trouble = "ERROR|FATAL|[Ee]rror|[Qq]uarantin|^softhfi:",
+	.trouble = "WARN .topology|ERROR|FATAL|[Ee]rror|[Qq]uarantin|^softhfi:",
 };

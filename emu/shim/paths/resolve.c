@@ -192,7 +192,9 @@ static bool walk(struct path *path, int dir_fd, const char *name)
 	path->seen[0] = '\0';
 	if (name[0] != '/' && !find_base(dir_fd, path->seen))
 		return false;
-	path_unmap(path->seen);
+	/* A program that walks the fabric directory by its real name must be able to climb back. */
+	if (dir_fd == AT_FDCWD || view_opened)
+		path_unmap(path->seen);
 	for (const char *at = name + strspn(name, "/"); *at; at += strspn(at, "/")) {
 		size_t length = strcspn(at, "/");
 

@@ -38,6 +38,7 @@ RULE(ibacm, "/run/ibacm.*");
 /* Where managers keep their state. */
 RULE(opafm_state, "/var/lib/opa-fm");
 RULE(opafm_cores, "/var/crash/opafm");
+RULE(opafm_logs, "/var/log/opafm*");
 RULE(opensm_cache, "/var/cache/opensm");
 RULE(opensm_logs, "/var/log/opensm*");
 RULE(opensm_dumps, "/var/log/osm.*");

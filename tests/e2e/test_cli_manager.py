@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Starting and stopping the stock managers. Other files test what they make of the fabric."""
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import is_running, run, softhfi, start, wait_until
+
+PORT = "/sys/class/infiniband/hfi1_0/ports/1"
+
+# host2's port GUID is its node GUID plus one, as on InfiniBand adapters.
+MIXED_TOPOLOGY = '''Switch 8 "S-0000000000000100" # "sw0"
+[1] "H-0002c90300000010"[1](2c90300000010)
+[2] "H-0002c90300000020"[1](2c90300000021)
+
+Ca 1 "H-0002c90300000010" # "host1 hfi1_0"
+[1](2c90300000010) "S-0000000000000100"[1]
+
+Ca 1 "H-0002c90300000020" # "host2 hfi1_0"
+[1](2c90300000021) "S-0000000000000100"[2]
+'''
+
+
+def test_opafm_is_usable_when_up_returns_and_gone_after_down(new_fabric, tmp_path):
+    # Too long for a socket address, and for opafm's LogFile.
+    directory = tmp_path / ("x" * 100)
+    fabric = new_fabric("--sm", "opafm", directory=directory, network=True)
+    assert "(6 active); manager: opafm" in fabric.started.stdout
+    assert "opafm: discovering" in fabric.started.stderr
+    assert fabric.exec("opasaquery", host="host3").stdout.count("Type: FI") == 4
+    assert "DISCOVERY CYCLE END" in fabric.log("opafm.log")
+    assert re.search(r"host 0 sm\[\d+\]: .*SM state to master", fabric.log("syslog"))
+    assert fabric.run("ss -Hlntu").stdout == ""
+
+    wait_until(lambda: (directory / "hosts/0/var/lib/opa-fm/sm_0").exists())
+    assert "SM Counters" in fabric.exec("/usr/lib/opa-fm/bin/fm_cmd smShowCounters").stdout
+    assert fabric.shell("ls /var/lib/opa-fm", host="host1") == ""
+
+    manager = fabric.status()["manager_pid"]
+    fabric.down()
+    assert not is_running(manager)
+    assert sorted(os.listdir(directory)) == ["lock", "log", "opafm.log", "syslog"]
+
+
+def test_opafm_quarantine_is_foretold_and_reported(new_fabric, tmp_path):
+    (tmp_path / "mixed.topo").write_text(MIXED_TOPOLOGY)
+    fabric = new_fabric("--sm", "opafm", "-t", tmp_path / "mixed.topo")
+    foretold, *rest = fabric.started.stderr.splitlines()
+    assert re.search("opafm will quarantine .* 1 here, such as host2 .*--renumber", foretold)
+    assert "opafm left 2 of 4 ports out of the fabric, such as host2/1" in "\n".join(rest)
+    assert re.search("from .*opafm.log:\n.*[Qq]uarantin", "\n".join(rest), re.DOTALL)
+
+
+def test_opafm_is_not_started_on_an_adapter_that_it_would_wait_on_for_ever(tmp_path):
+    (tmp_path / "small.topo").write_text(MIXED_TOPOLOGY.replace("2c903", "00000"))
+    failed = softhfi("run --sm opafm -t small.topo -- true", status=1, cwd=tmp_path)
+    assert "opafm cannot run on host1" in failed.stderr and "--renumber" in failed.stderr
+
+
+def test_opensm_gets_the_partitions_that_omni_path_programs_need(new_fabric):
+    fabric = new_fabric("--sm opensm")
+    assert fabric.exec("saquery", host="host3").stdout.count("NodeRecord dump") == 6
+    assert {"0x7fff", "0xffff", "0x8001"} <= set(fabric.shell(f"cat {PORT}/pkeys/*").split())
+    wait_until(lambda: "SUBNET UP" in fabric.log("opensm.log"))
+    assert "Entering MASTER state" in fabric.log("syslog")
+    assert "/var/log/opensm-subnet.lst" in fabric.shell("ls /var/log/opensm*")
+
+
+def test_opensm_takes_a_configuration_and_arguments(tmp_path):
+    (tmp_path / "my.conf").write_text(f"lmc 2\npartition_config_file {tmp_path}/parts\n")
+    (tmp_path / "parts").write_text("Default=0x7fff:ALL=full;\nMine=0x0042:ALL=full;\n")
+    done = softhfi("run", "--sm", "opensm", "--sm-config", "my.conf", "--sm-args", "-p 7", "sh",
+                   "-c", f"cat {PORT}/lid_mask_count {PORT}/pkeys/*; sminfo", cwd=tmp_path)
+    assert done.stdout.startswith("2\n") and "0x8042" in done.stdout
+    assert "0x8001" not in done.stdout and "priority 7 state 3 SMINFO_MASTER" in done.stdout
+    assert not done.stderr
+
+
+@pytest.mark.parametrize("options, reason", [
+    (["opafm", "--sm-config", "bad"], "opafm exited with status .*\n(.*\n)*.*[Ee]rror"),
+    (["opensm", "--sm-args=--frob"], "opensm exited with status .*\n(.*\n)*.*frob"),
+    (["opensm", "--sm-args=--inactive", "--sm-timeout=1"], "gave up after 1 s without progress"),
+])
+def test_a_manager_that_fails_is_explained_and_nothing_stays(tmp_path, options, reason):
+    (tmp_path / "bad").write_text("<Config><Common>")
+    env = {"SOFTHFI_DIR": str(tmp_path / "fabric")}
+    assert re.search(reason, softhfi("up", "--sm", *options, status=2, cwd=tmp_path, env=env).stderr)
+    assert "no fabric is running" in softhfi("status", status=2, env=env).stderr
+
+
+@pytest.mark.parametrize("command, message", [
+    ("up --sm opafm --sm-config missing.xml", "cannot read missing.xml"),
+    ("up --sm-config x", "needs --sm opafm or --sm opensm"),
+    ("up --sm opensm --sm-args '$(id)'", "not a list of shell words"),
+    ("manager ibsim", "the managers are opafm and opensm"),
+])
+def test_bad_options(command, message):
+    assert message in softhfi(command, status=1).stderr
+
+
+def test_a_missing_manager_names_its_package():
+    failed = run("unshare", "--map-root-user", "--mount", "sh", "-c",
+                 "mount -t tmpfs empty /usr/lib/opa-fm && softhfi up --sm opafm", status=1)
+    assert "apt install opa-fm" in failed.stderr
+
+
+def test_interrupting_the_wait_stops_fabric_and_manager(tmp_path):
+    with start("softhfi up --sm opensm --sm-args=--inactive",
+               env={"SOFTHFI_DIR": str(tmp_path)}) as up:
+        up.wait_for("opensm: discovering")
+        manager = wait_until(lambda: re.search(r"process (\d+)", (tmp_path / "log").read_text()))
+        up.kill(signal.SIGTERM)
+        up.wait(128 + signal.SIGTERM)
+    assert not is_running(int(manager[1])) and not is_running(int((tmp_path / "lock").read_text()))
+
+
+def test_the_manager_dies_with_the_daemon(new_fabric):
+    fabric = new_fabric("--sm opensm")
+    manager = fabric.status()["manager_pid"]
+    fabric.kill()
+    wait_until(lambda: not is_running(manager))
+
+
+def test_the_foreground_daemon_starts_a_manager_too(tmp_path):
+    env = {"SOFTHFI_DIR": str(tmp_path)}
+    with start("softhfid --sm opensm", env=env) as daemon:
+        daemon.wait_for("started opensm")
+        wait_until(lambda: "SUBNET UP" in Path(tmp_path, "opensm.log").read_text())
+        softhfi("down", env=env)
+        daemon.wait()
+
+
+def test_a_manager_on_another_host_and_the_hint_without_one(new_fabric):
+    fabric = new_fabric()
+    hint = "no manager runs on the fabric; start it with 'softhfi up --sm opafm'"
+    assert fabric.exec("saquery -t 50", host="host1", status=None).stderr.count(hint) == 1
+    assert hint in fabric.exec("opasaquery --timeout 50", host="host1", status=None).stderr
+    assert hint not in fabric.exec("smpquery nodeinfo 2").stderr
+
+    fabric.start("softhfi manager opensm -n host3")
+    wait_until(lambda: "SUBNET UP" in fabric.log("opensm.3.log"))
+    assert not fabric.exec("saquery", host="host1").stderr
+    assert "sm guid 0x11750101000004" in fabric.exec("sminfo").stdout
