@@ -6,6 +6,12 @@
 
 #define ENTRY_SIZE sizeof(struct ib_uverbs_wc)
 
+#define trace_entry(verbs, event, entry, index)                                                   \
+	trace_rvt(verbs, event, .wr_id = (entry)->wr_id, .status = (entry)->status,               \
+		  .opcode = (entry)->opcode, .qpn = (entry)->qp_num, .length = (entry)->byte_len, \
+		  .idx = (index), .flags = (entry)->wc_flags,                                     \
+		  .imm = be32toh((entry)->ex.imm_data))
+
 static int allocate_ring(struct context *context, struct queue_memory *memory, uint32_t capacity)
 {
 	if (!capacity || capacity > MAX_CQ_ENTRIES)
@@ -29,15 +35,37 @@ int cq_create(struct context *context, uint32_t capacity, struct cq **created)
 	return 0;
 }
 
+/*
+ * Reads the client's index. A real device never learns that an entry was polled in user space, and
+ * we learn it only here, so the event comes late.
+ */
+static uint32_t read_tail(struct cq *cq)
+{
+	const struct ring *ring = cq->memory.base;
+	struct verbs *verbs = cq->object.context->verbs;
+	uint32_t tail = ring_index(&ring->tail, cq->capacity);
+
+	if (trace_enabled(&verbs->hfi->node.task, rvt_cq_poll) && !verbs->model->options.strict)
+		for (uint32_t at = cq->seen_tail; at != tail && at != cq->head;
+		     at = ring_next(at, cq->capacity))
+			trace_entry(verbs, rvt_cq_poll,
+				    (const struct ib_uverbs_wc *)ring->entries + at, at);
+	return cq->seen_tail = tail;
+}
+
 void cq_release(struct object *object)
 {
-	queue_free(object->context, &container_of(object, struct cq, object)->memory);
+	struct cq *cq = container_of(object, struct cq, object);
+
+	if (cq->head != cq->seen_tail)
+		read_tail(cq);
+	queue_free(object->context, &cq->memory);
 }
 
 int cq_resize(struct cq *cq, uint32_t capacity)
 {
 	struct ring *ring = cq->memory.base;
-	uint32_t tail = ring_index(&ring->tail, cq->capacity);
+	uint32_t tail = read_tail(cq);
 	uint32_t count = ring_count(cq->head, tail, cq->capacity);
 	struct queue_memory memory;
 	int error =
@@ -50,6 +78,7 @@ int cq_resize(struct cq *cq, uint32_t capacity)
 	cq->memory = memory;
 	cq->capacity = capacity;
 	cq->head = count;
+	cq->seen_tail = 0;
 	return 0;
 }
 
@@ -69,16 +98,13 @@ bool cq_enter(struct cq *cq, const struct ib_uverbs_wc *completion, bool solicit
 	struct ring *ring = cq->memory.base;
 	uint32_t next = ring_next(cq->head, cq->capacity);
 
-	if (!cq->overrun && next == ring_index(&ring->tail, cq->capacity)) {
+	if (!cq->overrun && next == read_tail(cq)) {
 		cq->overrun = true;
 		object_event(&cq->object, IBV_EVENT_CQ_ERR);
 	}
 	if (cq->overrun)
 		return false;
-	trace_rvt(cq->object.context->verbs, rvt_cq_enter, .wr_id = completion->wr_id,
-		  .status = completion->status, .opcode = completion->opcode,
-		  .qpn = completion->qp_num, .length = completion->byte_len, .idx = cq->head,
-		  .flags = completion->wc_flags, .imm = be32toh(completion->ex.imm_data));
+	trace_entry(cq->object.context->verbs, rvt_cq_enter, completion, cq->head);
 	memcpy(ring->entries + cq->head * ENTRY_SIZE, completion, ENTRY_SIZE);
 	cq->head = next;
 	/* Fully ordered: a client arms and then polls, and must get the entry or the event. */

@@ -97,9 +97,9 @@ bool region_resolve(const struct verbs *verbs, const struct pd *pd,
 bool region_invalidate(const struct pd *pd, uint32_t key);
 
 /* Copy at once. False if a region has gone, or the client's memory faults. */
-bool buffer_read(const struct context *context, const struct buffer *buffer, uint32_t offset,
-		 void *to, uint32_t length);
-bool buffer_write(const struct context *context, const struct buffer *buffer, uint32_t offset,
+bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t offset, void *to,
+		 uint32_t length);
+bool buffer_write(struct context *context, const struct buffer *buffer, uint32_t offset,
 		  const void *from, uint32_t length);
 
 enum scatter_end {

@@ -120,27 +120,36 @@ static bool add_pieces(const struct verbs *verbs, const struct buffer *buffer, u
 	return !length;
 }
 
-static bool buffer_copy(const struct context *context, const struct buffer *buffer, uint32_t offset,
-			struct iovec local, bool writes)
+static bool copy(struct context *context, const struct iovec *local, const struct iovec *remote,
+		 size_t count, bool writes)
 {
 	const struct client_memory_ops *ops = context->memory->ops;
+	int error = count ? (writes ? ops->write : ops->read)(context->memory, local, 1, remote,
+							      count) :
+			    0;
+
+	context->owner_died |= error == -ESRCH;
+	return !error;
+}
+
+static bool buffer_copy(struct context *context, const struct buffer *buffer, uint32_t offset,
+			struct iovec local, bool writes)
+{
 	struct iovec remote[MAX_SRQ_SGES];
 	size_t count = 0;
 
-	if (!add_pieces(context->verbs, buffer, offset, local.iov_len,
-			writes ? IBV_ACCESS_LOCAL_WRITE : 0, remote, &count))
-		return false;
-	return !count ||
-	       !(writes ? ops->write : ops->read)(context->memory, &local, 1, remote, count);
+	return add_pieces(context->verbs, buffer, offset, local.iov_len,
+			  writes ? IBV_ACCESS_LOCAL_WRITE : 0, remote, &count) &&
+	       copy(context, &local, remote, count, writes);
 }
 
-bool buffer_read(const struct context *context, const struct buffer *buffer, uint32_t offset,
-		 void *to, uint32_t length)
+bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t offset, void *to,
+		 uint32_t length)
 {
 	return buffer_copy(context, buffer, offset, (struct iovec){ to, length }, false);
 }
 
-bool buffer_write(const struct context *context, const struct buffer *buffer, uint32_t offset,
+bool buffer_write(struct context *context, const struct buffer *buffer, uint32_t offset,
 		  const void *from, uint32_t length)
 {
 	return buffer_copy(context, buffer, offset, (struct iovec){ (void *)from, length }, true);
@@ -167,10 +176,8 @@ static void scatter_clear(struct scatter *scatter)
 
 static bool scatter_write(struct scatter *scatter)
 {
-	struct client_memory *memory = scatter->qp->object.context->memory;
-	bool written = !scatter->remote_count ||
-		       !memory->ops->write(memory, &scatter->local, 1, scatter->remote,
-					   scatter->remote_count);
+	bool written = copy(scatter->qp->object.context, &scatter->local, scatter->remote,
+			    scatter->remote_count, true);
 
 	scatter_clear(scatter);
 	return written;

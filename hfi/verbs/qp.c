@@ -2,6 +2,7 @@
 /* A QP's life: creation, reset, the error state, and its completions. */
 #include "hfi/verbs/qp.h"
 
+#include "hfi/events/dbg.h"
 #include "hfi/events/rvt.h"
 
 const struct qp_state_rules qp_states[] = {
@@ -220,6 +221,9 @@ void qp_fail(struct qp *qp, enum ibv_wc_status status)
 {
 	if (qp->state == IBV_QPS_ERR)
 		return;
+	hfi1_dbg(&qp_node(qp)->task, DEBUG,
+		 "qpn 0x%x goes from %s to ERR with status %u, %u sends waiting", qp->qpn,
+		 qp_states[qp->state].name, status, qp->sq.head - qp->sq.tail);
 	halt(qp);
 	qp_set_state(qp, IBV_QPS_ERR);
 	if (qp->receive.held)

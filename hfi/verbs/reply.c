@@ -32,7 +32,9 @@ static void send_acknowledgement(struct qp *qp, uint32_t psn, uint8_t syndrome)
 	struct route route;
 	struct transport response = begin_response(qp, &route, OP_ACK | OP_ONLY, psn, syndrome);
 
-	qp_send(qp, &route, &response, NULL);
+	/* On hardware, pinned pages outlast their process, so its peers hear of no fault. */
+	if (!qp->object.context->owner_died)
+		qp_send(qp, &route, &response, NULL);
 	qp->responder.ack_pending = false;
 }
 

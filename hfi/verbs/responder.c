@@ -151,7 +151,7 @@ static enum verdict place_payload(struct arrival *arrival)
 static enum verdict run_atomic(struct arrival *arrival)
 {
 	const struct transport *request = arrival->request;
-	const struct context *context = arrival->qp->object.context;
+	struct context *context = arrival->qp->object.context;
 	struct buffer buffer = { &arrival->target, 1, arrival->qp->pd->domain };
 	bool adds = arrival->traits & OP_FETCH_ADD;
 	bool done = buffer_read(context, &buffer, 0, &arrival->original, sizeof(uint64_t));

@@ -47,7 +47,7 @@ static const uint8_t *make_up_grh(uint8_t *grh, const struct port *port, uint32_
 
 static void deliver(struct qp *qp, const struct transport *transport, const struct packet *packet)
 {
-	const struct context *context = qp->object.context;
+	struct context *context = qp->object.context;
 	const struct port *port = qp_port(qp);
 	struct buffer buffer = qp_receive_buffer(qp);
 	uint32_t dlid = packet_dlid(packet);

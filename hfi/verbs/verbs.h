@@ -61,6 +61,7 @@ struct cq {
 	struct queue_memory memory;
 	uint32_t capacity;
 	uint32_t head;
+	uint32_t seen_tail;
 	bool overrun; /* for good */
 	/* These two are for the context's owner. */
 	void *channel;
@@ -104,6 +105,7 @@ struct context {
 	pid_t pid;
 
 	struct verbs *verbs;
+	bool owner_died; /* its memory has gone, and its file is about to */
 	struct object **objects; /* by handle */
 	uint32_t handle_count;
 	struct spares spare_handles;

@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+fuzz_sources += files('commands.c', 'packets.c')

@@ -340,5 +340,16 @@ TEST(rdmavt_events_follow_a_request)
 	expect_traced(pair, 1, "wr_id 40 send_flags 2 qpn 2 qpt 2 psn 0 lpsn 1 ssn 1 length 2000");
 	expect_traced(pair, 1,
 		      "rvt_cq_enter: [hfi1_0] idx 0 wr_id 40 status 0 opcode 1,RDMA_WRITE");
+	expect_completion(pair->a->send_cq, 0x40, IBV_WC_SUCCESS);
+	rig_trace_enable(pair->rig, "hfi1_DEBUG");
+	peer_transfer(pair->a, pair->b, IBV_WR_SEND, 0, 8);
+	fabric_advance(pair->rig->fabric, NS_PER_MS);
+	peer_modify(pair->a, IBV_QPS_ERR, 0);
+	peer_modify(pair->a, IBV_QPS_RESET, 0);
+	expect_traced(pair, 1, "rvt_cq_poll: [hfi1_0] idx 0 wr_id 40 status 0");
+	expect_traced(pair, 2, "rvt_rnrnak_add");
+	expect_traced(pair, 1, "rvt_rnrnak_timeout");
+	expect_traced(pair, 1, "qpn 0x2 goes from RTS to ERR with status 5, 1 sends waiting");
+	expect_traced(pair, 1, "rvt_qpremove");
 	pair_free(pair);
 }

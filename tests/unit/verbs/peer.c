@@ -30,7 +30,7 @@ static void discard(void *pages, size_t size)
 static const struct context_ops context_ops = { count_event, count_notification, discard };
 
 /* Whatever a test does, the device must stay inside the memory that was registered. */
-static bool may_copy(struct client_memory *memory, const struct iovec *remote, size_t count)
+static int check_copy(struct client_memory *memory, const struct iovec *remote, size_t count)
 {
 	struct peer *peer = container_of(memory, struct peer, client_memory);
 
@@ -40,23 +40,21 @@ static bool may_copy(struct client_memory *memory, const struct iovec *remote, s
 		assert(offset <= PEER_MEMORY && remote[i].iov_len <= PEER_MEMORY - offset);
 	}
 	peer->copies++;
-	return !peer->faults;
+	return peer->fault;
 }
 
 static int read_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 		       const struct iovec *remote, size_t count)
 {
-	return may_copy(memory, remote, count) ?
-		       own_memory_ops.read(memory, local, local_count, remote, count) :
-		       -EFAULT;
+	return check_copy(memory, remote, count) ?:
+		       own_memory_ops.read(memory, local, local_count, remote, count);
 }
 
 static int write_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 			const struct iovec *remote, size_t count)
 {
-	return may_copy(memory, remote, count) ?
-		       own_memory_ops.write(memory, local, local_count, remote, count) :
-		       -EFAULT;
+	return check_copy(memory, remote, count) ?:
+		       own_memory_ops.write(memory, local, local_count, remote, count);
 }
 
 static const struct client_memory_ops memory_ops = { read_memory, write_memory };

@@ -25,7 +25,7 @@ struct peer {
 	struct qp *qp;
 	struct mr *mr;
 	uint8_t *memory; /* PEER_MEMORY zeroed bytes, page-aligned, which `mr` covers */
-	bool faults; /* every copy to or from its memory fails */
+	int fault; /* unless zero, what every copy to or from its memory gives */
 	unsigned int copies;
 	unsigned int events[IBV_EVENT_WQ_FATAL];
 	unsigned int notifications;

@@ -297,7 +297,7 @@ static uint32_t flawed_key(struct peer *peer, enum ibv_wr_opcode opcode, enum fl
 		object_destroy(&mr->object);
 	if (flaw == QP_FORBIDS)
 		peer->settings.qp_access_flags &= ~needed;
-	peer->faults = flaw == MEMORY_FAULTS;
+	peer->fault = flaw == MEMORY_FAULTS ? -EFAULT : 0;
 	return key + (flaw == WRONG_KEY ? 0x100 : 0);
 }
 
@@ -377,15 +377,15 @@ TEST(a_receive_with_a_wrong_lkey_fails_both_ends)
 	pair_free(pair);
 }
 
-static const enum ibv_wr_opcode local_users[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
-						  IBV_WR_ATOMIC_FETCH_AND_ADD };
+static const enum ibv_wr_opcode memory_users[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
+						   IBV_WR_ATOMIC_FETCH_AND_ADD };
 
-LOOP_TEST(a_region_that_goes_fails_its_request_in_turn, ARRAY_SIZE(local_users))
+LOOP_TEST(a_region_that_goes_fails_its_request_in_turn, ARRAY_SIZE(memory_users))
 {
 	struct pair *pair = pair_connected(IBV_QPT_RC);
 	struct mr *mr = peer_register(pair->a, pair->a->pd, 4096, 4096, ACCESS_ALL);
 	struct ib_uverbs_sge sge = { (uintptr_t)pair->a->memory + 4096, 4096, mr->key };
-	struct ib_uverbs_send_wr request = peer_request(pair->b, local_users[_i], 1, 0);
+	struct ib_uverbs_send_wr request = peer_request(pair->b, memory_users[_i], 1, 0);
 
 	pattern_fill(pair->b->memory, 4096, 9);
 	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 8192, 8);
@@ -395,6 +395,17 @@ LOOP_TEST(a_region_that_goes_fails_its_request_in_turn, ARRAY_SIZE(local_users))
 	expect_completion(pair->a->send_cq, 8192, IBV_WC_SUCCESS);
 	expect_completion(pair->a->send_cq, 1, IBV_WC_LOC_PROT_ERR);
 	ck_assert(is_blank(pair->a->memory, 8192));
+	pair_free(pair);
+}
+
+LOOP_TEST(a_dying_peer_is_silent, ARRAY_SIZE(memory_users))
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	pair->b->fault = -ESRCH;
+	peer_transfer(pair->a, pair->b, memory_users[_i], 0, 8);
+	advance(pair, NS_PER_S);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_RETRY_EXC_ERR);
 	pair_free(pair);
 }
 

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* verbscheck NAME: runs one check of the uverbs device, and prints "passed" or what failed. */
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <rdma/ib_user_verbs.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/e2e/clients/verbs/endpoint.h"
+
+static struct endpoint self;
+
+static bool is_readable(int fd)
+{
+	return poll(&(struct pollfd){ fd, POLLIN }, 1, 0) == 1;
+}
+
+static void write_once(struct ibv_qp *qp, uint32_t length)
+{
+	CHECK(!post(&self, qp, IBV_WR_RDMA_WRITE, 0, length));
+	CHECK(await_completion(qp->send_cq).status == IBV_WC_SUCCESS);
+}
+
+static void check_limits(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 3145727, NULL);
+	struct ibv_qp_init_attr init = { .send_cq = cq, .recv_cq = cq, .qp_type = IBV_QPT_RC };
+	struct ibv_qp_cap too_much[] = { { 16384, 1, 1, 1 },
+					 { 1, 16384, 1, 1 },
+					 { 1, 1, 97, 1 },
+					 { 1, 1, 1, 97 },
+					 { 0, 0, 0, 0 } };
+	struct ibv_srq_init_attr srq = { .attr = { 131072, 1 } };
+
+	CHECK(!ibv_create_cq(self.context, 3145728, NULL, NULL, 0) && errno == EINVAL);
+	CHECK(!ibv_create_cq(self.context, 0, NULL, NULL, 0) && errno == EINVAL);
+	CHECK(!ibv_create_cq(self.context, 1, NULL, NULL, 1000) && errno == EINVAL);
+	CHECK(!ibv_create_srq(self.pd, &srq) && errno == EINVAL);
+	for (size_t i = 0; i < ARRAY_SIZE(too_much); i++) {
+		init.cap = too_much[i];
+		CHECK(!ibv_create_qp(self.pd, &init) && errno == EINVAL);
+	}
+	init.cap = (struct ibv_qp_cap){ 16383, 16383, 96, 96, 64 };
+	CHECK(ibv_create_qp(self.pd, &init) && init.cap.max_inline_data == 0);
+	init.qp_type = IBV_QPT_RAW_PACKET;
+	CHECK(!ibv_create_qp(self.pd, &init) && errno == EOPNOTSUPP);
+	CHECK(!ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .port_num = 2 }) && errno == EINVAL);
+	CHECK(ibv_destroy_cq(cq) == EBUSY && ibv_dealloc_pd(self.pd) == EBUSY);
+}
+
+static void check_registration(void)
+{
+	uint8_t *memory = self.memory;
+
+	CHECK(!register_memory(&self, memory, 0) && errno == EINVAL);
+	CHECK(!register_memory(&self, memory, SIZE_MAX) && errno == EINVAL);
+	CHECK(!ibv_reg_mr(self.pd, memory, 8, IBV_ACCESS_REMOTE_WRITE) && errno == EINVAL);
+	CHECK(!ibv_reg_mr(self.pd, memory, 8, IBV_ACCESS_ON_DEMAND) && errno == EINVAL);
+	CHECK(!ibv_reg_mr_iova(self.pd, memory, 8, 1, 0) && errno == EINVAL);
+	CHECK(!mprotect(memory, 4096, PROT_READ) && !munmap(memory + 8192, 4096));
+	CHECK(!register_memory(&self, memory, 8) && errno == EFAULT);
+	CHECK(ibv_reg_mr(self.pd, memory, 8, IBV_ACCESS_REMOTE_READ));
+	CHECK(!register_memory(&self, memory + 4096, 4097) && errno == EFAULT);
+	CHECK(!register_memory(&self, NULL, 8) && errno == EFAULT);
+}
+
+/* The provider hands a long list over in pieces. */
+static void check_bad_request(void)
+{
+	struct ibv_qp *qp = new_qp(&self, new_cq(&self, 2 * DEPTH, NULL), NULL);
+	struct ibv_sge good = { (uintptr_t)self.memory, 8, self.mr->lkey }, wrong = good;
+	struct ibv_send_wr list[DEPTH + 1], *bad = NULL;
+
+	wrong.lkey++;
+	for (int i = 0; i <= DEPTH; i++)
+		list[i] = (struct ibv_send_wr){ i, i < DEPTH ? &list[i + 1] : NULL, &good, 1,
+						IBV_WR_SEND };
+	list[20].sg_list = &wrong;
+	CHECK(ibv_post_send(qp, list, &bad) == EINVAL && bad == &list[20]);
+	bad->sg_list = &good;
+	CHECK(ibv_post_send(qp, bad, &bad) == ENOMEM && bad == &list[DEPTH]);
+	for (int i = 0; i < DEPTH; i++) {
+		post_receive(&self, qp, i);
+		CHECK(await_completion(qp->recv_cq).wr_id == (uint64_t)i);
+	}
+}
+
+static void check_unmapped(void)
+{
+	struct ibv_qp *writer = new_qp(&self, new_cq(&self, 4, NULL), NULL);
+	struct ibv_qp *reader = new_qp(&self, writer->send_cq, NULL);
+
+	CHECK(!munmap(self.memory + 4096, 4096));
+	CHECK(!post(&self, writer, IBV_WR_RDMA_WRITE, 0, 8192));
+	CHECK(await_completion(writer->send_cq).status == IBV_WC_LOC_PROT_ERR);
+	CHECK(!post(&self, reader, IBV_WR_RDMA_READ, 0, 8192));
+	CHECK(await_completion(reader->send_cq).status == IBV_WC_LOC_PROT_ERR);
+}
+
+static void check_overrun(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 2, NULL);
+	struct ibv_qp *qp = new_qp(&self, cq, NULL);
+
+	for (int i = 0; i < 3; i++)
+		CHECK(!post(&self, qp, IBV_WR_RDMA_WRITE, i, 8));
+	CHECK(await_event(&self) == IBV_EVENT_CQ_ERR && state_of(qp) == IBV_QPS_ERR);
+	CHECK(await_completion(cq).wr_id == 0);
+	CHECK(await_completion(cq).wr_id == 1);
+	CHECK(!ibv_destroy_qp(qp) && !ibv_destroy_cq(cq));
+}
+
+static void check_resizing(void)
+{
+	struct ibv_srq *srq =
+		ibv_create_srq(self.pd, &(struct ibv_srq_init_attr){ .attr = { 2, 1 } });
+	struct ibv_srq_attr attr = { .max_wr = 1000, .srq_limit = 2 };
+	struct ibv_cq *cq = new_cq(&self, 2, NULL);
+	struct ibv_qp *qp = new_qp(&self, cq, srq);
+
+	post_receive(&self, qp, 0);
+	post_receive(&self, qp, 1);
+	CHECK(!ibv_modify_srq(srq, &attr, IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT));
+	post_receive(&self, qp, 2);
+	CHECK(!post(&self, qp, IBV_WR_SEND, 0, 8));
+	CHECK(!ibv_resize_cq(cq, 1000) && cq->cqe == 1000);
+	CHECK(!is_readable(self.context->async_fd) && !post(&self, qp, IBV_WR_SEND, 1, 8));
+	CHECK(await_event(&self) == IBV_EVENT_SRQ_LIMIT_REACHED);
+	for (uint64_t i = 0; i < 4; i++)
+		CHECK(await_completion(cq).wr_id == i / 2);
+	CHECK(!ibv_query_srq(srq, &attr) && attr.max_wr == 1000 && attr.srq_limit == 0);
+	CHECK(!ibv_modify_qp(qp, &(struct ibv_qp_attr){ IBV_QPS_ERR }, IBV_QP_STATE));
+	CHECK(await_event(&self) == IBV_EVENT_QP_LAST_WQE_REACHED);
+	CHECK(!ibv_destroy_qp(qp) && !ibv_destroy_srq(srq));
+}
+
+/* Far more than a pipe holds at first. Those of a destroyed CQ vanish, and the rest stay. */
+static void check_unread_events(void)
+{
+	enum {
+		EVENTS = 1500
+	};
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(self.context);
+	struct ibv_cq *kept = new_cq(&self, 4, channel), *doomed = new_cq(&self, 4, channel), *cq;
+	struct ibv_qp *qps[] = { new_qp(&self, kept, NULL), new_qp(&self, doomed, NULL) };
+	void *unused;
+
+	for (int i = 0; i < 2 * EVENTS; i++) {
+		CHECK(!ibv_req_notify_cq(qps[i % 2]->send_cq, 0));
+		write_once(qps[i % 2], 8);
+	}
+	CHECK(!ibv_destroy_qp(qps[1]) && !ibv_destroy_cq(doomed));
+	CHECK(!fcntl(channel->fd, F_SETFL, O_NONBLOCK));
+	for (int i = 0; i < EVENTS; i++)
+		CHECK(!ibv_get_cq_event(channel, &cq, &unused) && cq == kept);
+	CHECK(ibv_get_cq_event(channel, &cq, &unused) && errno == EAGAIN);
+	ibv_ack_cq_events(kept, EVENTS);
+	CHECK(!ibv_destroy_qp(qps[0]) && !ibv_destroy_cq(kept) &&
+	      !ibv_destroy_comp_channel(channel));
+}
+
+static void check_channel_churn(void)
+{
+	struct ibv_comp_channel stranger = { self.context, STDOUT_FILENO };
+
+	CHECK(!ibv_create_cq(self.context, 1, NULL, &stranger, 0) && errno == EBADF);
+	for (int i = 0; i < 200; i++) {
+		struct ibv_comp_channel *channel = ibv_create_comp_channel(self.context);
+
+		CHECK(channel && !ibv_destroy_cq(new_cq(&self, 1, channel)));
+		CHECK(!ibv_destroy_comp_channel(channel));
+	}
+	puts("ready");
+	pause();
+}
+
+enum {
+	THREADS = 4,
+	ADDS = 500
+};
+
+static void *add_many(void *qp)
+{
+	for (int i = 0; i < ADDS; i++)
+		while (post(&self, qp, IBV_WR_ATOMIC_FETCH_AND_ADD, 0, 8) == ENOMEM)
+			sched_yield();
+	return NULL;
+}
+
+static void check_threads(void)
+{
+	struct ibv_cq *cq = new_cq(&self, THREADS * ADDS, NULL);
+	struct ibv_qp *qps[] = { new_qp(&self, cq, NULL), new_qp(&self, cq, NULL) };
+	pthread_t threads[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		CHECK(!pthread_create(&threads[i], NULL, add_many, qps[i % 2]));
+	for (int i = 0; i < THREADS * ADDS; i++)
+		CHECK(await_completion(cq).status == IBV_WC_SUCCESS);
+	CHECK(*(uint64_t *)(self.memory + MEMORY_SIZE / 2) == THREADS * ADDS);
+}
+
+static void check_fork(void)
+{
+	struct ibv_qp *qp = new_qp(&self, new_cq(&self, 4, NULL), NULL);
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		CHECK(!register_memory(&self, self.memory, 8) && errno == EACCES);
+		self = open_endpoint();
+		write_once(new_qp(&self, new_cq(&self, 4, NULL), NULL), 8192);
+		exit(0);
+	}
+	CHECK(waitpid(child, &status, 0) == child && status == 0);
+	memset(self.memory, 7, 8192);
+	write_once(qp, 8192);
+	CHECK(self.memory[MEMORY_SIZE / 2 + 8191] == 7);
+}
+
+static void check_undumpable(void)
+{
+	struct ibv_qp *qp = new_qp(&self, new_cq(&self, 4, NULL), NULL);
+
+	CHECK(!prctl(PR_SET_DUMPABLE, 0));
+	memset(self.memory, 9, MEMORY_SIZE / 2);
+	write_once(qp, MEMORY_SIZE / 2);
+	CHECK(memcmp(self.memory, self.memory + MEMORY_SIZE / 2, MEMORY_SIZE / 2) == 0);
+}
+
+static int raw_command(uint32_t number, size_t size, uint16_t in_words, uint16_t out_words,
+		       void *response)
+{
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		uint64_t words[8];
+	} command = { { number, in_words, out_words }, { (uintptr_t)response, 99999 } };
+
+	return write(self.context->cmd_fd, &command, size) == (ssize_t)size ? 0 : errno;
+}
+
+static void check_raw_commands(void)
+{
+	uint32_t response[64];
+
+	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_PD, 16, 4, 1, response) == 0);
+	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_PD, 4, 1, 1, response) == EINVAL);
+	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_PD, 16, 5, 1, response) == EINVAL);
+	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_PD, 12, 3, 1, response) == ENOSPC);
+	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_PD, 16, 4, 0, response) == ENOSPC);
+	CHECK(raw_command(IB_USER_VERBS_CMD_QUERY_DEVICE, 16, 4, 64, (void *)8) == EFAULT);
+	CHECK(raw_command(IB_USER_VERBS_CMD_GET_CONTEXT, 16, 4, 2, response) == EINVAL);
+	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_MW, 24, 6, 2, response) == EOPNOTSUPP);
+	CHECK(raw_command(IB_USER_VERBS_CMD_DESTROY_QP, 24, 6, 1, response) == EINVAL);
+	CHECK(raw_command(IB_USER_VERBS_CMD_POST_SEND, 32, 8, 1, response) == EINVAL);
+	CHECK(raw_command(0x100, 16, 4, 1, response) == EINVAL);
+	CHECK(mmap(NULL, 4096, PROT_READ, MAP_SHARED, self.context->cmd_fd, 0) == MAP_FAILED &&
+	      errno == EINVAL);
+}
+
+static void print_events(void)
+{
+	struct ibv_async_event event;
+
+	puts("ready");
+	while (!ibv_get_async_event(self.context, &event)) {
+		printf("%s %d\n", ibv_event_type_str(event.event_type), event.element.port_num);
+		ibv_ack_async_event(&event);
+	}
+	CHECK(!ibv_alloc_pd(self.context) && errno == EIO);
+}
+
+static void hold_idle_qps(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 4, NULL);
+
+	for (int i = 0; i < 10000; i++)
+		new_qp(&self, cq, NULL);
+	write_once(new_qp(&self, cq, NULL), 8);
+	puts("ready");
+	pause();
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+} checks[] = {
+	{ "limits", check_limits },
+	{ "registration", check_registration },
+	{ "bad-request", check_bad_request },
+	{ "unmapped", check_unmapped },
+	{ "overrun", check_overrun },
+	{ "resizing", check_resizing },
+	{ "unread-events", check_unread_events },
+	{ "channel-churn", check_channel_churn },
+	{ "threads", check_threads },
+	{ "fork", check_fork },
+	{ "undumpable", check_undumpable },
+	{ "raw-commands", check_raw_commands },
+	{ "events", print_events },
+	{ "idle", hold_idle_qps },
+};
+
+int main(int argc, char **argv)
+{
+	setlinebuf(stdout);
+	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(checks); i++) {
+		if (strcmp(argv[1], checks[i].name) == 0) {
+			self = open_endpoint();
+			checks[i].run();
+			puts("passed");
+			return 0;
+		}
+	}
+	fputs("usage: verbscheck NAME\n", stderr);
+	return 2;
+}

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""rdma-core's own Python suite, as Debian ships it."""
+import gzip
+import re
+from pathlib import Path
+
+import pytest
+
+SUITE = Path("/usr/share/doc/rdma-core/tests")
+
+# The tests that apply to an hfi1 on every run. Ten more in test_qp skip by a random draw.
+ALWAYS = {
+    "addr": "create_ah destroy_ah",
+    "atomic": "atomic_cmp_and_swap atomic_fetch_and_add atomic_invalid_lkey atomic_invalid_rkey"
+              " atomic_invalid_mr_access atomic_invalid_qp_access atomic_non_aligned_addr",
+    "cq": "create_cq create_cq_bad_flow create_cq_with_comp_channel resize_cq",
+    "cq_events": "cq_events_rc cq_events_ud",
+    "cqex": "create_cq_ex",
+    "device": "dev_list open_dev phys_port_cnt_ex query_device query_device_ex query_gid"
+              " query_gid_ex query_gid_table query_gid_table_bad_flow query_pkey query_port"
+              " query_port_bad_flow",
+    "fork": "is_fork_initialized",
+    "mr": "reg_mr_bad_flags",
+    "pd": "alloc_pd dealloc_pd destroy_pd_twice multiple_pd_creation",
+    "qp": "create_rc_qp_no_attr create_rc_qp_with_attr create_uc_qp_no_attr create_uc_qp_with_attr"
+          " create_ud_qp_no_attr create_ud_qp_with_attr modify_ud_qp"
+          " create_raw_qp_ex_with_illegal_caps_max_recv_sge"
+          " create_raw_qp_ex_with_illegal_caps_max_recv_wr"
+          " create_raw_qp_ex_with_illegal_caps_max_send_sge"
+          " create_raw_qp_ex_with_illegal_caps_max_send_wr",
+    "rdmacm": "rdmacm_async_ex_leave_multicast_traffic rdmacm_async_ex_multicast_traffic"
+              " rdmacm_async_multicast_traffic rdmacm_async_read rdmacm_async_reject_traffic"
+              " rdmacm_async_traffic rdmacm_async_traffic_external_qp rdmacm_async_udp_traffic"
+              " rdmacm_async_write rdmacm_sync_traffic",
+    "relaxed_ordering": "ro_rc_traffic ro_ud_traffic",
+}
+
+
+def unpack(folder):
+    folder.mkdir()
+    for file in SUITE.glob("*.py*"):
+        packed = file.suffix == ".gz"
+        (folder / (file.stem if packed else file.name)).write_bytes(
+            gzip.decompress(file.read_bytes()) if packed else file.read_bytes())
+
+
+@pytest.mark.parametrize("manager", ["static", "opafm"])
+def test_suite(new_fabric, manager):
+    fabric = new_fabric(f"--sm {manager}", network=True)
+    unpack(fabric.scratch / "tests")
+    output = fabric.exec("/usr/bin/python3 tests/run_tests.py --dev hfi1_0 -v", timeout=300,
+                         env={"PYTHONPATH": "."}).stderr
+    results = re.findall(r"^test_(\w+) \(tests\.test_(\w+)\..*?\s\.\.\. (\w+)", output, re.M | re.S)
+    passed = {(module, name) for name, module, result in results if result == "ok"}
+    wanted = {(module, name) for module, names in ALWAYS.items() for name in names.split()}
+    assert len(wanted) == 57 and wanted - passed == set()
+    assert re.search(r"^OK \(skipped=\d+\)$", output, re.M)
