@@ -58,6 +58,9 @@ static int copy_piece(struct process_memory *process, bool writing, struct iovec
 	if (error != -EPERM)
 		return error;
 	done = (writing ? pwritev : preadv)(process->mem_fd, &local, 1, (off_t)remote.iov_base);
+	/* A process that is dying loses its memory before its descriptors. */
+	if (!done || process->mem_fd < 0)
+		return -ESRCH;
 	return (size_t)done == local.iov_len ? 0 : -EFAULT;
 }
 
@@ -89,8 +92,9 @@ static int copy(struct client_memory *memory, bool writing, const struct iovec *
 		size = MIN(here.iov_len, there.iov_len);
 		if (!size)
 			return 0;
-		if (copy_piece(process, writing, take(&here, size), take(&there, size)))
-			return -EFAULT;
+		error = copy_piece(process, writing, take(&here, size), take(&there, size));
+		if (error)
+			return error;
 	}
 }
 

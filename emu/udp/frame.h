@@ -47,8 +47,9 @@ WIRE_LAYOUT(data_frame, 64, DATA);
 
 enum record_kind {
 	RECORD_PACKET = 1,
-	RECORD_LINK, /* who this end is, and what holds it down: with nothing, the link trains anew */
-	RECORD_NORMAL, /* this end is armed */
+	RECORD_LINK, /* who this end is, and whether it holds the link down: if not, it trains anew */
+	RECORD_ARMED,
+	RECORD_ACTIVE,
 	RECORD_ROLE_TAKEN,
 	RECORD_ROLE_ENDED,
 };
@@ -76,7 +77,7 @@ WIRE_LAYOUT(packet_record, 12, PACKET_RECORD);
 	F(t, lane_mbps, 24, 0, 32)     \
 	F(t, lanes, 28, 0, 8)          \
 	F(t, neighbor_port, 29, 0, 8)  \
-	F(t, holds, 30, 0, 8)
+	F(t, held, 30, 0, 1)
 WIRE_LAYOUT(link_record, 32, LINK_RECORD);
 
 /* A port's role is that of a multicast group's member or, with an MGID of zero, of a manager. */

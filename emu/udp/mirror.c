@@ -22,7 +22,7 @@ static bool leads_to(const struct port *port, const struct trunk *trunk)
 	       container_of(port->end->carrier, struct cable, carrier)->trunk == trunk;
 }
 
-static void tell_link(struct trunk *trunk, const struct port *port, uint8_t holds)
+static void tell_link(struct trunk *trunk, const struct port *port, bool held)
 {
 	uint8_t *record = trunk_reserve(trunk, RECORD_LINK, port);
 	const struct port *peer = port->end->peer;
@@ -34,7 +34,7 @@ static void tell_link(struct trunk *trunk, const struct port *port, uint8_t hold
 	link_record_set_neighbor_port(record, peer ? peer->number : 0);
 	link_record_set_lane_mbps(record, port->supported.lane_mbps);
 	link_record_set_lanes(record, port->supported.lanes);
-	link_record_set_holds(record, holds);
+	link_record_set_held(record, held);
 	trunk_commit(trunk, record, link_record_size);
 }
 
@@ -48,15 +48,23 @@ static void tell_role(struct trunk *trunk, enum record_kind kind, const struct r
 	trunk_commit(trunk, record, role_record_size);
 }
 
+static void tell_state(const struct port *port, enum record_kind kind)
+{
+	struct trunk *trunk = container_of(port->end->carrier, struct cable, carrier)->trunk;
+	uint8_t *record = trunk_reserve(trunk, kind, port);
+
+	if (record)
+		trunk_commit(trunk, record, record_size);
+}
+
 void mirror_signal(struct link_carrier *carrier, enum link_request request)
 {
 	struct cable *cable = container_of(carrier, struct cable, carrier);
-	uint8_t *record;
 
-	if (request != LINK_NORMAL)
+	if (request == LINK_NORMAL)
+		tell_state(cable->port, RECORD_ARMED);
+	else
 		tell_link(cable->trunk, cable->port, cable->port->end->holds);
-	else if ((record = trunk_reserve(cable->trunk, RECORD_NORMAL, cable->port)))
-		trunk_commit(cable->trunk, record, record_size);
 }
 
 static struct role *find_role(struct trunk *trunk, const struct port *port, const uint8_t *mgid)
@@ -112,7 +120,9 @@ static void hear_port(struct port_listener *listener, struct port *port, enum po
 		return;
 	if (event == PORT_EVENT_DOWN || event == PORT_EVENT_LINK_UP) {
 		for_each_trunk(cables, trunk) if (port->number && !leads_to(port, trunk))
-			tell_link(trunk, port, event == PORT_EVENT_DOWN ? HOLD_UNPLUGGED : 0);
+			tell_link(trunk, port, event == PORT_EVENT_DOWN);
+	} else if (event == PORT_EVENT_ACTIVE && port->end->carrier) {
+		tell_state(port, RECORD_ACTIVE);
 	} else if (event == PORT_EVENT_OTHER) {
 		if (!(port->capabilities & PORT_CAP_IS_SM))
 			end_own_role(cables, port, manager_role);
@@ -174,19 +184,6 @@ static enum record_result hear_role(struct trunk *trunk, struct port *shadow, co
 	return RECORD_SETTLE;
 }
 
-/* Holding comes before releasing, so that the link does not come up in between. */
-static void set_holds(struct port *shadow, uint8_t holds)
-{
-	uint8_t added = holds & ~shadow->end->holds, removed = shadow->end->holds & ~holds;
-
-	for (unsigned int hold = 1; hold <= UINT8_MAX; hold <<= 1)
-		if (added & hold)
-			link_hold(shadow, hold);
-	for (unsigned int hold = 1; hold <= UINT8_MAX; hold <<= 1)
-		if (removed & hold)
-			link_release(shadow, hold);
-}
-
 static bool is_expected_end(const struct port *shadow, const uint8_t *record)
 {
 	const struct port *near = near_end(shadow);
@@ -204,11 +201,22 @@ static enum record_result hear_link(struct port *shadow, const uint8_t *record)
 		return RECORD_WRONG;
 	shadow->supported =
 		(struct link_rate){ link_record_lane_mbps(record), link_record_lanes(record) };
-	if (link_record_holds(record) || shadow->end->holds)
-		set_holds(shadow, link_record_holds(record));
+	if (link_record_held(record))
+		link_hold(shadow, HOLD_NO_CARRIER);
+	else if (shadow->end->holds)
+		link_release(shadow, HOLD_NO_CARRIER);
 	else
 		link_request(shadow, LINK_POLL);
 	return RECORD_SETTLE;
+}
+
+static enum record_result hear_state(struct port *shadow, enum port_state state)
+{
+	if (shadow->state != PORT_DOWN) {
+		shadow->state = MAX(shadow->state, state);
+		link_request(shadow, LINK_NORMAL);
+	}
+	return RECORD_TAKEN;
 }
 
 enum record_result mirror_record(struct trunk *trunk, struct port *shadow, const uint8_t *record)
@@ -218,9 +226,10 @@ enum record_result mirror_record(struct trunk *trunk, struct port *shadow, const
 	switch (record_kind(record)) {
 	case RECORD_LINK:
 		return hear_link(shadow, record);
-	case RECORD_NORMAL:
-		link_request(shadow, LINK_NORMAL);
-		return RECORD_TAKEN;
+	case RECORD_ARMED:
+		return hear_state(shadow, PORT_ARMED);
+	case RECORD_ACTIVE:
+		return hear_state(shadow, PORT_ACTIVE);
 	case RECORD_ROLE_TAKEN:
 	case RECORD_ROLE_ENDED:
 		return hear_role(trunk, shadow, record);
@@ -234,7 +243,7 @@ static void greet_with_port(struct trunk *trunk, struct port *port)
 	if (leads_to(port, trunk))
 		tell_link(trunk, port, port->end->holds);
 	else if (port->state == PORT_DOWN && (port->end->peer || port->end->holds))
-		tell_link(trunk, port, HOLD_UNPLUGGED);
+		tell_link(trunk, port, true);
 }
 
 /* The other part's links count as up until it says otherwise, but for those that lead to us. */
@@ -250,7 +259,7 @@ void mirror_greet(struct trunk *trunk)
 			if (part == cables->own)
 				greet_with_port(trunk, port);
 			else if (part == trunk->part && !near_end(port))
-				set_holds(port, 0);
+				link_release(port, HOLD_NO_CARRIER);
 		}
 	}
 	LIST_FOREACH(role, &own_trunk(cables)->roles, link)
@@ -263,7 +272,7 @@ void mirror_forget(struct trunk *trunk)
 
 	for (size_t i = 0; i < cables->crossing_count; i++)
 		if (cables->crossing[i].trunk == trunk)
-			set_holds(cables->crossing[i].port->end->peer, HOLD_NO_CARRIER);
+			link_hold(cables->crossing[i].port->end->peer, HOLD_NO_CARRIER);
 	for (struct role *role; (role = LIST_FIRST(&trunk->roles)); remove_role(trunk, role))
 		play_role(role, false);
 }

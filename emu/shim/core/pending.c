@@ -116,7 +116,7 @@ static int peek_at_socket(void *argument)
 
 	if (size > 0)
 		return 0;
-	return size < 0 && errno != ECONNRESET ? -errno : -EIO;
+	return size < 0 && errno != ECONNRESET ? -errno : file_orphaned(peek->file);
 }
 
 int shim_wait_pending(struct shim_file *file, int fd)
@@ -126,7 +126,7 @@ int shim_wait_pending(struct shim_file *file, int fd)
 
 		/* The byte outlives its item for a moment, while another thread takes both. */
 		if (again && shim_is_orphan(fd))
-			return -EIO;
+			return file_orphaned(file);
 		if (again)
 			sched_yield();
 		error = files_sleep(&file, 1, peek_at_socket, &(struct peek){ file, fd });

@@ -116,10 +116,12 @@ static int report(struct wait *wait, bool asked_kernel)
 		struct pollfd *entry = wait->entry_of[i];
 		short revents = asked_kernel ? entry->revents : 0;
 
-		if (revents & POLLHUP)
+		if (revents & POLLHUP) {
+			file_orphaned(file);
 			revents |= POLLERR;
-		else
+		} else {
 			revents = (revents & ~READABLE) | pending_events(wait, i);
+		}
 		if (file->device->after_poll)
 			revents = file->device->after_poll(file, entry->fd, revents);
 		entry->revents = revents;

@@ -38,6 +38,13 @@ bool table_is_ours(void);
 /* The errno that is being injected into a system call, negated, or 0. */
 int file_injected_error(struct shim_file *file, int fd, const char *call);
 
+/* The daemon is gone, so asking it before each system call makes them all fail. Gives -EIO. */
+static inline int file_orphaned(struct shim_file *file)
+{
+	file->page->intercepted = true;
+	return -EIO;
+}
+
 /* Makes the descriptor right for waits that we do not see, from now on. */
 void file_always_signal(struct shim_file *file, int fd);
 

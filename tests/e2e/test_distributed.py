@@ -1,0 +1,263 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""One fabric across several daemons."""
+import contextlib
+import json
+import re
+import struct
+import sys
+import tempfile
+import zlib
+from pathlib import Path
+
+import pytest
+
+from harness import Fabric, Network, run, wait_until
+from rdmacm import CLIENT, SERVER, serve
+
+PORT = 4790
+TWO = ["host[01] sw0", "host[23] sw1"]
+THREE = ["host[01]", "host[23] sw1", "sw0"]  # traffic from host0 to host2 passes through the last
+# Classic BPF for tc: load a random number, and drop the frame if it is in the lowest hundredth.
+LOSE_ONE_PERCENT = "4,32 0 0 4294963256,53 1 0 42949673,6 0 0 2,6 0 0 0"
+
+
+class Machine(Network):
+    """One of the networks that ethernet() joins."""
+
+    def __init__(self, pid):
+        self.prefix = ["nsenter", f"--target={pid}", "--user", "--net", "--preserve-credentials",
+                       "--"]
+
+
+@contextlib.contextmanager
+def ethernet(count, lossy):
+    """Machines at 10.9.0.1 and up, on a bridge with an MTU of 1,500 that may lose frames."""
+    with tempfile.NamedTemporaryFile("r") as pids:
+        setup = "ip link add name hub type bridge; ip link set hub up\n"
+        for i in range(count):
+            setup += f"""
+                unshare --net setpriv --inh-caps=-all --ambient-caps=-all sleep 3600 &
+                until [ "$(cat /proc/$!/comm)" = sleep ]; do sleep 0.01; done
+                echo $! >> {pids.name}
+                ip link add name port{i} mtu 1500 type veth peer name eth0 mtu 1500 netns $!
+                ip link set port{i} master hub up
+                nsenter --target=$! --net sh -ec 'ip link set lo up; ip link set eth0 up
+                    ip address add 10.9.0.{i + 1}/24 dev eth0'
+            """
+            if lossy:
+                setup += f"""
+                    tc qdisc add dev port{i} clsact
+                    tc filter add dev port{i} ingress bpf bytecode '{LOSE_ONE_PERCENT}' da
+                """
+        with contextlib.closing(Network(setup)):
+            yield [Machine(pid) for pid in pids.read().split()]
+
+
+class Parts(list):
+    """The fabrics of parts p0, p1, ... If there is a manager, p0 runs it."""
+
+    def __init__(self, stack, patterns, kind="loopback", manager="static", loop=None):
+        if kind in ("loopback", "ipv6"):
+            self.networks = [stack.enter_context(contextlib.closing(Network()))] * len(patterns)
+            host = "127.0.0.1" if kind == "loopback" else "[::1]"
+            addresses = [f"{host}:{PORT + i}" for i in range(len(patterns))]
+        else:
+            self.networks = stack.enter_context(ethernet(len(patterns), kind == "lossy"))
+            addresses = [f"10.9.0.{i + 1}:{PORT}" for i in range(len(patterns))]
+        self.stack, self.kind, self.manager, self.loop = stack, kind, manager, loop
+        self.file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "placement"
+        self.file.write_text("".join(f"p{i} {address} {patterns[i]}\n"
+                                     for i, address in enumerate(addresses)))
+
+    def options(self, index):
+        return f"--placement {self.file} --part p{index} --sm {self.manager}"
+
+    def add(self, index, extra=""):
+        self.insert(0, self.stack.enter_context(
+            Fabric(f"{self.options(index)} {extra}", network=self.networks[index], loop=self.loop)))
+
+    def start(self):
+        """The manager's part comes last, and the others wait for it."""
+        for index in reversed(range(len(self.networks))):
+            self.add(index)
+        self.await_active()
+        return self
+
+    def await_active(self):
+        wait_until(lambda: all(link["state"] == "Active" for part in self
+                               for link in part.show("links")), "every link to be Active")
+
+    def peer(self, index, other):
+        return self[index].show("parts")[other]
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module", ids=lambda row: f"{len(row[0])}-{'-'.join(row[1:])}", params=[
+    (TWO, "loopback", "static"), (THREE, "lossy", "opafm"), (TWO, "ethernet", "opensm")])
+def parts(request):
+    with contextlib.ExitStack() as opened:
+        yield Parts(opened, *request.param).start()
+
+
+def packets_to(fabric, host):
+    return fabric.counters(host)["rcv_packets"]
+
+
+def rping(parts):
+    server = serve(parts[0], f"rping -s -a {SERVER} -C 200 -S 20000 -V")
+    before = packets_to(parts[1], "host2")
+    parts[1].exec(f"rping -c -a {SERVER} -I {CLIENT} -C 200 -S 20000 -V", host="host2")
+    server.wait()
+    assert packets_to(parts[1], "host2") - before > 1000
+
+
+def test_discovery_sees_every_part(parts):
+    found = parts[1].exec("ibnetdiscover -l").stdout
+    assert sorted(re.findall(r'"(host\d|sw\d)', found)) == [
+        "host0", "host1", "host2", "host3", "sw0", "sw1"]
+    if parts.manager == "opafm":
+        report = parts[1].exec("opafabricinfo").stdout
+        assert "Number of HFIs: 4" in report and "Number of Links: 6" in report
+        assert "quarantin" not in parts[0].log("opafm.log").lower()
+
+
+def test_rping_crosses_the_cut(parts):
+    rping(parts)
+
+
+def test_mpi_crosses_the_cut(parts):
+    ranks = " : ".join(f"-np 2 -x SOFTHFI_DIR={part.dir} softhfi exec --by-rank -- mpicheck 0"
+                       for part in parts[:2])
+    before = [packets_to(parts[1], host) for host in ("host2", "host3")]
+    output = parts[0].run(f"mpirun --oversubscribe --bind-to none --mca pml cm --mca mtl psm2 "
+                          f"{ranks}").stdout
+    assert (json.loads(output)["ranks"], json.loads(output)["errors"]) == (4, 0)
+    for host, count in zip(("host2", "host3"), before):
+        assert packets_to(parts[1], host) - count > 200
+    assert not any("cable_full" in part.trace() for part in parts)
+    if parts.kind == "lossy":
+        assert parts.peer(0, 2)["replayed"] > 10
+
+
+def test_multicast_crosses_the_cut(parts):
+    receiver = serve(parts[0], f"mckey -m 239.1.1.1 -b {SERVER}")
+    parts[1].exec(f"mckey -m 239.1.1.1 -b {CLIENT} -s", host="host2")
+    assert "data transfers complete" in receiver.wait().stdout
+
+
+def test_nothing_was_fragmented_or_overflowed(parts):
+    lines = parts[1].run("cat /proc/net/snmp").stdout.splitlines()
+    counters = {(names.split()[0], name): value for names, values in zip(lines[::2], lines[1::2])
+                for name, value in zip(names.split(), values.split())}
+    assert int(counters["Udp:", "InDatagrams"]) > 0
+    assert counters["Ip:", "FragCreates"] == counters["Udp:", "RcvbufErrors"] == "0"
+
+
+def test_a_killed_part_comes_back(parts):
+    watcher = parts[2] if len(parts) == 3 else parts[0]
+    watcher.softhfi("trace clear")
+    parts[1].kill()
+    wait_until(lambda: watcher.counters("sw0", 47)["link_downed"] == 1)
+    assert watcher.show("parts")[1]["why"] == "it has gone silent"
+    if parts.manager != "static":
+        wait_until(lambda: re.search(r"method 0x0?5 .*attr_id 0x0002", parts[0].trace()), "a trap")
+    parts[1].up(parts.options(1))
+    parts.await_active()
+    wait_until(lambda: parts[1].exec("smpquery nodedesc 1", status=None).returncode == 0)
+    rping(parts)
+
+
+def test_each_part_serves_its_own_nodes(stack, loop):
+    parts = Parts(stack, TWO, "ipv6", loop=loop).start()
+    assert [row["node"] for row in parts[1].show("nodes")] == ["host2", "host3", "sw1"]
+    for command in "exec -n host0 -- true", "link down sw0/47", "fault add silent sw0":
+        assert "part p0" in parts[1].softhfi(command, status=None).stderr
+    for rank, host in enumerate(["host2", "host3", "host2"]):
+        assert host in parts[1].softhfi("exec --by-rank -- smpquery -D nodedesc 0",
+                                        env={"SLURM_PROCID": str(rank)}).stdout
+
+    parts[1].softhfi("fault add drop sw1/47 count 1")
+    query = "smpquery -t 500 -D nodedesc 0,1,47,1"
+    assert "host2" in parts[0].exec(query).stdout
+    assert "drop: node=sw1 port=47" in parts[1].trace()
+
+    capture = parts[1].start("softhfi capture -w far.pcap sw1/47")
+    wait_until(lambda: parts[0].exec(query) and "SubnGetResp(NodeDescription)" in parts[1].run(
+        "tshark -r far.pcap", status=None).stdout)
+    capture.kill()
+
+    parts[1].softhfi("link down sw1/47")
+    wait_until(lambda: parts[0].counters("sw0", 47)["link_downed"] == 1)
+    assert "host2" in parts[0].exec("smpquery nodedesc 3").stdout
+    parts[1].down()
+    wait_until(lambda: parts.peer(0, 1).get("why") == "it has stopped")
+
+
+def test_traces_merge_into_one_timeline(stack):
+    parts = Parts(stack, TWO).start()
+    parts[0].exec("smpquery -D nodedesc 0,1,47,1")
+    for part in parts:
+        part.softhfi("trace save part.dat")
+    report = run("trace-cmd", "report", *(f"-i{part.scratch}/part.dat" for part in parts)).stdout
+    hops = re.findall(r"(\w+)-\d+ .* ib_mad_handle_ib_smi:", report)
+    assert hops == ["sw0", "sw1", "host2", "sw1", "sw0", "host0"]
+
+
+def test_a_different_topology_is_named(stack):
+    parts = Parts(stack, ["host[01] sw0", "host[2-9]"])
+    parts.add(1, "-t star:5")
+    parts.add(0, "-t star:4")
+    wait_until(lambda: parts.peer(0, 1)["why"] == "it has a different topology")
+    assert parts.peer(0, 1)["cables_up"] == 0
+    assert "part p1 at 127.0.0.1:4791: it has a different topology" in parts[0].log()
+
+
+def send_datagram(fabric, source_port, data):
+    script = ("import socket, sys; s = socket.socket(type=socket.SOCK_DGRAM); "
+              f"s.bind(('127.0.0.1', {source_port})); "
+              f"s.sendto(open('datagram', 'rb').read(), ('127.0.0.1', {PORT}))")
+    (fabric.scratch / "datagram").write_bytes(data)
+    fabric.run(sys.executable, "-c", script)
+
+
+def frame(version=1, kind=1, size=48):
+    body = struct.pack(">HB5xQ", version, kind, 1).ljust(size - 8, b"\0")
+    return b"SHFI" + struct.pack(">I", zlib.crc32(body)) + body
+
+
+def test_unwanted_datagrams_are_dropped_and_counted(stack, loop):
+    parts = Parts(stack, TWO, loop=loop)
+    parts.add(0)
+    fabric = parts[0]
+    assert fabric.run("ss -Hlnut").stdout.split()[4::6] == [f"127.0.0.1:{PORT}"]
+    for reason, data in [("short", b""), ("oversized", frame(size=65100)),
+                         ("damaged", frame()[:-1] + b"x"), ("stale", frame(kind=2, size=64))]:
+        send_datagram(fabric, PORT + 1, data)
+        wait_until(lambda: parts.peer(0, 1)[reason] == 1, reason)
+        assert f"datagram_drop: from=p1 reason={reason} size={len(data)}" in fabric.trace()
+    send_datagram(fabric, PORT + 2, frame(version=2))
+    wait_until(lambda: parts.peer(0, 0)["stranger"] == 1)
+    assert parts.peer(0, 1)["why"] == "it has not answered yet"
+    send_datagram(fabric, PORT + 1, frame(version=2))
+    wait_until(lambda: parts.peer(0, 1)["why"] == "it speaks a different protocol version")
+
+
+def test_nothing_listens_without_a_placement(new_fabric):
+    assert new_fabric(network=True).run("ss -Hanut").stdout == ""
+
+
+@pytest.mark.parametrize("text, options, status, message", [
+    ("a 127.0.0.1:1025 *", "", 1, "--placement and --part go together"),
+    ("a 127.0.0.1:1025 *", "--part b", 1, "has no part 'b'"),
+    ("a 127.0.0.1:1025 host*", "--part a", 1, "sw0 is placed nowhere"),
+    ("a 10.9.9.9:1025 *", "--part a", 2, "is that this machine's address?")])
+def test_bad_placements(network, tmp_path, text, options, status, message):
+    (tmp_path / "p").write_text(text)
+    refused = run(*network.prefix, "softhfi", "run", "--placement", tmp_path / "p",
+                  *options.split(), "--", "true", status=status)
+    assert message in refused.stderr
