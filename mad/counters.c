@@ -42,6 +42,8 @@ void port_clear_counter(struct port *port, enum counter counter)
 	uint64_t value = counters->value[counter];
 
 	counters->value[counter] = 0;
+	if (port->node->ops->counter_cleared)
+		port->node->ops->counter_cleared(port, counter, value);
 	switch (counter) {
 	case COUNTER_xmit_data:
 		clear_in_each_vl(counters, offsetof(struct vl_counters, xmit_data));

@@ -29,6 +29,8 @@ struct port_ops {
 	int (*resolve)(struct port *port, const uint8_t *gid, struct static_path *path);
 	int (*join)(struct port *port, const uint8_t *mgid, struct static_path *group);
 	void (*leave)(struct port *port, const uint8_t *mgid);
+	/* For the driver's debug log. May be NULL. */
+	void (*counter_cleared)(struct port *port, enum counter counter, uint64_t old_value);
 };
 
 struct switch_state {

@@ -99,6 +99,7 @@ void port_reset(struct port *port)
 	port->cable_serial = old.cable_serial;
 	port->link_quality = old.link_quality;
 	port->lane_limit = old.lane_limit;
+	port->management_denied = old.management_denied;
 }
 
 struct port_tables *port_own_tables(struct port *port)
@@ -211,7 +212,7 @@ void port_link_up(struct port *port, const struct neighbor *neighbor, struct lin
 	port->state = PORT_INIT;
 	port->phys_state = PHYS_LINK_UP;
 	apply_link_up_defaults(port);
-	if (pkey_find(port, PKEY_MANAGEMENT_FULL) < 0)
+	if (!port->management_denied && pkey_find(port, PKEY_MANAGEMENT_FULL) < 0)
 		swap_full_key(port, 0, PKEY_MANAGEMENT_FULL);
 	report_link_change(port);
 	port_announce(port, PORT_EVENT_LINK_UP);

@@ -153,6 +153,7 @@ struct port {
 	bool enforce_inbound; /* P_Keys */
 	bool enforce_outbound;
 	bool neighbor_normal;
+	bool management_denied; /* the switch does not let the adapter manage: MgmtAllowed is 0 */
 	bool config_started;
 	bool led;
 	uint8_t link_quality; /* 0 to LINK_QUALITY_BEST, while the link is up */

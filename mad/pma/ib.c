@@ -119,6 +119,9 @@ static bool select_ports(const struct pma_request *request, struct port_range *r
 		*range = (struct port_range){ node->ports + 1, node->ports + node->port_count };
 		return true;
 	}
+	/* `perfquery LID` sends 0, which hfi1 refuses and InfiniBand adapters take for "this port". */
+	if (!number && !is_strict(request))
+		number = request->port->number;
 	if (number > node->port_count || (!number && !node_is_switch(node)))
 		return false;
 	*range = (struct port_range){ node->ports + number, node->ports + number };

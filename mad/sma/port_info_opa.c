@@ -192,7 +192,7 @@ static void get_link(const struct port *port, uint8_t *data)
 	info_set_neighbor_guid(data, port->neighbor.node_guid);
 	info_set_neighbor_port(data, port->neighbor.port);
 	info_set_neighbor_is_switch(data, port->neighbor.type == NODE_SWITCH);
-	info_set_management_allowed(data, port->state != PORT_DOWN);
+	info_set_management_allowed(data, port->state != PORT_DOWN && !port->management_denied);
 }
 
 static void get_tables(const struct port_tables *values, uint8_t *data)

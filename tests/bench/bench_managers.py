@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""What the daemon costs while a stock manager brings a large fabric up."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from frame import (SOFTHFI, SOURCE, Figures, Row, Sides, background, benchmark, cpu_seconds, fabric,
+                   memory_mb, run, wait_until)
+
+SWEEP_ENDS = {"opensm": "SUBNET UP", "opafm": "DISCOVERY CYCLE END"}
+
+
+def log_has(path: Path, text: str) -> bool:
+    return path.exists() and text in path.read_text(errors="replace")
+
+
+def trace_ring_mb(pid: int) -> float:
+    """The resident part of the files in the fabric's trace folder."""
+    total, in_ring = 0, False
+    for line in Path(f"/proc/{pid}/smaps").read_text().splitlines():
+        name, value, *_ = line.split()
+        if not name.endswith(":"):
+            in_ring = "/trace/" in line
+        elif in_ring and name == "Rss:":
+            total += int(value)
+    return total / 1024
+
+
+def with_descendants(pid: int) -> list[int]:
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [pid, *(each for child in children for each in with_descendants(int(child)))]
+
+
+def first_sweep(manager: str, topology: str | Path) -> Figures:
+    with fabric("-t", topology, "--sm", "none") as env:
+        folder = Path(env["SOFTHFI_DIR"])
+        daemon = int((folder / "lock").read_text())
+        before = cpu_seconds(daemon)
+        with background(SOFTHFI, "manager", manager, env=env) as process:
+            wait_until(lambda: log_has(folder / f"{manager}.log", SWEEP_ENDS[manager]), "the sweep")
+            figures = {"cpu": cpu_seconds(daemon) - before,
+                       "manager": sum(map(cpu_seconds, with_descendants(process.pid))),
+                       "memory": memory_mb(daemon) - trace_ring_mb(daemon)}
+            if '"Init"' in run(SOFTHFI, "show", "links", "-j", env=env):
+                raise RuntimeError(f"{manager} left links in Init")
+            return figures
+
+
+def first_sweep_on_ibsim(topology: Path, scratch: Path) -> Figures:
+    preload = next(Path("/usr/lib").glob("**/umad2sim/libumad2sim.so"))
+    env = {"IBSIM_SOCKNAME": f"bench{os.getpid()}"}
+    with (scratch / "ibsim.out").open("w") as output, background(
+            "stdbuf", "-oL", "ibsim", "-s", "-n", "-N", 2048, "-S", 256, "-P", 16384, topology,
+            env=env, stdout=output) as ibsim:
+        wait_until(lambda: log_has(scratch / "ibsim.out", "simulator ready"), "ibsim")
+        before = cpu_seconds(ibsim.pid)
+        run("opensm", "-o", "-e", "-F", "/dev/null", "-f", scratch / "opensm.log", cwd=scratch,
+            env={**env, "LD_PRELOAD": str(preload), "OSM_CACHE_DIR": str(scratch),
+                 "OSM_TMP_DIR": str(scratch)})
+        if not log_has(scratch / "opensm.log", SWEEP_ENDS["opensm"]):
+            raise RuntimeError("opensm did not bring ibsim's subnet up")
+        return {"cpu": cpu_seconds(ibsim.pid) - before}
+
+
+@benchmark(Row("opensm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s", "ibsim", at_most=1),
+           Row("the same: daemon memory beyond its trace ring", "memory", "MB", at_most=40), rounds=3)
+def opensm_sweep(scratch: Path) -> Iterator[Sides]:
+    topology = scratch / "fattree.topo"
+    topology.write_text(run(sys.executable, SOURCE / "tests/e2e/fattree.py", 1000))
+    yield lambda: first_sweep("opensm", topology), lambda: first_sweep_on_ibsim(topology, scratch)
+
+
+@benchmark(Row("opafm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s"),
+           Row("the same: daemon memory beyond its trace ring", "memory", "MB", at_most=40), rounds=3)
+def opafm_sweep(scratch: Path) -> Iterator[Sides]:
+    yield lambda: first_sweep("opafm", "fattree:1000"), None
+
+
+def daemon_beside_manager(manager: str) -> Sides:
+    """Both figures come from one sweep, which the side that is called first runs."""
+    waiting: list[Figures] = []
+
+    def side(key: str) -> Figures:
+        if waiting:
+            return {"cpu": waiting.pop()[key]}
+        waiting.append(first_sweep(manager, "fattree:8000"))
+        return {"cpu": waiting[0][key]}
+
+    return lambda: side("cpu"), lambda: side("manager")
+
+
+@benchmark(Row("opensm brings up 8,000 hosts: daemon CPU", "cpu", "s", "opensm", at_most=1), rounds=1)
+def opensm_scale(scratch: Path) -> Iterator[Sides]:
+    yield daemon_beside_manager("opensm")
+
+
+@benchmark(Row("opafm brings up 8,000 hosts: daemon CPU", "cpu", "s", "opafm", at_most=1), rounds=1)
+def opafm_scale(scratch: Path) -> Iterator[Sides]:
+    yield daemon_beside_manager("opafm")
