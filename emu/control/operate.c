@@ -88,15 +88,37 @@ REGISTER(control_keys, struct control_key, counter) = {
 	.set = set_counter,
 };
 
+static bool has_cable(struct request *request, const struct port *port)
+{
+	return (port->number && port->end->peer) ||
+	       request_refuse(request, "%s/%u has no cable; 'softhfi show links' lists them",
+			      port->node->name, port->number);
+}
+
+static void set_management_allowed(const struct setting *setting)
+{
+	struct port *port = setting->port;
+	bool allowed;
+
+	if (!setting_bool(setting, &allowed) || !has_cable(setting->request, port))
+		return;
+	port->management_denied = port->end->peer->management_denied = !allowed;
+	link_request(port, LINK_POLL);
+}
+
+REGISTER(control_keys, struct control_key, mgmt_allowed) = {
+	.name = "mgmt_allowed",
+	.values = "yes|no",
+	.help = "whether the switch lets the adapter hold the full management key; bounces the link",
+	.of_port = true,
+	.set = set_management_allowed,
+};
+
 static struct port *cabled_port(struct request *request)
 {
 	struct port *port = request_port(request, "port");
 
-	if (!port || (port->number && port->end->peer))
-		return port;
-	request_refuse(request, "%s/%u has no cable; 'softhfi show links' lists them",
-		       port->node->name, port->number);
-	return NULL;
+	return port && has_cable(request, port) ? port : NULL;
 }
 
 static void handle_link_down(struct request *request)

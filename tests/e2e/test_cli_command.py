@@ -8,7 +8,7 @@ import pytest
 
 from harness import BUILD, ROOT, run, softhfi, wait_until
 
-ODD_TOPOLOGY = b'''Ca 1 "H-0000000000000010" # "a\x1b[2J \xc3\xa9\xff hfi1_0"
+ODD_TOPOLOGY = b'''Ca 1 "H-0000000000000010" # "a\x07 \xc3\xa9\xff hfi1_0"
 [1](10) "H-0000000000000020"[1](20)
 
 Ca 1 "H-0000000000000020" # "$(touch${IFS}oops) hfi1_0"
@@ -117,8 +117,8 @@ def test_show_agents_follows_a_client(fabric):
 def test_descriptions_stay_text(new_fabric, tmp_path):
     (tmp_path / "odd.topo").write_bytes(ODD_TOPOLOGY)
     fabric = new_fabric("-t", tmp_path / "odd.topo")
-    assert "a\\x1b[2J é\\xff hfi1_0" in fabric.softhfi("show nodes").stdout
-    assert fabric.show("nodes")[0]["description"] == "a\x1b[2J é\\xff hfi1_0"
+    assert "a\\x07 é\\xff hfi1_0" in fabric.softhfi("show nodes").stdout
+    assert fabric.show("nodes")[0]["description"] == "a\x07 é\\xff hfi1_0"
     assert len(complete(fabric, "exec", "-n", "")) == 2
     assert not (fabric.scratch / "oops").exists()
 
