@@ -17,6 +17,7 @@ struct open_file {
 	TAILQ_HEAD(, call) calls; /* left for later */
 
 	bool active; /* being served */
+	uint32_t unposted; /* pending items that the page does not count yet */
 	uint64_t last_work;
 	TAILQ_ENTRY(open_file) active_link;
 	struct timer tick;
@@ -27,6 +28,7 @@ struct devices {
 	struct listener listener;
 	TAILQ_HEAD(, open_file) files;
 	TAILQ_HEAD(, open_file) active;
+	struct open_file *serving;
 	struct open_file **by_id; /* an id is the socket's descriptor */
 	size_t id_count;
 	int descriptor_limit;

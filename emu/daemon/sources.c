@@ -27,18 +27,28 @@ static void signal_pending(struct open_file *file)
 }
 
 /* A client that is busy with the file sees the count; the byte can wait until it goes quiet. */
-void device_add_pending(struct device_file *public)
+static void post_pending(struct open_file *file)
 {
-	struct open_file *file = open_file_of(public);
-
-	file->page->pending += PENDING_ONE;
+	if (file->unposted)
+		file->page->pending += file->unposted * PENDING_ONE;
+	file->unposted = 0;
 	if (!file->active || file->page->sleepers)
 		signal_pending(file);
 }
 
+/* The count's cache line is the client's most of the time, so a turn's items go in together. */
+void device_add_pending(struct device_file *public)
+{
+	struct open_file *file = open_file_of(public);
+
+	file->unposted++;
+	if (public->daemon->devices->serving != file)
+		post_pending(file);
+}
+
 uint32_t device_pending(const struct device_file *file)
 {
-	return open_file_of(file)->page->pending / PENDING_ONE;
+	return open_file_of(file)->page->pending / PENDING_ONE + open_file_of(file)->unposted;
 }
 
 static void activate(struct open_file *file)
@@ -77,13 +87,18 @@ void sources_heard(struct daemon *daemon, const uint32_t *ids, int count)
 
 static bool serve(struct open_file *file)
 {
-	struct model *model = file->public.daemon->model;
+	struct daemon *daemon = file->public.daemon;
+	bool worked;
 
-	if (!file->public.type->serve || !file->public.type->serve(&file->public))
-		return false;
-	file->last_work = model->now;
-	model_run(model, WORK_PER_FILE);
-	return true;
+	daemon->devices->serving = file;
+	worked = file->public.type->serve && file->public.type->serve(&file->public);
+	if (worked) {
+		file->last_work = daemon->model->now;
+		model_run(daemon->model, WORK_PER_FILE);
+	}
+	daemon->devices->serving = NULL;
+	post_pending(file);
+	return worked;
 }
 
 /* Work posted just before the client could see that we stopped watching needs a last look. */
@@ -94,7 +109,6 @@ static bool retire(struct open_file *file)
 	atomic_thread_fence(memory_order_seq_cst);
 	if (serve(file))
 		activate(file);
-	signal_pending(file);
 	return !file->active;
 }
 
@@ -103,8 +117,6 @@ static enum sources_state visit(struct open_file *file, bool may_linger)
 	uint64_t idle = file->public.daemon->model->now - file->last_work;
 	bool worked = serve(file);
 
-	if (file->page->sleepers)
-		signal_pending(file);
 	if (worked)
 		return SOURCES_BUSY;
 	if (may_linger && idle < file->public.type->linger_ns)

@@ -34,17 +34,13 @@ enum issm_op {
 	ISSM_ACQUIRE
 };
 
+/* Positions only grow. A slot holds its own, so that a reader needs no other cache line. */
 struct umad_slot {
-	_Alignas(64) struct ib_user_mad_hdr header;
+	_Alignas(64) _Atomic uint32_t end; /* its position plus one, stored last */
 	uint32_t length; /* of the whole message, of which the slot holds the start */
 	uint32_t wants_verdict;
+	struct ib_user_mad_hdr header;
 	uint8_t mad[MAD_SIZE_OPA];
-};
-
-/* The producer owns `head` and the consumer `tail`. Both only grow. */
-struct umad_queue {
-	_Alignas(64) _Atomic uint32_t head;
-	_Alignas(64) _Atomic uint32_t tail;
 };
 
 struct umad_shared {
@@ -52,19 +48,25 @@ struct umad_shared {
 	_Atomic uint32_t header_size; /* grows when P_Key indices are enabled */
 	_Atomic uint32_t routine_agents; /* a bit for each that cannot refuse a routine request */
 	uint8_t port;
-	int32_t verdict; /* on the last write that wanted one, valid once `tail` has passed it */
-	bool verdict_alone; /* its agents had nothing else pending */
+	_Alignas(64) _Atomic uint32_t writes_served;
+	int32_t verdict; /* on the last write that wanted one */
+	bool verdict_alone; /* the file's agents had nothing else pending then */
 
 	/* The clients', among threads and processes. */
 	_Alignas(64) pthread_mutex_t write_lock;
+	uint32_t writes;
+	uint32_t known_served;
 	uint32_t highest_tid; /* no pending request has a higher one, in the lower half */
-	uint32_t known_write_tail;
 	_Alignas(64) pthread_mutex_t read_lock;
-	uint32_t known_read_head;
+	_Alignas(64) _Atomic uint32_t reads;
 
-	struct umad_queue writes, reads;
 	struct umad_slot write_slots[UMAD_SLOTS], read_slots[UMAD_SLOTS];
 };
+
+/* Fetches the lines of a slot that an InfiniBand MAD fills, which the other core has. */
+#define umad_prefetch(slot, writing)                                                         \
+	for (size_t at_ = 0; at_ < offsetof(struct umad_slot, mad) + MAD_SIZE_IB; at_ += 64) \
+	__builtin_prefetch((const char *)(slot) + at_, writing)
 
 static inline bool umad_route_is_routine(const uint8_t *mad, size_t length, uint8_t port)
 {

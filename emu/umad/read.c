@@ -34,7 +34,7 @@ static void fill_slot(struct umad *umad, const struct ib_user_mad_hdr *header, c
 	slot->header = *header;
 	slot->length = length;
 	memcpy(slot->mad, mad, MIN(length, sizeof(slot->mad)));
-	atomic_store_explicit(&umad->shared->reads.head, umad->read_head, memory_order_release);
+	atomic_store_explicit(&slot->end, umad->read_head, memory_order_release);
 }
 
 static void free_message(struct umad *umad, struct umad_message *message)
@@ -158,7 +158,7 @@ static void note_read(struct umad *umad)
 
 bool umad_serve_reads(struct umad *umad)
 {
-	uint32_t count = umad->shared->reads.tail - umad->read_tail;
+	uint32_t count = umad->shared->reads - umad->read_tail;
 
 	if (!count || count > umad->read_head - umad->read_tail)
 		return false;

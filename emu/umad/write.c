@@ -90,14 +90,18 @@ static void serve_write(struct umad *umad, const struct umad_slot *slot)
 
 bool umad_serve_writes(struct umad *umad)
 {
-	struct umad_shared *shared = umad->shared;
-	uint32_t waiting = shared->writes.head - umad->write_tail;
+	const struct umad_slot *slots = umad->shared->write_slots;
+	uint32_t first = umad->write_tail, count = 0;
 
-	if (!waiting || waiting > UMAD_SLOTS)
+	for (; count < WRITES_PER_TURN &&
+	       slots[(first + count) % UMAD_SLOTS].end == first + count + 1;
+	     count++)
+		umad_prefetch(&slots[(first + count) % UMAD_SLOTS], 0);
+	if (!count)
 		return false;
-	for (waiting = MIN(waiting, WRITES_PER_TURN); waiting; waiting--)
-		serve_write(umad, &shared->write_slots[umad->write_tail++ % UMAD_SLOTS]);
-	atomic_store_explicit(&shared->writes.tail, umad->write_tail, memory_order_release);
+	while (count--)
+		serve_write(umad, &slots[umad->write_tail++ % UMAD_SLOTS]);
+	atomic_store_explicit(&umad->shared->writes_served, umad->write_tail, memory_order_release);
 	return true;
 }
 

@@ -22,7 +22,7 @@ static void init_lock(pthread_mutex_t *lock)
 	pthread_mutex_init(lock, &attributes);
 }
 
-/* An index moves only after its slot is done with, so a dead holder leaves nothing to repair. */
+/* A holder that died has at worst left a write uncounted, which write_slot() notices. */
 static int take_lock(pthread_mutex_t *lock)
 {
 	int error = pthread_mutex_lock(lock);
@@ -53,17 +53,19 @@ static void detach_umad(struct shim_file *file)
 	REAL(munmap)(file->state, sizeof(struct umad_shared));
 }
 
-/* Waits for the daemon to move an index of its own beyond `position`. */
-static int await_index(struct shim_file *file, int fd, _Atomic uint32_t *index, uint32_t position)
+static bool is_beyond(uint32_t index, uint32_t position)
 {
-	int error = 0;
+	return (int32_t)(index - position) > 0;
+}
 
-	for (uint64_t since = 0; (int32_t)(*index - position) <= 0;) {
-		if (shim_spin(&since))
-			continue;
-		error = shim_call(fd, &(struct shim_call){ UMAD_CATCH_UP });
-		return error ?: (int32_t)(*index - position) > 0 ? 0 : -EIO;
-	}
+/* Waits for the daemon to move an index of its own beyond `position`. */
+static int await_index(int fd, _Atomic uint32_t *index, uint32_t position)
+{
+	for (uint64_t since = 0; !is_beyond(*index, position);)
+		if (!shim_spin(&since))
+			return shim_call(fd, &(struct shim_call){ UMAD_CATCH_UP }) ?:
+				       is_beyond(*index, position)		   ? 0 :
+										     -EIO;
 	return 0;
 }
 
@@ -85,26 +87,29 @@ static int write_slot(struct shim_file *file, int fd, const struct ib_user_mad_h
 		      const uint8_t *mad, size_t length)
 {
 	struct umad_shared *shared = file->state;
-	uint32_t position = shared->writes.head;
+	uint32_t position =
+		shared->writes +
+		(shared->write_slots[shared->writes % UMAD_SLOTS].end == shared->writes + 1);
 	struct umad_slot *slot = &shared->write_slots[position % UMAD_SLOTS];
 	bool routine = umad_is_routine(shared, header, mad, length);
 	int error;
 
-	if (position - shared->known_write_tail >= UMAD_SLOTS) {
-		error = await_index(file, fd, &shared->writes.tail, position - UMAD_SLOTS);
+	if (position - shared->known_served >= UMAD_SLOTS) {
+		error = await_index(fd, &shared->writes_served, position - UMAD_SLOTS);
 		if (error)
 			return error;
-		shared->known_write_tail = shared->writes.tail;
+		shared->known_served = shared->writes_served;
 	}
 	slot->header = *header;
 	slot->length = length;
 	slot->wants_verdict = !routine;
 	memcpy(slot->mad, mad, length);
-	atomic_store_explicit(&shared->writes.head, position + 1, memory_order_release);
+	atomic_store_explicit(&slot->end, position + 1, memory_order_release);
+	shared->writes = position + 1;
 	shim_ring(file);
 	if (routine)
 		return 0;
-	error = await_index(file, fd, &shared->writes.tail, position);
+	error = await_index(fd, &shared->writes_served, position);
 	if (!error && shared->verdict_alone)
 		shared->highest_tid = 0;
 	return error ?: shared->verdict;
@@ -170,23 +175,19 @@ static ssize_t read_slot(struct shim_file *file, int fd, size_t header_size, voi
 			 size_t size)
 {
 	struct umad_shared *shared = file->state;
-	uint32_t position = shared->reads.tail;
+	uint32_t position = shared->reads;
+	struct umad_slot *slot = &shared->read_slots[position % UMAD_SLOTS];
 	ssize_t result;
 
 	if (!shim_pending(file))
 		return 0;
-	if (position == shared->known_read_head) {
-		result = await_index(file, fd, &shared->reads.head, position);
-		if (result)
-			return result;
-		shared->known_read_head = shared->reads.head;
-	}
-	result =
-		copy_out(fd, &shared->read_slots[position % UMAD_SLOTS], header_size, buffer, size);
+	umad_prefetch(slot, 0);
+	result = await_index(fd, &slot->end, position) ?:
+			 copy_out(fd, slot, header_size, buffer, size);
 	if (result < 0)
 		return result;
 	shim_take_pending(file, fd);
-	atomic_store_explicit(&shared->reads.tail, position + 1, memory_order_release);
+	atomic_store_explicit(&shared->reads, position + 1, memory_order_release);
 	shim_ring(file);
 	return result;
 }
