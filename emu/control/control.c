@@ -112,6 +112,19 @@ bool request_number(struct request *request, const char *key, uint64_t max, uint
 					(uintmax_t)max, text));
 }
 
+int request_host_number(struct request *request)
+{
+	uint64_t number = 0;
+
+	if (!request_number(request, "host", INT_MAX, &number))
+		return -1;
+	if (number < request->daemon->topology->host_count &&
+	    !daemon_foreign_host(request->daemon, number))
+		return number;
+	request_refuse(request, "this daemon has no host number %ju", (uintmax_t)number);
+	return -1;
+}
+
 static void *not_found(struct request *request, char *error)
 {
 	if (error)
@@ -207,8 +220,8 @@ char *control_serve(struct daemon *daemon, const char *text, size_t size)
 		json_object_object_add(reply, "result", request.result);
 	}
 
-	char *line =
-		xasprintf("%s\n", json_object_to_json_string_ext(reply, JSON_C_TO_STRING_PLAIN));
+	char *line = xasprintf(
+		"%s\n", json_object_to_json_string_ext(reply, JSON_C_TO_STRING_NOSLASHESCAPE));
 
 	json_object_put(reply);
 	json_object_put(request.arguments);

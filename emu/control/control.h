@@ -41,6 +41,7 @@ bool request_has(const struct request *request, const char *key);
 bool request_flag(const struct request *request, const char *key); /* false if missing */
 const char *request_string(struct request *request, const char *key);
 bool request_number(struct request *request, const char *key, uint64_t max, uint64_t *value);
+int request_host_number(struct request *request); /* under the key "host"; -1 if it is wrong */
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 

@@ -53,12 +53,9 @@ static struct port *manager_port(const struct daemon *daemon, uint32_t number)
 static void handle_manager_port(struct request *request)
 {
 	const struct daemon *daemon = request->daemon;
-	uint64_t host, ports = 0;
-
-	if (!request_number(request, "host", UINT32_MAX, &host))
-		return;
-
-	struct port *port = host < daemon->topology->host_count ? manager_port(daemon, host) : NULL;
+	int host = request_host_number(request);
+	struct port *port = host < 0 ? NULL : manager_port(daemon, host);
+	uint64_t ports = 0;
 
 	if (!port) {
 		request_refuse(request, "a manager needs a host that has a cable");

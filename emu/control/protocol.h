@@ -17,6 +17,7 @@
 
 #include "trace/util.h"
 
+#define TREE_COMPLETE "complete" /* in hosts/N, once the request "files" has made that tree */
 #define FABRIC_SYSLOG "syslog"
 #define CONTROL_SOCKET "control"
 #define CONTROL_VERSION 1 /* a request that carries another "version" is refused */

@@ -123,7 +123,7 @@ static struct view *view_new(struct daemon *daemon, uint32_t number)
 	return view;
 }
 
-/* Writing is repeated for a tree that exists, which repairs one that a full disk cut short. */
+/* Programs go by a mark that comes last. Writing again repairs a tree that a full disk cut short. */
 static struct view *provide_view(struct request *request, uint32_t number)
 {
 	struct daemon *daemon = request->daemon;
@@ -135,8 +135,10 @@ static struct view *provide_view(struct request *request, uint32_t number)
 		write_host(view);
 		error = tree_take_error(view->host.root.tree);
 	}
-	if (view && !error)
+	if (view && !error) {
+		sysfs_binary(&view->host.root, TREE_COMPLETE, "", 0);
 		return view;
+	}
 	request_refuse(request, "cannot write the host's files under %s: %s", daemon->dir,
 		       strerror(error));
 	return NULL;
@@ -189,12 +191,15 @@ static void handle_host(struct request *request)
 {
 	struct daemon *daemon = request->daemon;
 	int number = request_has(request, "name") ? host_by_name(request) : host_by_turn(request);
-	struct view *view = number < 0 ? NULL : provide_view(request, number);
 
-	if (!view)
+	if (number < 0)
 		return;
-	if (request_flag(request, "live"))
-		keep_live(&view->live);
+	if (request_flag(request, "live")) {
+		struct view *view = provide_view(request, number);
+
+		if (view)
+			keep_live(&view->live);
+	}
 	result_number(request, "number", number);
 	result_number(request, "host_count", own_host_count(daemon));
 	result_text(request, "name", "%s", daemon->topology->hosts[number].name);
@@ -203,19 +208,25 @@ static void handle_host(struct request *request)
 
 REGISTER(control_commands, struct control_command, host) = { "host", handle_host };
 
+static void handle_files(struct request *request)
+{
+	int number = request_host_number(request);
+
+	if (number >= 0)
+		provide_view(request, number);
+}
+
+REGISTER(control_commands, struct control_command, files) = { "files", handle_files };
+
 static void handle_counters(struct request *request)
 {
-	const struct daemon *daemon = request->daemon;
-	uint64_t number;
+	int number = request_host_number(request);
+	const struct view *view = number < 0 ? NULL : request->daemon->sysfs->views[number];
 
-	if (!request_number(request, "host", UINT32_MAX, &number))
-		return;
-	if (number >= daemon->topology->host_count || !daemon->sysfs->views[number]) {
-		request_invalid(request, "host %ju has no sysfs", (uintmax_t)number);
-		return;
+	if (view) {
+		write_adapters(view, PART_COUNTERS);
+		log_errors(view);
 	}
-	write_adapters(daemon->sysfs->views[number], PART_COUNTERS);
-	log_errors(daemon->sysfs->views[number]);
 }
 
 REGISTER(control_commands, struct control_command, counters) = { "counters", handle_counters };

@@ -181,6 +181,9 @@ static void put(const struct sysfs_dir *dir, const char *name, entry_maker *make
 	int failed = entry ? replace(tree, make, path, content, size) :
 			     make(tree->parent_fd, path, content, size);
 
+	/* It was written before the tree was forgotten. */
+	if (failed && errno == EEXIST)
+		failed = replace(tree, make, path, content, size);
 	if (failed && errno == ENOENT && make_parents(tree->parent_fd, path))
 		failed = make(tree->parent_fd, path, content, size);
 	if (failed)

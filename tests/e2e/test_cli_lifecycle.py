@@ -47,7 +47,7 @@ def test_a_second_up_leaves_the_first_alone(fabric):
 
 def test_a_stale_directory_is_recovered(new_fabric):
     fabric = new_fabric()
-    fabric.exec("true")
+    fabric.exec("ibstat")
     fabric.kill()
     assert "no fabric is running" in fabric.exec("true", status=2).stderr
     fabric.up("-t pair")
@@ -102,7 +102,7 @@ def test_a_directory_with_the_users_own_files_is_not_harmed(tmp_path):
 def test_a_full_disk_is_named_and_recovered_from(tmp_path, limit):
     script = f"""mount -t tmpfs -o {limit} small {tmp_path}
         trap 'softhfi down' EXIT
-        if softhfi up && softhfi exec -- true; then exit 1; fi
+        if softhfi up && softhfi exec -- ibstat; then exit 1; fi
         mount --options-source=disable -t tmpfs -o remount,size=64m,nr_inodes=9999 small {tmp_path}
         softhfi status >/dev/null || softhfi up
         softhfi exec -- ibstat"""

@@ -112,6 +112,13 @@ def test_files_follow_the_link_and_the_device_stays_the_same(new_fabric):
     assert text.splitlines() == ["2: INIT", "0x0", "1: DOWN", "1", "2: INIT", "5: LinkUp"]
 
 
+def test_a_tree_appears_when_its_host_first_looks(new_fabric):
+    fabric = new_fabric()
+    fabric.exec("ls /usr", host="host1")
+    assert "hfi1_0" in fabric.exec("ls /dev", host="host2").stdout
+    assert os.listdir(fabric.dir / "hosts") == ["2"]
+
+
 def test_a_host_with_two_adapters(new_fabric):
     fabric = new_fabric("-t star:2,adapters=2")
     assert fabric.exec("ibstat -l", host="host1").stdout.split() == ["hfi1_0", "hfi1_1"]

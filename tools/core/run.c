@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* softhfi run: a program on a fabric of its own. */
-#include <dirent.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -33,39 +32,22 @@ static pid_t start_program(const struct run *run)
 	_exit(exec_as_host(run->call));
 }
 
-static pid_t parent_of(const char *process)
-{
-	char path[64], text[256] = "";
-
-	snprintf(path, sizeof(path), "/proc/%.20s/stat", process);
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool was_read = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0;
-	const char *name_end = was_read ? strrchr(text, ')') : NULL;
-
-	if (fd >= 0)
-		close(fd);
-	return name_end ? atoi(name_end + strlen(") S")) : 0;
-}
-
 /* Signals each child but `spared`, reaps those that have ended, and counts them all. */
 static int signal_children(int number, pid_t spared)
 {
-	DIR *processes = opendir("/proc");
-	const struct dirent *entry;
+	FILE *list = fopen("/proc/thread-self/children", "re");
 	int count = 0;
+	pid_t pid;
 
-	while (processes && (entry = readdir(processes))) {
-		pid_t pid = atoi(entry->d_name);
-
-		if (pid <= 0 || pid == spared || parent_of(entry->d_name) != getpid())
+	while (list && fscanf(list, "%d", &pid) == 1) {
+		if (pid == spared)
 			continue;
 		count++;
 		if (waitpid(pid, NULL, WNOHANG) == 0)
 			kill(pid, number);
 	}
-	if (processes)
-		closedir(processes);
+	if (list)
+		fclose(list);
 	return count;
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The shim's requests to the control socket. */
 #include "emu/control/protocol.h"
-#include "emu/shim/core/shim.h"
-#include "emu/shim/paths/paths.h"
+#include "emu/shim/paths/resolve.h"
 
 static bool exchange(int fd, const char *request, char *reply, size_t size)
 {
@@ -30,6 +29,35 @@ bool shim_control(const char *request, char *reply, size_t reply_size)
 		close(fd);
 	errno = saved;
 	return done;
+}
+
+bool ask_about_host(const char *command, char *reply, size_t reply_size)
+{
+	char request[64];
+
+	snprintf(request, sizeof(request), "{\"command\":\"%s\",\"host\":%u}", command,
+		 shim_host());
+	return shim_control(request, reply, reply_size);
+}
+
+__attribute__((noinline)) static void ask_for_tree(void)
+{
+	static const char error[] = "{\"error\":\"";
+	char text[PATH_MAX];
+
+	snprintf(text, sizeof(text), "%s/hosts/%u/" TREE_COMPLETE, shim_dir(), shim_host());
+	if (REAL(access)(text, F_OK) && !ask_about_host("files", text, sizeof(text)) &&
+	    !strncmp(text, error, strlen(error)))
+		shim_warn("%.*s", (int)strcspn(text + strlen(error), "\""), text + strlen(error));
+}
+
+void need_host_tree(void)
+{
+	static atomic_bool asked;
+
+	if (!asked)
+		ask_for_tree();
+	asked = true;
 }
 
 void shim_note_sa_request(void)

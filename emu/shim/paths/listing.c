@@ -31,6 +31,7 @@ static void start_merging(DIR *dir, const char *seen)
 {
 	char host_dir[PATH_MAX];
 
+	need_host_tree();
 	for (struct merged *merged = merged_dirs; merged < merged_dirs + MAX_MERGED; merged++) {
 		DIR *unused = NULL;
 

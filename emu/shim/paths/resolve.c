@@ -70,6 +70,8 @@ const struct path_rule *path_match(const char *seen, char real[PATH_MAX])
 	}
 	if (!best)
 		return NULL;
+	if (!best->target)
+		need_host_tree();
 	target_of(best, real);
 	if (!best->target && !append(real, seen, length))
 		return NULL;

@@ -36,6 +36,12 @@ static inline const char *real_name(const struct path *path, const char *name)
 /* The rule for an absolute, normal path, or NULL. It also says where the path then leads. */
 const struct path_rule *path_match(const char *seen, char real[PATH_MAX]);
 
+/* Sends the daemon a request about this host; `reply` is as for shim_control(). */
+bool ask_about_host(const char *command, char *reply, size_t reply_size);
+
+/* Has the daemon make the host's tree, unless it is there. */
+void need_host_tree(void);
+
 /* Whether some rule is for entries of this directory. */
 bool path_has_ruled_entries(const char *seen);
 

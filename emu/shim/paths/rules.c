@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The paths that belong to an emulated host. */
-#include "emu/control/protocol.h"
-#include "emu/shim/core/shim.h"
-#include "emu/shim/paths/paths.h"
+#include "emu/shim/paths/resolve.h"
 
 /* Counters move with every packet, so their files are written only when someone looks. */
 static int open_adapter_file(const struct path *path, int flags, mode_t mode)
 {
-	char request[64];
-
-	if (strstr(path->seen, "counters/")) {
-		snprintf(request, sizeof(request), "{\"command\":\"counters\",\"host\":%u}",
-			 shim_host());
-		shim_control(request, NULL, 0);
-	}
+	if (strstr(path->seen, "counters/"))
+		ask_about_host("counters", NULL, 0);
 	return PATH_DECLINED;
 }
 
