@@ -29,7 +29,9 @@ static void leave(struct port *port, const uint8_t *mgid)
 		directory->leave(directory, port, mgid);
 }
 
-static const struct port_ops adapter_ops = { hfi_send_mad, link_request, resolve, join, leave };
+static const struct port_ops adapter_ops = { hfi_send_mad, link_request,
+					     resolve,	   join,
+					     leave,	   .counter_cleared = hfi_log_cleared };
 static const struct port_ops switch_ops = { switch_send_mad, link_request, resolve, join, leave };
 
 static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace_writer *writer)

@@ -69,6 +69,12 @@ void hfi_send_mad(struct port *port, const struct mad_datagram *datagram)
 	hfi_send_or_loop(port, &packet);
 }
 
+void hfi_log_cleared(struct port *port, enum counter counter, uint64_t old)
+{
+	hfi1_dbg(&port->node->task, CNTR, "%s: 0x%llx cleared", counter_names[counter],
+		 (unsigned long long)old);
+}
+
 static bool is_kdeth(const struct packet *packet)
 {
 	return !packet->bypass && bth_kdeth_prefix(packet_bth(packet)) == KDETH_QP_PREFIX;
@@ -85,14 +91,13 @@ static enum send_result steer_kdeth(struct hfi *hfi, struct port *port, const st
 	return SEND_DONE;
 }
 
-/* The QP map ignores a QPN's lowest bit, so QP0 and QP1 go together. */
 unsigned int hfi_context_for(const struct packet *packet)
 {
 	if (is_kdeth(packet))
 		return bth_kdeth_context(packet_bth(packet));
 	if (packet_sc(packet) == SC_MANAGEMENT || lid_is_multicast(packet_dlid(packet)))
 		return HFI_CONTROL_CONTEXT;
-	return 1 + (packet_qpn(packet) >> 1) % (HFI_KERNEL_CONTEXTS - 1);
+	return hfi_context_for_qp(packet_qpn(packet));
 }
 
 enum send_result hfi_arrive(struct port *port, const struct packet *packet)

@@ -86,11 +86,18 @@ enum send_result hfi_send_or_loop(struct port *port, const struct packet *packet
 
 /* Takes a packet from the wire, or a multicast one that the sender loops back, and steers it. */
 enum send_result hfi_arrive(struct port *port, const struct packet *packet);
+/* The QP map ignores a QPN's lowest bit. */
+static inline unsigned int hfi_context_for_qp(uint32_t qpn)
+{
+	return 1 + (qpn >> 1) % (HFI_KERNEL_CONTEXTS - 1);
+}
+
 /* The receive context, kernel or user, that a well-formed packet is steered to. */
 unsigned int hfi_context_for(const struct packet *packet);
 /* Queues a packet on a kernel context. `flags` has the RHF's type and any errors. */
 enum send_result hfi_post_kernel(struct port *port, unsigned int context,
 				 const struct packet *packet, uint64_t flags);
 
-/* The `send` of an adapter's port operations. */
+/* The `counter_cleared` and `send` of an adapter's port operations. */
+void hfi_log_cleared(struct port *port, enum counter counter, uint64_t old);
 void hfi_send_mad(struct port *port, const struct mad_datagram *datagram);

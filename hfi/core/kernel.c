@@ -112,6 +112,8 @@ static void trace_entry(const struct hfi_received *received)
 {
 	uint64_t rhf = received->rhf;
 
+	if (rhf_type(rhf) == RHF_EXPECTED) /* as the driver does */
+		return;
 	trace(&received->hfi->node.task, hfi1_rcvhdr, .dev = received->hfi->pci_name,
 	      .eflags = rhf & RHF_ERRORS, .ctxt = received->context, .etype = rhf_type(rhf),
 	      .hlen = received->packet.header_length, .tlen = rhf_dwords(rhf) * 4,
