@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """What the daemon costs while a stock manager brings a large fabric up."""
 
-import os
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from frame import (SOFTHFI, SOURCE, Figures, Row, Sides, background, benchmark, cpu_seconds, fabric,
+from emulators import Emulator, fat_tree, ibsim, softhfi
+from frame import (SOFTHFI, Figures, Row, Sides, background, benchmark, cpu_seconds, fabric,
                    memory_mb, run, wait_until)
 
 SWEEP_ENDS = {"opensm": "SUBNET UP", "opafm": "DISCOVERY CYCLE END"}
@@ -28,48 +28,42 @@ def trace_ring_mb(pid: int) -> float:
     return total / 1024
 
 
+def costs(pid: int, cpu_before: float) -> Figures:
+    return {"cpu": cpu_seconds(pid) - cpu_before, "memory": memory_mb(pid) - trace_ring_mb(pid)}
+
+
 def with_descendants(pid: int) -> list[int]:
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return [pid, *(each for child in children for each in with_descendants(int(child)))]
 
 
-def first_sweep(manager: str, topology: str | Path) -> Figures:
+def first_sweep(manager: str, topology: str) -> Figures:
     with fabric("-t", topology, "--sm", "none") as env:
         folder = Path(env["SOFTHFI_DIR"])
         daemon = int((folder / "lock").read_text())
         before = cpu_seconds(daemon)
         with background(SOFTHFI, "manager", manager, env=env) as process:
             wait_until(lambda: log_has(folder / f"{manager}.log", SWEEP_ENDS[manager]), "the sweep")
-            figures = {"cpu": cpu_seconds(daemon) - before,
-                       "manager": sum(map(cpu_seconds, with_descendants(process.pid))),
-                       "memory": memory_mb(daemon) - trace_ring_mb(daemon)}
+            figures = {**costs(daemon, before),
+                       "manager": sum(map(cpu_seconds, with_descendants(process.pid)))}
             if '"Init"' in run(SOFTHFI, "show", "links", "-j", env=env):
                 raise RuntimeError(f"{manager} left links in Init")
             return figures
 
 
-def first_sweep_on_ibsim(topology: Path, scratch: Path) -> Figures:
-    preload = next(Path("/usr/lib").glob("**/umad2sim/libumad2sim.so"))
-    env = {"IBSIM_SOCKNAME": f"bench{os.getpid()}"}
-    with (scratch / "ibsim.out").open("w") as output, background(
-            "stdbuf", "-oL", "ibsim", "-s", "-n", "-N", 2048, "-S", 256, "-P", 16384, topology,
-            env=env, stdout=output) as ibsim:
-        wait_until(lambda: log_has(scratch / "ibsim.out", "simulator ready"), "ibsim")
-        before = cpu_seconds(ibsim.pid)
-        run("opensm", "-o", "-e", "-F", "/dev/null", "-f", scratch / "opensm.log", cwd=scratch,
-            env={**env, "LD_PRELOAD": str(preload), "OSM_CACHE_DIR": str(scratch),
-                 "OSM_TMP_DIR": str(scratch)})
-        if not log_has(scratch / "opensm.log", SWEEP_ENDS["opensm"]):
-            raise RuntimeError("opensm did not bring ibsim's subnet up")
-        return {"cpu": cpu_seconds(ibsim.pid) - before}
+def one_opensm_sweep(start: Callable[[Path], AbstractContextManager[Emulator]],
+                     topology: Path) -> Figures:
+    with start(topology) as emulator:
+        before = cpu_seconds(emulator.pid)
+        emulator.sweep_with_opensm()
+        return costs(emulator.pid, before)
 
 
 @benchmark(Row("opensm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s", "ibsim", at_most=1),
            Row("the same: daemon memory beyond its trace ring", "memory", "MB", at_most=40), rounds=3)
 def opensm_sweep(scratch: Path) -> Iterator[Sides]:
-    topology = scratch / "fattree.topo"
-    topology.write_text(run(sys.executable, SOURCE / "tests/e2e/fattree.py", 1000))
-    yield lambda: first_sweep("opensm", topology), lambda: first_sweep_on_ibsim(topology, scratch)
+    topology = fat_tree(scratch, 1000)
+    yield lambda: one_opensm_sweep(softhfi, topology), lambda: one_opensm_sweep(ibsim, topology)
 
 
 @benchmark(Row("opafm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s"),

@@ -2,7 +2,7 @@
 """opafm with a site's configurations, and on other fabrics."""
 import re
 
-from harness import softhfi, wait_until
+from harness import wait_until
 from management import (SHIPPED_OPAFM_XML, ask, complaints, guid, link_states, manager_log,
                         number_after, opafm_xml, words)
 
@@ -23,12 +23,19 @@ def test_thousand_hosts(new_fabric):
 
 
 def test_shipped_configuration(new_fabric):
-    fabric = new_fabric("--sm", "opafm", "--sm-config", SHIPPED_OPAFM_XML)
+    fabric = new_fabric("--sm", "opafm", "--sm-config", SHIPPED_OPAFM_XML, network=True)
     assert link_states(fabric) == {"Active"} and not complaints(fabric, "opafm")
     assert "DISCOVERY CYCLE END" in manager_log(fabric, "opafm")
     port = words(ask(fabric, "opasmaquery", "-o", "portinfo", "-l", fabric.lid("sw0"), "-m", 2))
     assert " StallCnt/VL: 7 " in port and " HOQLife VL[00,07]: 0x0b " in port
     assert "0xff12401b80010000" in ask(fabric, "opasaquery -o mcmember")
+
+    fabric.spawn("mckey -m 239.1.1.1 -b 127.77.0.2", host="host1")
+    fabric.spawn("mckey -m 239.1.1.1 -b 127.77.0.3", host="host2")
+    sw0 = fabric.lid("sw0")
+    wait_until(lambda: "PortMask 0x0000800000000004" in ask(fabric, f"opasmaquery -o mcfdb -l {sw0}"),
+               "a group that joins ports 2 and 47")
+    assert re.search(r"^0xc\w{3} +x +x", ask(fabric, f"ibroute -M {sw0}"), re.MULTILINE)
 
 
 def virtual_fabric(name):
@@ -72,7 +79,7 @@ def test_host_that_may_not_manage_reaches_the_sa_but_no_remote_agent(new_fabric)
 
 
 def test_predefined_topology_quarantines_a_stranger(new_fabric, tmp_path):
-    expected = softhfi("topo convert -f xml star:4").stdout
+    expected = ask(new_fabric("-t star:4 --sm opafm"), "opareport -q -o topology")
     (tmp_path / "design.xml").write_text(expected.replace("0x0011750101000003", "0x00117501010000ee"))
     config = opafm_xml(tmp_path, {
         "Fm/Sm/PreDefinedTopology/Enable": "1",
