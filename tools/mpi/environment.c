@@ -14,13 +14,12 @@ static void prepare(const struct call *call, const struct placement *placement)
 {
 	/* Inside a blocking call, only a yield lets the shim wake the daemon. */
 	setenv("PSM2_YIELD_SPIN_COUNT", "10", false);
-	if (!placement->by_rank)
-		return;
 	/* For a job on one machine, Open MPI leaves out the adapter and prefers its own transports. */
 	setenv("PSM2_DEVICES", "self,shm,hfi", false);
-	setenv("OMPI_MCA_mtl_psm2_priority", "40", false);
+	if (placement->by_rank || option(call, "node"))
+		setenv("OMPI_MCA_mtl_psm2_priority", "40", false);
 	/* PSM2 shares contexts among a host's ranks when there are too few. */
-	if (placement->local_count) {
+	if (placement->by_rank) {
 		suggest_number("MPI_LOCALRANKID", placement->local_rank);
 		suggest_number("MPI_LOCALNRANKS", placement->local_count);
 	}
