@@ -207,6 +207,7 @@ static bool can_move(struct request *request, const struct port *from, const str
 static void plug_in(struct port *port, struct port *far)
 {
 	memcpy(port_own_cable_info(port), port_own_cable_info(far), TOPO_CABLE_INFO_SIZE);
+	port->supported = far->supported;
 	port_limit_lanes(port, far->lane_limit);
 	link_release(far, HOLD_UNPLUGGED);
 	link_connect(port, far);

@@ -50,6 +50,15 @@ static bool check_call(struct request *request, const struct fault_spec *spec)
 			       fault_has(spec, KEY_DEVICE) ? spec->device : "a device", spec->call);
 }
 
+/* The usual look-up also refuses a node that another daemon serves. */
+static bool check_target(struct request *request, const struct fault_spec *spec, const char *name)
+{
+	json_object_object_add(request->arguments, "target", json_object_new_string(name));
+	if (fault_is_of_port(spec->kind))
+		return request_port(request, "target");
+	return request_node(request, "target");
+}
+
 static int gather_words(struct request *request, const char *words[MAX_WORDS])
 {
 	struct json_object *list = json_object_object_get(request->arguments, "words");
@@ -68,7 +77,8 @@ static void handle_add(struct request *request)
 	struct fault_spec spec;
 	char *error = fault_parse(&spec, count, words);
 
-	if (!error && (spec.kind != FAULT_ERRNO || check_call(request, &spec))) {
+	if (!error && check_target(request, &spec, words[1]) &&
+	    (spec.kind != FAULT_ERRNO || check_call(request, &spec))) {
 		const struct fault *fault =
 			fault_add(request->daemon->faults, count, words, &error);
 

@@ -143,19 +143,27 @@ static bool read_line(struct reader *reader, char *line)
 	return topo_set_lid(builder, port, near.lid, 0);
 }
 
+/* A line that lacks its start or its end must not pass for the noise around a report. */
+static bool looks_like_port(const char *line)
+{
+	const char *guid = strcasestr(line, "0x");
+	struct topo_rate rate;
+	uint64_t number;
+	bool is_switch;
+
+	if (take_type(&line, &is_switch) && (!*line || take_number(&line, 10, &number)))
+		return true;
+	return guid && take_number(&guid, 16, &number) && topo_take_rate(&guid, &rate);
+}
+
 void topo_read_ports_report(struct topo_builder *builder, struct text *text)
 {
 	struct reader reader = { .listing.builder = builder };
 
 	builder->topology->format = "ports";
 	for (char *line; !builder->error && (line = text_next_line(text));) {
-		const char *cursor = line;
-		uint64_t lid;
-		bool is_switch;
-
 		builder->at.line = text->line;
-		if (take_type(&cursor, &is_switch) &&
-		    (!*cursor || take_number(&cursor, 10, &lid))) {
+		if (looks_like_port(line)) {
 			read_line(&reader, line);
 			topo_listing_understood(&reader.listing);
 		} else if (topo_is_ibnetdiscover(line)) {

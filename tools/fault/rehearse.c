@@ -121,7 +121,7 @@ static int rehearse_in(const struct act *act, const char *dir, char *copy)
 	setenv("SOFTHFI_DIR", dir, true);
 	status = status ?: fabric_start(&up, true, &daemon);
 	if (status)
-		return status;
+		return fail(status, "the fabric for the lines from here on cannot start");
 	status = try_steps(act);
 	fabric_stop(daemon);
 	return status;

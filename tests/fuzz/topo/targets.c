@@ -7,6 +7,7 @@
 #include "hfi/core/management.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"
+#include "trace/memory.h"
 
 #define MAX_ROUTED_NODES 64
 #define MAX_STEPS 16
@@ -50,10 +51,12 @@ FUZZ_TARGET(topology)
 	if (topology)
 		check_round_trip(topology);
 	if (topology && topology->node_count <= MAX_ROUTED_NODES) {
-		struct fabric *fabric = fabric_new(topology, &(struct model_options){ 0 }, NULL);
+		struct trace_writer *writer = trace_memory_new(1 << 16);
+		struct fabric *fabric = fabric_new(topology, &(struct model_options){ 0 }, writer);
 
 		require(!routing_install(fabric, false));
 		fabric_free(fabric);
+		trace_memory_free(writer);
 	}
 	topology_free(topology);
 	free(error);

@@ -15,11 +15,11 @@
 	"vendid=0x1175\ndevid=0x24f0\ncaguid=0x117501010000a1\n"                             \
 	"Ca\t1 \"H-00117501010000a1\"\t\t# \"n1-hfi1_0\"\n"                                  \
 	"[1](117501010000a1) \t\"S-0011750102abcdef\"[3]\t\t# lid 4 lmc 0 \"edge\" lid 9 4xEDR\n\n"
-#define LISTING                                                          \
-	LISTING_TOP                                                      \
-		"vendid=0x1175\ndevid=0x24f0\ncaguid=0x117501010000b2\n" \
-		"Ca\t1 \"H-00117501010000b2\"\t\t# \"n2-hfi1_0\"\n"      \
-		"[1](117501010000b2) \t\"S-0011750102abcdef\"[7]\t\t# lid 6 lmc 0 \"edge\" lid 9 2xEDR\n"
+#define LISTING                                                  \
+	LISTING_TOP                                              \
+	"vendid=0x1175\ndevid=0x24f0\ncaguid=0x117501010000b2\n" \
+	"Ca\t1 \"H-00117501010000b2\"\t\t# \"n2-hfi1_0\"\n"      \
+	"[1](117501010000b2) \t\"S-0011750102abcdef\"[7]\t\t# lid 6 lmc 0 \"edge\" lid 9 2xEDR\n"
 
 static const char *const samples[] = {
 	LISTING,
@@ -92,7 +92,7 @@ static const struct saving {
 	const char *top, *newline, *blank, *bottom;
 	int (*letter)(int c);
 	int utf16; /* 1 for little-endian, 2 for big */
-	bool lacks_last_newline;
+	bool lacks_mark, lacks_last_newline;
 } savings[] = {
 	{ 0 },
 	{ .newline = "\r\n" },
@@ -104,6 +104,9 @@ static const struct saving {
 	{ .top = "\xef\xbb\xbf" },
 	{ .newline = "\r\n", .utf16 = 1 },
 	{ .utf16 = 2 },
+	{ .utf16 = 1, .lacks_mark = true },
+	{ .blank = "\xc2\xa0" },
+	{ .newline = "\e[0m\n\e[1;32m" },
 	{ .letter = toupper },
 	{ .letter = tolower },
 	{ .lacks_last_newline = true },
@@ -134,7 +137,8 @@ LOOP_TEST(a_file_loads_however_it_was_saved, ARRAY_SIZE(samples) * ARRAY_SIZE(sa
 	/* XML itself fixes the case of its declaration. */
 	if (saving->letter && *sample == '<')
 		sample = strchr(sample, '\n');
-	fputs((const char *[]){ "", "\xff\xfe", "\xfe\xff" }[saving->utf16], out);
+	if (saving->utf16 && !saving->lacks_mark)
+		fputs(saving->utf16 == 1 ? "\xff\xfe" : "\xfe\xff", out);
 	put_saved(out, saving, saving->top);
 	for (; *sample && (sample[1] || !saving->lacks_last_newline); sample++) {
 		const char *other = *sample == '\n'  ? saving->newline :
@@ -216,6 +220,7 @@ static const struct {
 	{ SWITCH_AND_A "do Unlink \"s\"[1]\n", "f:6: ibsim's console commands are not taken" },
 	{ PORTS_LINE, "f:1: dangling link: the file has no node \"0x0011750102000001\"" },
 	{ PORTS_LINE "SW 2 1 0x0011750102000001 4x EDR 's'\n", "f:1: one-sided link" },
+	{ "2 9 0x0011750102000001 4x EDR 's'\n" PORTS_LINE, "f:1: expected TYPE LID PORT GUID" },
 	{ PORTS_LINE "SW 2 1 0x00117501020", "f:2: expected TYPE LID PORT GUID" },
 	{ "CA 1 1 0x0011750101000001 4x EDR - SW 2 1 0x0011750102000001 ( 'a' - 'b' - 'c' )",
 	  "f:1: cannot tell where one description ends" },

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Loading a topology, beside ibsim, and starting a full subnet."""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from emulators import Emulator, fat_tree, ibsim, softhfi
+from frame import SOFTHFI, Figures, Row, Sides, benchmark, cpu_seconds, fabric, memory_mb, run
+
+
+def cost_of(start: AbstractContextManager[Emulator]) -> Figures:
+    with start as emulator:
+        return {"time": emulator.start_seconds, "cpu": cpu_seconds(emulator.pid),
+                "memory": memory_mb(emulator.pid)}
+
+
+def beside_ibsim(folder: Path, hosts: int) -> Sides:
+    path = fat_tree(folder, hosts)
+    return lambda: cost_of(softhfi(path)), lambda: cost_of(ibsim(path))
+
+
+@benchmark(Row("Load a file of 1,000 hosts", "time", "s", "ibsim", at_most=0.1))
+def load_1000(folder: Path) -> Iterator[Sides]:
+    yield beside_ibsim(folder, 1000)
+
+
+@benchmark(Row("Load 27,000 hosts, `--sm none`: CPU", "cpu", "s", "ibsim", at_most=1 / 30),
+           Row("Load 27,000 hosts, `--sm none`: memory", "memory", "MB", "ibsim", at_most=1),
+           rounds=1)
+def load_27000(folder: Path) -> Iterator[Sides]:
+    yield beside_ibsim(folder, 27000)
+
+
+FORMATS = "ibnetdiscover", "ports", "xml"
+
+
+@benchmark(*(Row(f"Load 27,000 hosts from `{form}`", form, "s", "2,700 hosts", at_most=15)
+             for form in FORMATS),
+           Row("Memory for 27,000 hosts", "memory", "MB", "2,700 hosts", at_most=15), rounds=3)
+def load_growth(folder: Path) -> Iterator[Sides]:
+    def load(hosts: int) -> Figures:
+        starts = {form: cost_of(softhfi(folder / f"{hosts}.{form}")) for form in FORMATS}
+        return {**{form: start["cpu"] for form, start in starts.items()},
+                "memory": starts["ibnetdiscover"]["memory"]}
+
+    for hosts in 2700, 27000:
+        for form in FORMATS:
+            run(SOFTHFI, "topo", "convert", f"fattree:{hosts}", folder / f"{hosts}.{form}")
+    yield lambda: load(27000), lambda: load(2700)
+
+
+SUBNETS = "fattree:27648", "fattree:44000,leaf=40"
+
+
+@benchmark(*(Row(f"Start `{subnet}`, static: {key}", f"{subnet} {key}", unit, at_most=most)
+             for subnet in SUBNETS for key, unit, most in [("time", "s", 10), ("memory", "MB", 1000)]),
+           rounds=3)
+def full_subnet(folder: Path) -> Iterator[Sides]:
+    def start_each() -> Figures:
+        figures = {}
+        for subnet in SUBNETS:
+            start = time.perf_counter()
+            with fabric("-t", subnet) as env:
+                figures[f"{subnet} time"] = time.perf_counter() - start
+                pid = int(Path(env["SOFTHFI_DIR"], "lock").read_text())
+                figures[f"{subnet} memory"] = memory_mb(pid)
+        return figures
+
+    yield start_each, None
