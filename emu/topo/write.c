@@ -159,6 +159,33 @@ static void write_xml_nodes(FILE *out, const struct topology *topology, const ch
 	fprintf(out, "\t\t</%s>\n", list);
 }
 
+static void write_xml_port(FILE *out, const char *element, const struct topology *topology,
+			   struct topo_end end)
+{
+	const struct topo_node *node = &topology->nodes[end.node];
+
+	fprintf(out, "\t\t\t<%s>\n", element);
+	write_xml_identity(out, node);
+	fprintf(out, "\t\t\t\t<NodeType>%s</NodeType>\n\t\t\t\t<PortNum>%u</PortNum>\n",
+		node->is_switch ? "SW" : "FI", end.port);
+	if (!node->is_switch)
+		fprintf(out, "\t\t\t\t<PortGUID>" GUID "</PortGUID>\n", node->ports[end.port].guid);
+	fprintf(out, "\t\t\t</%s>\n", element);
+}
+
+/* opafm, told to enforce the file, wants to find itself in it. `up` starts it on the first host. */
+static void write_xml_manager(FILE *out, const struct topology *topology)
+{
+	struct topo_end end;
+
+	if (!topology->host_count ||
+	    !topology_find_port(topology, topology->hosts[0].name, &end, NULL))
+		return;
+	fputs("\t\t<SMs>\n", out);
+	write_xml_port(out, "SM", topology, end);
+	fputs("\t\t</SMs>\n", out);
+}
+
 static void write_xml_link(FILE *out, const struct topology *topology, const struct topo_link *link)
 {
 	const struct topo_static_rate *rate =
@@ -167,18 +194,8 @@ static void write_xml_link(FILE *out, const struct topology *topology, const str
 	fputs("\t\t<Link>\n", out);
 	if (rate)
 		fprintf(out, "\t\t\t<Rate>%s</Rate>\n", rate->name);
-	for (const struct topo_end *end = link->end; end < link->end + 2; end++) {
-		const struct topo_node *node = &topology->nodes[end->node];
-
-		fputs("\t\t\t<Port>\n", out);
-		write_xml_identity(out, node);
-		fprintf(out, "\t\t\t\t<NodeType>%s</NodeType>\n\t\t\t\t<PortNum>%u</PortNum>\n",
-			node->is_switch ? "SW" : "FI", end->port);
-		if (!node->is_switch)
-			fprintf(out, "\t\t\t\t<PortGUID>" GUID "</PortGUID>\n",
-				node->ports[end->port].guid);
-		fputs("\t\t\t</Port>\n", out);
-	}
+	write_xml_port(out, "Port", topology, link->end[0]);
+	write_xml_port(out, "Port", topology, link->end[1]);
 	fputs("\t\t</Link>\n", out);
 }
 
@@ -187,6 +204,7 @@ void topo_write_xml(FILE *out, const struct topology *topology)
 	fputs("<?xml version=\"1.0\" encoding=\"utf-8\" ?>\n<Topology>\n\t<Nodes>\n", out);
 	write_xml_nodes(out, topology, "FIs", false);
 	write_xml_nodes(out, topology, "Switches", true);
+	write_xml_manager(out, topology);
 	fputs("\t</Nodes>\n\t<LinkSummary>\n", out);
 	for (uint32_t i = 0; i < topology->link_count; i++)
 		write_xml_link(out, topology, &topology->links[i]);

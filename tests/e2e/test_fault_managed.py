@@ -69,7 +69,7 @@ def test_slowlinks_names_the_narrow_link_alone(fabric):
 
 def test_verifylinks_finds_a_moved_cable(fabric):
     fabric.softhfi("topo convert default planned.xml")
-    assert "Total of 0 Incorrect" in report(fabric, "-o verifylinks -T planned.xml")
+    assert report(fabric, "-o verifyall -T planned.xml").count("Total of 0 Incorrect") == 4
     fabric.softhfi("link move sw1/2 sw1/9")
     wait_until(lambda: re.search(r"PortNum mismatch: expected: +2 found: +9\n(.*\n)*Total of 1 ",
                                  report(fabric, "-o verifylinks -T planned.xml")))
