@@ -87,7 +87,8 @@ def test_opensm_takes_a_configuration_and_arguments(tmp_path):
 def test_a_manager_that_fails_is_explained_and_nothing_stays(tmp_path, options, reason):
     (tmp_path / "bad").write_text("<Config><Common>")
     env = {"SOFTHFI_DIR": str(tmp_path / "fabric")}
-    assert re.search(reason, softhfi("up", "--sm", *options, status=2, cwd=tmp_path, env=env).stderr)
+    failed = softhfi("up", "--sm", *options, status=2, cwd=tmp_path, env=env)
+    assert re.search(reason, failed.stderr)
     assert "no fabric is running" in softhfi("status", status=2, env=env).stderr
 
 

@@ -69,7 +69,8 @@ int request_try(struct json_object *request, struct json_object **result, char *
 
 	if (member_text(reply, "error")) {
 		*error = xstrdup(member_text(reply, "error"));
-		status = member_number(reply, "status");
+		status = member_number(reply, "status") == STATUS_BAD_INPUT ? STATUS_BAD_INPUT :
+									      STATUS_REFUSED;
 	} else if (reply) {
 		status = STATUS_OK;
 	} else if (fd >= 0) {
@@ -89,7 +90,7 @@ int request_send(struct json_object *request, struct json_object **result)
 	char *error;
 	int status = request_try(request, result, &error);
 
-	return status ? fail_with(status, error) : STATUS_OK;
+	return error ? fail_with(status, error) : status;
 }
 
 int request_print(const struct call *call, struct json_object *request)

@@ -146,12 +146,14 @@ static int start_daemon(const struct call *call, bool temporary, pid_t *daemon)
 	int ready[2];
 	int status;
 
+	*daemon = -1;
 	if (pipe(ready))
 		return fail(STATUS_REFUSED, "cannot start the daemon: %s", strerror(errno));
 
 	char *program = installed_file("softhfid");
 
-	*daemon = program ? spawn_daemon(call, program, temporary, ready[1]) : -1;
+	if (program)
+		*daemon = spawn_daemon(call, program, temporary, ready[1]);
 	close(ready[1]);
 	if (!program)
 		status = fail(STATUS_REFUSED, "softhfid is not beside this program; reinstall it");

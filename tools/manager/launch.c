@@ -103,8 +103,9 @@ static int launch(const struct call *call)
 	int status = enter_host(call);
 	const char *dir = getenv("SOFTHFI_DIR"), *host = getenv("SOFTHFI_HOST");
 
-	if (!status)
-		status = request_send(request_new("files", "host", host, NULL), NULL);
+	if (status || !dir || !host)
+		return status;
+	status = request_send(request_new("files", "host", host, NULL), NULL);
 	if (!status)
 		status = request_send(request_new("manager-port", "host", host, NULL), &port);
 	if (status)

@@ -71,7 +71,7 @@ static const char *marked_name(const char *name, char marked[NAME_MAX + 1])
 	char mark[FABRIC_MARK_SIZE];
 
 	FOR_EACH_REGISTERED(shm_rules, struct shm_rule, rule)
-		if (shim_dir() && !strncmp(bare, rule->prefix + 1, strlen(rule->prefix + 1)) &&
+		if (shim_dir() && !strncmp(bare, rule->prefix + 1, strlen(rule->prefix) - 1) &&
 		    fabric_mark(shim_dir(), mark) &&
 		    snprintf(marked, NAME_MAX + 1, "%s.%u%s", name, shim_host(), mark) <= NAME_MAX)
 			return marked;
