@@ -29,12 +29,19 @@ static inline uint64_t trace_cycles(void)
 #endif
 }
 
-/* May step back by some nanoseconds at an anchor. */
-static inline uint64_t trace_clock_now(struct trace_clock *clock)
+/* Gives the time and true, unless the clock needs a new anchor. */
+static inline bool trace_clock_quick(const struct trace_clock *clock, uint64_t *time)
 {
 	uint64_t elapsed = trace_cycles() - clock->anchor_cycles;
 
-	if (unlikely(elapsed >= clock->span_cycles))
-		return trace_clock_anchor(clock);
-	return clock->anchor_ns + (elapsed * clock->scale >> 32);
+	*time = clock->anchor_ns + (elapsed * clock->scale >> 32);
+	return elapsed < clock->span_cycles;
+}
+
+/* May step back by some nanoseconds at an anchor. */
+static inline uint64_t trace_clock_now(struct trace_clock *clock)
+{
+	uint64_t time;
+
+	return trace_clock_quick(clock, &time) ? time : trace_clock_anchor(clock);
 }

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "trace/clock.h"
-#include "trace/reader.h"
+#include "trace/pack.h"
 #include "trace/replace.h"
 
 enum {
@@ -161,7 +161,7 @@ static void put_pages(struct image *image, struct trace_reader **readers, size_t
 	for (size_t cpu = 0; cpu < count; cpu++) {
 		size_t start = position(image);
 
-		while (trace_reader_pack(readers[cpu], &page))
+		while (trace_pack(readers[cpu], &page))
 			fwrite(&page, sizeof(page), 1, image->out);
 		fill_in(image, table + 16 * cpu, 8, start);
 		fill_in(image, table + 16 * cpu + 8, 8, position(image) - start);

@@ -58,7 +58,7 @@
 #define TRACE_STORE_DYNAMIC(type, name)    \
 	TRACE_PUT(uint32_t, name, name##_) \
 	if (args->name)                    \
-		memcpy(record + (uint16_t)name##_, args->name, name##_ >> 16);
+		trace_copy(record + (uint16_t)name##_, args->name, name##_ >> 16);
 #define TRACE_STORE_STRING(name)        \
 	TRACE_STORE_DYNAMIC(char, name) \
 	record[(uint16_t)name##_ + (name##_ >> 16) - 1] = 0;
@@ -76,6 +76,25 @@ static inline uint32_t trace_place(size_t *used, size_t count, size_t unit)
 
 	*used += length;
 	return (uint32_t)(length << 16 | offset);
+}
+
+/* These two keep the compiler from string instructions, which take longer than a whole event. */
+static inline void trace_copy(unsigned char *to, const void *from, size_t length)
+{
+	if (length >= 8 && length <= 16) {
+		memcpy(to, from, 8);
+		memcpy(to + length - 8, (const char *)from + length - 8, 8);
+	} else {
+		__asm__("" : "+r"(length));
+		memcpy(to, from, length);
+	}
+}
+
+static inline void trace_zero(unsigned char *record, size_t start, size_t end)
+{
+	for (; start + 64 < end; start += 64)
+		memset(record + start, 0, 64);
+	memset(record + start, 0, end - start);
 }
 
 #define TRACE_COMMON_SIZE 8
@@ -105,8 +124,7 @@ static inline uint32_t trace_place(size_t *used, size_t count, size_t unit)
 		unsigned char *record = trace_reserve(task, event, used);                       \
 		if (!record)                                                                    \
 			return;                                                                 \
-		memset(record + TRACE_COMMON_SIZE, 0,                                           \
-		       offsetof(trace_record_, variable_) - TRACE_COMMON_SIZE);                 \
+		trace_zero(record, TRACE_COMMON_SIZE, offsetof(trace_record_, variable_));      \
 		FIELDS(TRACE_STORE)                                                             \
 		trace_commit(task->writer);                                                     \
 	}

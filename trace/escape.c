@@ -39,7 +39,7 @@ static size_t printable_length(const uint8_t *text, size_t left)
 	return code >= lowest[length] && is_harmless(code) ? length : 0;
 }
 
-static size_t printable_span(const char *text, size_t length)
+size_t trace_printable_span(const char *text, size_t length)
 {
 	size_t span = 0;
 
@@ -52,7 +52,7 @@ static size_t printable_span(const char *text, size_t length)
 void trace_escape(FILE *out, const char *text, size_t length)
 {
 	for (size_t at = 0; at < length; at++) {
-		size_t span = printable_span(text + at, length - at);
+		size_t span = trace_printable_span(text + at, length - at);
 
 		fwrite(text + at, 1, span, out);
 		at += span;
@@ -66,7 +66,7 @@ char *trace_escape_copy(const char *text)
 	size_t length = strlen(text), size;
 	char *copy;
 
-	if (printable_span(text, length) == length)
+	if (trace_printable_span(text, length) == length)
 		return xstrdup(text);
 
 	FILE *out = must_have(open_memstream(&copy, &size));

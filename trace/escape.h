@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+/* How many bytes from the start need no escaping. */
+size_t trace_printable_span(const char *text, size_t length);
+
 /* Control characters and malformed UTF-8 become \xNN. Doing it twice changes nothing more. */
 void trace_escape(FILE *out, const char *text, size_t length);
 /* The caller frees the result. */

@@ -189,35 +189,6 @@ const struct trace_record *trace_reader_next(struct trace_reader *reader)
 	return &reader->current;
 }
 
-bool trace_reader_pack(struct trace_reader *reader, struct trace_page *page)
-{
-	const struct trace_record *record = trace_reader_peek(reader);
-
-	if (!record)
-		return false;
-
-	/* A loss can only be told at the start of a page, and its count goes after the data. */
-	uint64_t lost = record->lost, time = record->time;
-	size_t room = TRACE_PAGE_DATA - (lost ? sizeof(lost) : 0), used = 0;
-
-	*page = (struct trace_page){ .time = time };
-	do {
-		uint64_t delta = MAX(record->time, time) - time;
-
-		if (used + trace_record_space(delta, record->size) > room)
-			break;
-		memcpy(trace_record_open(page->data + used, delta, record->size), record->data,
-		       record->size);
-		used += trace_record_space(delta, record->size);
-		time += delta;
-		trace_reader_next(reader);
-	} while ((record = trace_reader_peek(reader)) && !record->lost);
-	page->commit = used | (lost ? TRACE_PAGE_LOST | TRACE_PAGE_LOST_COUNT : 0);
-	if (lost)
-		memcpy(page->data + used, &lost, sizeof(lost));
-	return true;
-}
-
 void trace_reader_consume(struct trace_reader *reader)
 {
 	for (size_t i = 0; i < reader->cursor_count; i++) {

@@ -27,8 +27,6 @@ void trace_reader_fill(struct trace_reader *reader);
 const struct trace_record *trace_reader_next(struct trace_reader *reader);
 /* The same, without moving past it. */
 const struct trace_record *trace_reader_peek(struct trace_reader *reader);
-/* Packs the next of those into a page for other tools. False if there are none. */
-bool trace_reader_pack(struct trace_reader *reader, struct trace_page *page);
 /* Removes the records returned so far from the rings, as reading trace_pipe does. */
 void trace_reader_consume(struct trace_reader *reader);
 

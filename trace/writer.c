@@ -6,6 +6,11 @@
 _Static_assert(TRACE_RECORD_MAX + 8 + sizeof(uint64_t) <= TRACE_PAGE_DATA,
 	       "the largest record fits a page, with a count of lost events");
 
+static struct trace_ring_writer *writer_of(struct trace_writer *head)
+{
+	return container_of(head, struct trace_ring_writer, head);
+}
+
 void trace_writer_init(struct trace_ring_writer *writer, struct trace_settings *settings,
 		       const struct trace_ring *ring)
 {
@@ -55,16 +60,8 @@ static __attribute__((noinline)) bool begin_page(struct trace_ring_writer *write
 	return true;
 }
 
-static inline __attribute__((always_inline)) uint8_t *take_space(struct trace_ring_writer *writer,
-								 uint64_t time, size_t size)
+static inline uint8_t *append(struct trace_ring_writer *writer, uint64_t time, size_t size)
 {
-	size = ROUND_UP(size, 4);
-	time = MAX(time, writer->time);
-	if (unlikely(writer->used + trace_record_space(time - writer->time, size) >
-		     TRACE_PAGE_DATA) &&
-	    !begin_page(writer, time))
-		return NULL;
-
 	uint8_t *data = writer->page->data;
 	uint8_t *record = trace_record_open(data + writer->used, time - writer->time, size);
 
@@ -72,6 +69,16 @@ static inline __attribute__((always_inline)) uint8_t *take_space(struct trace_ri
 	writer->time = time;
 	memset(record + size - 4, 0, 4);
 	return record;
+}
+
+static uint8_t *take_space(struct trace_ring_writer *writer, uint64_t time, size_t size)
+{
+	size = ROUND_UP(size, 4);
+	time = MAX(time, writer->time);
+	if (writer->used + trace_record_space(time - writer->time, size) > TRACE_PAGE_DATA &&
+	    !begin_page(writer, time))
+		return NULL;
+	return append(writer, time, size);
 }
 
 static inline void publish(struct trace_ring_writer *writer)
@@ -92,29 +99,48 @@ void trace_writer_put(struct trace_ring_writer *writer, uint64_t time, const voi
 	}
 }
 
+static inline uint8_t *put_common(uint8_t *record, const struct trace_task *task,
+				  const struct trace_event *event)
+{
+	struct trace_common common = { .id = event->id, .pid = task->pid };
+
+	return memcpy(record, &common, sizeof(common));
+}
+
+static __attribute__((noinline)) uint8_t *
+reserve_slowly(const struct trace_task *task, const struct trace_event *event, size_t size)
+{
+	struct trace_ring_writer *writer = writer_of(task->writer);
+	struct trace_settings *settings = writer->settings;
+	uint8_t *record = writer->held;
+
+	if (settings->paused ||
+	    (settings->pid_count && !trace_settings_has_pid(settings, task->pid)))
+		return NULL;
+	writer->filter = trace_settings_filter(settings, event->id);
+	writer->held_name = task->name;
+	writer->held_size = size;
+	if (!writer->filter)
+		record = take_space(writer, trace_clock_now(&writer->clock), size);
+	return record ? put_common(record, task, event) : NULL;
+}
+
+/* The usual case makes no call, and finds the record's place without waiting for the clock. */
 unsigned char *trace_reserve(const struct trace_task *task, const struct trace_event *event,
 			     size_t size)
 {
-	struct trace_ring_writer *writer =
-		container_of(task->writer, struct trace_ring_writer, head);
-	uint8_t *record;
+	struct trace_ring_writer *writer = writer_of(task->writer);
+	struct trace_settings *settings = writer->settings;
+	size_t padded = ROUND_UP(size, 4);
+	uint64_t time;
 
-	if (unlikely(RELAXED(&writer->settings->paused)) ||
-	    (unlikely(RELAXED(&writer->settings->pid_count)) &&
-	     !trace_settings_has_pid(writer->settings, task->pid)))
-		return NULL;
-	writer->filter = trace_settings_filter(writer->settings, event->id);
-	if (unlikely(writer->filter)) {
-		writer->held_name = task->name;
-		writer->held_size = size;
-		record = writer->held;
-	} else {
-		record = take_space(writer, trace_clock_now(&writer->clock), size);
-	}
-	if (likely(record))
-		*(struct trace_common *)record =
-			(struct trace_common){ .id = event->id, .pid = task->pid };
-	return record;
+	if (unlikely(RELAXED(&settings->paused) | RELAXED(&settings->pid_count) |
+		     RELAXED(&settings->filtered[event->id])) ||
+	    unlikely(writer->used + trace_record_space(0, padded) > TRACE_PAGE_DATA) ||
+	    unlikely(!trace_clock_quick(&writer->clock, &time)) ||
+	    unlikely((time - writer->time) >> TRACE_DELTA_BITS))
+		return reserve_slowly(task, event, size);
+	return put_common(append(writer, time, padded), task, event);
 }
 
 static __attribute__((noinline)) void commit_if_wanted(struct trace_ring_writer *writer)
@@ -123,11 +149,12 @@ static __attribute__((noinline)) void commit_if_wanted(struct trace_ring_writer 
 				 writer->held_name))
 		trace_writer_put(writer, trace_clock_now(&writer->clock), writer->held,
 				 writer->held_size);
+	writer->filter = NULL;
 }
 
 void trace_commit(struct trace_writer *head)
 {
-	struct trace_ring_writer *writer = container_of(head, struct trace_ring_writer, head);
+	struct trace_ring_writer *writer = writer_of(head);
 
 	if (unlikely(writer->filter))
 		commit_if_wanted(writer);

@@ -8,8 +8,9 @@
 
 #include "emu/tracing/tracefs.h"
 #include "emu/tracing/tracefs_protocol.h"
-#include "trace/reader.h"
+#include "trace/pack.h"
 
+#define RAW_PERIOD (10 * NS_PER_MS)
 #define WRITE_MAX 4096 /* the kernel takes a page at a time, too */
 
 struct open_node {
@@ -47,6 +48,12 @@ static int open_file(struct device_file *file)
 	struct open_node *open = file->state = xcalloc(1, sizeof(*open));
 
 	open->writer = file->pid;
+	if (node.file->records == RECORDS_RAW) {
+		open->session = tracing_open(node.tracing) ?: trace_session_new();
+		open->reader = trace_reader_of_cpu(open->session, node.cpu, node.cpu_count);
+		open->content = xmalloc(TRACE_PAGE_SIZE);
+		device_tick(file, RAW_PERIOD);
+	}
 	return 0;
 }
 
@@ -64,19 +71,32 @@ static void make_text(struct open_node *open, const struct tracefs_node *node)
 	fclose(out);
 }
 
-static bool make_page(struct open_node *open, const struct tracefs_node *node)
+static bool has_records(struct open_node *open)
 {
-	if (!open->reader) {
-		open->session = tracing_open(node->tracing) ?: trace_session_new();
-		open->reader = trace_reader_of_cpu(open->session, node->cpu, node->cpu_count);
-		open->content = xmalloc(TRACE_PAGE_SIZE);
-	} else if (!trace_reader_peek(open->reader)) {
+	if (!trace_reader_peek(open->reader))
 		trace_reader_fill(open->reader);
-	}
-	open->offset = 0;
-	open->size = trace_reader_pack(open->reader, (void *)open->content) ? TRACE_PAGE_SIZE : 0;
+	return trace_reader_peek(open->reader);
+}
+
+/* Writers never signal, so a file of raw pages looks for records at intervals. */
+static bool announce_pages(struct device_file *file)
+{
+	struct open_node *open = file->state;
+
+	if (open->reader && !device_pending(file) && has_records(open))
+		device_add_pending(file);
+	return false;
+}
+
+static bool make_page(struct open_node *open)
+{
+	if (!has_records(open))
+		return false;
+	trace_pack(open->reader, (void *)open->content);
 	trace_reader_consume(open->reader);
-	return open->size;
+	open->offset = 0;
+	open->size = TRACE_PAGE_SIZE;
+	return true;
 }
 
 static int read_content(struct open_node *open, const struct tracefs_node *node,
@@ -91,7 +111,7 @@ static int read_content(struct open_node *open, const struct tracefs_node *node,
 	wanted = MIN(wanted, CALL_MAX_DATA);
 	if (!raw)
 		make_text(open, node);
-	while (done < wanted && (open->offset < open->size || (raw && make_page(open, node)))) {
+	while (done < wanted && (open->offset < open->size || (raw && make_page(open)))) {
 		size_t count = MIN(wanted - done, open->size - open->offset);
 
 		device_reply(call, open->content + open->offset, count);
@@ -225,4 +245,5 @@ DEVICE_TYPE(tracefs) = { .name = TRACEFS_DEVICE,
 			 .open = open_file,
 			 .release = release,
 			 .call = answer,
+			 .serve = announce_pages,
 			 .written = written };

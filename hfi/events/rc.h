@@ -22,5 +22,4 @@ TRACE_CLASS(rc, RC_FIELDS,
 TRACE_EVENT(hfi1_rc, hfi1_ack, rc);
 TRACE_EVENT(hfi1_rc, hfi1_rcv_error, rc);
 TRACE_EVENT(hfi1_rc, hfi1_rc_completion, rc);
-TRACE_EVENT(hfi1_rc, hfi1_sendcomplete, rc);
 TRACE_EVENT(rvt_rc, rvt_rc_timeout, rc);

@@ -39,6 +39,8 @@ struct recent {
 	struct header written; /* by a program */
 	struct header received;
 	struct route outgoing;
+	struct header arrived; /* the last directed SMP to reach a node */
+	bool answer_assumed; /* the newest flight is a guess at its answer */
 	bool just_received;
 	struct flight flights[FLIGHTS_MAX]; /* oldest first */
 	size_t flight_count;
@@ -147,19 +149,29 @@ static struct flight *find_flight(struct recent *recent, const struct route *rou
 	return found;
 }
 
+static struct flight *find_by_header(struct recent *recent, const struct header *header)
+{
+	for (size_t i = 0; i < recent->flight_count; i++)
+		if (recent->flights[i].header.tid == header->tid &&
+		    recent->flights[i].header.method == header->method)
+			return &recent->flights[i];
+	return NULL;
+}
+
 static void print_hop(FILE *out, const struct trace_record *record, struct recent *recent)
 {
 	struct route route = route_of(record);
-	struct flight *flight = find_flight(recent, &route, record->time);
-	struct header header = { 0 };
+	bool has_header = recent->just_received && recent->received.pid == record->pid;
+	struct flight *flight = has_header ? find_by_header(recent, &recent->received) :
+					     find_flight(recent, &route, record->time);
+	struct header header = has_header ? recent->received :
+			       flight	  ? flight->header :
+					    (struct header){ 0 };
 	char verb[16];
 
-	if (flight) {
-		header = flight->header;
+	if (flight)
 		remove_flight(recent, flight);
-	}
-	if (recent->just_received && recent->received.pid == record->pid)
-		header = recent->received;
+	recent->arrived = header;
 	if (header.pid ? header.status & RETURNING : route.returning)
 		snprintf(verb, sizeof(verb), "back %d/%u", route.hop_count + 1 - route.hop_pointer,
 			 route.hop_count);
@@ -188,15 +200,23 @@ static void note_written(FILE *out, const struct trace_record *record, struct re
 	recent->written = header_of(record);
 }
 
-/* An SMP for the node itself is never sent. */
-static void print_local(FILE *out, const struct trace_record *record, struct recent *recent)
+static void note_outgoing(FILE *out, const struct trace_record *record, struct recent *recent)
 {
 	recent->outgoing = route_of(record);
+	/* An SMP for the node itself is never sent. */
 	if (!recent->outgoing.hop_count && recent->written.pid == record->pid) {
 		print_header(out, "local", &recent->written);
 		print_path(out, &recent->outgoing);
 	}
 	recent->written.pid = 0;
+	/* A switch answers without an event that has a header. */
+	recent->answer_assumed = recent->arrived.pid && recent->outgoing.hop_count &&
+				 recent->outgoing.hop_pointer == recent->outgoing.hop_count + 1;
+	if (recent->answer_assumed) {
+		recent->arrived.method = UMAD_METHOD_GET_RESP;
+		recent->arrived.status = RETURNING;
+		add_flight(recent, &recent->arrived, recent->outgoing, record->time);
+	}
 }
 
 static void print_sent(FILE *out, const struct trace_record *record, struct recent *recent)
@@ -205,6 +225,9 @@ static void print_sent(FILE *out, const struct trace_record *record, struct rece
 	bool has_route = header.class == UMAD_CLASS_SUBN_DIRECTED_ROUTE &&
 			 recent->outgoing.pid == record->pid;
 
+	if (has_route && recent->answer_assumed && recent->flight_count)
+		recent->flight_count--;
+	recent->answer_assumed = false;
 	if (has_route)
 		add_flight(recent, &header, recent->outgoing, record->time);
 	/* An answer at once needs no line beyond that of the question's arrival. */
@@ -234,8 +257,8 @@ static void print_compact(FILE *out, const struct trace_record *record, void *st
 		{ "ib_mad_recv_done_handler", print_received },
 		{ "ib_mad_handle_opa_smi", print_hop },
 		{ "ib_mad_handle_ib_smi", print_hop },
-		{ "ib_mad_handle_out_opa_smi", print_local },
-		{ "ib_mad_handle_out_ib_smi", print_local },
+		{ "ib_mad_handle_out_opa_smi", note_outgoing },
+		{ "ib_mad_handle_out_ib_smi", note_outgoing },
 		{ "ib_mad_ib_send_mad", print_sent },
 		{ "ib_umad_write", note_written },
 		{ "ib_umad_read_send", print_timeout },

@@ -55,8 +55,6 @@ TRACE_CLASS(mad_send, MAD_SEND_FIELDS,
 	    PRINT_BE16(REC->attr_id), PRINT_BE32(REC->attr_mod), PRINT_BE32(REC->dlid), REC->sl,
 	    REC->rqpn, REC->rqkey);
 TRACE_EVENT(ib_mad, ib_mad_ib_send_mad, mad_send);
-TRACE_EVENT(ib_mad, ib_mad_send_done_resend, mad_send);
-TRACE_EVENT(ib_mad, ib_mad_error_handler, mad_send);
 
 #define MAD_SEND_DONE_FIELDS(F)        \
 	F(INT, u8, port_num)           \

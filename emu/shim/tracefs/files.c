@@ -5,14 +5,12 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "emu/shim/core/shim.h"
 #include "emu/shim/paths/paths.h"
 #include "emu/shim/tracefs/view.h"
 
-#define RETRY_NS (20 * NS_PER_MS)
 #define SPLICE_MAX (16 * 4096)
 
 /* Folders are the tree's business. */
@@ -38,25 +36,25 @@ static int substitute(struct shim_file *file, int fd)
 	return call.out_fds[0];
 }
 
-static ssize_t read_waiting(int fd, void *buffer, size_t size, bool may_wait)
+/* Only raw pages are ever waited for. They stay pending until a read comes back short. */
+static ssize_t read_waiting(struct shim_file *file, int fd, void *buffer, size_t size,
+			    bool may_wait)
 {
 	uint32_t wanted = MIN(size, CALL_MAX_DATA);
+	int result;
 
-	for (;;) {
-		int result =
-			shim_call(fd, &(struct shim_call){ TRACEFS_READ, &wanted, sizeof(wanted),
-							   .out = buffer, .out_size = wanted });
-
-		if (result != -EAGAIN || !may_wait || REAL(fcntl)(fd, F_GETFL) & O_NONBLOCK)
-			return result;
-		if (nanosleep(&(struct timespec){ .tv_nsec = RETRY_NS }, NULL))
-			return -EINTR;
-	}
+	do {
+		result = shim_call(fd, &(struct shim_call){ TRACEFS_READ, &wanted, sizeof(wanted),
+							    .out = buffer, .out_size = wanted });
+		if (result < (int)wanted)
+			shim_take_pending(file, fd);
+	} while (result == -EAGAIN && may_wait && (result = shim_wait_pending(file, fd)) >= 0);
+	return result;
 }
 
 static ssize_t read_file(struct shim_file *file, int fd, void *buffer, size_t size)
 {
-	return read_waiting(fd, buffer, size, true);
+	return read_waiting(file, fd, buffer, size, true);
 }
 
 static ssize_t write_file(struct shim_file *file, int fd, const void *buffer, size_t size)
@@ -85,14 +83,15 @@ static void flush(struct shim_file *file, int fd)
 DEVICE(tracefs, TRACEFS_MOUNT);
 DEVICE(old_tracefs, DEBUGFS_MOUNT "/tracing");
 
-static bool is_ours(int fd)
+/* As shim_file_get(), for the view's files alone. */
+static struct shim_file *get_ours(int fd)
 {
 	struct shim_file *file = shim_file_get(fd);
-	bool ours = file && file->device->read == read_file;
 
-	if (file)
-		shim_file_put(file);
-	return ours;
+	if (!file || file->device->read == read_file)
+		return file;
+	shim_file_put(file);
+	return NULL;
 }
 
 /* stdio writes past the shim. This is where `echo` learns that its text was refused. */
@@ -100,8 +99,11 @@ SHIM_EXPORT int fflush(FILE *stream)
 {
 	int result = REAL(fflush)(stream), saved = errno;
 	int fd = stream && !result ? fileno(stream) : -1;
-	int error = fd >= 0 && is_ours(fd) ? -sync_file(fd) : 0;
+	struct shim_file *file = fd < 0 ? NULL : get_ours(fd);
+	int error = file ? -sync_file(fd) : 0;
 
+	if (file)
+		shim_file_put(file);
 	errno = error ?: saved;
 	if (!error)
 		return result;
@@ -113,11 +115,13 @@ SHIM_EXPORT int fflush(FILE *stream)
 SHIM_EXPORT ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_offset, size_t size,
 			   unsigned int flags)
 {
-	if (!is_ours(from))
+	struct shim_file *file = get_ours(from);
+
+	if (!file)
 		return REAL(splice)(from, from_offset, to, to_offset, size, flags);
 
 	char *pages = malloc(SPLICE_MAX);
-	ssize_t count = pages ? read_waiting(from, pages, MIN(size, SPLICE_MAX),
+	ssize_t count = pages ? read_waiting(file, from, pages, MIN(size, SPLICE_MAX),
 					     !(flags & SPLICE_F_NONBLOCK)) :
 				-ENOMEM;
 
@@ -125,6 +129,7 @@ SHIM_EXPORT ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_o
 		if ((step = TEMP_FAILURE_RETRY(REAL(write)(to, pages + done, count - done))) < 0)
 			count = -errno;
 	free(pages);
+	shim_file_put(file);
 	if (count < 0)
 		errno = -count;
 	return MAX(count, -1);

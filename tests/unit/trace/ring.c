@@ -6,7 +6,7 @@
 #include "tests/unit/unit.h"
 #include "trace/control.h"
 #include "trace/memory.h"
-#include "trace/reader.h"
+#include "trace/pack.h"
 #include "trace/writer.h"
 
 static uint64_t now;
@@ -97,6 +97,23 @@ TEST(oversized_fields_are_cut_to_fit_a_page)
 	trace_memory_free(task.writer);
 }
 
+TEST(packed_text_with_no_room_to_be_escaped_is_masked)
+{
+	struct trace_task task = new_task(2);
+	static char text[3000];
+	struct trace_page page;
+
+	memset(text, '\033', sizeof(text) - 1);
+	trace(&task, sample, .text = text);
+
+	struct trace_reader *reader = trace_reader_new(trace_memory_session(task.writer));
+
+	ck_assert(trace_pack(reader, &page));
+	ck_assert_uint_eq(strspn((char *)page.data + 8 + 36, "?"), sizeof(text) - 1);
+	trace_reader_free(reader);
+	trace_memory_free(task.writer);
+}
+
 TEST(overwriting_keeps_the_newest_and_counts_the_rest)
 {
 	struct trace_task task = new_task(2);
@@ -110,13 +127,13 @@ TEST(overwriting_keeps_the_newest_and_counts_the_rest)
 	uint64_t lost;
 
 	ck_assert_uint_eq(trace_record_number(trace_reader_peek(reader), "serial"), 2 * PER_PAGE);
-	ck_assert(trace_reader_pack(reader, &page));
+	ck_assert(trace_pack(reader, &page));
 	ck_assert_uint_eq(page.commit, 0xc0000000 | PER_PAGE * 44);
 	memcpy(&lost, page.data + PER_PAGE * 44, sizeof(lost));
 	ck_assert_uint_eq(lost, 2 * PER_PAGE);
-	ck_assert(trace_reader_pack(reader, &page));
+	ck_assert(trace_pack(reader, &page));
 	ck_assert_uint_eq(page.commit, 44);
-	ck_assert(!trace_reader_pack(reader, &page));
+	ck_assert(!trace_pack(reader, &page));
 	trace_reader_free(reader);
 	trace_memory_free(task.writer);
 }

@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Every event's format, in trace-cmd and beside a real kernel's text, and who fires it."""
+import json
+import random
+import re
+import struct
+
+import pytest
+
+from harness import BUILD, ROOT, run, shared_file, softhfi, start
+from pairs import run_pair
+from psm_support import mpicheck
+from rdmacm import SERVER, serve
+from tracing import SMP, parse, report
+
+# No print format can count records, as the kernel's and our own printer do.
+STATEFUL = "ctxt_rsm_hist"
+# These need a mishap that the tests of their own feature arrange.
+RARE = re.compile(r"datagram_drop|rvt_rnrnak_.*")
+MANUAL = (ROOT / "docs/events.md").read_text()
+FIELD = re.compile(r"field:(.*) (\w+)(\[\d*\])?;\toffset:(\d+);\tsize:(\d+)")
+
+
+@pytest.fixture(scope="module")
+def formats():
+    """The fields of each event: type, name, array suffix, offset and size."""
+    text = softhfi("trace list --format").stdout
+    return {name: FIELD.findall(body)[4:]
+            for name, body in re.findall(r"^name: (\w+)\n(.*?)^print fmt", text, re.M | re.S)}
+
+
+def replay(folder, entries):
+    """The text of the given records, from softhfi and from trace-cmd."""
+    (folder / "records").write_bytes(b"".join(struct.pack("<I", len(entry)) + entry
+                                              for entry in entries))
+    with open(folder / "records", "rb") as stdin:
+        start("trace-replay", folder / "fabric", stdin=stdin).wait()
+    env = {"SOFTHFI_DIR": str(folder / "fabric")}
+    softhfi("trace", "save", folder / "a.dat", env=env)
+    return parse(softhfi("trace show", env=env).stdout), parse(report(folder / "a.dat"))
+
+
+def synthetic(name, fields, generator, **values):
+    fixed = bytearray(max(int(offset) + int(size) for *_, offset, size in fields))
+    variable = b""
+    for kind, field, _, offset, size in fields:
+        offset, size = int(offset), int(size)
+        if kind.startswith("__data_loc"):
+            data = f"{field}_text\0".encode() if "char" in kind else generator.randbytes(36)
+            value = len(data) << 16 | len(fixed) + len(variable)
+            variable += data
+        else:
+            bits = 1 if kind == "bool" else generator.choice([2, 8 * size])
+            value = values.get(field, generator.getrandbits(bits))
+        fixed[offset:offset + size] = value.to_bytes(size, "little")
+    return b"\0" + name.encode() + b"\0" + fixed[8:] + variable
+
+
+def test_trace_cmd_prints_every_format_as_we_do(formats, tmp_path):
+    generator = random.Random(1)
+    entries = [synthetic(name, fields, generator) for name, fields in formats.items()
+               for _ in range(8) if name != STATEFUL and not name.endswith("ibhdr")]
+    entries += [synthetic(name, fields, generator, opcode=opcode, l4=l4, etype=4 if l4 else 2,
+                          hdr_type=int(l4 > 0))
+                for name, fields in formats.items() if name.endswith("ibhdr")
+                for opcode in range(256) for l4 in (0, generator.choice([8, 9, 10]))]
+    ours, theirs = replay(tmp_path, entries)
+    assert len(ours) == len(entries)
+    for our_line, their_line in zip(ours, theirs, strict=True):
+        assert our_line == their_line
+
+
+def test_a_real_kernels_records_print_in_its_words(formats, tmp_path):
+    data = shared_file("kernel-6.1/observed/kernel-text.records").read_bytes()
+    kernel = parse(shared_file("kernel-6.1/observed/kernel-text.txt").read_text())
+    entries, expected = [], []
+    for *_, event, text in kernel:
+        length, = struct.unpack_from("<I", data)
+        entry, data = data[4:4 + length], data[4 + length:]
+        if event in formats:
+            entries.append(entry)
+            expected.append((event, re.escape(text).replace(r"\(____ptrval____\)", r"\w{16}")))
+    assert len(entries) > 250
+    for ours, theirs, (event, pattern) in zip(*replay(tmp_path, entries), expected, strict=True):
+        assert re.fullmatch(pattern, ours[5]), event
+        assert re.fullmatch(pattern, theirs[5]) or event == STATEFUL
+
+
+def declared():
+    return {event["event"] for event in json.loads(softhfi("trace list -j").stdout)}
+
+
+def format_only():
+    section = MANUAL.split("## Format only")[1].split("\n## ")[0]
+    return set(re.findall(r"^\| `(\w+)`", section, re.M))
+
+
+def test_every_event_has_a_call_site_or_is_listed_as_format_only():
+    symbols = (BUILD / "tests/e2e/clients/trace/symbols-used.txt").read_text()
+    rpcping = "".join(path.read_text() for path in ROOT.glob("tools/rpcping/*.c"))
+    used = re.findall(r"(?:trace_event_|trace\(trace_self\(\), )(\w+)", symbols + rpcping)
+    assert declared() - set(used) == format_only()
+
+
+def test_the_manuals_list_is_current(tmp_path):
+    run(ROOT / "docs/list-events", "softhfi", tmp_path / "events.md")
+    assert (tmp_path / "events.md").read_text() == MANUAL, "run docs/list-events build/softhfi"
+
+
+def use_everything(fabric):
+    fabric.shell(f"{SMP}; opasmaquery -o nodeinfo 1; perfquery -R")
+    mpicheck(fabric, 2, "--mca pml cm --mca mtl psm2")
+    with serve(fabric, "softhfi-rpcping -s"):
+        fabric.exec(f"softhfi-rpcping {SERVER} -c 1 --callbacks 1", host="host2")
+    with fabric.start("softhfi capture -w /dev/null host0") as capture:
+        capture.wait_for("capturing")
+        fabric.softhfi("fault add drop host0 count 1")
+        fabric.exec("smpquery -t 10 -D nodedesc 0,1")
+    for opcode in ("0x01", "0x02"):  # lost in the middle of a message, and at its end
+        fabric.softhfi(f"fault add drop host2 count 1 opcode {opcode}")
+        run_pair(fabric, "ibv_rc_pingpong -n 2 -s 4096")
+    run_pair(fabric, "ib_send_bw -n 5 -s 8192")
+
+
+def test_ordinary_use_fires_nearly_every_event(new_fabric):
+    fabric = new_fabric("-e all --trace-size 64M", network=True)
+    use_everything(fabric)
+    fired = set(re.findall(r"\d: (\w+): ", fabric.trace()))
+    assert sorted(event for event in declared() - format_only() - fired
+                  if not RARE.fullmatch(event)) == []
