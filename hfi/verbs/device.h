@@ -8,7 +8,7 @@
 #include "mad/core/drop.h"
 
 /* Payload moves between clients and the fabric this much at a time, and never per packet. */
-#define BURST_BYTES (256 * 1024)
+#define BURST_BYTES (64 * 1024)
 
 /* A list of pieces of a client's registered memory. */
 struct buffer {

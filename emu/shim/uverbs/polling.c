@@ -12,18 +12,32 @@ typedef int poll_function(struct ibv_cq *cq, int count, struct ibv_wc *completio
 
 static poll_function *_Atomic provider_poll;
 
+/* Less than a yield costs, and an answer is often that close. */
+#define PATIENCE_NS 1000
+
+static __thread struct spinner spinner;
+static __thread uint64_t yield_at; /* 0 before the first empty poll */
+
+void uverbs_note_post(void)
+{
+	yield_at = 1;
+}
+
 static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completions)
 {
-	static __thread struct spinner spinner;
 	int polled = provider_poll(cq, count, completions);
 	uint64_t now;
 
-	if (polled)
+	if (polled) {
+		yield_at = 0;
 		return polled;
+	}
 	now = monotonic_ns();
-	if (!spin_pays(&spinner, now))
+	if (!yield_at)
+		yield_at = now + PATIENCE_NS;
+	if (now < yield_at || !spin_pays(&spinner, now))
 		return 0;
-	spin_once(&spinner, now);
+	yield_at = spin_once(&spinner, now) + PATIENCE_NS;
 	return provider_poll(cq, count, completions);
 }
 
