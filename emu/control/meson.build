@@ -6,4 +6,4 @@ bin_to_lib = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
 configure_file(output: 'layout.h', configuration: {'SOFTHFI_BIN_TO_LIB': '"' + bin_to_lib + '"'})
 
 common_sources += files('directory.c', 'options.c', 'text.c')
-daemon_sources += files('control.c', 'manager.c', 'operate.c', 'show.c', 'socket.c')
+daemon_sources += files('control.c', 'manager.c', 'operate.c', 'show.c', 'socket.c', 'survey.c')

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Which hosts have a tree, and when their files are written. */
+#include <ftw.h>
+
 #include "emu/control/control.h"
 #include "emu/control/directory.h"
 #include "emu/daemon/daemon.h"
@@ -8,6 +10,8 @@
 #include "emu/sysfs/tree.h"
 
 #define LIVE_PERIOD (250 * NS_PER_MS)
+#define DEVICES "sys/devices/platform/softhfi"
+#define MOUNTED_DEPTH 3 /* that of DEVICES below sys */
 
 struct view {
 	struct sysfs_host host;
@@ -36,8 +40,8 @@ static void write_adapter(const struct view *view, struct node *node, enum part 
 	if (view->host.daemon->sysfs->absent[fabric_node_index(node)])
 		return;
 	/* Each is alone on a root bus, below a name that no real machine has. */
-	adapter.pci = sysfs_subdir(&view->host.root, "sys/devices/platform/softhfi/pci%.7s/%s",
-				   hfi_of(node)->pci_name, hfi_of(node)->pci_name);
+	adapter.pci = sysfs_subdir(&view->host.root, DEVICES "/pci%.7s/%s", hfi_of(node)->pci_name,
+				   hfi_of(node)->pci_name);
 	adapter.device = sysfs_class_device(&adapter.pci, "infiniband", adapter.name);
 	FOR_EACH_REGISTERED(sysfs_contributors, struct sysfs_contributor, contributor) {
 		if (parts & PART_STATE && contributor->adapter)
@@ -58,6 +62,7 @@ static void write_adapters(const struct view *view, enum part parts)
 
 static void write_host(const struct view *view)
 {
+	sysfs_mkdir(&view->host.root, DEVICES);
 	FOR_EACH_REGISTERED(sysfs_contributors, struct sysfs_contributor, contributor)
 		if (contributor->host)
 			contributor->host(&view->host);
@@ -231,6 +236,15 @@ static void handle_counters(struct request *request)
 
 REGISTER(control_commands, struct control_command, counters) = { "counters", handle_counters };
 
+/* The directories near the top stay, since `exec --mount` has bound them. */
+static int remove_deep_entry(const char *path, const struct stat *status, int type,
+			     struct FTW *walk)
+{
+	if (type != FTW_DP || walk->level > MOUNTED_DEPTH)
+		remove(path);
+	return 0;
+}
+
 /* For files that must vanish. The managers' state under var/ stays. */
 static void rewrite_host(struct daemon *daemon, const struct node *node)
 {
@@ -243,7 +257,7 @@ static void rewrite_host(struct daemon *daemon, const struct node *node)
 		char *path = xasprintf("%s/" FABRIC_HOSTS "/%u/%s", daemon->dir, view->host.number,
 				       folders[i]);
 
-		remove_tree(path);
+		nftw(path, remove_deep_entry, 16, FTW_DEPTH | FTW_PHYS);
 		free(path);
 	}
 	tree_forget(view->host.root.tree);

@@ -39,6 +39,12 @@ def test_up_lets_go_of_its_callers_pipes(new_fabric):
     fabric.softhfi("down")
 
 
+def test_a_topology_from_a_pipe():
+    script = """softhfi run -t <(softhfi topo convert star:3) -- ibhosts | wc -l
+        softhfi topo convert star:5 | softhfi run -t /dev/stdin -- ibhosts | wc -l"""
+    assert run("bash", "-c", script).stdout == "3\n5\n"
+
+
 def test_a_second_up_leaves_the_first_alone(fabric):
     assert "already running" in fabric.softhfi("up -t pair", status=2).stderr
     assert fabric.status()["pid"] == fabric.pid
@@ -221,6 +227,17 @@ def test_interrupting_run_leaves_nothing(tmp_path, number):
             process.wait(128 + number)
     assert not any(is_running(int(pid)) for pid in pids)
     assert not Path(segment).exists() and not os.listdir(tmp_path)
+
+
+def test_run_under_nohup_outlasts_a_hangup():
+    script = "kill -HUP $PPID; grep SigBlk /proc/$PPID/status"
+    blocked = run("nohup", "softhfi", "run", "sh", "-c", script).stdout.split()[1]
+    assert not int(blocked, 16) & 1 << signal.SIGHUP - 1
+
+
+def test_a_program_that_ignores_the_signal_is_killed():
+    script = "trap '' TERM; kill $PPID; sleep 300"
+    softhfi("run", "sh", "-c", script, status=128 + signal.SIGKILL)
 
 
 def test_control_c_at_a_terminal(tmp_path):

@@ -185,6 +185,13 @@ def test_node_exporter_reports_state_and_counters(new_fabric, way):
     wait_until(lambda: metric("link_downed_total") == "1")
 
 
+def test_mount_shows_a_device_that_appears_later(new_fabric):
+    fabric = new_fabric()
+    fabric.softhfi("set host0 present no")
+    script = "unset LD_PRELOAD; softhfi set host0 present yes; cat " + PORT + "/state"
+    assert fabric.softhfi("exec", "--mount", "sh", "-c", script).stdout == "4: ACTIVE\n"
+
+
 def test_mount_keeps_the_rest_of_sys_and_the_devices(fabric):
     text = fabric.softhfi("exec", "--mount", "-n", "host2", "--", "sh", "-ec", f"""
         smpquery -D nodedesc 0,1

@@ -226,7 +226,8 @@ REGISTER(commands, struct command, exec) = {
 	.usage = "-- COMMAND...",
 	.summary = "Run a program as one of the fabric's hosts",
 	.help = "The program replaces softhfi. It and its children see the host's adapters in /sys "
-		"and /dev, and no others. Its PATH also gets softhfi and /usr/sbin, where most fabric tools are.",
+		"and /dev, and no others. Its PATH also gets softhfi and /usr/sbin, where "
+		"most fabric tools are.",
 	.example = "softhfi exec -n host2 -- ibstat\n"
 		   "mpirun -np 4 softhfi exec --by-rank -- ./a.out",
 	.options =

@@ -9,16 +9,19 @@
 
 #include "emu/control/directory.h"
 #include "emu/daemon/options.h"
+#include "emu/spin.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 
-#define READY_FD 3
-#define STOP_PATIENCE_MS 20000
+#define STOP_PATIENCE (20 * NS_PER_S)
 
 void hold_signals(sigset_t *held, sigset_t *before)
 {
+	struct sigaction hangup;
+
 	sigemptyset(held);
-	sigaddset(held, SIGHUP);
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* nohup */
+		sigaddset(held, SIGHUP);
 	sigaddset(held, SIGINT);
 	sigaddset(held, SIGQUIT);
 	sigaddset(held, SIGTERM);
@@ -79,30 +82,50 @@ int check_start_options(const struct call *call)
 	return status;
 }
 
-static char **daemon_arguments(const struct call *call, char *program, bool temporary)
+static char **daemon_arguments(const struct call *call, char *program, bool temporary, int ready_fd)
 {
 	char **arguments = xcalloc(call->option_count + 4, sizeof(*arguments));
 	char **next = arguments;
 
 	*next++ = program;
-	*next++ = xasprintf("--ready-fd=%d", READY_FD);
+	*next++ = xasprintf("--ready-fd=%d", ready_fd);
 	if (temporary)
 		*next++ = xasprintf("--owner=%d", getppid());
 	daemon_options(call, next);
 	return arguments;
 }
 
-/* The daemon keeps only standard error, and that only until it is ready. */
-static void detach(int ready_fd)
+/* The descriptor that a shell's <(...) names, or -1. */
+static int descriptor_named(const char *path)
 {
-	int null = open("/dev/null", O_RDWR);
+	const char *number = strstr(path, "/fd/");
+
+	return number && (!strncmp(path, "/dev/", 5) || !strncmp(path, "/proc/self/", 11)) ?
+		       atoi(number + strlen("/fd/")) :
+		       -1;
+}
+
+/* The daemon must not hold our caller's pipes open. It lets go of the standard ones when ready. */
+static void detach(const struct call *call, int ready_fd)
+{
+	fd_set kept;
+	int last = ready_fd;
 	sigset_t none;
 
+	FD_ZERO(&kept);
+	for (int i = 0; i < call->option_count; i++) {
+		int fd = descriptor_named(call->options[i].value);
+
+		if (fd >= 0 && fd < FD_SETSIZE) {
+			FD_SET(fd, &kept);
+			last = MAX(last, fd);
+		}
+	}
+	for (int fd = STDERR_FILENO + 1; fd < last; fd++)
+		if (fd != ready_fd && (fd >= FD_SETSIZE || !FD_ISSET(fd, &kept)))
+			close(fd);
+	closefrom(last + 1);
 	setsid();
-	dup2(null, STDIN_FILENO);
-	dup2(null, STDOUT_FILENO);
-	dup2(ready_fd, READY_FD);
-	closefrom(READY_FD + 1);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
@@ -116,9 +139,9 @@ static pid_t spawn_daemon(const struct call *call, char *program, bool temporary
 		return pid;
 	if (temporary && (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent))
 		_exit(STATUS_REFUSED);
-	detach(ready_fd);
+	detach(call, ready_fd);
 	leave_host();
-	execv(program, daemon_arguments(call, program, temporary));
+	execv(program, daemon_arguments(call, program, temporary, ready_fd));
 	_exit(fail(STATUS_REFUSED, "cannot run %s: %s", program, strerror(errno)));
 }
 
@@ -182,46 +205,43 @@ int fabric_start(const struct call *call, bool temporary, pid_t *daemon)
 	return status;
 }
 
-/* The lock is the one sign of a daemon's end that a process other than its parent can wait for. */
-static bool await_unlocked(int lock, int ms)
+/* A daemon to stop. Only its parent can wait for it; others go by its lock. */
+struct stopping {
+	pid_t pid;
+	int lock; /* -1 for our own child */
+	int wait_status;
+};
+
+static bool signal_and_wait(struct stopping *daemon, int number)
 {
-	for (int waited = 0; flock(lock, LOCK_EX | LOCK_NB); waited++) {
-		if (waited >= 4 * ms)
+	uint64_t deadline = monotonic_ns() + STOP_PATIENCE;
+
+	kill(daemon->pid, number);
+	kill(daemon->pid, SIGCONT);
+	while (daemon->lock < 0 ? waitpid(daemon->pid, &daemon->wait_status, WNOHANG) == 0 :
+				  flock(daemon->lock, LOCK_EX | LOCK_NB) != 0) {
+		if (monotonic_ns() > deadline)
 			return false;
 		usleep(250);
 	}
 	return true;
 }
 
-static int stop_daemon(pid_t daemon)
+static int stop_daemon(struct stopping *daemon)
 {
-	char *dir = fabric_dir_path();
-	char *path = xasprintf("%s/" FABRIC_LOCK, dir);
-	int lock = open(path, O_RDONLY | O_CLOEXEC);
-	int status = STATUS_OK;
-
-	kill(daemon, SIGTERM);
-	kill(daemon, SIGCONT);
-	if (lock >= 0 && !await_unlocked(lock, STOP_PATIENCE_MS)) {
-		warning("the daemon did not stop when asked; killing it");
-		kill(daemon, SIGKILL);
-		if (await_unlocked(lock, STOP_PATIENCE_MS))
-			fabric_dir_clean(dir);
-		else
-			status = fail(STATUS_REFUSED, "the daemon (pid %d) will not end", daemon);
-	}
-	if (lock >= 0)
-		close(lock);
-	free(path);
-	free(dir);
-	return status;
+	if (signal_and_wait(daemon, SIGTERM))
+		return STATUS_OK;
+	warning("the daemon did not stop when asked; killing it");
+	if (signal_and_wait(daemon, SIGKILL))
+		return STATUS_OK;
+	return fail(STATUS_REFUSED, "the daemon (pid %d) will not end", daemon->pid);
 }
 
-bool fabric_stop(pid_t daemon)
+bool fabric_stop(pid_t pid)
 {
-	int status = 0;
+	struct stopping daemon = { pid, .lock = -1 };
 
-	return !stop_daemon(daemon) && waitpid(daemon, &status, 0) == daemon && status == 0;
+	return !stop_daemon(&daemon) && daemon.wait_status == 0;
 }
 
 static const char *plural(uint64_t count, const char *ending)
@@ -277,6 +297,25 @@ REGISTER(commands, struct command, up) = {
 	.run = up,
 };
 
+static int stop_by_lock(pid_t pid)
+{
+	char *dir = fabric_dir_path();
+	char *path = xasprintf("%s/" FABRIC_LOCK, dir);
+	struct stopping daemon = { pid, open(path, O_RDONLY | O_CLOEXEC) };
+	int status = daemon.lock < 0 ?
+			     fail(STATUS_REFUSED, "cannot open %s: %s", path, strerror(errno)) :
+			     stop_daemon(&daemon);
+
+	/* We hold the lock now, and a daemon that was killed has not cleaned up. */
+	if (!status)
+		fabric_dir_clean(dir);
+	if (daemon.lock >= 0)
+		close(daemon.lock);
+	free(path);
+	free(dir);
+	return status;
+}
+
 /* The socket names the daemon even across pid namespaces, which the lock file cannot. */
 static int down(const struct call *call)
 {
@@ -291,7 +330,7 @@ static int down(const struct call *call)
 	close(fd);
 	if (peer.pid <= 0)
 		return fail(STATUS_REFUSED, "the daemon runs outside this pid namespace");
-	return stop_daemon(peer.pid);
+	return stop_by_lock(peer.pid);
 }
 
 REGISTER(commands, struct command, down) = {

@@ -185,7 +185,8 @@ REGISTER(commands, struct command, run) = {
 	.help = "This is up, exec and down in one. SOFTHFI_DIR is exported, so softhfi commands "
 		"inside the program act on this fabric. The status is the program's. Nothing is "
 		"added to its standard output, and nothing is left behind: processes that it "
-		"leaves running are ended too.",
+		"leaves running are ended too. A signal sent to softhfi is passed on, and the "
+		"program then has three seconds to end.",
 	.example = "softhfi run -- ibnetdiscover\n"
 		   "softhfi run --sm opafm -n host3 -- opainfo",
 	.options = OPTIONS(NODE_OPTION, HOSTNAME_OPTION, MOUNT_OPTION),
