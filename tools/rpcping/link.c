@@ -44,7 +44,8 @@ bool buffer_reserve(struct buffer *buffer, struct link *link, size_t size, int a
 	if (buffer->region && buffer->region->length >= size)
 		return true;
 	buffer_free(buffer);
-	buffer->data = xcalloc(size, 1);
+	/* Whole pages are what an adapter moves best. */
+	buffer->data = memset(must_have(valloc(size)), 0, size);
 	buffer->region =
 		ibv_reg_mr(link->id->pd, buffer->data, size, access | IBV_ACCESS_LOCAL_WRITE);
 	return buffer->region || link_fail(link, "cannot register %zu bytes: %m", size);
