@@ -18,9 +18,12 @@ struct ucma_service {
 
 static struct ucma_service *service_find(struct ucma *ucma, uint32_t host, uint64_t service_id)
 {
-	struct service_key key = { host, service_id };
+	struct service_key key;
 	struct ucma_service *service;
 
+	memset(&key, 0, sizeof(key));
+	key.host = host;
+	key.id = service_id;
 	HASH_FIND(hh, ucma->services, &key, sizeof(key), service);
 	return service;
 }

@@ -134,7 +134,8 @@ struct ucma_id *id_new(struct ucma_file *file, uint16_t space, uint8_t qp_type)
 	id->number = ucma_next_number(file->ucma);
 	id->space = space;
 	id->qp_type = qp_type;
-	id->ack_timeout = id->family_only = -1;
+	id->ack_timeout = -1;
+	id->family_only = -1;
 	TAILQ_INIT(&id->groups);
 	join_file(id, file);
 	HASH_ADD(hh, file->ucma->ids, number, sizeof(id->number), id);

@@ -7,9 +7,13 @@
 
 struct cm_id *cm_find(struct cm *cm, enum cm_key_kind kind, uint64_t peer, uint32_t number)
 {
-	struct cm_key key = { peer, number, kind };
+	struct cm_key key;
 	struct cm_entry *entry;
 
+	memset(&key, 0, sizeof(key));
+	key.peer = peer;
+	key.number = number;
+	key.kind = kind;
 	HASH_FIND(hh, cm->index, &key, sizeof(key), entry);
 	return entry ? entry->id : NULL;
 }

@@ -22,8 +22,8 @@ def any_fabric(request):
 
 def sa_queries(fabric, attribute):
     """How many the SA client of host2 has sent, by the MAD layer's trace."""
-    return len(re.findall(rf"host2-\d+ .*ib_mad_ib_send_mad: .*class 0x3 .*attr_id 0x{attribute:x} ",
-                          fabric.trace()))
+    query = rf"host2-\d+ .*ib_mad_ib_send_mad: .*class 0x3 .*attr_id 0x{attribute:x} "
+    return len(re.findall(query, fabric.trace()))
 
 
 def rping(fabric, address=SERVER, host="host2"):

@@ -133,6 +133,9 @@ TEST(a_port_without_a_manager_cannot_ask)
 	uint32_t id = resolve_address(client, RDMA_PS_TCP, "127.77.0.1");
 
 	ck_assert_int_eq(COMMAND(client, RESOLVE_ROUTE, resolve_route, id, 2000), -EAGAIN);
+	id = resolve_address(client, RDMA_PS_UDP, GROUP);
+	MUST(client, JOIN_IP_MCAST, join_ip_mcast, 1, UID, ip(GROUP, 0), id);
+	expect_event(client, EVENT_MULTICAST_ERROR, -EAGAIN);
 	scene_close(&scene);
 }
 
@@ -182,6 +185,27 @@ TEST(the_sa_hears_of_the_last_member_leaving)
 	ck_assert_uint_eq(client->response.number, 1);
 	ck_assert(sa.questions == 3 && sa.last.mad_hdr.method == UMAD_SA_METHOD_DELETE);
 	ck_assert_int_eq(COMMAND(client, LEAVE_MCAST, destroy_id, 1, first), -ENOENT);
+	close_managed();
+}
+
+TEST(a_sender_joins_and_leaves_apart_from_full_members)
+{
+	const struct umad_sa_mcmember_record *asked = (void *)sa.last.data;
+	struct rdma_ucm_join_mcast command = { 1, UID + 1, .addr_size = sizeof(struct sockaddr_in),
+					       RDMA_MC_JOIN_FLAG_SENDONLY_FULLMEMBER };
+	struct sockaddr_in6 group = ip(GROUP, 0);
+
+	open_managed();
+	join(client, GROUP);
+	joined(client);
+	command.id = resolve_address(client, RDMA_PS_UDP, GROUP);
+	memcpy(&command.addr, &group, sizeof(group));
+	ck_assert_int_eq(program_write(client, RDMA_USER_CM_CMD_JOIN_MCAST, &command,
+				       sizeof(command), NULL, 0),
+			 0);
+	leave(client, client->response.number);
+	ck_assert_uint_eq(sa.last.mad_hdr.method, UMAD_SA_METHOD_DELETE);
+	ck_assert_uint_eq(asked->scope_state, UMAD_SA_MCM_JOIN_STATE_SEND_ONLY_FULL_MEMBER);
 	close_managed();
 }
 
