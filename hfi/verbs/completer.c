@@ -2,10 +2,9 @@
 /* The completer: turns responses and their absence into completions and retries. */
 #include "hfi/events/rc.h"
 #include "hfi/events/rvt.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 
 #define RNR_RETRY_FOREVER 7
-#define JIFFY (4 * NS_PER_MS)
 
 DROP_REASON(rc_stale_response, COUNT, "An RC response for no request that awaits one.");
 DROP_REASON(rc_response_gap, COUNT, "An RC response that follows a lost one.");
@@ -16,9 +15,9 @@ static struct wqe *oldest(const struct qp *qp)
 }
 
 /* rdmavt waits at least four jiffies, even if asked to wait for ever, and longer when busy. */
-static uint64_t ack_timeout(const struct qp *qp)
+uint64_t completer_timeout_for(const struct qp *qp, uint8_t timeout)
 {
-	return MAX(UINT64_C(4096) << MIN(qp->attr.timeout, 31), 4 * JIFFY) +
+	return MAX(UINT64_C(4096) << MIN(timeout, 31), 4 * JIFFY) +
 	       qp->verbs->object_counts[OBJECT_QP] / 5 * JIFFY;
 }
 
@@ -29,12 +28,16 @@ void completer_await_answer(struct qp *qp)
 	if (timer_running(&requester->timer))
 		return;
 	requester->extended_wait = false;
-	timer_start(qp->verbs->model, &requester->timer, ack_timeout(qp));
+	timer_start(qp->verbs->model, &requester->timer,
+		    completer_timeout_for(qp, qp->attr.timeout));
 }
 
 void completer_fail(struct qp *qp, enum ibv_wc_status status)
 {
 	scatter_forget(qp);
+	/* The client learns the cause through the first request of its own. */
+	if (oldest(qp)->own && qp->sq.tail + 1 != qp->sq.head)
+		sq_complete(qp, status);
 	sq_complete(qp, status);
 	qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
 }
@@ -94,7 +97,7 @@ static void go_back(struct qp *qp)
 	engine_schedule(qp);
 }
 
-static void retry(struct qp *qp)
+void completer_retry(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
 
@@ -116,7 +119,7 @@ static void retry_for_gap(struct qp *qp)
 	if (qp->requester.rewound)
 		return;
 	qp->counters.sequence_errors++;
-	retry(qp);
+	completer_retry(qp);
 }
 
 void completer_timeout(struct timer *timer)
@@ -137,7 +140,7 @@ void completer_timeout(struct timer *timer)
 		trace_rc(trace_rvt, qp, rvt_rc_timeout, requester->unacked_psn);
 		qp->counters.timeouts++;
 		requester->probing = true;
-		retry(qp);
+		completer_retry(qp);
 	}
 }
 
@@ -149,7 +152,8 @@ static void wait_for_receiver(struct qp *qp, unsigned int code)
 	if (requester->waits_rnr)
 		return;
 	qp->counters.rnr_naks++;
-	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER &&
+	/* A TID RDMA write waits for the peer's adapter, which is sure to come round. */
+	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && !oldest(qp)->by_tid &&
 	    requester->rnr_retries_used++ >= qp->attr.rnr_retry) {
 		completer_fail(qp, IBV_WC_RNR_RETRY_EXC_ERR);
 		return;
@@ -227,6 +231,10 @@ static bool place_original(struct qp *qp, const struct wqe *wqe, const struct tr
 {
 	struct buffer buffer = wqe_buffer(qp, wqe);
 
+	if (wqe->own) {
+		opfn_take_reply(qp, response->original);
+		return true;
+	}
 	if (buffer_write(qp->object.context, &buffer, 0, &response->original,
 			 sizeof(response->original)))
 		return true;
@@ -239,7 +247,7 @@ static void take_data(struct qp *qp, const struct transport *response, const str
 	const struct wqe *wqe = oldest(qp);
 	bool of_read = response->traits & OP_READ_RESPONSE;
 
-	if (!(wqe->operation->traits & (of_read ? OP_READ : OP_ATOMIC)))
+	if (wqe->by_tid || !(wqe->operation->traits & (of_read ? OP_READ : OP_ATOMIC)))
 		completer_fail(qp, IBV_WC_LOC_QP_OP_ERR);
 	else if (of_read ? place_read_data(qp, wqe, response, packet) :
 			   place_original(qp, wqe, response))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The verbs client of an adapter: finds the QP for each packet, and checks who may talk to it. */
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 #include "mad/core/pkey.h"
 #include "mad/sma/trap.h"
 
@@ -80,6 +80,8 @@ static void deliver(struct qp *qp, const struct hfi_received *received,
 		return;
 	}
 	qp->counters.received++;
+	if (transport->extended && qp->sq.negotiates)
+		opfn_heard(qp);
 	if (qp->type == IBV_QPT_UD)
 		ud_receive(qp, transport, packet);
 	else if (transport->traits & OP_RESPONSE)
@@ -108,7 +110,9 @@ static void receive(struct hfi_client *client, const struct hfi_received *receiv
 	struct verbs *verbs = container_of(client, struct verbs, client);
 	struct transport transport;
 
-	if (!transport_decode(&transport, &received->packet))
+	if (rhf_type(received->rhf) <= RHF_EAGER)
+		tid_rdma_receive(verbs, received);
+	else if (!transport_decode(&transport, &received->packet))
 		packet_drop(received->port, &drop_bad_opcode, &received->packet);
 	else if (lid_is_multicast(packet_dlid(&received->packet)))
 		deliver_to_group(verbs, received, &transport);
@@ -140,6 +144,8 @@ static void destroy(struct hfi_client *client)
 	model_cancel(verbs->model, &verbs->engine);
 	timer_stop(verbs->model, &verbs->pause);
 	batch_drop(verbs->batch);
+	for (int number = 0; number < HFI_KERNEL_CONTEXTS; number++)
+		free(verbs->tid_contexts[number]);
 	free(verbs->regions);
 	free(verbs);
 }
@@ -151,10 +157,12 @@ struct verbs *verbs_of(struct hfi *hfi)
 	if (hfi->verbs)
 		return container_of(hfi->verbs, struct verbs, client);
 	verbs = xcalloc(1, sizeof(*verbs));
-	verbs->client =
-		(struct hfi_client){ .receive = receive, .flush = flush, .destroy = destroy };
+	verbs->client = (struct hfi_client){
+		.arrive = tid_rdma_arrive, .receive = receive, .flush = flush, .destroy = destroy
+	};
 	verbs->hfi = hfi;
 	verbs->model = hfi->node.model;
+	verbs->tid_rdma = verbs->model->options.tid_rdma;
 	verbs->regions = xcalloc(MAX_MRS, sizeof(*verbs->regions));
 	verbs->listener.notify = follow_tables;
 	LIST_INSERT_HEAD(&hfi->node.listeners, &verbs->listener, link);

@@ -54,6 +54,9 @@ struct verbs {
 	size_t batch_used;
 
 	struct scatter scatter;
+
+	bool tid_rdma; /* for QPs made or reset from now on */
+	struct tid_context *tid_contexts[HFI_KERNEL_CONTEXTS]; /* each NULL until used */
 };
 
 struct verbs *verbs_of(struct hfi *hfi);
@@ -101,6 +104,13 @@ bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t 
 		 uint32_t length);
 bool buffer_write(struct context *context, const struct buffer *buffer, uint32_t offset,
 		  const void *from, uint32_t length);
+
+/* Programs that poll on the end of a message rely on its last bytes landing last. */
+#define ORDERED_TAIL 8
+
+/* Copies to or from pieces that the caller has checked. */
+bool context_copy(struct context *context, const struct iovec *local, const struct iovec *remote,
+		  size_t count, bool writes);
 
 enum scatter_end {
 	END_NOT,

@@ -4,7 +4,7 @@
  * queues in between. That stands in for the credits that keep a real link from overflowing them.
  */
 #include "hfi/events/ibhdrs.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 
 #define BURST_PACKETS (BURST_BYTES / ADAPTER_PAGE)
 #define BATCH_SIZE (BURST_BYTES + MTU_MAX)
@@ -37,6 +37,8 @@ static void take_turn(struct qp *qp)
 	reply_send_pending(qp);
 	if (qp->failing && !qp->responder.replies_pending)
 		qp_fail(qp, qp->failing);
+	if (qp->tid)
+		tid_rdma_respond(qp);
 	requester_send(qp);
 	if (!qp->verbs->budget)
 		enqueue(qp);
@@ -177,5 +179,6 @@ struct transport qp_begin(const struct qp *qp, struct route *route)
 		.qp_type = qp->type,
 		.qpn = qp->attr.dest_qp_num,
 		.migrated = qp->attr.path_mig_state == IBV_MIG_MIGRATED,
+		.extended = qp->sq.negotiates,
 	};
 }

@@ -3,8 +3,6 @@
 #include "hfi/verbs/qp.h"
 
 #define KEY_GENERATION_SHIFT 8
-/* Programs that poll on the end of a message rely on its last bytes landing last. */
-#define ORDERED_TAIL 8
 
 static int check_registration(const struct ib_uverbs_reg_mr *request)
 {
@@ -120,8 +118,8 @@ static bool add_pieces(const struct verbs *verbs, const struct buffer *buffer, u
 	return !length;
 }
 
-static bool copy(struct context *context, const struct iovec *local, const struct iovec *remote,
-		 size_t count, bool writes)
+bool context_copy(struct context *context, const struct iovec *local, const struct iovec *remote,
+		  size_t count, bool writes)
 {
 	const struct client_memory_ops *ops = context->memory->ops;
 	int error = count ? (writes ? ops->write : ops->read)(context->memory, local, 1, remote,
@@ -140,7 +138,7 @@ static bool buffer_copy(struct context *context, const struct buffer *buffer, ui
 
 	return add_pieces(context->verbs, buffer, offset, local.iov_len,
 			  writes ? IBV_ACCESS_LOCAL_WRITE : 0, remote, &count) &&
-	       copy(context, &local, remote, count, writes);
+	       context_copy(context, &local, remote, count, writes);
 }
 
 bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t offset, void *to,
@@ -176,8 +174,8 @@ static void scatter_clear(struct scatter *scatter)
 
 static bool scatter_write(struct scatter *scatter)
 {
-	bool written = copy(scatter->qp->object.context, &scatter->local, scatter->remote,
-			    scatter->remote_count, true);
+	bool written = context_copy(scatter->qp->object.context, &scatter->local, scatter->remote,
+				    scatter->remote_count, true);
 
 	scatter_clear(scatter);
 	return written;

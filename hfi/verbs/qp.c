@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A QP's life: creation, reset, the error state, and its completions. */
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 
 #include "hfi/events/dbg.h"
 #include "hfi/events/rvt.h"
@@ -161,6 +161,8 @@ int qp_create(struct context *context, const struct ib_uverbs_create_qp *request
 static void halt(struct qp *qp)
 {
 	scatter_forget(qp);
+	if (qp->tid)
+		tid_rdma_halt(qp);
 	engine_forget(qp);
 	timer_stop(qp->verbs->model, &qp->requester.timer);
 	qp->requester.waits_rnr = false;
@@ -174,6 +176,9 @@ void qp_reset(struct qp *qp)
 {
 	halt(qp);
 	sq_clear(qp);
+	free(qp->tid);
+	qp->tid = NULL;
+	qp->sq.negotiates = qp->type == IBV_QPT_RC && qp->verbs->tid_rdma;
 	qp->requester = (struct requester){ .timer.fire = completer_timeout };
 	qp->responder.expected_psn = 0;
 	qp->receive.held = false;

@@ -5,6 +5,7 @@
 #include "hfi/verbs/device.h"
 
 #define MTU_MIN 256
+#define JIFFY (4 * NS_PER_MS)
 
 /* A send request, from when the device takes it until it completes. */
 struct wqe {
@@ -17,10 +18,13 @@ struct wqe {
 	uint32_t psn;
 	uint32_t last_psn;
 	uint32_t ssn; /* counts messages, as the peer's MSN does */
+	bool own; /* the device posted it, and the client hears nothing of it */
+	bool by_tid; /* goes by TID RDMA, alone */
 	struct ib_uverbs_sge sges[];
 };
 
 struct sq {
+	bool negotiates; /* by OPFN, which takes one more WQE */
 	struct send_rules rules;
 	struct queue_memory memory;
 	uint32_t taken; /* of the client's entries */
@@ -125,6 +129,7 @@ struct qp {
 	struct requester requester;
 	struct responder responder;
 	struct qp_counters counters;
+	struct tid_qp *tid; /* NULL until the peer is heard to negotiate too */
 	struct ib_uverbs_sge receive_sges[];
 };
 
@@ -208,6 +213,10 @@ void qp_migrate(struct qp *qp);
 
 struct wqe *sq_at(const struct sq *sq, uint32_t count);
 void sq_take_posted(struct qp *qp);
+/* Puts the device's one own request, which has no SGEs, ahead of those that have not begun. */
+void sq_post_own(struct qp *qp, const struct ib_uverbs_send_wr *request);
+/* Numbers the WQEs that have not begun anew. */
+void sq_renumber(struct qp *qp);
 /* Completes the oldest WQE. */
 void sq_complete(struct qp *qp, enum ibv_wc_status status);
 void sq_flush(struct qp *qp);
@@ -280,18 +289,34 @@ void completer_receive(struct qp *qp, const struct transport *transport,
 void completer_advance(struct qp *qp, uint32_t psn);
 /* Fails the oldest WQE, and the QP with it. */
 void completer_fail(struct qp *qp, enum ibv_wc_status status);
+/* How long the QP would wait for an answer, with this timeout attribute. */
+uint64_t completer_timeout_for(const struct qp *qp, uint8_t timeout);
 void completer_await_answer(struct qp *qp);
+/* Spends a retry on going back to the first PSN that has not been acknowledged. */
+void completer_retry(struct qp *qp);
 void completer_timeout(struct timer *timer);
 void completer_check_drained(struct qp *qp);
 
 /* responder.c, and reply.c for what it sends */
 
+enum verdict {
+	PROCEED,
+	NOT_READY,
+	INVALID,
+	DENIED,
+	BAD_RECEIVE,
+	FAULTED
+};
+
+/* Drops the request that is due, and answers it as the verdict demands. */
+void responder_object(struct qp *qp, enum verdict verdict, const struct packet *packet);
 void responder_receive(struct qp *qp, const struct transport *transport,
 		       const struct packet *packet);
 /* Ends the connection over the request with this PSN. */
 void responder_refuse(struct qp *qp, uint32_t psn, uint8_t nak, enum ibv_wc_status status);
 
 void reply_acknowledge(struct qp *qp, uint32_t psn, uint8_t syndrome);
+uint8_t reply_credit_code(const struct qp *qp);
 bool reply_has_room(struct qp *qp);
 void reply_add(struct qp *qp, const struct transport *request, const struct ib_uverbs_sge *source,
 	       uint64_t original);
@@ -305,7 +330,7 @@ void ud_receive(struct qp *qp, const struct transport *transport, const struct p
 
 /* device.c */
 
-extern const struct drop_reason drop_no_receive_posted, drop_bad_receive_request;
+extern const struct drop_reason drop_unknown_qp, drop_no_receive_posted, drop_bad_receive_request;
 
 /* Whether the QP takes this packet, from this sender: NULL, or why not. Follows a migration. */
 const struct drop_reason *qp_admit(struct qp *qp, const struct hfi_received *received,

@@ -2,7 +2,7 @@
 /* What an RC responder sends: read data, atomic results and acknowledgements, in PSN order. */
 #include "hfi/verbs/qp.h"
 
-static uint8_t credit_code(const struct qp *qp)
+uint8_t reply_credit_code(const struct qp *qp)
 {
 	uint8_t code = 0;
 	uint32_t posted;
@@ -22,7 +22,7 @@ static struct transport begin_response(const struct qp *qp, struct route *route,
 
 	response.traits = traits;
 	response.psn = psn;
-	response.syndrome = syndrome == SYNDROME_ACK ? credit_code(qp) : syndrome;
+	response.syndrome = syndrome == SYNDROME_ACK ? reply_credit_code(qp) : syndrome;
 	response.msn = qp->responder.msn & MSN_MASK;
 	return response;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The requester: decides when a WQE may go, and cuts it into packets. */
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 
 /* Bounds what a silent peer costs, and how far a loss sets the requester back. */
 #define WINDOW 2048
@@ -38,6 +38,8 @@ static bool may_start(const struct qp *qp, const struct wqe *wqe)
 
 	if (!qp_allows(qp, MAY_START) && psn_diff(wqe->psn, requester->end_psn) >= 0)
 		return false;
+	if (wqe->by_tid)
+		return qp->sq.current == qp->sq.tail;
 	if (wqe->request.send_flags & IBV_SEND_FENCE && requester->fetches)
 		return false;
 	if (wqe->operation->traits & OP_FETCH)
@@ -177,6 +179,11 @@ void requester_send(struct qp *qp)
 	while (qp->verbs->budget && (wqe = next_wqe(qp))) {
 		if (wqe->status) {
 			completer_fail(qp, wqe->status);
+			return;
+		}
+		if (wqe->by_tid) {
+			if (tid_rdma_request(qp, wqe))
+				continue;
 			return;
 		}
 		send_from(qp, wqe);

@@ -4,7 +4,7 @@
  * objects gives the verdict. RC answers it; UC, which cannot, waits for the next message.
  */
 #include "hfi/events/rc.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 
 DROP_REASON(rc_duplicate, COUNT, "An RC request that was carried out before.");
 DROP_REASON(rc_request_gap, COUNT, "An RC request that follows a lost or refused one.");
@@ -13,15 +13,6 @@ DROP_REASON(invalid_request, driver_drops,
 DROP_REASON(remote_access, driver_drops,
 	    "The R_Key does not allow this access to these addresses.");
 DROP_REASON(bad_receive_request, driver_drops, "The posted receive names unregistered memory.");
-
-enum verdict {
-	PROCEED,
-	NOT_READY,
-	INVALID,
-	DENIED,
-	BAD_RECEIVE,
-	FAULTED
-};
 
 /* What the driver does about each. FAULTED has been dealt with when a step reports it. */
 static const struct {
@@ -75,11 +66,18 @@ static enum verdict announce_connection(struct arrival *arrival)
 	return PROCEED;
 }
 
+static bool negotiates(const struct arrival *arrival)
+{
+	return arrival->qp->tid && arrival->traits & OP_COMPARE_SWAP &&
+	       arrival->request->address == OPFN_ADDRESS;
+}
+
 static enum verdict check_fetch(struct arrival *arrival)
 {
 	const struct transport *request = arrival->request;
 
-	if (arrival->traits & OP_ATOMIC && request->address % sizeof(uint64_t))
+	if (arrival->traits & OP_ATOMIC && request->address % sizeof(uint64_t) &&
+	    !negotiates(arrival))
 		return INVALID;
 	return request->length <= MAX_MESSAGE && reply_has_room(arrival->qp) ? PROCEED : INVALID;
 }
@@ -91,6 +89,10 @@ static enum verdict check_rkey(struct arrival *arrival)
 			  arrival->traits & OP_READ  ? IBV_ACCESS_REMOTE_READ :
 						       IBV_ACCESS_REMOTE_ATOMIC;
 
+	if (negotiates(arrival)) {
+		arrival->target.length = arrival->request->length;
+		return PROCEED;
+	}
 	if (!(qp->attr.qp_access_flags & access))
 		return INVALID;
 	return region_resolve(qp->verbs, qp->pd, arrival->request, access, &arrival->target) ?
@@ -164,6 +166,14 @@ static enum verdict run_atomic(struct arrival *arrival)
 	return done ? PROCEED : FAULTED;
 }
 
+static enum verdict run_atomic_or_negotiate(struct arrival *arrival)
+{
+	if (!negotiates(arrival))
+		return run_atomic(arrival);
+	arrival->original = opfn_respond(arrival->qp, arrival->request->compare);
+	return PROCEED;
+}
+
 static enum verdict move_on(struct arrival *arrival)
 {
 	const struct transport *request = arrival->request;
@@ -216,7 +226,7 @@ static const struct step {
 	{ check_length, OP_SEND | OP_WRITE },
 	{ hold_receive, OP_WRITE, OP_IMMEDIATE },
 	{ place_payload, OP_SEND | OP_WRITE },
-	{ run_atomic, OP_ATOMIC },
+	{ run_atomic_or_negotiate, OP_ATOMIC },
 	{ move_on, OP_KIND },
 	{ complete_receive, OP_SEND | OP_IMMEDIATE, OP_LAST },
 	{ answer, OP_KIND },
@@ -232,7 +242,7 @@ static enum verdict run_steps(struct arrival *arrival)
 	return verdict;
 }
 
-static void object_to(struct qp *qp, enum verdict verdict, const struct packet *packet)
+void responder_object(struct qp *qp, enum verdict verdict, const struct packet *packet)
 {
 	struct responder *responder = &qp->responder;
 
@@ -285,5 +295,5 @@ void responder_receive(struct qp *qp, const struct transport *request, const str
 	responder->nak_sent = false;
 	verdict = run_steps(&arrival);
 	if (verdict != PROCEED && verdict != FAULTED)
-		object_to(qp, verdict, packet);
+		responder_object(qp, verdict, packet);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The send queue: takes the client's entries in as WQEs, and completes them in order. */
 #include "hfi/events/rvt.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/tidrdma/tidrdma.h"
 
 static uint32_t wqe_slots(const struct sq *sq)
 {
-	return ring_slots(sq->rules.max_requests);
+	return ring_slots(sq->rules.max_requests + sq->negotiates);
 }
 
 static size_t wqe_size(const struct sq *sq)
@@ -47,7 +47,35 @@ static void number_wqe(struct qp *qp, struct wqe *wqe)
 	wqe->ssn = ++sq->last_ssn;
 	wqe->psn = sq->next_psn;
 	wqe->last_psn = psn_add(wqe->psn, single ? 0 : qp_packets(qp, wqe->length) - 1);
+	if (qp->tid)
+		tid_rdma_convert(qp, wqe);
 	sq->next_psn = psn_add(wqe->last_psn, 1);
+}
+
+/* Takes back the numbers of the WQEs that have not begun, and gives the first of those. */
+static uint32_t unnumber(struct qp *qp)
+{
+	struct sq *sq = &qp->sq;
+	uint32_t count = sq->current;
+
+	while (count != sq->head && psn_diff(sq_at(sq, count)->psn, qp->requester.end_psn) < 0)
+		count++;
+	if (count != sq->head) {
+		sq->next_psn = sq_at(sq, count)->psn;
+		sq->last_ssn = sq_at(sq, count)->ssn - 1;
+	}
+	return count;
+}
+
+static void number_from(struct qp *qp, uint32_t count)
+{
+	for (; count != qp->sq.head; count++)
+		number_wqe(qp, sq_at(&qp->sq, count));
+}
+
+void sq_renumber(struct qp *qp)
+{
+	number_from(qp, unnumber(qp));
 }
 
 static void trace_post(const struct qp *qp, const struct wqe *wqe)
@@ -86,13 +114,32 @@ static void take_entry(struct qp *qp)
 	sq->head++;
 }
 
+static void reserve_wqes(struct sq *sq)
+{
+	if (!sq->wqes)
+		sq->wqes = xreallocarray(NULL, wqe_slots(sq), wqe_size(sq));
+}
+
+void sq_post_own(struct qp *qp, const struct ib_uverbs_send_wr *request)
+{
+	struct sq *sq = &qp->sq;
+	uint32_t place = unnumber(qp);
+
+	reserve_wqes(sq);
+	for (uint32_t count = sq->head++; count != place; count--)
+		memcpy(sq_at(sq, count), sq_at(sq, count - 1), wqe_size(sq));
+	*sq_at(sq, place) =
+		(struct wqe){ *request, find_operation(request->opcode, qp->type), .own = true };
+	number_from(qp, place);
+	engine_schedule(qp);
+}
+
 void sq_take_posted(struct qp *qp)
 {
 	struct sq *sq = &qp->sq;
 	uint32_t posted = atomic_load(&qp_shared(qp)->posted);
 
-	if (!sq->wqes)
-		sq->wqes = xreallocarray(NULL, wqe_slots(sq), wqe_size(sq));
+	reserve_wqes(sq);
 	while (sq->taken != posted && sq->taken - sq->completed < sq->rules.max_requests)
 		take_entry(qp);
 	if (qp->state == IBV_QPS_ERR)
@@ -124,6 +171,8 @@ void sq_complete(struct qp *qp, enum ibv_wc_status status)
 		  .send_flags = wqe->request.send_flags);
 	if (sq->current == sq->tail++)
 		sq->current++;
+	if (wqe->own)
+		return;
 	/* Whoever sees the completion may post again at once. */
 	publish_completed(qp, sq->completed + 1);
 	if (status || qp->signal_all || wqe->request.send_flags & IBV_SEND_SIGNALED)
