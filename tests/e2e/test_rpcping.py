@@ -252,6 +252,10 @@ def test_a_killed_server_is_reported_and_an_interrupt_is_not(fabric):
     assert "no server listens there" in ping(fabric, f"-p {port}", status=2).stderr
 
 
+def test_a_second_server_says_why_it_cannot_listen(fabric, server):
+    assert "the port is taken" in fabric.exec("softhfi-rpcping -s", status=2).stderr
+
+
 @pytest.mark.parametrize("arguments, message", [
     ("", "give the server's address"), ("-s -c 1", "the server takes only"),
     (f"{SERVER} -c -1", "--count takes a number"), (f"{SERVER} --size 1M", "--size takes a number"),

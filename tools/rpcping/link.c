@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <time.h>
 
 #define RECEIVE_SLOTS (FORWARD_CREDITS + BACKWARD_CREDITS)
@@ -26,17 +25,6 @@ struct endpoint endpoint_of(const struct sockaddr *address)
 	getnameinfo(address, sizeof(struct sockaddr_storage), text.address, sizeof(text.address),
 		    text.port, sizeof(text.port), NI_NUMERICHOST | NI_NUMERICSERV);
 	return text;
-}
-
-bool link_fail(struct link *link, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	if (!link->error[0])
-		vsnprintf(link->error, sizeof(link->error), format, arguments);
-	va_end(arguments);
-	return false;
 }
 
 bool buffer_reserve(struct buffer *buffer, struct link *link, size_t size, int access)

@@ -10,7 +10,7 @@
 #define FORWARD_CREDITS 32
 #define BACKWARD_CREDITS 2
 #define NO_DEADLINE UINT64_MAX
-#define NO_DEVICE "no RDMA device (on an emulated fabric, start me with softhfi exec)"
+#define NO_DEVICE "no RDMA device (on an emulated fabric, use softhfi exec)"
 
 struct endpoint {
 	char address[INET6_ADDRSTRLEN];
@@ -42,8 +42,13 @@ struct link {
 uint64_t now_ns(void);
 struct endpoint endpoint_of(const struct sockaddr *address);
 
-/* Sets link->error, unless there is an earlier cause, and returns false. */
-PRINTF_LIKE(2, 3) bool link_fail(struct link *link, const char *format, ...);
+/* Sets link->error, unless there is an earlier cause, and gives false. */
+#define link_fail(link, ...)                                                         \
+	({                                                                           \
+		if (!(link)->error[0])                                               \
+			snprintf((link)->error, sizeof((link)->error), __VA_ARGS__); \
+		false;                                                               \
+	})
 
 /* These return false and set link->error on failure. The link must be closed either way. */
 bool link_connect(struct link *link, struct sockaddr *address, uint64_t timeout_ns);

@@ -318,7 +318,10 @@ int run_server(struct options *options)
 	if (!events || rdma_create_id(events, &listener, NULL, RDMA_PS_TCP))
 		err(EXIT_REFUSED, NO_DEVICE);
 	if (rdma_bind_addr(listener, address) || rdma_listen(listener, 0))
-		err(EXIT_REFUSED, "cannot listen on [%s]:%s", own.address, own.port);
+		err(EXIT_REFUSED, "cannot listen on [%s]:%s%s", own.address, own.port,
+		    errno == EADDRNOTAVAIL ?
+			    " (the port is taken, or the address is another host's)" :
+			    "");
 	signal(SIGINT, stop);
 	signal(SIGTERM, stop);
 	printf("listening on [%s]:%s\n", own.address, own.port);
