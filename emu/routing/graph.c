@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/routing/graph.h"
 
-static void list_switches(struct graph *graph, const struct fabric *fabric, size_t *ports)
+/* Returns how many ports they have. */
+static size_t list_switches(struct graph *graph, const struct fabric *fabric)
 {
+	size_t ports = 0;
+
 	graph->switches = xcalloc(fabric->node_count, sizeof(*graph->switches));
 	graph->vertex_of = xcalloc(fabric->node_count, sizeof(*graph->vertex_of));
 	for (size_t i = 0; i < fabric->node_count; i++) {
@@ -10,33 +13,40 @@ static void list_switches(struct graph *graph, const struct fabric *fabric, size
 			continue;
 		graph->vertex_of[i] = graph->count;
 		graph->switches[graph->count++] = fabric->nodes[i];
-		*ports += fabric->nodes[i]->port_count;
+		ports += fabric->nodes[i]->port_count;
 	}
+	return ports;
+}
+
+/* Returns where the next switch's edges begin. */
+static uint32_t add_edges(struct graph *graph, const struct node *sw, uint32_t edge)
+{
+	for_each_port(sw, port) {
+		const struct port *peer = active_peer(port);
+
+		if (peer && node_is_switch(peer->node)) {
+			graph->edge_target[edge] = graph_vertex(graph, peer->node);
+			graph->edge_port[edge++] = port->number;
+		}
+	}
+	return graph->first_edge[graph_vertex(graph, sw) + 1] = edge;
 }
 
 void graph_build(struct graph *graph, const struct fabric *fabric)
 {
-	size_t ports = 0;
-	uint32_t edges = 0;
-
 	*graph = (struct graph){ 0 };
-	list_switches(graph, fabric, &ports);
+
+	size_t ports = list_switches(graph, fabric);
+	uint32_t edge = 0;
+
 	graph->first_edge = xcalloc(graph->count + 1, sizeof(*graph->first_edge));
 	graph->edge_target = xcalloc(ports, sizeof(*graph->edge_target));
 	graph->edge_port = xcalloc(ports, sizeof(*graph->edge_port));
 	graph->distance = xcalloc(graph->count, sizeof(*graph->distance));
 	graph->queue = xcalloc(graph->count, sizeof(*graph->queue));
-	for (uint32_t vertex = 0; vertex < graph->count; vertex++) {
-		for_each_port(graph->switches[vertex], port) {
-			const struct port *peer = active_peer(port);
-
-			if (peer && node_is_switch(peer->node)) {
-				graph->edge_target[edges] = graph_vertex(graph, peer->node);
-				graph->edge_port[edges++] = port->number;
-			}
-		}
-		graph->first_edge[vertex + 1] = edges;
-	}
+	for (size_t i = 0; i < fabric->node_count; i++)
+		if (node_is_switch(fabric->nodes[i]))
+			edge = add_edges(graph, fabric->nodes[i], edge);
 }
 
 void graph_destroy(struct graph *graph)

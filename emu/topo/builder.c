@@ -199,7 +199,7 @@ static uint64_t likely_port_guid(const struct topo_node *node, int port)
 	for (int known = 1; known <= node->port_count; known++)
 		if (node->ports[known].guid && node->vendor_id != TOPO_VENDOR_INTEL)
 			return node->ports[known].guid + (port - known);
-	return topo_omni_path_guid(node, port);
+	return node->guid + (port ? (uint64_t)(port - 1) << TOPO_PORT_GUID_SHIFT : 0);
 }
 
 static uint64_t unused_guid(const struct topology *topology, uint64_t *next)

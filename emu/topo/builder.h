@@ -77,8 +77,3 @@ static inline struct topo_node *topo_node(const struct topo_builder *builder, ui
 {
 	return &builder->topology->nodes[node];
 }
-
-static inline uint64_t topo_omni_path_guid(const struct topo_node *node, int port)
-{
-	return node->guid + (node->is_switch ? 0 : (uint64_t)(port - 1) << TOPO_PORT_GUID_SHIFT);
-}

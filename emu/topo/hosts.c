@@ -131,12 +131,12 @@ static void number_units(struct topology *topology, const struct topo_host *host
 static char *shortest_name(const struct topology *topology, uint32_t index)
 {
 	const struct topo_node *node = &topology->nodes[index];
+	const char *names[] = { node->is_switch ? "" : topology->hosts[node->host].name,
+				node->description };
 
-	if (!node->is_switch && !node->unit)
-		return xstrdup(topology->hosts[node->host].name);
-	if (node->description[0] &&
-	    topology_find_node(topology, node->description, NULL) == (int)index)
-		return xstrdup(node->description);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (*names[i] && topology_find_node(topology, names[i], NULL) == (int)index)
+			return xstrdup(names[i]);
 	return xasprintf("0x%016" PRIx64, node->guid);
 }
 

@@ -9,6 +9,7 @@ common_sources += files(
   'map.c',
   'ports.c',
   'rate.c',
+  'renumber.c',
   'text.c',
   'topology.c',
   'write.c',

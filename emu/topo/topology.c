@@ -72,12 +72,16 @@ static int find_guid_text(const struct topology *topology, const char *text)
 int topology_find_node(const struct topology *topology, const char *name, char **error)
 {
 	int host = topo_map_get_name(topology->index->host_names, name);
+	int by_guid = find_guid_text(topology, name);
 
+	/* Written with 0x, a GUID comes first, so that every node has a name that is its alone. */
+	if (by_guid >= 0 && !strncasecmp(name, "0x", 2))
+		return by_guid;
 	if (host >= 0)
 		return topology->hosts[host].adapters[0];
 
 	int described = topo_map_get_name(topology->index->descriptions, name);
-	int node = described >= 0 ? described : find_guid_text(topology, name);
+	int node = described >= 0 ? described : by_guid;
 
 	if (node >= 0)
 		return node;

@@ -5,10 +5,9 @@
 #include <inttypes.h>
 
 #include "emu/control/text.h"
-#include "emu/topo/builder.h"
+#include "emu/topo/rate.h"
 
 #define GUID "0x%016" PRIx64
-#define MAX_OMNI_PATH_ADAPTER_PORTS 4
 
 struct label {
 	char text[TOPO_DESCRIPTION_SIZE + 1];
@@ -209,22 +208,4 @@ void topo_write_xml(FILE *out, const struct topology *topology)
 	for (uint32_t i = 0; i < topology->link_count; i++)
 		write_xml_link(out, topology, &topology->links[i]);
 	fputs("\t</LinkSummary>\n</Topology>\n", out);
-}
-
-bool topo_renumber(struct topology *topology)
-{
-	uint64_t next[2] = { TOPO_FIRST_ADAPTER_GUID, TOPO_FIRST_SWITCH_GUID };
-
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		struct topo_node *node = &topology->nodes[i];
-
-		if (!node->is_switch && node->port_count > MAX_OMNI_PATH_ADAPTER_PORTS)
-			return false;
-		node->guid = node->system_guid = next[node->is_switch]++;
-		node->vendor_id = TOPO_VENDOR_INTEL;
-		node->device_id = node->is_switch ? TOPO_DEVICE_SWITCH : TOPO_DEVICE_HFI;
-		for (int port = !node->is_switch; port <= node->port_count; port++)
-			node->ports[port].guid = topo_omni_path_guid(node, port);
-	}
-	return true;
 }

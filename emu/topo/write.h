@@ -7,9 +7,3 @@
 void topo_write_ibnetdiscover(FILE *out, const struct topology *topology);
 void topo_write_ports_report(FILE *out, const struct topology *topology);
 void topo_write_xml(FILE *out, const struct topology *topology);
-
-/*
- * Gives every node Omni-Path's IDs and a GUID that opafm accepts. Returns false if an adapter has
- * more ports than such a GUID can tell apart. Afterwards the topology is only good for writing.
- */
-bool topo_renumber(struct topology *topology);

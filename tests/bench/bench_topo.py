@@ -55,7 +55,8 @@ SUBNETS = "fattree:27648", "fattree:44000,leaf=40"
 
 
 @benchmark(*(Row(f"Start `{subnet}`, static: {key}", f"{subnet} {key}", unit, at_most=most)
-             for subnet in SUBNETS for key, unit, most in [("time", "s", 10), ("memory", "MB", 1000)]),
+             for subnet in SUBNETS
+             for key, unit, most in [("time", "s", 10), ("memory", "MB", 1000)]),
            rounds=3)
 def full_subnet(folder: Path) -> Iterator[Sides]:
     def start_each() -> Figures:

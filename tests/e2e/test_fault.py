@@ -161,8 +161,8 @@ def test_top_in_a_terminal(new_fabric):
     tmux = ["tmux", "-S", fabric.scratch / "tmux", "-f", "/dev/null"]
 
     def screen_shows(pattern):
-        return wait_until(lambda: re.search(pattern, fabric.run(*tmux, "capture-pane", "-p").stdout),
-                          pattern)
+        wait_until(lambda: re.search(pattern, fabric.run(*tmux, "capture-pane", "-p").stdout),
+                   pattern)
 
     fabric.run(*tmux, "new-session", "-d", "-x", 80, "-y", 24,
                "softhfi top -i 100ms; echo ended $?; read line", env={"SHELL": "/bin/sh"})
@@ -170,9 +170,9 @@ def test_top_in_a_terminal(new_fabric):
         screen_shows("4 hosts, 2 switches, 6 of 6 links Active")
         fabric.softhfi("fault add drop sw1/2 direction out")
         fabric.softhfi("link down sw0/48")
-        fabric.spawn("bash", "-c", "while :; do smpquery nodedesc 2; smpquery -t 1 nodedesc 4; done")
+        fabric.spawn("sh", "-c", "while :; do smpquery nodedesc 2; smpquery -t 1 nodedesc 4; done")
         screen_shows(r"BUSIEST.*\n(host0/1 +sw0/1|sw0/1 +host0/1) +[1-9][\d.]* k?B/s")
-        screen_shows(r"SICKEST.*\nsw0/48 +sw1/48 +Down.*\n.*\nsw1/2 +host3/1 +Active.*xmit_discards")
+        screen_shows(r"SICKEST.*\nsw0/48 +sw1/48 +Down.*\n.*\nsw1/2 +host3/1 +Active.*xmit_disc")
         fabric.run(*tmux, "resize-window", "-x", 120, "-y", 12)
         screen_shows(r"LATEST DROPS.*\nsw1/2 +fault_out .* 0x1 > 0x4")
         fabric.run(*tmux, "send-keys", "q")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cabling import shape
-from harness import ROOT, Fabric, run, softhfi, wait_until
+from harness import ROOT, Fabric, softhfi, wait_until
 from management import link_states, wait_for_pm_image
 
 SW0, SW1 = "0x0011750102000001", "0x0011750102000002"
@@ -30,7 +30,7 @@ def test_reports_load_back_as_the_same_fabric(fabric, new_fabric, tmp_path):
     fabric.softhfi("set host1 cable_serial SN-4711")
     fabric.softhfi("link down host1")
     fabric.softhfi("link up host1")
-    wait_until(lambda: "SN-4711" in report(fabric, "-o links -d 3") + report(fabric, "-o nodes -d 5"))
+    wait_until(lambda: "SN-4711" in report(fabric, "-o nodes -d 5"))
     wait_until(lambda: link_states(fabric) == {"Active"})
     for form in "topology", "snapshot":
         (tmp_path / form).write_text(report(fabric, f"-o {form}"))
@@ -50,7 +50,8 @@ def test_errors_name_the_damaged_link_alone(fabric):
         wait_until(lambda: "RcvErrors: 2 Exceeds" in report(fabric, options))
         assert ports_named(report(fabric, options)) == [(SW0, 48), (SW1, 48)]
     errors = fabric.exec("ibqueryerrors", status=1).stdout
-    assert re.findall(r"GUID (\w+) port (\d+):.*PortRcvErrors", errors) == [("0x11750102000002", "48")]
+    assert re.findall(r"GUID (\w+) port (\d+):.*PortRcvErrors", errors) \
+        == [("0x11750102000002", "48")]
 
 
 def test_link_quality(fabric):
@@ -81,7 +82,18 @@ def test_the_manager_programs_a_rebooted_switch_again(fabric):
 
 
 def test_opafm_accepts_a_renumbered_infiniband_dump(new_fabric, tmp_path):
-    dump = run("/usr/bin/python3", ROOT / "tests/e2e/fattree.py", 3).stdout.replace("EDR", "QDR")
-    softhfi("topo", "convert", "--renumber", "-", tmp_path / "renumbered", input=dump)
+    converted = softhfi("topo", "convert", "--renumber", "-", tmp_path / "renumbered", input="""
+        Switch 65 "S-0002c90200000010" # "edge" base port 0 lid 1 lmc 0
+        [1] "H-0002c903c0000020"[2](2c903c0000022) # 4xQDR
+        [2] "H-0002c903c0000030"[1](2c903c0000031) # 4xNDR
+        [65] "H-0002c903c0000030"[2](2c903c0000032) # 4xNDR
+        Ca 2 "H-0002c903c0000020" # "a HCA-1"
+        [2] "S-0002c90200000010"[1]
+        Ca 2 "H-0002c903c0000030" # "b HCA-1"
+        [1] "S-0002c90200000010"[2]
+        [2] "S-0002c90200000010"[65]
+        """)
+    assert converted.stderr.count("warning") == 2
     fabric = new_fabric("--sm", "opafm", "-t", tmp_path / "renumbered")
-    assert re.findall(r"host\d+", report(fabric, "-o lids")) == [f"host0000{i}" for i in range(3)]
+    assert sorted(re.findall(r"FI +(.*HCA.*)", report(fabric, "-o lids"))) \
+        == ["a HCA-1", "b HCA-1", "b HCA-1 port 2"]

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* topo convert and topo draw. */
+#include "emu/topo/renumber.h"
 #include "emu/topo/write.h"
 #include "tools/topo/source.h"
 
@@ -49,6 +50,25 @@ static int check_convert(const struct call *call)
 		    option(call, "format"));
 }
 
+static int renumber(struct topology **topology)
+{
+	struct renumbering changes;
+	char *error;
+	struct topology *copy = topo_renumber(*topology, &changes, &error);
+
+	if (!copy)
+		return fail_with(STATUS_BAD_INPUT, error);
+	if (changes.split)
+		warning("adapters with several cables, now one adapter for each: %u",
+			changes.split);
+	if (changes.moved)
+		warning("cables moved to a free port, since opafm stops at port %d: %u",
+			OPAFM_MAX_SWITCH_PORTS, changes.moved);
+	topology_free(*topology);
+	*topology = copy;
+	return STATUS_OK;
+}
+
 static int convert(const struct call *call)
 {
 	struct source source;
@@ -57,8 +77,8 @@ static int convert(const struct call *call)
 
 	if (status)
 		return status;
-	if (option(call, "renumber") && !topo_renumber(source.topology))
-		status = fail(STATUS_BAD_INPUT, "an Omni-Path adapter has 4 ports at most");
+	if (option(call, "renumber"))
+		status = renumber(&source.topology);
 	output_begin(&output);
 	chosen_format(call)->write(output.stream, source.topology);
 	source_close(&source);

@@ -91,7 +91,7 @@ int output_end(struct output *output, const char *path, int status)
 {
 	must_have(fclose(output->stream) ? NULL : output->text);
 	if (!status)
-		status = write_out(output, path && strcmp(path, "-") ? path : NULL);
+		status = write_out(output, path && strcmp(path, "-") != 0 ? path : NULL);
 	free(output->text);
 	return status;
 }

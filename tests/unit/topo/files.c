@@ -2,6 +2,7 @@
 /* One small fabric in every format, as people save it, and each way in which a file can be wrong. */
 #include <ctype.h>
 
+#include "emu/topo/renumber.h"
 #include "emu/topo/write.h"
 #include "tests/unit/unit.h"
 
@@ -355,5 +356,32 @@ LOOP_TEST(a_description_stays_text_in_every_format, ARRAY_SIZE(writers))
 	topology = rewrite(topology, _i);
 	ck_assert_int_ge(topology_find_node(topology, awkward, NULL), 0);
 	ck_assert_int_ge(topology_find_node(topology, "two lines", NULL), 0);
+	topology_free(topology);
+}
+
+TEST(renumbering_leaves_nothing_that_opafm_refuses)
+{
+	struct topology *topology = parse("Switch 65 \"s\"\n[64] \"a\"[2]\n[65] \"a\"[3] # 4xQDR\n"
+					  "vendid=0x2c9\ncaguid=0x2c9c0000000\nCa 3 \"a\"\n"
+					  "[2](2c9c0000002) \"s\"[64]\n[3] \"s\"[65]\n");
+	struct renumbering changes;
+	char *error;
+	struct topology *copy = topo_renumber(topology, &changes, &error);
+	const struct topo_node *second = &copy->nodes[2];
+
+	ck_assert(changes.split == 1 && changes.moved == 1 && copy->host_count == 1);
+	ck_assert_uint_eq(copy->nodes[0].port_count, 64);
+	ck_assert_uint_eq(topology_peer(copy, 0, 64)->node, 1);
+	ck_assert_uint_eq(topology_peer(copy, 0, 63)->node, 2);
+	ck_assert_str_eq(second->description, "a port 3");
+	ck_assert(second->guid == 0x0011750101000002 && second->ports[1].guid == second->guid);
+	ck_assert(second->vendor_id == 0x1175 && second->ports[1].lane_mbps == TOPO_QDR);
+	topology_free(copy);
+	topology_free(topology);
+
+	topology = topology_load("star:65", &error);
+	ck_assert_ptr_null(topo_renumber(topology, &changes, &error));
+	ck_assert_ptr_nonnull(strstr(error, "\"sw0\" has more cables than the 64"));
+	free(error);
 	topology_free(topology);
 }

@@ -118,10 +118,10 @@ TEST(adapters_share_a_host_unless_that_is_absurd)
 			ADAPTER(04, "localhost hfi1_0")
 				ADAPTER(05, "MT4099 ConnectX3 Mellanox Technologies")
 					ADAPTER(06, "MT4099 ConnectX3Pro Mellanox Technologies")
-						ADAPTER(07, ""));
+						ADAPTER(07, "") ADAPTER(08, "0x1"));
 	char *error;
 
-	ck_assert_uint_eq(topology->host_count, 6);
+	ck_assert_uint_eq(topology->host_count, 7);
 	ck_assert_str_eq(topology->hosts[0].name, "a");
 	ck_assert(topology->nodes[2].unit == 0 && topology->nodes[0].unit == 1);
 	ck_assert_int_eq(topology_find_node(topology, "a", NULL), 2);
