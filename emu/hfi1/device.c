@@ -10,15 +10,6 @@
 /* An answer usually follows a packet within this time, and waking up costs more. */
 #define LINGER_NS (50 * NS_PER_US)
 
-/*
- * A program may write a packet and call nothing that the shim sees. We look for those often while
- * the context is in use, and ever more rarely while it is not.
- */
-#define TICK_MIN_NS (1 * NS_PER_MS)
-#define TICK_MAX_NS (16 * NS_PER_MS)
-#define IDLE_TICKS 16
-#define TICK_STALLED_NS (50 * NS_PER_US)
-
 static int allocate(struct user_storage *storage)
 {
 	struct shared_memory shared;
@@ -54,6 +45,7 @@ static const struct user_ops ops = {
 	.pin = pin,
 	.watch = unmap_watch_add,
 	.unwatch = unmap_watch_remove,
+	.notify = pacing_notify,
 	.interrupt = interrupt,
 };
 
@@ -102,27 +94,6 @@ static void release_file(struct device_file *device)
 	unmap_watch_leave(file);
 	sysfs_refresh(device->daemon, device->node);
 	free(file);
-}
-
-static bool serve(struct device_file *device)
-{
-	struct hfi1_file *file = device->state;
-	uint64_t now = device->daemon->model->now, tick = file->tick;
-	bool busy = user_serve(&file->user);
-
-	if (!file->user.context)
-		return false;
-	if (user_is_stalled(&file->user)) {
-		tick = TICK_STALLED_NS;
-	} else if (busy || tick < TICK_MIN_NS) {
-		file->last_busy = now;
-		tick = TICK_MIN_NS;
-	} else if (now - file->last_busy > IDLE_TICKS * tick) {
-		tick = MIN(2 * tick, TICK_MAX_NS);
-	}
-	if (tick != file->tick)
-		device_tick(device, file->tick = tick);
-	return busy;
 }
 
 static int call_ioctl(struct hfi1_file *file, struct device_call *call)
@@ -249,7 +220,7 @@ DEVICE_TYPE(hfi1) = {
 	.call = call,
 	.call_name = call_name,
 	.knows_call = user_has_ioctl,
-	.serve = serve,
+	.serve = pacing_serve,
 };
 
 struct hfi1_file *hfi1_file_from(const struct device_file *device)

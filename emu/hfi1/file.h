@@ -25,6 +25,10 @@ struct user_adapter *hfi1_adapter(struct node *node);
 /* NULL for a file of another type. */
 struct hfi1_file *hfi1_file_from(const struct device_file *device);
 
+/* The `serve` of the device type, and the `notify` of struct user_ops. */
+bool pacing_serve(struct device_file *device);
+void pacing_notify(struct user_memory *memory);
+
 /* Takes the process's userfaultfd, unless another of its files has brought one. */
 void unmap_watch_join(struct hfi1_file *file, int *fd);
 void unmap_watch_leave(struct hfi1_file *file);

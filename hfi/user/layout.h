@@ -62,10 +62,18 @@ struct user_queues {
 	uint8_t eager[USER_EAGER_BUFFERS * USER_EAGER_SIZE];
 };
 
+/* By which the daemon and the shim take turns on the CPUs. Nothing but speed depends on them. */
+struct user_hints {
+	_Atomic uint32_t holding; /* packets wait for a head register to move */
+	_Atomic int32_t daemon_cpu;
+	_Atomic int32_t process_cpu;
+	_Atomic uint32_t asleep; /* a futex: the daemon clears it when there is news */
+};
+
 /* A shared context is followed by the library's own header queues, and then its eager buffers. */
 struct user_memory {
 	_Alignas(USER_PAGE) _Atomic uint64_t credits;
-	_Atomic uint32_t holding; /* packets wait for a head register to move: ring the doorbell */
+	_Alignas(64) struct user_hints hints;
 	_Alignas(USER_PAGE) _Atomic uint64_t registers[USER_PAGE / 8]; /* enum hfi1_ureg */
 	_Alignas(USER_PAGE) _Atomic uint64_t events[HFI1_MAX_SHARED_CTXTS];
 	_Alignas(USER_PAGE) _Atomic uint64_t device_status;

@@ -66,6 +66,7 @@ static void post(struct user_context *context, const struct packet *packet, uint
 	tid_flush(&context->adapter->driver->writer);
 	rcv_post(&context->rcv, packet, flags);
 	show_tails(context);
+	context->adapter->driver->ops->notify(context->memory);
 	interrupt(context, packet);
 	/* The driver never sees a user's headers. */
 	if (!hfi->node.model->options.strict)
@@ -145,7 +146,7 @@ static void release_oldest(struct user_context *context)
 
 	STAILQ_REMOVE_HEAD(&context->held, link);
 	context->held_bytes -= held_size(&held->packet);
-	context->memory->holding = context->held_bytes > 0;
+	context->memory->hints.holding = context->held_bytes > 0;
 	packet_release(&held->packet);
 	free(held);
 }
@@ -170,7 +171,7 @@ static void hold(struct user_context *context, const struct packet *packet)
 	packet_keep(&held->packet, packet);
 	STAILQ_INSERT_TAIL(&context->held, held, link);
 	context->held_bytes += held_size(packet);
-	context->memory->holding = true;
+	context->memory->hints.holding = true;
 	receive_serve(context);
 }
 

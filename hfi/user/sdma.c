@@ -188,6 +188,9 @@ static int take_requests(struct user_file *file, const struct sdma_vector *vecto
 		if (error)
 			return error;
 		trace_file(file, hfi1_sdma_user_process_request, .comp_idx = head.info.comp_idx);
+		hfi1_dbg(context_task(file->context), SDMA, "[%u:%u:%u] Using req/comp entry %u",
+			 context_hfi(file->context)->node.unit, file->context->number,
+			 file->subcontext, head.info.comp_idx);
 		error = queue_request(file, &head, vectors + at + 1);
 		complete(file, head.info.comp_idx, error ? ERROR : QUEUED, error);
 		if (error)
@@ -214,6 +217,7 @@ static bool answer_call(struct user_file *file)
 	}
 	atomic_store_explicit(&mailbox->result, result, memory_order_relaxed);
 	atomic_store_explicit(&mailbox->answered, posted, memory_order_release);
+	file->adapter->driver->ops->notify(file->context->memory);
 	return true;
 }
 

@@ -29,6 +29,8 @@ struct user_ops {
 	/* An entry now covers the range: report to user_unmapped() if any of it goes away. */
 	void (*watch)(struct user_file *file, uint64_t start, uint64_t end);
 	void (*unwatch)(struct user_file *file, uint64_t start, uint64_t end);
+	/* The context has something new for its process: a header, or the answer to a writev(). */
+	void (*notify)(struct user_memory *memory);
 	/* Makes the descriptor readable, once. */
 	void (*interrupt)(struct user_file *file);
 };

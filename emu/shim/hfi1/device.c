@@ -13,6 +13,7 @@
 /* Descriptors, plus one, that had a context when last used. Readers take no lock. */
 static _Atomic int known[MAX_CONTEXTS];
 static _Atomic int known_count;
+static unsigned int forks;
 
 static const struct shim_device shim_devices_hfi1;
 
@@ -20,12 +21,16 @@ static const struct shim_device shim_devices_hfi1;
 REGISTER(shm_rules, struct shm_rule, psm2_affinity) = { "/psm2_hfi_affinity_shm" };
 REGISTER(shm_rules, struct shm_rule, opx) = { "/opx.shm." };
 
+bool hfi1_has_context(const struct hfi1_state *state)
+{
+	return state && state->memory && state->forks == forks;
+}
+
 static struct shim_file *get_context(int fd)
 {
 	struct shim_file *file = shim_file_get(fd);
-	const struct hfi1_state *state = file ? file->state : NULL;
 
-	if (!file || (file->device == &shim_devices_hfi1 && state && state->memory))
+	if (!file || (file->device == &shim_devices_hfi1 && hfi1_has_context(file->state)))
 		return file;
 	shim_file_put(file);
 	return NULL;
@@ -48,6 +53,7 @@ void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *a
 /* A context stays with the process that opened it. */
 static void forget_all(void)
 {
+	forks++;
 	while (known_count)
 		known[--known_count] = 0;
 }
@@ -88,7 +94,7 @@ static int map_context(struct shim_file *file, int fd)
 		return -errno;
 	state->size = mapping.size;
 	state->mailbox = &memory->processes[subcontext].mailbox;
-	state->owner = getpid();
+	state->forks = forks;
 	state->memory = memory;
 	remember(fd);
 	return 0;
@@ -100,7 +106,7 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 
 	if (!state)
 		return -ENOMEM;
-	pthread_mutex_init(&state->mailbox_lock, NULL);
+	pthread_mutex_init(&state->lock, NULL);
 	file->state = state;
 	/* It may have no context yet, or be another process's. */
 	if (inherited)
@@ -119,6 +125,16 @@ static void detach(struct shim_file *file)
 	free(state);
 }
 
+bool hfi1_is_removed(struct shim_file *file, int fd)
+{
+	struct hfi1_state *state = file->state;
+	bool removed = shim_is_orphan(fd);
+
+	if (removed && state->memory)
+		state->memory->device_status = 0;
+	return removed;
+}
+
 static int device_ioctl(struct shim_file *file, int fd, unsigned long request, void *argument)
 {
 	struct hfi1_state *state = file->state;
@@ -128,11 +144,11 @@ static int device_ioctl(struct shim_file *file, int fd, unsigned long request, v
 				  .out_size = sizeof(watched) };
 	int result;
 
-	if (in.request == HFI1_IOCTL_TID_UPDATE && state->memory)
+	if (in.request == HFI1_IOCTL_TID_UPDATE && hfi1_has_context(state))
 		in.writable_pages = hfi1_pin(file, fd, argument);
 	result = shim_call(fd, &call);
-	if (result == -EIO && shim_is_orphan(fd))
-		hfi1_mark_removed(file);
+	if (result == -EIO)
+		hfi1_is_removed(file, fd);
 	if (result < 0)
 		return result;
 	state->watched = watched;
@@ -166,14 +182,6 @@ static int device_mmap(struct shim_file *file, int fd, void **address, size_t si
 	return result;
 }
 
-void hfi1_mark_removed(struct shim_file *file)
-{
-	struct hfi1_state *state = file->state;
-
-	if (state->memory)
-		state->memory->device_status = 0;
-}
-
 static void before_poll(struct shim_file *file, int fd)
 {
 	struct hfi1_state *state = file->state;
@@ -190,10 +198,8 @@ static short after_poll(struct shim_file *file, int fd, short revents)
 {
 	struct hfi1_state *state = file->state;
 
-	if (revents & POLLHUP) {
-		hfi1_mark_removed(file);
+	if (revents & POLLHUP && hfi1_is_removed(file, fd))
 		return POLLERR;
-	}
 	if (revents)
 		shim_take_pending(file, fd);
 	return !state->polls_urgent && state->poll_fails ? POLLERR :

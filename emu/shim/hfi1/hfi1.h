@@ -8,12 +8,22 @@
 #include "emu/shim/core/shim.h"
 #include "hfi/user/layout.h"
 
+/* A range that the program could read, as of a count of calls that take memory away. */
+struct readable {
+	struct iovec range;
+	uint32_t generation;
+};
+
 struct hfi1_state {
 	struct user_memory *_Atomic memory; /* NULL until a context is assigned */
 	size_t size;
+	unsigned int forks; /* that had led to the process when it got the context */
+
+	pthread_mutex_t lock; /* for this group */
 	struct sdma_mailbox *mailbox;
-	pthread_mutex_t mailbox_lock;
-	pid_t owner;
+	unsigned int slow_copies, copies_to_skip;
+	struct readable readable[256];
+
 	bool offered_watch;
 	_Atomic uint32_t calls; /* of hfi1_after_progress() */
 	_Atomic bool polls_urgent;
@@ -26,14 +36,20 @@ struct hfi1_state {
 void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *argument),
 			   void *argument);
 
-/* Shows the program what a removed adapter looks like. */
-void hfi1_mark_removed(struct shim_file *file);
+/* False in a forked child, too. */
+bool hfi1_has_context(const struct hfi1_state *state);
+
+/* Whether the daemon is gone. If so, the status page now shows a removed adapter. */
+bool hfi1_is_removed(struct shim_file *file, int fd);
+
+/* One step of waiting for the daemon: goes on, yields or naps, whichever has been quickest. */
+void hfi1_give_way(struct user_hints *hints);
 
 /*
  * Tells the daemon of packets that were written, or of room for those that it holds. A caller
- * that found nothing to do then gives up the CPU.
+ * that found nothing to do then makes way for others, and learns whether it did.
  */
-void hfi1_after_progress(bool idle);
+bool hfi1_after_progress(bool idle);
 
 /* A function of a library that may have been loaded with RTLD_LOCAL, or NULL. */
 void *hfi1_library_function(void *_Atomic *cache, const char *library, const char *name);
@@ -42,6 +58,9 @@ ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, 
 
 /* Whether the kernel could read, or write, all of the range. It faults the pages in. */
 bool hfi1_accessible(const void *start, size_t size, bool writing);
+
+/* The same for reading, but quicker for a range that it has seen before. Needs the lock. */
+bool hfi1_readable(struct hfi1_state *state, const struct iovec *range);
 
 /* Readies a TID_UPDATE's range, and returns how many of its pages can be registered. */
 uint32_t hfi1_pin(struct shim_file *file, int fd, const struct hfi1_tid_info *info);

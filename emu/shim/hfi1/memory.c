@@ -16,6 +16,9 @@
 /* A range takes only one userfaultfd. Once the program uses its own, we do without. */
 static _Atomic bool program_has_userfaultfd;
 
+/* Counts the calls by which memory may have become unreadable. */
+static _Atomic uint32_t generation;
+
 bool hfi1_accessible(const void *start, size_t size, bool writing)
 {
 	size_t offset = (uintptr_t)start % USER_PAGE;
@@ -28,6 +31,22 @@ bool hfi1_accessible(const void *start, size_t size, bool writing)
 		return true;
 	/* A kernel before 5.14 refuses this advice for any range. Then we only find holes. */
 	return REAL(madvise)(NULL, 0, MADV_POPULATE_READ) && !msync(page, offset + size, MS_ASYNC);
+}
+
+/* Walking the page tables takes longer than the copy. The driver has a cache for the same reason. */
+bool hfi1_readable(struct hfi1_state *state, const struct iovec *range)
+{
+	uint64_t hash = (uintptr_t)range->iov_base * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	struct readable *known = &state->readable[hash % ARRAY_SIZE(state->readable)];
+	struct readable wanted = { *range, generation };
+
+	if (known->range.iov_base == range->iov_base && known->range.iov_len >= range->iov_len &&
+	    known->generation == wanted.generation)
+		return true;
+	if (!hfi1_accessible(range->iov_base, range->iov_len, false))
+		return false;
+	*known = wanted;
+	return true;
 }
 
 static int open_userfaultfd(void)
@@ -56,11 +75,11 @@ static void offer_userfaultfd(int fd)
 
 static void widen_registered(struct hfi1_state *state, uintptr_t start, uintptr_t end)
 {
-	pthread_mutex_lock(&state->mailbox_lock);
+	pthread_mutex_lock(&state->lock);
 	if (!state->registered_end || start < state->registered_start)
 		state->registered_start = start;
 	state->registered_end = MAX(state->registered_end, end);
-	pthread_mutex_unlock(&state->mailbox_lock);
+	pthread_mutex_unlock(&state->lock);
 }
 
 uint32_t hfi1_pin(struct shim_file *file, int fd, const struct hfi1_tid_info *info)
@@ -124,6 +143,7 @@ static void before_unmapping(void *address, size_t size, bool even_if_watched)
 				       even_if_watched };
 	int saved = errno;
 
+	generation++;
 	if (start % USER_PAGE == 0 && start < unmapping.range.end)
 		hfi1_for_each_context(report, &unmapping);
 	errno = saved;
@@ -133,6 +153,13 @@ SHIM_EXPORT int munmap(void *address, size_t size)
 {
 	before_unmapping(address, size, false);
 	return REAL(munmap)(address, size);
+}
+
+SHIM_EXPORT int mprotect(void *address, size_t size, int protection)
+{
+	if (!(protection & PROT_READ))
+		generation++;
+	return REAL(mprotect)(address, size, protection);
 }
 
 SHIM_EXPORT int madvise(void *address, size_t size, int advice)

@@ -7,6 +7,12 @@
 #include <sched.h>
 
 #include "emu/shim/hfi1/hfi1.h"
+#include "emu/spin.h"
+
+/* How long a thread that has its CPU to itself polls before it offers it again. */
+#define KEEP_NS (10 * NS_PER_US)
+/* Not every reason to wake is the daemon's: ranks on one host talk through shared memory. */
+#define NAP_NS (200 * NS_PER_US)
 
 /* A program that only spins learns this way that the daemon was killed. */
 #define CALLS_PER_CHECK 4096
@@ -23,35 +29,86 @@ static bool has_packet(const struct user_memory *memory)
 	return *head & USER_PBC_DWORDS;
 }
 
-static void ring(struct shim_file *file, int fd, void *found)
-{
-	struct hfi1_state *state = file->state;
+/* What one thread has learnt of the CPU that it waits on. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+	struct spinner spinner;
+	uint64_t quickest_yield;
+	uint64_t keep_until;
+	bool yielding;
+} waiter;
 
-	if (has_packet(state->memory) || state->memory->holding)
-		shim_ring(file);
-	if (atomic_fetch_add_explicit(&state->calls, 1, memory_order_relaxed) % CALLS_PER_CHECK ==
-		    0 &&
-	    shim_is_orphan(fd))
-		hfi1_mark_removed(file);
-	*(bool *)found = true;
+static void yield(uint64_t now)
+{
+	uint64_t took;
+
+	waiter.yielding = true;
+	took = spin_once(&waiter.spinner, now) - now;
+	waiter.yielding = false;
+
+	if (!waiter.quickest_yield || took < waiter.quickest_yield)
+		waiter.quickest_yield = took;
+	/* Another thread's turn would have taken at least a second system call. */
+	waiter.keep_until = took < 2 * waiter.quickest_yield ? now + took + KEEP_NS : 0;
 }
 
-void hfi1_after_progress(bool idle)
+/* The flag goes up one call ahead, so that the library polls once more before we sleep. */
+static void nap(struct user_hints *hints)
 {
-	bool has_context = false;
+	if (hints->asleep)
+		syscall(SYS_futex, &hints->asleep, FUTEX_WAIT, true,
+			&(struct timespec){ 0, NAP_NS });
+	else
+		hints->asleep = true;
+}
+
+void hfi1_give_way(struct user_hints *hints)
+{
+	uint64_t now = monotonic_ns();
+
+	if (!spin_pays(&waiter.spinner, now))
+		nap(hints);
+	else if (now >= waiter.keep_until || hints->daemon_cpu == hints->process_cpu)
+		yield(now);
+}
+
+struct progress {
+	bool idle;
+	bool gave_way;
+};
+
+static void attend(struct shim_file *file, int fd, void *argument)
+{
+	struct hfi1_state *state = file->state;
+	struct user_hints *hints = &state->memory->hints;
+	struct progress *progress = argument;
+	int cpu = sched_getcpu();
+
+	if (hints->process_cpu != cpu)
+		hints->process_cpu = cpu;
+	if (has_packet(state->memory) || hints->holding)
+		shim_ring(file);
+	if (atomic_fetch_add_explicit(&state->calls, 1, memory_order_relaxed) % CALLS_PER_CHECK ==
+	    0)
+		hfi1_is_removed(file, fd);
+	if (progress->idle && !progress->gave_way)
+		hfi1_give_way(hints);
+	progress->gave_way = progress->idle;
+}
+
+bool hfi1_after_progress(bool idle)
+{
+	struct progress progress = { idle };
 	int saved = errno;
 
-	hfi1_for_each_context(ring, &has_context);
-	if (idle && has_context)
-		REAL(sched_yield)();
+	hfi1_for_each_context(attend, &progress);
 	errno = saved;
+	return progress.gave_way;
 }
 
 /* Within a blocking call of the library, this is all that we see. */
 SHIM_EXPORT int sched_yield(void)
 {
-	hfi1_after_progress(false);
-	return REAL(sched_yield)();
+	return !waiter.yielding && hfi1_after_progress(true) ? 0 : REAL(sched_yield)();
 }
 
 /* The handle is kept, so that the library stays where the cached pointer leads. */

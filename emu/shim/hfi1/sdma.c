@@ -1,31 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* writev(): hands the vectors to the daemon through the mailbox, and waits for its verdict. */
 #include <errno.h>
-#include <sched.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "emu/shim/hfi1/hfi1.h"
+#include "emu/spin.h"
 
-#define YIELDS_BEFORE_NAPS 1000
-#define NAP_NS (200 * NS_PER_US)
+#define ROUNDS_BEFORE_NAPS 10000
+#define NAP_NS NS_PER_MS
 
-static void stage(struct sdma_mailbox *mailbox, uint32_t call, const struct iovec *vector,
-		  int count)
+/*
+ * Staging spares the daemon a process_vm_readv(), which copies about this many bytes a nanosecond.
+ * Between CPUs that share no cache our copy is slower still, and is then left out for a while.
+ */
+#define KERNEL_COPY_RATE 10
+#define TIMED_BYTES (32 * 1024)
+#define COPIES_LEFT_OUT 64
+#define SLOW_COPIES_IN_A_ROW 3
+
+static bool copy_if_quick(struct hfi1_state *state, uint8_t *to, const struct iovec *from)
 {
+	bool timed =
+		from->iov_len >= TIMED_BYTES && state->memory->hints.daemon_cpu != sched_getcpu();
+	uint64_t start = timed ? monotonic_ns() : 0;
+
+	if (timed && state->copies_to_skip) {
+		state->copies_to_skip--;
+		return false;
+	}
+	memcpy(to, from->iov_base, from->iov_len);
+	if (!timed)
+		return true;
+	if (monotonic_ns() - start <= from->iov_len / KERNEL_COPY_RATE) {
+		state->slow_copies = 0;
+	} else if (++state->slow_copies == SLOW_COPIES_IN_A_ROW) {
+		state->slow_copies = 0;
+		state->copies_to_skip = COPIES_LEFT_OUT;
+	}
+	return true;
+}
+
+static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *vector, int count)
+{
+	struct sdma_mailbox *mailbox = state->mailbox;
 	size_t used = 0;
 
 	for (int i = 0; i < count; i++) {
 		struct sdma_vector entry = { (uintptr_t)vector[i].iov_base, vector[i].iov_len,
-					     used };
+					     SDMA_IN_PLACE };
+		/* Copies are quickest between equal offsets in a page. */
+		size_t at =
+			used + (entry.length > USER_PAGE ? (entry.address - used) % USER_PAGE : 0);
 
-		if (!hfi1_accessible(vector[i].iov_base, entry.length, false)) {
+		if (!hfi1_readable(state, &vector[i])) {
 			entry.staged = SDMA_UNREADABLE;
-		} else if (entry.length > SDMA_STAGE_SIZE - used) {
-			entry.staged = SDMA_IN_PLACE;
-		} else {
-			memcpy(mailbox->stages[call % 2] + used, vector[i].iov_base, entry.length);
-			used += ROUND_UP(entry.length, 64);
+		} else if (at + entry.length <= SDMA_STAGE_SIZE &&
+			   copy_if_quick(state, mailbox->stages[call % 2] + at, &vector[i])) {
+			entry.staged = at;
+			used = at + entry.length;
 		}
 		mailbox->vectors[i] = entry;
 	}
@@ -35,16 +66,16 @@ static void stage(struct sdma_mailbox *mailbox, uint32_t call, const struct iove
 /* The request cannot be taken back, so signals do not end the wait. */
 static int await(struct shim_file *file, int fd, struct sdma_mailbox *mailbox, uint32_t call)
 {
+	struct hfi1_state *state = file->state;
+
 	for (unsigned int round = 0; mailbox->answered != call; round++) {
 		shim_ring(file);
-		if (round < YIELDS_BEFORE_NAPS) {
-			REAL(sched_yield)();
-		} else if (shim_is_orphan(fd)) {
-			hfi1_mark_removed(file);
+		if (round < ROUNDS_BEFORE_NAPS)
+			hfi1_give_way(&state->memory->hints);
+		else if (hfi1_is_removed(file, fd))
 			return -EIO;
-		} else {
+		else
 			nanosleep(&(struct timespec){ 0, NAP_NS }, NULL);
-		}
 	}
 	return mailbox->result;
 }
@@ -52,25 +83,23 @@ static int await(struct shim_file *file, int fd, struct sdma_mailbox *mailbox, u
 ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, int count)
 {
 	struct hfi1_state *state = file->state;
-	uint32_t call;
-	int result, cancel;
+	int result = -EFAULT, cancel;
 
-	if (count < 0 || count > SDMA_MAX_VECTORS)
-		return -EINVAL;
-	if (!count)
-		return 0;
-	if (!hfi1_accessible(vector, count * sizeof(*vector), false))
-		return -EFAULT;
-	if (!state->memory || state->owner != getpid())
+	if (count <= 0 || count > SDMA_MAX_VECTORS)
+		return count ? -EINVAL : 0;
+	if (!hfi1_has_context(state))
 		return -EIO;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	pthread_mutex_lock(&state->mailbox_lock);
-	call = state->mailbox->posted + 1;
-	stage(state->mailbox, call, vector, count);
-	state->mailbox->posted = call;
-	result = await(file, fd, state->mailbox, call);
-	pthread_mutex_unlock(&state->mailbox_lock);
+	pthread_mutex_lock(&state->lock);
+	if (hfi1_readable(state, &(struct iovec){ (void *)vector, count * sizeof(*vector) })) {
+		uint32_t call = state->mailbox->posted + 1;
+
+		stage(state, call, vector, count);
+		state->mailbox->posted = call;
+		result = await(file, fd, state->mailbox, call);
+	}
+	pthread_mutex_unlock(&state->lock);
 	pthread_setcancelstate(cancel, NULL);
 	return result;
 }

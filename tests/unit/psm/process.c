@@ -44,12 +44,16 @@ static void unwatch(struct user_file *file, uint64_t start, uint64_t end)
 	owner(file)->watched_bytes -= end - start;
 }
 
+static void notify(struct user_memory *memory)
+{
+}
+
 static void interrupt(struct user_file *file)
 {
 	owner(file)->interrupts++;
 }
 
-static const struct user_ops ops = { allocate, release, pin, watch, unwatch, interrupt };
+static const struct user_ops ops = { allocate, release, pin, watch, unwatch, notify, interrupt };
 
 static bool reaches(const struct process *process, const struct iovec *range)
 {

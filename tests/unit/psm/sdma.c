@@ -258,7 +258,7 @@ LOOP_TEST(a_bad_request_gets_its_errno_and_sends_nothing, ARRAY_SIZE(bad_request
 	ck_assert_int_eq(cluster->a->completions[0].status, bad->reported ? ERROR : FREE);
 	ck_assert_int_eq(cluster->a->completions[0].errcode, bad->reported ? bad->error : 0);
 	ck_assert_uint_eq(port_counter(port, COUNTER_xmit_packets), 0);
-	ck_assert_uint_eq(rig_trace_count(cluster->rig, "hfi1_SDMA"), 1);
+	ck_assert_uint_eq(rig_trace_count(cluster->rig, "hfi1_SDMA: (refuse)"), 1);
 
 	prepare_expected(cluster, &sdma, tids);
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
