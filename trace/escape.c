@@ -43,6 +43,8 @@ size_t trace_printable_span(const char *text, size_t length)
 {
 	size_t span = 0;
 
+	while (span < length && text[span] >= ' ' && text[span] < 0x7f)
+		span++;
 	for (size_t step; span < length; span += step)
 		if (!(step = printable_length((const uint8_t *)text + span, length - span)))
 			break;
@@ -61,13 +63,13 @@ void trace_escape(FILE *out, const char *text, size_t length)
 	}
 }
 
-char *trace_escape_copy(const char *text)
+char *trace_escape_bytes(const char *text, size_t length)
 {
-	size_t length = strlen(text), size;
+	size_t size;
 	char *copy;
 
 	if (trace_printable_span(text, length) == length)
-		return xstrdup(text);
+		return must_have(strndup(text, length));
 
 	FILE *out = must_have(open_memstream(&copy, &size));
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <string.h>
 
 /* How many bytes from the start need no escaping. */
 size_t trace_printable_span(const char *text, size_t length);
@@ -10,4 +11,9 @@ size_t trace_printable_span(const char *text, size_t length);
 /* Control characters and malformed UTF-8 become \xNN. Doing it twice changes nothing more. */
 void trace_escape(FILE *out, const char *text, size_t length);
 /* The caller frees the result. */
-char *trace_escape_copy(const char *text);
+char *trace_escape_bytes(const char *text, size_t length);
+
+static inline char *trace_escape_copy(const char *text)
+{
+	return trace_escape_bytes(text, strlen(text));
+}

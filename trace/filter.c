@@ -11,8 +11,6 @@
 #include "trace/escape.h"
 #include "trace/nearest.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 struct parser {
 	struct trace_filter *filter;
 	const struct trace_format *format;
@@ -57,7 +55,7 @@ static bool refuse_field(struct parser *parser, size_t length)
 static bool parse_field(struct parser *parser, struct trace_test *test)
 {
 	static const struct trace_place task_name = { .shape = TRACE_TASK_NAME, .is_text = true };
-	size_t length = strspn(parser->at, NAME_CHARACTERS);
+	size_t length = strspn(parser->at, TRACE_NAME_CHARACTERS);
 	char name[TRACE_FILTER_TEXT_MAX] = "";
 	const struct trace_place *place =
 		trace_format_field(parser->format, strncat(name, parser->at, length));

@@ -52,7 +52,7 @@ static bool parse_field(struct trace_format_field *field, const char *line)
 		return false;
 	*name++ = '\0';
 	classify(place, declaration, strchrnul(name, '['));
-	field->name = must_have(strndup(name, strcspn(name, "[")));
+	field->name = must_have(strndup(name, strspn(name, TRACE_NAME_CHARACTERS)));
 	return true;
 }
 

@@ -9,6 +9,8 @@
 #define TRACE_MARKER_FUNCTION "tracing_mark_write"
 #define TRACE_MARKER_ADDRESS 0xffffffff81000000
 
+#define TRACE_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 enum trace_shape {
 	TRACE_NUMBER,
 	TRACE_ARRAY,

@@ -1,72 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Written directly: building a tree for each record took longer than all the rest of printing. */
 #include "trace/json.h"
 
-#include <json.h>
+#include <inttypes.h>
 
 #include "trace/escape.h"
 
-json_object *trace_json_text(const void *bytes, size_t length)
+/* Once text is printable, only quotes and backslashes are left to escape. */
+static void print_string(FILE *out, const void *bytes, size_t length)
 {
-	char *raw = must_have(strndup(bytes, length));
-	char *escaped = trace_escape_copy(raw);
-	json_object *text = json_object_new_string(escaped);
+	char *escaped = trace_escape_bytes(bytes, length);
 
+	fputc('"', out);
+	for (const char *at = escaped; *at;) {
+		size_t plain = strcspn(at, "\"\\");
+
+		fwrite(at, 1, plain, out);
+		at += plain;
+		if (*at)
+			fprintf(out, "\\%c", *at++);
+	}
+	fputc('"', out);
 	free(escaped);
-	free(raw);
-	return text;
 }
 
-static json_object *new_number(const struct trace_place *place, uint64_t value)
+static void print_member(FILE *out, const char *key, const char *text)
 {
-	return place->is_signed ? json_object_new_int64(value) : json_object_new_uint64(value);
+	fprintf(out, ",\"%s\":", key);
+	print_string(out, text, strlen(text));
 }
 
-static json_object *new_field(const struct trace_place *place, const struct trace_record *record)
+static void print_number(FILE *out, const struct trace_place *place, uint64_t value)
+{
+	if (value < 10)
+		fputc_unlocked('0' + value, out);
+	else
+		fprintf(out, place->is_signed ? "%" PRId64 : "%" PRIu64, value);
+}
+
+static void print_value(FILE *out, const struct trace_place *place,
+			const struct trace_record *record)
 {
 	size_t length;
 	const uint8_t *bytes = trace_place_bytes(place, record->data, record->size, &length);
 
-	if (place->shape == TRACE_NUMBER)
-		return new_number(place, trace_place_number(place, record->data, record->size));
-	if (place->is_text)
-		return trace_json_text(bytes, length);
-
-	json_object *array = json_object_new_array();
-
-	for (size_t at = 0; place->unit && at + place->unit <= length; at += place->unit)
-		json_object_array_add(array, new_number(place, trace_element(place, bytes + at)));
-	return array;
+	if (place->shape == TRACE_NUMBER) {
+		print_number(out, place, trace_place_number(place, record->data, record->size));
+	} else if (place->is_text) {
+		print_string(out, bytes, length);
+	} else {
+		fputc('[', out);
+		for (size_t at = 0; place->unit && at + place->unit <= length; at += place->unit) {
+			if (at)
+				fputc_unlocked(',', out);
+			print_number(out, place, trace_element(place, bytes + at));
+		}
+		fputc(']', out);
+	}
 }
 
-static json_object *new_fields(const struct trace_record *record)
+static void print_fields(FILE *out, const struct trace_record *record)
 {
-	json_object *fields = json_object_new_object();
+	const char *separator = "";
 
 	for (size_t i = 0; i < record->format->field_count; i++) {
 		const struct trace_format_field *field = &record->format->fields[i];
 
-		if (!trace_field_is_common(field))
-			json_object_object_add(fields, field->name,
-					       new_field(&field->place, record));
+		if (trace_field_is_common(field))
+			continue;
+		fprintf(out, "%s\"%s\":", separator, field->name);
+		print_value(out, &field->place, record);
+		separator = ",";
 	}
-	return fields;
 }
 
 void trace_json_print(FILE *out, const struct trace_record *record, const char *task,
 		      const char *body)
 {
-	json_object *line = json_object_new_object();
-
-	json_object_object_add(line, "time_ns", json_object_new_uint64(record->time));
-	json_object_object_add(line, "cpu", json_object_new_int64(record->cpu));
-	json_object_object_add(line, "task", json_object_new_string(task));
-	json_object_object_add(line, "pid", json_object_new_int(record->pid));
-	json_object_object_add(line, "system", json_object_new_string(record->format->system));
-	json_object_object_add(line, "event", json_object_new_string(record->format->name));
+	fprintf(out, "{\"time_ns\":%" PRIu64 ",\"cpu\":%u", record->time, record->cpu);
+	print_member(out, "task", task);
+	fprintf(out, ",\"pid\":%d", record->pid);
+	print_member(out, "system", record->format->system);
+	print_member(out, "event", record->format->name);
 	if (record->lost)
-		json_object_object_add(line, "lost_before", json_object_new_uint64(record->lost));
-	json_object_object_add(line, "fields", new_fields(record));
-	json_object_object_add(line, "text", trace_json_text(body, strlen(body)));
-	fprintf(out, "%s\n", json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(line);
+		fprintf(out, ",\"lost_before\":%" PRIu64, record->lost);
+	fputs(",\"fields\":{", out);
+	print_fields(out, record);
+	fputc('}', out);
+	print_member(out, "text", body);
+	fputs("}\n", out);
 }

@@ -37,13 +37,12 @@ static void escape_field(struct copy *copy, const struct trace_place *place, boo
 	if (trace_printable_span(text, length) == length)
 		return;
 
-	char *raw = must_have(strndup(text, length)), *escaped = trace_escape_copy(raw);
+	char *escaped = trace_escape_bytes(text, length);
 
 	if (!put_escaped(copy, place, escaped, ends_line ? "\n" : ""))
 		for (size_t at = 0; (at += trace_printable_span(text + at, length - at)) < length;)
 			text[at] = '?';
 	free(escaped);
-	free(raw);
 }
 
 static void make_copy(struct copy *copy, const struct trace_record *record)

@@ -42,7 +42,7 @@ struct capture {
 	struct work flush;
 	uint8_t *buffer;
 	size_t start, end;
-	LIST_ENTRY(capture) link;
+	TAILQ_ENTRY(capture) link;
 };
 
 static void watch_for(struct capture *capture, short events)
@@ -76,7 +76,7 @@ static void capture_free(struct capture *capture)
 {
 	close_file(capture);
 	model_cancel(capture->daemon->model, &capture->flush);
-	LIST_REMOVE(capture, link);
+	TAILQ_REMOVE(&capture->daemon->tracing->captures, capture, link);
 	free(capture->buffer);
 	free(capture->places);
 	free(capture->path);
@@ -254,7 +254,7 @@ static struct capture *capture_new(struct daemon *daemon, const char *path, cons
 		.flush.run = flush_later,
 		.buffer = xmalloc(BUFFER_SIZE),
 	};
-	LIST_INSERT_HEAD(&daemon->tracing->captures, capture, link);
+	TAILQ_INSERT_TAIL(&daemon->tracing->captures, capture, link);
 	LIST_INSERT_HEAD(&daemon->fabric->taps, &capture->tap, link);
 	if (capture->watching)
 		daemon_watch(daemon, &capture->watch);
@@ -328,7 +328,7 @@ static void handle_stop(struct request *request)
 
 	if (!path)
 		return;
-	LIST_FOREACH(capture, &request->daemon->tracing->captures, link)
+	TAILQ_FOREACH(capture, &request->daemon->tracing->captures, link)
 		if (!capture->stopped && strcmp(capture->path, path) == 0)
 			break;
 	if (!capture) {
@@ -352,6 +352,7 @@ static int start(struct daemon *daemon)
 	const char *path = options_get(&daemon->options, "pcap");
 	const char *erf = options_get(&daemon->options, "erf");
 
+	TAILQ_INIT(&daemon->tracing->captures);
 	if (erf && !path)
 		return daemon_fail(EXIT_BAD_INPUT, "--erf goes with --pcap FILE");
 	if (path && !capture_new(daemon, path, erf))
@@ -361,7 +362,7 @@ static int start(struct daemon *daemon)
 
 static void stop(struct daemon *daemon)
 {
-	for (struct capture *capture; (capture = LIST_FIRST(&daemon->tracing->captures));) {
+	TAILQ_FOREACH_SAFE(capture, &daemon->tracing->captures, link) {
 		write_out(capture);
 		capture_free(capture);
 	}

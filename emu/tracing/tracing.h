@@ -24,7 +24,7 @@ struct tracing {
 	struct trace_session *session; /* for tracing_session() */
 	bool has_tracefs; /* its tree is made on first use */
 	struct tracefs tracefs;
-	LIST_HEAD(, capture) captures;
+	TAILQ_HEAD(, capture) captures;
 };
 
 /* A new session on the fabric's trace, for the caller to free. NULL if the folder is damaged. */

@@ -112,7 +112,9 @@ def test_filters_switches_and_stopping(traced):
     ("show -e rcvhdr", "did you mean 'hfi1_rx:hfi1_rcvhdr'?"),
     ("show -n hots1", "did you mean 'host1'?"),
     ("filter hfi1_rcvhdr 'tlen > 1 && etyp == 4'",
-     "column 13: Field not found; did you mean 'etype'?\n  tlen > 1 && etyp == 4\n" + " " * 14 + "^"),
+     "column 13: Field not found; did you mean 'etype'?\n"
+     "  tlen > 1 && etyp == 4\n"
+     "              ^"),
     ("size 12Q", "no size"),
     ("mode sideways", "overwrite or stop"),
     ("save /nowhere/a.dat", "/nowhere/a.dat: No such file"),
@@ -191,7 +193,7 @@ def kernelshark(path):
 
 
 def test_trace_cmd_and_kernelshark_agree_with_show(tmp_path):
-    script = f"{SMP} >&2; opasmaquery -o nodeinfo 1 47 1 >&2; softhfi trace stop; softhfi trace show"
+    script = f"({SMP}; opasmaquery -o nodeinfo 1 47 1) >&2; softhfi trace stop; softhfi trace show"
     shown = parse(softhfi("run", "-e", "all", "-o", "a.dat", "--", "sh", "-c", script,
                           cwd=tmp_path).stdout)
     assert len(shown) > 100 and parse(report(tmp_path / "a.dat")) == shown

@@ -114,8 +114,8 @@ def use_everything(fabric):
         fabric.exec(f"softhfi-rpcping {SERVER} -c 1 --callbacks 1", host="host2")
     with fabric.start("softhfi capture -w /dev/null host0") as capture:
         capture.wait_for("capturing")
-        fabric.softhfi("fault add drop host0 count 1")
-        fabric.exec("smpquery -t 10 -D nodedesc 0,1")
+        fabric.softhfi("fault add drop host0 count 1 direction in")
+        fabric.exec("smpquery -t 10 -D nodedesc 0,1", status=None)
     for opcode in ("0x01", "0x02"):  # lost in the middle of a message, and at its end
         fabric.softhfi(f"fault add drop host2 count 1 opcode {opcode}")
         run_pair(fabric, "ibv_rc_pingpong -n 2 -s 4096")

@@ -68,5 +68,6 @@ def test_later_runs_inherit_switches_and_filters(new_fabric):
 
 def test_ended_programs_do_not_pile_up(new_fabric):
     fabric = new_fabric()
-    fabric.shell("for _ in {1..70}; do trace-application 0 1; done", env={"SOFTHFI_TRACE_SIZE": "8"})
+    fabric.shell("for _ in {1..70}; do trace-application 0 1; done",
+                 env={"SOFTHFI_TRACE_SIZE": "8"})
     assert len(list(fabric.dir.glob("trace/program-*"))) == 64

@@ -86,7 +86,8 @@ def test_markers_and_trace_pipe(fabric, sh):
     reader = fabric.spawn("cat", f"{ROOTS[0]}/trace_pipe")
     reader.wait_for(r"bash-\d+ .* tracing_mark_write: before$")
     fabric.exec("smpdump -D 0 0x10")
-    fabric.exec("/usr/bin/python3", "-c", f"open('{ROOTS[0]}/trace_marker', 'w').write('\\x1b end')")
+    fabric.exec("/usr/bin/python3", "-c",
+                f"open('{ROOTS[0]}/trace_marker', 'w').write('\\x1b end')")
     reader.wait_for(r"ib_umad_write.*\n +python3-\d+ .*: \\x1b end$")
     wait_until(lambda: "entries: 0\n" in sh("cat per_cpu/cpu0/stats"))
     reader.kill()
@@ -102,7 +103,8 @@ def test_size_and_mode(new_fabric):
     text = fabric.shell(f"""cd {ROOTS[0]}; echo 8 > buffer_size_kb; echo 0 > options/overwrite
                             ibnetdiscover > /dev/null
                             cat buffer_size_kb trace_options per_cpu/cpu0/stats""")
-    assert re.match(r"8\nnooverwrite\nentries: \d+\noverrun: 0\n(.*\n){4}dropped events: [1-9]", text)
+    assert re.match(r"8\nnooverwrite\nentries: \d+\noverrun: 0\n(.*\n){4}dropped events: [1-9]",
+                    text)
 
 
 def trace_cmd(fabric, arguments):
@@ -131,8 +133,8 @@ def test_trace_cmd_list_start_stop_show_extract(fabric, sh):
 
 def test_trace_cmd_record_outlasts_the_ring(new_fabric):
     fabric = new_fabric("--trace-size 64K")
-    script = "; ".join(10 * ["ibnetdiscover > /dev/null",
-                             f"until grep -q 'entries: 0' {ROOTS[0]}/per_cpu/cpu0/stats; do :; done"])
+    drained = f"grep -q 'entries: 0' {ROOTS[0]}/per_cpu/cpu0/stats"
+    script = 10 * f"ibnetdiscover > /dev/null; until {drained}; do sleep 0.01; done; "
     trace_cmd(fabric, "record -e ib_umad_write -f 'base_version == 1' -e ib_umad_read_recv "
                       f'sh -c "{script}"')
     text = report(fabric.scratch / "trace.dat")

@@ -4,7 +4,6 @@
 #include "tools/trace/trace.h"
 #include "trace/control.h"
 #include "trace/escape.h"
-#include "trace/json.h"
 
 #define EVENT_HELP                                                                            \
 	"EVENT is a system (hfi1_rx), an event (hfi1_rcvhdr), both (hfi1_rx:hfi1_rcvhdr), a " \
@@ -27,10 +26,20 @@ static bool is_listed(const struct call *call, const struct trace_format *format
 	return !call->count;
 }
 
+/* Printable and for the caller to free, or NULL. */
+static char *filter_text(const struct trace_session *session, const struct trace_format *format)
+{
+	const struct trace_filter *filter = trace_get_filter(session, format);
+
+	return filter ? trace_escape_bytes(filter->text,
+					   strnlen(filter->text, sizeof(filter->text))) :
+			NULL;
+}
+
 static struct json_object *describe(const struct trace_session *session,
 				    const struct trace_format *format)
 {
-	const struct trace_filter *filter = trace_get_filter(session, format);
+	char *filter = filter_text(session, format);
 	struct json_object *row = json_object_new_object(), *fields = json_object_new_array();
 
 	for (size_t i = 0; i < format->field_count; i++)
@@ -41,8 +50,8 @@ static struct json_object *describe(const struct trace_session *session,
 	json_object_object_add(row, "event", json_object_new_string(format->name));
 	json_object_object_add(row, "enabled",
 			       json_object_new_boolean(trace_is_enabled(session, format)));
-	json_object_object_add(row, "filter",
-			       filter ? trace_json_text(filter->text, sizeof(filter->text)) : NULL);
+	json_object_object_add(row, "filter", filter ? json_object_new_string(filter) : NULL);
+	free(filter);
 	json_object_object_add(row, "fields", fields);
 	return row;
 }
@@ -50,14 +59,13 @@ static struct json_object *describe(const struct trace_session *session,
 static void print_event(const struct call *call, const struct trace_session *session,
 			const struct trace_format *format)
 {
-	const struct trace_filter *filter = trace_get_filter(session, format);
+	char *filter = filter_text(session, format);
 	int width = printf("%s:%s", format->system, format->name);
 
 	printf("%*s %s", MAX(0, 48 - width), "", trace_is_enabled(session, format) ? "on" : "off");
-	if (filter) {
-		fputs("  if ", stdout);
-		trace_escape(stdout, filter->text, strnlen(filter->text, sizeof(filter->text)));
-	}
+	if (filter)
+		printf("  if %s", filter);
+	free(filter);
 	putchar('\n');
 	if (option(call, "format")) {
 		trace_format_print(stdout, format);
