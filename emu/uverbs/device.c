@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The daemon's half of /dev/infiniband/uverbsN, and its files in sysfs. */
+#include <sched.h>
+
 #include "emu/sysfs/sysfs.h"
 #include "emu/uverbs/protocol.h"
 #include "emu/uverbs/uverbs.h"
@@ -59,7 +61,11 @@ static bool serve(struct device_file *file)
 {
 	struct uverbs *uverbs = file->state;
 
-	return uverbs->context.tables && context_serve(&uverbs->context);
+	if (!uverbs->context.tables || !context_serve(&uverbs->context))
+		return false;
+	atomic_store_explicit(&uverbs->context.tables->device_cpu, sched_getcpu(),
+			      memory_order_relaxed);
+	return true;
 }
 
 DEVICE_TYPE(uverbs) = {

@@ -71,6 +71,7 @@ int uverbs_open_context(struct uverbs *file)
 		return error;
 	madvise(file->shared.base, file->shared.size, MADV_DONTDUMP);
 	file->context.tables = file->shared.base;
+	file->context.page_size = getpagesize();
 	context_open(&file->context, hfi_of(file->node));
 	return 0;
 }

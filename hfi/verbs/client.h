@@ -28,7 +28,8 @@ static inline int client_post(struct shared_tables *tables, struct shared_qp *qp
 	const struct shared_object *ah = rules.qp_type == IBV_QPT_UD ?
 						 shared_find(tables, request->wr.ud.ah, OBJECT_AH) :
 						 NULL;
-	int64_t length = check_send(&rules, tables->regions, ah ? &ah->ah : NULL, request, sges);
+	int64_t length = check_send(&rules, (struct region_table){ tables->regions, MAX_MRS },
+				    ah ? &ah->ah : NULL, request, sges);
 	uint32_t posted = atomic_load_explicit(&qp->posted, memory_order_relaxed);
 	struct send_entry *entry = send_entry_at((uint8_t *)tables + qp->queue, &rules, posted);
 

@@ -2,8 +2,6 @@
 /* A client's context: its handles, the life of its objects, and room for their queues. */
 #include "hfi/verbs/qp.h"
 
-#include <unistd.h>
-
 /* In the order in which they can be made: an object relies only on earlier kinds. */
 static const struct {
 	uint32_t limit;
@@ -92,7 +90,7 @@ int pd_create(struct context *context, struct pd **created)
 /* Sizes are powers of two, which wastes only address space, and makes any spare piece fit. */
 bool queue_allocate(struct context *context, struct queue_memory *memory, size_t size)
 {
-	size_t page = getpagesize();
+	size_t page = context->page_size;
 	uint8_t order = __builtin_ctz(ring_slots(MAX(size, page)));
 	struct spares *spares = &context->spare_queues[order];
 	uint64_t offset = context->shared_used;
@@ -112,14 +110,14 @@ void queue_free(struct context *context, struct queue_memory *memory)
 	if (!memory->base)
 		return;
 	context->ops->discard(memory->base, BIT(memory->order));
-	spares_push(&context->spare_queues[memory->order], memory->offset / getpagesize());
+	spares_push(&context->spare_queues[memory->order], memory->offset / context->page_size);
 	memory->base = NULL;
 }
 
 void context_open(struct context *context, struct hfi *hfi)
 {
 	context->verbs = verbs_of(hfi);
-	context->shared_used = ROUND_UP(sizeof(struct shared_tables), getpagesize());
+	context->shared_used = ROUND_UP(sizeof(struct shared_tables), context->page_size);
 }
 
 static void destroy_all(struct context *context, enum object_kind kind)

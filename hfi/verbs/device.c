@@ -146,7 +146,7 @@ static void destroy(struct hfi_client *client)
 	batch_drop(verbs->batch);
 	for (int number = 0; number < HFI_KERNEL_CONTEXTS; number++)
 		free(verbs->tid_contexts[number]);
-	free(verbs->regions);
+	free(verbs->regions.entries);
 	free(verbs);
 }
 
@@ -163,7 +163,6 @@ struct verbs *verbs_of(struct hfi *hfi)
 	verbs->hfi = hfi;
 	verbs->model = hfi->node.model;
 	verbs->tid_rdma = verbs->model->options.tid_rdma;
-	verbs->regions = xcalloc(MAX_MRS, sizeof(*verbs->regions));
 	verbs->listener.notify = follow_tables;
 	LIST_INSERT_HEAD(&hfi->node.listeners, &verbs->listener, link);
 	engine_init(verbs);

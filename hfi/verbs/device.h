@@ -36,7 +36,7 @@ struct verbs {
 	uint32_t object_counts[OBJECT_QP + 1];
 	uint32_t last_domain;
 
-	struct region *regions; /* MAX_MRS of them */
+	struct region_table regions;
 	uint32_t next_region;
 	uint8_t key_generation;
 

@@ -21,8 +21,18 @@ static int check_registration(const struct ib_uverbs_reg_mr *request)
 
 static void set_region(struct context *context, uint32_t key, const struct region *region)
 {
-	context->verbs->regions[key >> KEY_INDEX_SHIFT] = *region;
+	context->verbs->regions.entries[key >> KEY_INDEX_SHIFT] = *region;
 	context->tables->regions[key >> KEY_INDEX_SHIFT] = *region;
+}
+
+static void grow_table(struct region_table *table)
+{
+	uint32_t added = MAX(table->count, 16);
+
+	table->entries =
+		xreallocarray(table->entries, table->count + added, sizeof(*table->entries));
+	memset(table->entries + table->count, 0, added * sizeof(*table->entries));
+	table->count += added;
 }
 
 /* Entries are taken in turn and keys count generations, so a stale key seldom fits again. */
@@ -30,9 +40,13 @@ static uint32_t take_key(struct verbs *verbs)
 {
 	uint32_t index, key;
 
-	do
+	do {
 		index = verbs->next_region++ % MAX_MRS;
-	while (verbs->regions[index].domain);
+		/* Or each round would repeat the keys of the last. */
+		verbs->key_generation += index == MAX_MRS - 1;
+		if (index == verbs->regions.count)
+			grow_table(&verbs->regions);
+	} while (verbs->regions.entries[index].domain);
 	do
 		key = index << KEY_INDEX_SHIFT | ++verbs->key_generation << KEY_GENERATION_SHIFT;
 	while (!key);
@@ -71,22 +85,22 @@ void mr_release(struct object *object)
 bool region_resolve(const struct verbs *verbs, const struct pd *pd,
 		    const struct transport *transport, uint32_t access, struct ib_uverbs_sge *sge)
 {
-	const struct region *region = &verbs->regions[transport->rkey >> KEY_INDEX_SHIFT];
+	const struct region *region = region_find(verbs->regions, pd->domain, transport->rkey);
 
-	*sge = (struct ib_uverbs_sge){ transport->address - region->iova + region->start,
-				       transport->length, transport->rkey };
+	*sge = (struct ib_uverbs_sge){ transport->address, transport->length, transport->rkey };
+	if (region)
+		sge->addr += region->start - region->iova;
 	return check_sges(verbs->regions, pd->domain, sge, 1, access) >= 0;
 }
 
 bool region_invalidate(const struct pd *pd, uint32_t key)
 {
-	struct region region = pd->object.context->verbs->regions[key >> KEY_INDEX_SHIFT];
+	struct context *context = pd->object.context;
+	bool found = region_find(context->verbs->regions, pd->domain, key);
 
-	if (!key || region.key != key || region.domain != pd->domain)
-		return false;
-	region.key = 0;
-	set_region(pd->object.context, key, &region);
-	return true;
+	if (found)
+		set_region(context, key, &(struct region){ .domain = pd->domain });
+	return found;
 }
 
 /*

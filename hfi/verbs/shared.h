@@ -65,6 +65,22 @@ struct region {
 
 #define KEY_INDEX_SHIFT 16
 
+struct region_table {
+	struct region *entries;
+	uint32_t count;
+};
+
+/* NULL unless the key names a region of this PD. */
+static inline const struct region *region_find(struct region_table regions, uint32_t domain,
+					       uint32_t key)
+{
+	uint32_t index = key >> KEY_INDEX_SHIFT;
+
+	if (!key || index >= regions.count || regions.entries[index].key != key)
+		return NULL;
+	return regions.entries[index].domain == domain ? &regions.entries[index] : NULL;
+}
+
 /* What decides whether a QP takes a request. */
 struct send_rules {
 	uint32_t domain;
@@ -114,6 +130,7 @@ struct shared_object {
 
 struct shared_tables {
 	_Atomic uint32_t busy_qps; /* a stack of QPs with new requests, as handle + 1 */
+	_Atomic int32_t device_cpu; /* where it last took requests, as a hint for pollers */
 	struct shared_object objects[MAX_HANDLES];
 	struct region regions[MAX_MRS];
 };
@@ -145,19 +162,17 @@ static inline const struct operation *find_operation(uint32_t opcode, uint8_t qp
 }
 
 /* Whether the bytes lie in a region of this PD that allows all of `access`. */
-static inline bool region_covers(const struct region *regions, uint32_t domain,
+static inline bool region_covers(struct region_table regions, uint32_t domain,
 				 const struct ib_uverbs_sge *sge, uint32_t access)
 {
-	const struct region *region = &regions[sge->lkey >> KEY_INDEX_SHIFT];
-	uint64_t offset = sge->addr - region->start;
+	const struct region *region = region_find(regions, domain, sge->lkey);
 
-	return sge->lkey && region->key == sge->lkey && region->domain == domain &&
-	       (region->access & access) == access && offset <= region->length &&
-	       sge->length <= region->length - offset;
+	return region && (region->access & access) == access && sge->length <= region->length &&
+	       sge->addr - region->start <= region->length - sge->length;
 }
 
 /* The total length of a list, or -EINVAL. As in rdmavt, empty elements are not looked at. */
-static inline int64_t check_sges(const struct region *regions, uint32_t domain,
+static inline int64_t check_sges(struct region_table regions, uint32_t domain,
 				 const struct ib_uverbs_sge *sges, uint32_t count, uint32_t access)
 {
 	int64_t length = 0;
@@ -176,7 +191,7 @@ static inline bool holds_atomic_result(const struct ib_uverbs_sge *sges, uint32_
 }
 
 /* The length of a request's message, or -EINVAL. `ah` matters for UD, and may be NULL. */
-static inline int64_t check_send(const struct send_rules *rules, const struct region *regions,
+static inline int64_t check_send(const struct send_rules *rules, struct region_table regions,
 				 const struct address_rules *ah,
 				 const struct ib_uverbs_send_wr *request,
 				 const struct ib_uverbs_sge *sges)

@@ -103,6 +103,7 @@ struct context {
 	struct client_memory *memory;
 	struct shared_tables *tables; /* the start of SHARED_SIZE zeroed bytes */
 	pid_t pid;
+	size_t page_size; /* queues are mapped, so they start at multiples of it */
 
 	struct verbs *verbs;
 	bool owner_died; /* its memory has gone, and its file is about to */

@@ -12,33 +12,86 @@ typedef int poll_function(struct ibv_cq *cq, int count, struct ibv_wc *completio
 
 static poll_function *_Atomic provider_poll;
 
-/* Less than a yield costs, and an answer is often that close. */
-#define PATIENCE_NS 1000
+/* Polls that are further apart come from a program with other things to do. */
+#define SPINNING_GAP_NS 2000
+/* How long to poll before yielding: less than a yield costs, or long enough for an answer. */
+#define PATIENCE_BESIDE_DAEMON_NS 1000
+#define PATIENCE_NS 3000
+#define NAP_AFTER_NS (50 * NS_PER_US)
+#define MOVE_INTERVAL_NS (10 * NS_PER_MS)
 
-static __thread struct spinner spinner;
-static __thread uint64_t yield_at; /* 0 before the first empty poll */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+	struct spinner spinner;
+	uint64_t last_poll; /* the last of a run of empty ones, or 0 */
+	uint64_t spinning_since;
+	uint64_t last_yield;
+	uint64_t last_move;
+	bool posted;
+	bool knows_daemon;
+	int daemon_cpu;
+} waiter;
 
-void uverbs_note_post(void)
+void uverbs_note_post(int daemon_cpu)
 {
-	yield_at = 1;
+	waiter.posted = waiter.knows_daemon = true;
+	waiter.daemon_cpu = daemon_cpu;
+}
+
+/*
+ * The scheduler shares a CPU evenly between sessions, however often one yields, so a poller halves
+ * the speed of a daemon beside it. The thread's affinity is the same afterwards.
+ */
+static void leave_cpu(int cpu, uint64_t now)
+{
+	cpu_set_t allowed, others;
+
+	if (now - waiter.last_move < MOVE_INTERVAL_NS ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	waiter.last_move = now;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others))
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
+/* Gives the time after. */
+static uint64_t give_way(uint64_t now)
+{
+	int cpu = sched_getcpu();
+	bool beside_daemon = waiter.knows_daemon && cpu == waiter.daemon_cpu;
+	bool yields = spin_pays(&waiter.spinner, now);
+	uint64_t spun = now - waiter.spinning_since;
+	uint64_t patience = beside_daemon ? PATIENCE_BESIDE_DAEMON_NS : PATIENCE_NS;
+
+	if (beside_daemon && spun)
+		leave_cpu(cpu, now);
+	if (spun > NAP_AFTER_NS && (beside_daemon || !yields)) {
+		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1 }, NULL);
+		return monotonic_ns();
+	}
+	if (yields && (waiter.posted || MIN(spun, now - waiter.last_yield) >= patience))
+		now = waiter.last_yield = spin_once(&waiter.spinner, now);
+	waiter.posted = false;
+	return now;
 }
 
 static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completions)
 {
-	int polled = provider_poll(cq, count, completions);
+	int polled = provider_poll(cq, count, completions), saved;
 	uint64_t now;
 
 	if (polled) {
-		yield_at = 0;
+		waiter.last_poll = 0;
 		return polled;
 	}
+	saved = errno;
 	now = monotonic_ns();
-	if (!yield_at)
-		yield_at = now + PATIENCE_NS;
-	if (now < yield_at || !spin_pays(&spinner, now))
-		return 0;
-	yield_at = spin_once(&spinner, now) + PATIENCE_NS;
-	return provider_poll(cq, count, completions);
+	if (now - waiter.last_poll > SPINNING_GAP_NS)
+		waiter.spinning_since = now;
+	waiter.last_poll = give_way(now);
+	errno = saved;
+	return 0;
 }
 
 static bool peek(void *to, const void *from, size_t size)

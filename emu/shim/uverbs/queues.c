@@ -162,7 +162,7 @@ int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *
 	if (posted) {
 		client_list_qp(mapping->tables, list->qp_handle);
 		shim_ring(file);
-		uverbs_note_post();
+		uverbs_note_post(mapping->tables->device_cpu);
 	}
 	response->bad_wr = error ? posted + 1 : 0;
 	return error;

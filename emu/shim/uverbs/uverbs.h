@@ -24,4 +24,4 @@ int uverbs_arm_cq(struct shim_file *file, int fd, const struct uverbs_frame *fra
 /* `user_handle` is what the program gave for a new CQ. */
 void uverbs_watch_polling(int fd, uint64_t user_handle);
 /* This thread has given the daemon work, so its next empty poll yields at once. */
-void uverbs_note_post(void);
+void uverbs_note_post(int daemon_cpu);

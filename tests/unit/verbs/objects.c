@@ -314,6 +314,23 @@ TEST(limits_are_the_adapters_and_come_back_with_their_client)
 	pair_free(pair);
 }
 
+TEST(keys_stay_unique_when_the_table_is_full)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+	struct mr *mr = NULL;
+	uint32_t old_key = pair->a->mr->key;
+
+	for (int count = 1; count < 65536; count++)
+		mr = peer_register(pair->a, pair->a->pd, 0, 8, 0);
+	ck_assert_uint_eq(mr->key >> 16, 65535);
+	ck_assert_int_eq(mr_create(pair->a->pd, &(struct ib_uverbs_reg_mr){ .length = 8 }, &mr),
+			 -ENOMEM);
+	object_destroy(&pair->a->mr->object);
+	mr = peer_register(pair->a, pair->a->pd, 0, 8, 0);
+	ck_assert(mr->key && mr->key != old_key && mr->key >> 16 == old_key >> 16);
+	pair_free(pair);
+}
+
 TEST(an_idle_qp_is_small_and_waits_for_nothing)
 {
 	struct pair *pair = pair_connected(IBV_QPT_RC);

@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <rdma/rvt-abi.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "hfi/verbs/client.h"
 
@@ -109,7 +110,8 @@ struct peer *peer_new(struct rig *rig, const char *host, enum ibv_qp_type type)
 	struct peer *peer = xmalloc(sizeof(*peer));
 
 	*peer = (struct peer){
-		.context = { &context_ops, &peer->client_memory, map_zeroes(SHARED_SIZE) },
+		.context = { &context_ops, &peer->client_memory, map_zeroes(SHARED_SIZE), 0,
+			     getpagesize() },
 		.client_memory = { &memory_ops },
 		.rig = rig,
 		.port = rig_port(rig, host, 1),

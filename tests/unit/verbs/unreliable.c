@@ -102,6 +102,36 @@ TEST(a_datagram_that_does_not_fit_leaves_the_receive_for_the_next)
 	pair_free(pair);
 }
 
+TEST(a_datagram_that_no_qp_takes_is_dropped_by_name)
+{
+	struct pair *pair = pair_connected(IBV_QPT_UD);
+	struct peer *connected = peer_new(pair->rig, "host2", IBV_QPT_RC);
+	struct packet packet;
+
+	peer_aim(connected, pair->a);
+	peer_start(connected, IBV_QPS_RTR);
+	send_to(pair->a, &pair->a->settings.dest, 999, PEER_QKEY, 0);
+	expect_traced(pair, 1, "reason=unknown_qp");
+	send_to(pair->a, &pair->a->settings.dest, connected->qp->qpn, PEER_QKEY, 0);
+	expect_traced(pair, 1, "reason=bad_opcode");
+	send_datagram(pair, PEER_QKEY, 0);
+	packet = pair->from_a.last;
+	packet.batch = NULL;
+	lrh_set_slid(packet.header, 0xffff);
+	hfi_arrive(pair->b->port, &packet);
+	lrh_set_dlid(packet.header, 0xc000);
+	hfi_arrive(pair->b->port, &packet);
+	packet.header[lrh_size] = 0x66;
+	hfi_arrive(pair->b->port, &packet);
+	pair_settle(pair);
+	expect_traced(pair, 1, "reason=permissive_datagram");
+	expect_traced(pair, 1, "reason=not_attached");
+	expect_traced(pair, 2, "reason=bad_opcode");
+	ck_assert_uint_eq(port_counter(pair->b->port, COUNTER_driver_drops), 5);
+	peer_free(connected);
+	pair_free(pair);
+}
+
 TEST(the_qkey_must_match_and_its_high_bit_means_the_senders_own)
 {
 	struct pair *pair = pair_connected(IBV_QPT_UD);
@@ -156,7 +186,7 @@ TEST(extended_lids_travel_in_16b_packets_and_a_made_up_grh)
 	pair_free(pair);
 }
 
-TEST(a_16b_datagram_for_qp1_has_the_management_header)
+TEST(the_16b_management_header_serves_both_ways)
 {
 	struct pair *pair = pair_with_lids(IBV_QPT_UD, 0, true);
 
@@ -165,6 +195,14 @@ TEST(a_16b_datagram_for_qp1_has_the_management_header)
 	ck_assert_uint_eq(pair->from_a.last.header_length, 24);
 	ck_assert_uint_eq(pair->from_a.last.header[8], 0x08);
 	ck_assert_mem_eq(pair->from_a.last.header + 16, "\0\0\0\x01\0\0\0\x02", 8);
+
+	struct packet report = pair->from_a.last;
+
+	memcpy(report.header + 16, "\0\0\0\x02\0\0\0\x01", 8);
+	peer_receive(pair->b, 0, 40 + 256);
+	hfi_send(pair->a->port, &report);
+	pair_settle(pair);
+	ck_assert_uint_eq(expect_completion(pair->b->receive_cq, 0, IBV_WC_SUCCESS).src_qp, 1);
 	pair_free(pair);
 }
 
