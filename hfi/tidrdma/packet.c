@@ -188,18 +188,20 @@ enum send_result tid_rdma_arrive(struct hfi_client *client, struct port *port,
 	return hfi_post_kernel(port, number, &header, rhf_make_type(RHF_EXPECTED) | errors);
 }
 
+#define TID_OPCODES 8
+
 static const struct handler {
 	void (*take)(const struct tid_arrival *arrival);
 	enum rhf_type type;
-} handlers[] = {
-	[TID_WRITE_REQ - TID_WRITE_REQ] = { write_take_request, RHF_EAGER },
-	[TID_WRITE_RESP - TID_WRITE_REQ] = { write_take_window, RHF_EAGER },
-	[TID_WRITE_DATA - TID_WRITE_REQ] = { write_take_data, RHF_EXPECTED },
-	[TID_WRITE_DATA_LAST - TID_WRITE_REQ] = { write_take_data, RHF_EXPECTED },
-	[TID_READ_REQ - TID_WRITE_REQ] = { read_take_request, RHF_EAGER },
-	[TID_READ_RESP - TID_WRITE_REQ] = { read_take_data, RHF_EXPECTED },
-	[TID_RESYNC - TID_WRITE_REQ] = { write_take_resync, RHF_EAGER },
-	[TID_ACK - TID_WRITE_REQ] = { write_take_ack, RHF_EAGER },
+} handlers[TID_OPCODES] = {
+	[TID_WRITE_REQ % TID_OPCODES] = { write_take_request, RHF_EAGER },
+	[TID_WRITE_RESP % TID_OPCODES] = { write_take_window, RHF_EAGER },
+	[TID_WRITE_DATA % TID_OPCODES] = { write_take_data, RHF_EXPECTED },
+	[TID_WRITE_DATA_LAST % TID_OPCODES] = { write_take_data, RHF_EXPECTED },
+	[TID_READ_REQ % TID_OPCODES] = { read_take_request, RHF_EAGER },
+	[TID_READ_RESP % TID_OPCODES] = { read_take_data, RHF_EXPECTED },
+	[TID_RESYNC % TID_OPCODES] = { write_take_resync, RHF_EAGER },
+	[TID_ACK % TID_OPCODES] = { write_take_ack, RHF_EAGER },
 };
 
 static const struct drop_reason *admit(struct qp *qp, const struct hfi_received *received,
@@ -222,7 +224,7 @@ void tid_rdma_receive(struct verbs *verbs, const struct hfi_received *received)
 {
 	const struct packet *packet = &received->packet;
 	const uint8_t *bth = packet_bth(packet), *header = packet_kdeth(packet);
-	const struct handler *handler = &handlers[bth_opcode(bth) - TID_WRITE_REQ];
+	const struct handler *handler = &handlers[bth_opcode(bth) % TID_OPCODES];
 	struct qp *qp = qp_find(verbs, tid_verbs_qpn(header));
 	const struct drop_reason *reason = admit(qp, received, handler);
 

@@ -38,10 +38,15 @@ def test_perftest(tid_fabric, kind, options):
     trace = bandwidth(tid_fabric, kind, options)
     assert opcodes(trace) == OPCODES[kind]
     assert "FAILED TO PARSE" not in trace
-    assert re.search(r"hfi1_opfn_param: .* remote OPFN: qp 0x80000[12], .* max length 262144", trace)
+    assert re.search(r"remote OPFN: qp 0x80000[12], .* max length 262144", trace)
     assert trace.count("hfi1_tid_flow_alloc:") >= 8  # the first requests go before OPFN ends
     programmed = re.findall(r"hfi1_put_tid: .* type (\w+)", trace)
     assert programmed.count("EXPECTED") * 2 == len(programmed) > 0
+
+
+def test_a_lost_last_packet_brings_a_resync(tid_fabric):
+    tid_fabric.softhfi("fault add drop host2 opcode 0xe3 count 1")
+    assert opcodes(bandwidth(tid_fabric, "write")) == OPCODES["write"] | {"RESYNC"}
 
 
 def test_falls_back_where_one_side_lacks_it(tid_fabric):

@@ -182,6 +182,21 @@ TEST(a_peer_that_dies_during_the_negotiation_is_a_retry_error)
 	finish(pair);
 }
 
+TEST(a_qp_that_did_not_negotiate_refuses_a_request)
+{
+	struct pair *pair = negotiated_pair(1, IBV_MTU_4096);
+
+	qp_reset(pair->b->qp);
+	pair->b->qp->verbs->tid_rdma = false;
+	peer_start(pair->b, IBV_QPS_RTS);
+	start(pair, IBV_WR_RDMA_WRITE, 0, SEGMENT);
+	expect_traced(pair, 1, "tid_rdma_refused");
+	fabric_advance(pair->rig->fabric, 10 * NS_PER_S);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_RETRY_EXC_ERR);
+	ck_assert(is_blank(pair->b->memory, SEGMENT));
+	finish(pair);
+}
+
 TEST(loopback_stays_plain)
 {
 	struct pair *pair = pair_new(IBV_QPT_RC);
