@@ -77,7 +77,7 @@ MAP_HANDLERS(sl_to_sc, set_map)
 MAP_HANDLERS(sc_to_sl, set_map)
 MAP_HANDLERS(sc_to_vl, set_transmit_map)
 MAP_HANDLERS(sc_to_neighbor_vl, set_vl_map)
-MAP_HANDLERS(sc_to_received_vl, set_vl_map)
+MAP_HANDLERS(sc_to_received_vl, set_map) /* opafm writes it to Active ports too */
 
 static bool select_vl_map(struct smp *smp)
 {
@@ -239,10 +239,14 @@ static void write_sl_to_vl(struct port *out, uint8_t *sc_to_vl, const uint8_t *d
 
 	for (unsigned int sl = 0; sl < IB_SLS; sl++) {
 		uint8_t sc = sl == SC_MANAGEMENT ? SC_OF_IB_SL_15 : sl;
+		uint8_t vl = wire_get(data + sl / 2, sl % 2 * 4, 4);
 
 		tables->sl_to_sc[sl] = sc;
 		tables->sc_to_sl[sc] = sl;
-		sc_to_vl[sc] = wire_get(data + sl / 2, sl % 2 * 4, 4);
+		sc_to_vl[sc] = vl;
+		/* InfiniBand has one MTU, so it could not reopen a VL that opafm had closed. */
+		if (vl < DATA_VLS && !tables->vl_mtu[vl])
+			tables->vl_mtu[vl] = tables->vl_mtu[0];
 	}
 	port_announce(out, PORT_EVENT_OTHER);
 }

@@ -27,7 +27,6 @@ struct notice {
 	enum notice_type type;
 	uint16_t number;
 	union {
-		bool description_changed;
 		struct bad_mkey mkey;
 		struct bad_key packet;
 	};

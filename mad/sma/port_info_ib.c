@@ -68,7 +68,6 @@ enum {
 	CAP_EXTENDED_SPEEDS = 1 << 14,
 	CAP_MASK2 = 1 << 15,
 	CAP_REREGISTER = 1 << 25,
-	CAP_OTHER_CHANGES_NOTICE = 1 << 26,
 	CAP_MULTICAST_TOP = 1 << 30,
 };
 
@@ -103,8 +102,7 @@ static unsigned int extended_speeds(const struct port *end)
 uint32_t ib_capabilities(const struct port *port)
 {
 	return port->capabilities | CAP_TRAPS | CAP_SL_MAPPING | CAP_LED | CAP_SYSTEM_GUID |
-	       CAP_MASK2 | CAP_OTHER_CHANGES_NOTICE |
-	       (extended_speeds(port) ? CAP_EXTENDED_SPEEDS : 0) |
+	       CAP_MASK2 | (extended_speeds(port) ? CAP_EXTENDED_SPEEDS : 0) |
 	       (node_is_switch(port->node) ? CAP_MULTICAST_TOP : CAP_REREGISTER);
 }
 

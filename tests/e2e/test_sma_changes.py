@@ -41,12 +41,13 @@ def test_routes_move_off_a_pulled_cable_and_it_comes_back(fabric):
     wait_until(lambda: 47 in routes(fabric, "sw0").values(), "routes to return")
 
 
-@pytest.mark.parametrize("tool", ["ibportstate {lid} 2 {verb}", "opaportconfig -l {lid} -m 2 {verb}"])
+@pytest.mark.parametrize("tool", ["ibportstate {lid} 2 {verb}",
+                                  "opaportconfig -l {lid} -m 2 {verb}"])
 def test_port_is_disabled_and_enabled(fabric, tool):
     sw0 = fabric.lid("sw0")
     ask(fabric, tool.format(lid=sw0, verb="disable"))
     assert state(fabric, "host1", 1) == "Down"
-    assert " OfflineDisabledReason: SMA disabled " in words(ask(fabric, f"opaportinfo -l {sw0} -m 2"))
+    assert "Reason: SMA disabled" in words(ask(fabric, f"opaportinfo -l {sw0} -m 2"))
     assert dotted(ask(fabric, f"smpquery portinfo {sw0} 2"))["PhysLinkState"] == "Disabled"
     ask(fabric, tool.format(lid=sw0, verb="enable"))
     wait_for_recovery(fabric)
@@ -54,13 +55,15 @@ def test_port_is_disabled_and_enabled(fabric, tool):
 
 
 def start_opafm(fabric, folder, host):
-    config = opafm_xml(folder, {"Common/Sm/MasterPingInterval": "1", "Common/Sm/MasterPingMaxFail": "2"})
+    config = opafm_xml(folder, {"Common/Sm/MasterPingInterval": "1",
+                                "Common/Sm/MasterPingMaxFail": "2"})
     return fabric.start("softhfi", "manager", "opafm", "-n", host, "--sm-config", config)
 
 
 def start_opensm(fabric, folder, host):
-    (folder / "opensm.conf").write_text("sminfo_polling_timeout 500\npolling_retry_number 2\n")
-    return fabric.start("softhfi", "manager", "opensm", "-n", host, "--sm-config", folder / "opensm.conf")
+    config = folder / "opensm.conf"
+    config.write_text("sminfo_polling_timeout 500\npolling_retry_number 2\n")
+    return fabric.start("softhfi", "manager", "opensm", "-n", host, "--sm-config", config)
 
 
 @pytest.mark.parametrize("start, query, standby, master", [
@@ -76,6 +79,9 @@ def test_standby_takes_over(new_fabric, tmp_path, start, query, standby, master)
     start(fabric, tmp_path, "host3")
     wait_until(lambda: reports("host3", standby), "the standby")
     assert reports("host0", master)
+    trap_144 = "num:144|Capability"
+    wait_until(lambda: re.search(trap_144, fabric.log("opensm.log") + fabric.log("syslog")),
+               "the master to hear of the standby")
 
     first.kill()
     wait_until(lambda: reports("host3", master), "the takeover")

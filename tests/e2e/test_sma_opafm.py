@@ -60,7 +60,8 @@ SMA_QUERIES = {
                  "P_Key Enforcement: In: On Out: On", "00:10240 01: 0", "15: 2048",
                  "OverallBufferSpace: 0x0880"),
     "pstateinfo": ("-l {sw0}", "Port 47: PortState: Active PhysState: LinkUp",
-                   "Port 5: PortState: Down PhysState: Offline OfflineDisabledReason: No Loc Media"),
+                   "Port 5: PortState: Down PhysState: Offline "
+                   "OfflineDisabledReason: No Loc Media"),
     "scsc": ("-l {sw0} -m 1,47", "1 , 47 |SC':00 01 02 03"),
     "scsl": ("-l {host1}", "SL: 00" + UNUSED),
     "scvlnt": ("-l {host1}", "VLNT: " + CYCLE),
@@ -148,9 +149,11 @@ def test_opasaquery_and_opafabricinfo(fabric):
     assert listed == set(fabric.lids.values())
     says(fabric, "opasaquery -o link", "LID: {sw0:#010x} -> {sw1:#010x} Port: 47 -> 47")
     says(fabric, "opasaquery -o path -l {host1}",
-         "SLID: {host3:#06x} DLID: {host1:#06x} Reversible: Y PKey: 0x8001 SL: 0 Mtu: 10240 Rate: 100g")
+         "SLID: {host3:#06x} DLID: {host1:#06x} Reversible: Y PKey: 0x8001 "
+         "SL: 0 Mtu: 10240 Rate: 100g")
     says(fabric, "opafabricinfo", "SM: host0 hfi1_0 Guid: {host0_guid} State: Master",
-         "Number of HFIs: 4 Number of Switches: 2 Number of Links: 6", "Number of Degraded Links: 0")
+         "Number of HFIs: 4 Number of Switches: 2 Number of Links: 6",
+         "Number of Degraded Links: 0")
 
 
 def test_opareport_links_and_routes(fabric):
@@ -189,7 +192,7 @@ def test_errors_reach_the_pm_and_the_reports(fabric):
 
 def test_opaextract_tools(fabric):
     wait_for_pm_image(fabric)
-    assert f"{guid(fabric, 'sw1')};0;SW;sw1;{fabric.lids['sw1']:#06x}" in ask(fabric, "opaextractlids")
+    says(fabric, "opaextractlids", "{sw1_guid};0;SW;sw1;{sw1:#06x}")
     header, *rows = [line.split(";") for line in ask(fabric, "opaextractperf").splitlines()]
     manager = dict(zip(header, next(row for row in rows if row[0] == "host0 hfi1_0")))
     assert (len(rows), manager["LinkSpeedActive"]) == (14, "25Gb")

@@ -2,7 +2,7 @@
 """opafm with a site's configurations, and on other fabrics."""
 import re
 
-from harness import wait_until
+from harness import softhfi, wait_until
 from management import (SHIPPED_OPAFM_XML, ask, complaints, guid, link_states, manager_log,
                         number_after, opafm_xml, words)
 
@@ -17,7 +17,8 @@ def test_pair(new_fabric):
 def test_thousand_hosts(new_fabric):
     fabric = new_fabric("-t fattree:1000 --sm opafm")
     assert link_states(fabric) == {"Active"}
-    assert len(ask(fabric, "opasaquery -o lid", host="host999").split()) == len(fabric.show("nodes"))
+    lids = ask(fabric, "opasaquery -o lid", host="host999").split()
+    assert sorted(int(lid, 16) for lid in lids) == sorted(n["lid"] for n in fabric.show("nodes"))
     assert "No Records" in ask(fabric, "opasaquery -o quarantine", host="host999")
     assert not complaints(fabric, "opafm")
 
@@ -33,7 +34,8 @@ def test_shipped_configuration(new_fabric):
     fabric.spawn("mckey -m 239.1.1.1 -b 127.77.0.2", host="host1")
     fabric.spawn("mckey -m 239.1.1.1 -b 127.77.0.3", host="host2")
     sw0 = fabric.lid("sw0")
-    wait_until(lambda: "PortMask 0x0000800000000004" in ask(fabric, f"opasmaquery -o mcfdb -l {sw0}"),
+    query = f"opasmaquery -o mcfdb -l {sw0}"
+    wait_until(lambda: "PortMask 0x0000800000000004" in ask(fabric, query),
                "a group that joins ports 2 and 47")
     assert re.search(r"^0xc\w{3} +x +x", ask(fabric, f"ibroute -M {sw0}"), re.MULTILINE)
 
@@ -71,16 +73,18 @@ def test_host_that_may_not_manage_reaches_the_sa_but_no_remote_agent(new_fabric)
     fabric = new_fabric("--sm none")
     fabric.softhfi("set host3 mgmt_allowed no")
     fabric.start("softhfi manager opafm")
-    wait_until(lambda: fabric.exec("opasaquery -o lid", host="host3", status=None).stdout.count("0x") == 6)
-    assert "Mgmt: False" in ask(fabric, "opainfo") and "0xffff" not in ask(fabric, "opasmaquery -o pkey")
+    wait_until(lambda: fabric.exec("opasaquery -o lid", host="host3",
+                                   status=None).stdout.count("0x") == 6)
+    assert "Mgmt: False" in ask(fabric, "opainfo")
+    assert "0xffff" not in ask(fabric, "opasmaquery -o pkey")
     target = ["opasmaquery", "-l", fabric.lid("host2")]
     assert "NodeGuid" not in fabric.exec(*target, host="host3", status=None).stdout
     assert "NodeGuid" in ask(fabric, *target, host="host1")
 
 
 def test_predefined_topology_quarantines_a_stranger(new_fabric, tmp_path):
-    expected = ask(new_fabric("-t star:4 --sm opafm"), "opareport -q -o topology")
-    (tmp_path / "design.xml").write_text(expected.replace("0x0011750101000003", "0x00117501010000ee"))
+    expected = softhfi("topo convert -f xml star:4").stdout
+    (tmp_path / "design.xml").write_text(expected.replace("11750101000003", "117501010000ee"))
     config = opafm_xml(tmp_path, {
         "Fm/Sm/PreDefinedTopology/Enable": "1",
         "Fm/Sm/PreDefinedTopology/TopologyFilename": str(tmp_path / "design.xml"),

@@ -21,7 +21,8 @@ def test_subnet_is_up_without_complaint(fabric):
 
 def test_ibnetdiscover_and_iblinkinfo(fabric):
     lid = fabric.lid("sw1")
-    assert f'"S-{guid(fabric, "sw1")[2:]}"[48] # "sw1" lid {lid} 4xEDR' in words(ask(fabric, "ibnetdiscover"))
+    found = words(ask(fabric, "ibnetdiscover"))
+    assert f'"S-{guid(fabric, "sw1")[2:]}"[48] # "sw1" lid {lid} 4xEDR' in found
     links = ask(fabric, "iblinkinfo -l")
     assert len(re.findall(r"4X +25.78125 Gbps Active/  LinkUp", links)) == 12
     assert links.count("Down/ Polling") == 2 * 44
@@ -56,16 +57,19 @@ def test_routing_tools(fabric):
 
 
 def test_sminfo_ibaddr_and_ibportstate(fabric):
-    assert re.search(rf"sm guid {int(guid(fabric, 'host0'), 16):#x},.* SMINFO_MASTER", ask(fabric, "sminfo"))
+    manager = int(guid(fabric, "host0"), 16)
+    assert re.search(rf"sm guid {manager:#x},.* SMINFO_MASTER", ask(fabric, "sminfo"))
     lid = fabric.lid("host1")
-    assert ask(fabric, "ibaddr", lid) == f"GID fe80::11:7501:100:2 LID start {lid:#x} end {lid:#x}\n"
+    assert ask(fabric, "ibaddr", lid).split() == [
+        "GID", "fe80::11:7501:100:2", "LID", "start", hex(lid), "end", hex(lid)]
     near, far = ask(fabric, "ibportstate", fabric.lid("sw0"), 2).split("Peer PortInfo")
     assert (dotted(near)["LinkState"], dotted(far)["Lid"]) == ("Active", str(lid))
 
 
 def test_ibping_and_ibsysstat(fabric):
     def reaches(command, answer):
-        wait_until(lambda: answer in fabric.exec(command, host="host3", status=None).stdout, command)
+        wait_until(lambda: answer in fabric.exec(command, host="host3", status=None).stdout,
+                   command)
 
     lid = fabric.lid("host1")
     with fabric.spawn("ibping -S", host="host1"), fabric.spawn("ibsysstat -S", host="host1"):
@@ -83,7 +87,8 @@ def test_traffic_moves_the_counters_alike_everywhere(fabric):
     for _ in range(3):
         ask(fabric, f"smpquery nodeinfo {host1}")
     port = dotted(ask(fabric, f"perfquery -x {sw0} 2"))
-    assert (port["PortXmitPkts"], port["PortUnicastRcvPkts"], port["PortXmitData"]) == ("3", "3", "216")
+    assert (port["PortXmitPkts"], port["PortUnicastRcvPkts"]) == ("3", "3")
+    assert port["PortXmitData"] == "216"
     assert dotted(ask(fabric, f"perfquery {sw0} 2"))["PortRcvData"] == "216"
     status = ask(fabric, f"opapmaquery -l {sw0} -m 2 -w 0x8000")
     assert number_after("Xmit Data", status) == 108
@@ -96,7 +101,8 @@ def test_traffic_moves_the_counters_alike_everywhere(fabric):
 
 def test_ibqueryerrors_finds_and_clears(fabric):
     fabric.softhfi("set sw1/48 symbol_errors 70000")
-    assert dotted(ask(fabric, "perfquery", "-a", fabric.lid("sw1")))["SymbolErrorCounter"] == "65535"
+    all_ports = dotted(ask(fabric, "perfquery", "-a", fabric.lid("sw1")))
+    assert all_ports["SymbolErrorCounter"] == "65535"
     found = fabric.exec("ibqueryerrors -k", host="host3", status=1).stdout
     assert re.search(r"port 48: \[SymbolErrorCounter == 70000", found)
     assert "0 bad nodes found" in ask(fabric, "ibqueryerrors")
@@ -130,7 +136,8 @@ def test_wrong_mkey_is_refused_counted_and_reported(new_fabric, tmp_path):
     port = dotted(ask(fabric, f"smpquery -y 0x1234 -K portinfo {lid}"))
     assert (port["Mkey"], port["ProtectBits"]) == ("0x0000000000001234", "2")
     assert int(port["MkeyViolations"]) == fabric.trace().count("bad_mkey") > 0
-    wait_until(lambda: re.search(rf"num:256 .* from LID:{lid} ", fabric.log("opensm.log")), "trap 256")
+    wait_until(lambda: re.search(rf"num:256 .* from LID:{lid} ", fabric.log("opensm.log")),
+               "trap 256")
 
 
 def test_two_limited_members_cannot_talk(new_fabric, tmp_path):

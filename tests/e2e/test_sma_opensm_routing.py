@@ -28,7 +28,8 @@ def bring_up(new_fabric, folder, topology, arguments, settings=""):
 def assert_every_lid_answers(fabric):
     """ibqueryerrors asks each node's PMA by its LID."""
     summary = fabric.exec("ibqueryerrors", status=None)
-    assert f"{len(fabric.show('nodes'))} nodes checked, 0 bad" in summary.stdout and not summary.stderr
+    assert f"{len(fabric.show('nodes'))} nodes checked, 0 bad" in summary.stdout
+    assert not summary.stderr
 
 
 @pytest.mark.parametrize("engine, lmc", [("minhop", 2), ("updn", 1), ("ftree", 0), ("dfsssp", 1)])
@@ -49,9 +50,9 @@ def test_engine_on_a_fat_tree(new_fabric, tmp_path, engine, lmc):
     assert ask(fabric, "smpquery -D sl2vl 0,1 25").count(lanes) == 49
 
 
-def test_torus_2qos_writes_a_lane_for_each_turn(new_fabric, tmp_path):
-    layout = {row["node"]: row["guid"] for row in new_fabric("-t torus:5x5 --sm none").show("nodes")}
-    switches = [guid for node, guid in layout.items() if not node.startswith("host")]
+def test_torus_2qos(new_fabric, tmp_path):
+    nodes = new_fabric("-t torus:5x5 --sm none").show("nodes")
+    switches = [node["guid"] for node in nodes if node["type"] == "switch"]
     (tmp_path / "torus").write_text(f"torus 5 5 1\nxp_link {switches[0]} {switches[1]}\n"
                                     f"yp_link {switches[0]} {switches[5]}\n")
     fabric = bring_up(new_fabric, tmp_path, "torus:5x5",
@@ -83,7 +84,8 @@ def test_widths_and_speeds_survive_opensm(new_fabric, name):
 
 
 def test_saquery_gives_every_node_record(new_fabric, tmp_path):
-    (tmp_path / "tree").write_text(run(sys.executable, Path(__file__).with_name("fattree.py"), 96).stdout)
+    generator = Path(__file__).with_name("fattree.py")
+    (tmp_path / "tree").write_text(run(sys.executable, generator, 96).stdout)
     fabric = new_fabric("-t", tmp_path / "tree", "--sm", "opensm")
     records = ask(fabric, "saquery", host="host00095")
     assert len(set(re.findall(r"NodeDescription\.+(.*)", records))) == 102

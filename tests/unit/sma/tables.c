@@ -182,6 +182,30 @@ TEST(sl_to_vl_is_kept_for_each_pair_of_ports)
 	console_free(c);
 }
 
+TEST(received_vl_map_can_change_on_an_active_port)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), OPA);
+
+	ck_assert_int_eq(ask(c, SET, SW0, 0x83, ONE | ALL), OK);
+	ck_assert_uint_eq(c->data[7], 0);
+	console_free(c);
+}
+
+TEST(sl_to_vl_reopens_a_lane_that_has_no_mtu)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), OPA);
+
+	read_port(c, HERE, 1);
+	poke(c->data, 128, 4, 0x70000000);
+	write_port(c, HERE, 1);
+	c->dialect = IB;
+	poke(c->data, 0, 8, 0x5000000000000000);
+	ck_assert_int_eq(ask(c, SET, HERE, 0x17, 0), OK);
+	ck_assert_int_eq(ping(c, "host1"), OK);
+	ck_assert_uint_eq(c->port->counters->vl[5].xmit_packets, 1);
+	console_free(c);
+}
+
 TEST(buffer_control_keeps_only_lanes_that_exist)
 {
 	struct console *c = console_new(rig_new(NULL, 1), OPA);
