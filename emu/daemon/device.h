@@ -38,6 +38,7 @@ struct device_type {
 	const char *name; /* as in the shim's half */
 	bool per_adapter; /* the name must be the unit number of one of the host's adapters */
 	uint64_t linger_ns; /* how long to go on calling `serve` after it last found work */
+	bool lingers_if_useful; /* and to do so ever more seldom for a file where it finds none */
 
 	int (*open)(struct device_file *file);
 	/* Every descriptor is closed, or the daemon stops. Unanswered calls are dropped after. */

@@ -19,6 +19,8 @@ struct open_file {
 	bool active; /* being served */
 	uint32_t unposted; /* pending items that the page does not count yet */
 	uint64_t last_work;
+	bool lingering;
+	unsigned int lingers_in_vain, lingers_to_skip;
 	TAILQ_ENTRY(open_file) active_link;
 	struct timer tick;
 	uint64_t tick_period;

@@ -10,6 +10,7 @@
 /* Enough to empty any queue, yet a client that never stops posting cannot hold us. */
 #define DRAIN_ROUNDS 256
 #define WORK_PER_FILE 256
+#define VAIN_LINGERS_MAX 12
 #define SIGNAL_ATTEMPTS 1000
 
 /* Puts the byte in the socket if items are pending and it is not there yet. */
@@ -112,14 +113,32 @@ static bool retire(struct open_file *file)
 	return !file->active;
 }
 
+static bool should_linger(struct open_file *file)
+{
+	const struct device_type *type = file->public.type;
+
+	if (!file->lingering && file->lingers_to_skip) {
+		file->lingers_to_skip--;
+		return false;
+	}
+	if (file->public.daemon->model->now - file->last_work < type->linger_ns)
+		return true;
+	if (file->lingering && type->lingers_if_useful) {
+		file->lingers_in_vain = MIN(file->lingers_in_vain + 2, VAIN_LINGERS_MAX);
+		file->lingers_to_skip = BIT(file->lingers_in_vain / 2) - 2;
+	}
+	return false;
+}
+
 static enum sources_state visit(struct open_file *file, bool may_linger)
 {
-	uint64_t idle = file->public.daemon->model->now - file->last_work;
-	bool worked = serve(file);
-
-	if (worked)
+	if (serve(file)) {
+		file->lingers_in_vain -= file->lingering && file->lingers_in_vain;
+		file->lingering = false;
 		return SOURCES_BUSY;
-	if (may_linger && idle < file->public.type->linger_ns)
+	}
+	file->lingering = may_linger && should_linger(file);
+	if (file->lingering)
 		return SOURCES_LINGERING;
 	return retire(file) ? SOURCES_QUIET : SOURCES_BUSY;
 }

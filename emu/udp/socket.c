@@ -6,6 +6,7 @@
 
 #define BUFFER_WANTED (4 << 20) /* the kernel caps it at net.core.rmem_max and wmem_max */
 #define KERNEL_OVERHEAD 3 /* it charges a small datagram up to this many times its size */
+#define BATCH_BYTES (100 << 10) /* stays in the cache until it is delivered */
 #define WINDOW_MIN (16 << 10)
 #define ETHERNET_MTU 1500
 #define UDP_HEADER_SIZE 8
@@ -120,12 +121,16 @@ bool udp_socket_receive(struct udp_socket *socket, struct cables *cables)
 {
 	struct message_batch *in = &socket->in;
 	unsigned int count = receive_batch(socket);
+	size_t bytes = 0;
 
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; i < count; i++) {
 		cables_receive(cables, placement_find_address(socket->placement, &in->addresses[i]),
 			       socket->buffers[i], in->messages[i].msg_len);
+		bytes += in->messages[i].msg_len;
+	}
 	/* Asking for more than is there costs time, when a single packet is awaited. */
-	in->count = count == in->count ? MIN(2 * count, RECEIVE_BATCH) : MAX(count, 1);
+	in->count = count == in->count && bytes < BATCH_BYTES ? MIN(2 * count, RECEIVE_BATCH) :
+								MAX(count, 1);
 	return count;
 }
 

@@ -16,6 +16,7 @@
 #define STALL_BACKLOG (STREAM_OUT_SIZE / 4)
 #define PACKET_BACKLOG (STREAM_OUT_SIZE / 4 * 3)
 
+#define BURST DATAGRAM_MAX
 #define RECORDS_PER_TURN 32
 #define PAUSE_NS (50 * NS_PER_US)
 /* Two parts that forward to each other could wait for each other's credit for ever. */
@@ -102,6 +103,7 @@ static void send_piece(struct trunk *trunk, enum frame_kind kind, struct span pi
 
 	trunk->reported = stream_report(&trunk->stream);
 	trunk->owes_report = false;
+	timer_stop(model_of(trunk), &trunk->late_report);
 	data_frame_set_offset(header, piece.start);
 	data_frame_set_received(header, trunk->reported.received);
 	data_frame_set_gap_end(header, trunk->reported.gap_end);
@@ -155,16 +157,12 @@ static void await_acknowledgement(struct trunk *trunk)
 			    FIRST_PROBE_NS << MIN(trunk->probes, PROBE_DOUBLINGS));
 }
 
-static void transmit(struct work *work)
+/* Goes on until less than `least` is left. */
+static void send_pieces(struct trunk *trunk, size_t least)
 {
-	struct trunk *trunk = container_of(work, struct trunk, transmit);
 	struct stream *stream = &trunk->stream;
 
-	if (trunk->broken) {
-		end_session(trunk, "it fell too far behind");
-		return;
-	}
-	for (;;) {
+	while (stream->written - stream->sent >= least) {
 		uint64_t fresh = stream->sent;
 		struct span piece =
 			stream_next_piece(stream, trunk->datagram_size - data_frame_size);
@@ -175,7 +173,17 @@ static void transmit(struct work *work)
 		send_piece(trunk, FRAME_DATA, piece);
 	}
 	flush(trunk);
-	timer_stop(model_of(trunk), &trunk->late_report);
+}
+
+static void transmit(struct work *work)
+{
+	struct trunk *trunk = container_of(work, struct trunk, transmit);
+
+	if (trunk->broken) {
+		end_session(trunk, "it fell too far behind");
+		return;
+	}
+	send_pieces(trunk, 0);
 	await_acknowledgement(trunk);
 }
 
@@ -245,6 +253,10 @@ void trunk_commit(struct trunk *trunk, uint8_t *record, size_t length)
 {
 	record_set_length(record, length);
 	stream_commit(&trunk->stream, length);
+	/* The peer can work on the start of a long burst while we make the rest. */
+	if (trunk->stream.credit - trunk->stream.sent >= BURST &&
+	    trunk->stream.written - trunk->stream.sent >= BURST)
+		send_pieces(trunk, trunk->datagram_size);
 	update_stall(trunk);
 }
 

@@ -47,6 +47,7 @@ struct umad_shared {
 	/* The daemon's. */
 	_Atomic uint32_t header_size; /* grows when P_Key indices are enabled */
 	_Atomic uint32_t routine_agents; /* a bit for each that cannot refuse a routine request */
+	_Atomic bool will_look; /* for reads soon, even if nobody rings */
 	uint8_t port;
 	_Alignas(64) _Atomic uint32_t writes_served;
 	int32_t verdict; /* on the last write that wanted one */

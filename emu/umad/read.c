@@ -11,7 +11,10 @@
 #define HELD_MAX_COUNT 200000
 #define HELD_MAX_BYTES (2 * (size_t)MAD_MESSAGE_MAX)
 
-DROP_REASON(umad_queue_full, COUNT, "a program has left too many MADs unread");
+/* A read only fires an event and frees a slot, which may wait so long. */
+#define LOOK_NS NS_PER_MS
+
+DROP_REASON(umad_queue_full, COUNT, "A program has left too many MADs unread.");
 
 struct umad_message {
 	struct ib_user_mad_hdr header;
@@ -98,6 +101,10 @@ static void deliver(struct mad_agent *agent, struct ib_user_mad_hdr *header,
 		port_drop(umad->port, &drop_umad_queue_full, message->address.lid, umad->port->lid);
 		return;
 	}
+	if (!timer_running(&umad->look)) {
+		timer_start(umad->port->node->model, &umad->look, LOOK_NS);
+		umad->shared->will_look = true;
+	}
 	device_add_pending(umad->file);
 }
 
@@ -182,8 +189,24 @@ int umad_read_long(struct umad *umad, struct device_call *call)
 	return write(fd, message->mad, message->length) == (ssize_t)message->length ? 0 : -ENOMEM;
 }
 
-void umad_drop_messages(struct umad *umad)
+static void look_for_reads(struct timer *timer)
 {
+	struct umad *umad = container_of(timer, struct umad, look);
+
+	umad->shared->will_look = false;
+	device_wake(umad->file);
+}
+
+void umad_start_reads(struct umad *umad)
+{
+	STAILQ_INIT(&umad->backlog);
+	STAILQ_INIT(&umad->long_messages);
+	umad->look.fire = look_for_reads;
+}
+
+void umad_stop_reads(struct umad *umad)
+{
+	timer_stop(umad->port->node->model, &umad->look);
 	STAILQ_CONCAT(&umad->backlog, &umad->long_messages);
 	while (!STAILQ_EMPTY(&umad->backlog))
 		free_first(umad, &umad->backlog);

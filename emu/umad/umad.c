@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-/* A tool's next request usually follows its last answer within this time. */
-#define LINGER_NS (50 * NS_PER_US)
+/* Waiting any longer for the next request would cost more than sleeping and being woken. */
+#define LINGER_NS (10 * NS_PER_US)
 
 struct port *umad_port(const struct device_file *file)
 {
@@ -52,8 +52,7 @@ static int open_umad(struct device_file *file)
 		.shared = memory.base,
 		.header_size = sizeof(struct ib_user_mad_hdr_old),
 	};
-	STAILQ_INIT(&umad->backlog);
-	STAILQ_INIT(&umad->long_messages);
+	umad_start_reads(umad);
 	find_program(umad);
 	umad->shared->header_size = umad->header_size;
 	umad->shared->port = port->number;
@@ -65,7 +64,7 @@ static void release_umad(struct device_file *file)
 	struct umad *umad = file->state;
 
 	umad_unregister_all(umad);
-	umad_drop_messages(umad);
+	umad_stop_reads(umad);
 	shared_memory_destroy(&umad->memory);
 	free(umad);
 }
@@ -111,6 +110,7 @@ static bool serve_umad(struct device_file *file)
 DEVICE_TYPE(umad) = {
 	.name = "umad",
 	.linger_ns = LINGER_NS,
+	.lingers_if_useful = true,
 	.open = open_umad,
 	.release = release_umad,
 	.call = call_umad,

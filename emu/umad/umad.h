@@ -35,6 +35,7 @@ struct umad {
 	struct umad_messages long_messages; /* whose start is in a slot */
 	uint32_t held_count; /* in those two lists */
 	size_t held_bytes;
+	struct timer look; /* for reads, which meanwhile need not wake us */
 };
 
 /* The host's ports are numbered across its adapters. NULL if the file names none. */
@@ -56,7 +57,8 @@ void umad_send_failed(struct mad_agent *agent, const struct mad_message *message
 /* Notes what the client has read, and returns whether there was anything. */
 bool umad_serve_reads(struct umad *umad);
 int umad_read_long(struct umad *umad, struct device_call *call);
-void umad_drop_messages(struct umad *umad);
+void umad_start_reads(struct umad *umad);
+void umad_stop_reads(struct umad *umad);
 
 /* A timeout returns the header as it was written; these parts of it ride in the context. */
 static inline void *umad_context(const struct ib_user_mad_hdr *header)

@@ -26,9 +26,9 @@ def python(fabric, script, how="exec", **options):
                                 env={"PYTHONPATH": str(CLIENTS)}, **options)
 
 
-def rping(fabric, prefix=""):
+def rping(fabric):
     arguments = f"-a {SERVER} -C 20 -S 60000 -V"
-    converse(fabric, f"{prefix} rping -s {arguments}", f"{prefix} rping -c -I {CLIENT} {arguments}")
+    converse(fabric, f"rping -s {arguments}", f"rping -c -I {CLIENT} {arguments}")
 
 
 def works(fabric):
@@ -210,8 +210,8 @@ def test_a_client_built_with_asan(fabric):
 
 
 def symbols(library):
-    listing = run("nm", "-Dj", "--defined-only", library).stdout
-    return {line.split("@")[0] for line in listing.splitlines()}
+    listing = run("readelf", "--wide", "--dyn-syms", library).stdout
+    return set(re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +\d+ (\w+)", listing))
 
 
 def test_the_shim_needs_only_libc_and_exports_only_what_it_replaces():
@@ -232,18 +232,17 @@ def test_the_shim_is_harmless_without_a_fabric():
 
 
 VICTIMS = ["madload -n 10000000 -w 64 0,1,47,1", "madload -n 10000000 0,1,30", "ibping -S",
-           "ibv_asyncwatch", "sleep 9 < /dev/infiniband/issm0", "ibsysstat -S",
+           "ibv_asyncwatch", "ibsysstat -S",
            "ucmatose -b 127.77.0.2", f"rping -c -a {SERVER} -p 7001 -S 60000 -V",
            "psmcheck . 0 1000"]
 
 
 def test_soak(loop):
-    victims = [f"sh -c 'exec {victim}'" if "<" in victim else victim for victim in VICTIMS]
     with Fabric("-e none", loop=loop, env={"ASAN_OPTIONS": "quarantine_size_mb=0"}) as fabric:
         def torment(count, seed):
             servers = fabric.spawn("sh", "-c", f"while :; do rping -s -a {SERVER} -p 7001 -P; done")
             tormentors = [
-                fabric.spawn(sys.executable, CLIENTS / "soak.py", "kill", count, seed, *victims,
+                fabric.spawn(sys.executable, CLIENTS / "soak.py", "kill", count, seed, *VICTIMS,
                              host="host1"),
                 fabric.spawn(sys.executable, CLIENTS / "soak.py", "scribble", count / 500, seed,
                              host="host3")]

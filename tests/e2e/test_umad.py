@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from os.path import dirname
 
 import pytest
 
@@ -51,6 +52,15 @@ def test_events_follow_reads_and_writes(fabric):
         ("ib_umad_write", 0, "0x1"), ("ib_umad_read_recv", 0, "0x81"),
         ("ib_umad_write", 0, "0x1"), ("ib_umad_read_send", 110, "0x1")]
     assert events[1][2] == "320"
+
+
+def test_a_client_that_never_reads_loses_what_exceeds_the_limit(new_fabric):
+    fabric = new_fabric("-e none -e softhfi")
+    script = ("from umadcheck import *; fd = open_agent()\n"
+              "for tid in range(1, 200000 + 128 + 4): ask(fd, tid)")
+    fabric.exec(sys.executable, "-c", script, env={"PYTHONPATH": dirname(umadcheck.__file__)})
+    wait_until(lambda: not user_agents(fabric))
+    assert fabric.trace().count("reason=umad_queue_full") == 3
 
 
 def test_ports_are_numbered_across_adapters(new_fabric):

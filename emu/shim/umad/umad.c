@@ -187,8 +187,9 @@ static ssize_t read_slot(struct shim_file *file, int fd, size_t header_size, voi
 	if (result < 0)
 		return result;
 	shim_take_pending(file, fd);
-	atomic_store_explicit(&shared->reads, position + 1, memory_order_release);
-	shim_ring(file);
+	shared->reads = position + 1;
+	if (!shared->will_look || !(shared->reads % (UMAD_SLOTS / 2)))
+		shim_ring(file);
 	return result;
 }
 

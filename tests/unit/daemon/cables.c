@@ -170,6 +170,21 @@ TEST(a_wrong_icrc_crosses_the_cable)
 	parts_free(parts);
 }
 
+TEST(bytes_that_are_no_packet_are_counted)
+{
+	struct parts *parts = start(TWO_PARTS, 2, 1);
+	uint8_t *record =
+		trunk_reserve(trunk_in(parts, 0), RECORD_PACKET, port_in(parts, 0, "sw0", 47));
+
+	trunk_commit(trunk_in(parts, 0), record, packet_record_size + 8);
+	parts_advance(parts, SOON);
+	ck_assert_uint_eq(
+		rig_trace_count(parts->part[1].rig, "node=sw1 port=47 reason=cable_garbled"), 1);
+	ck_assert_uint_eq(port_counter(port_in(parts, 1, "sw1", 47), COUNTER_rcv_errors), 1);
+	expect_cable(parts, 47, PORT_ACTIVE);
+	parts_free(parts);
+}
+
 TEST(a_sender_that_ignores_congestion_fills_a_bounded_queue)
 {
 	struct parts *parts = start(TWO_PARTS, 2, 1);
