@@ -75,6 +75,7 @@ void address_route(const struct address *address, const struct node *node, uint1
 	uint32_t slid = port->lid | (given->src_path_bits & (BIT(port->lmc) - 1));
 
 	route->port = port;
+	route->holds_middle = false;
 	route->link = (struct packet_route){
 		.dlid = address->dlid,
 		.slid = port->lid ? slid : LID_PERMISSIVE,

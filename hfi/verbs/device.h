@@ -8,7 +8,7 @@
 #include "mad/core/drop.h"
 
 /* Payload moves between clients and the fabric this much at a time, and never per packet. */
-#define BURST_BYTES (64 * 1024)
+#define BURST_BYTES (128 * 1024)
 
 /* A list of pieces of a client's registered memory. */
 struct buffer {
@@ -139,10 +139,13 @@ uint32_t address_mtu(const struct address *address, const struct node *node);
 bool address_matches(const struct address *address, const struct port *port,
 		     const struct packet *packet);
 
+/* The way for one burst of packets, and the last that took it. */
 struct route {
 	struct port *port;
 	struct packet_route link;
 	struct global_route global;
+	struct packet packet;
+	bool holds_middle;
 };
 
 void address_route(const struct address *address, const struct node *node, uint16_t pkey_index,

@@ -7,7 +7,7 @@
 #include "hfi/tidrdma/tidrdma.h"
 
 #define BURST_PACKETS (BURST_BYTES / ADAPTER_PAGE)
-#define BATCH_SIZE (BURST_BYTES + MTU_MAX)
+#define BATCH_SIZE (BURST_BYTES + MTU_MAX + ADAPTER_PAGE)
 #define CONGESTION_PAUSE (50 * NS_PER_US)
 
 static void enqueue(struct qp *qp)
@@ -100,7 +100,13 @@ static uint8_t *take_room(struct verbs *verbs, size_t length)
 bool engine_gather(struct qp *qp, const struct buffer *buffer, uint32_t offset, uint32_t length,
 		   struct payload *payload)
 {
-	uint8_t *room = take_room(qp->verbs, length);
+	bool large = length >= 4 * ADAPTER_PAGE;
+	uint8_t *room = take_room(qp->verbs, length + (large ? ADAPTER_PAGE : 0));
+
+	/* Some CPUs copy at a third of their speed between nearly equal offsets in a page. */
+	if (large)
+		room += (buffer->sges->addr + offset + ADAPTER_PAGE / 2 - (uintptr_t)room) %
+			ADAPTER_PAGE;
 
 	*payload = (struct payload){ room, length, qp->verbs->batch };
 	return buffer_read(qp->object.context, buffer, offset, room, length);
@@ -157,19 +163,37 @@ static void loop_multicast(struct qp *qp, const struct route *route, const struc
 				rhf_make_type(packet->bypass ? RHF_BYPASS : RHF_IB));
 }
 
-void qp_send(struct qp *qp, const struct route *route, const struct transport *transport,
+/* As with the adapter's header generator, one middle packet's headers serve for the next. */
+static void build_packet(struct route *route, const struct transport *transport,
+			 const struct payload *payload)
+{
+	struct packet *packet = &route->packet;
+	bool middle = !(transport->traits & OP_ONLY);
+
+	if (middle && route->holds_middle) {
+		uint8_t *bth = packet->header + packet->header_length - bth_size;
+
+		bth_set_ack_request(bth, transport->ack_request);
+		bth_set_psn(bth, transport->psn);
+		packet->payload = payload->bytes;
+		return;
+	}
+	transport_encode(transport, packet, &route->link);
+	packet_finish(packet, payload->bytes, payload->length, payload->batch);
+	route->holds_middle = middle;
+}
+
+void qp_send(struct qp *qp, struct route *route, const struct transport *transport,
 	     const struct payload *payload)
 {
 	static const struct payload none;
-	struct packet packet;
 
 	payload = payload ?: &none;
-	transport_encode(transport, &packet, &route->link);
-	packet_finish(&packet, payload->bytes, payload->length, payload->batch);
-	engine_send(qp, route->port, &packet,
+	build_packet(route, transport, payload);
+	engine_send(qp, route->port, &route->packet,
 		    choose_method(qp, transport->traits, payload->length));
 	if (lid_is_multicast(route->link.dlid))
-		loop_multicast(qp, route, &packet);
+		loop_multicast(qp, route, &route->packet);
 }
 
 struct transport qp_begin(const struct qp *qp, struct route *route)

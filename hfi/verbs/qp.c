@@ -15,11 +15,17 @@ const struct qp_state_rules qp_states[] = {
 	[IBV_QPS_ERR] = { "ERR", MAY_POST },
 };
 
+/* QPNs are even and given out in turn, so half of one is a perfect hash. */
+static unsigned int hash_of(uint32_t qpn)
+{
+	return qpn / 2;
+}
+
 struct qp *qp_find(const struct verbs *verbs, uint32_t qpn)
 {
 	struct qp *qp;
 
-	HASH_FIND(hh, verbs->qps, &qpn, sizeof(qpn), qp);
+	HASH_FIND_BYHASHVALUE(hh, verbs->qps, &qpn, sizeof(qpn), hash_of(qpn), qp);
 	return qp;
 }
 
@@ -146,7 +152,7 @@ int qp_create(struct context *context, const struct ib_uverbs_create_qp *request
 	qp->signal_all = request->sq_sig_all;
 	qp->receive.sges = qp->receive_sges;
 	qp->qpn = take_qpn(qp->verbs);
-	HASH_ADD(hh, qp->verbs->qps, qpn, sizeof(qp->qpn), qp);
+	HASH_ADD_BYHASHVALUE(hh, qp->verbs->qps, qpn, sizeof(qp->qpn), hash_of(qp->qpn), qp);
 	count_uses(qp, 1);
 	if (!allocate_queues(qp, request)) {
 		object_destroy(&qp->object);

@@ -256,7 +256,7 @@ enum send_method {
 void engine_send(struct qp *qp, struct port *port, const struct packet *packet,
 		 enum send_method method);
 /* Builds and sends a packet. `payload` may be NULL. */
-void qp_send(struct qp *qp, const struct route *route, const struct transport *transport,
+void qp_send(struct qp *qp, struct route *route, const struct transport *transport,
 	     const struct payload *payload);
 /* Gives the route of a connected QP, and the fields that all its packets share. */
 struct transport qp_begin(const struct qp *qp, struct route *route);
