@@ -69,6 +69,7 @@ if get_option('tests')
   test_libraries = libraries + tool_libraries + [tirpc, dependency('check')]
   unit_tests = executable('unit-tests', unit_sources + fuzz_sources,
     c_args: '-DFUZZ_CORPUS="@0@"'.format(meson.current_source_dir() / 'tests/fuzz/corpus'),
+    link_args: '-Wl,--wrap=port_drop_keyed',
     link_whole: [common, model, daemon], include_directories: root, dependencies: test_libraries)
   test('unit', unit_tests, timeout: 600)
   if get_option('fuzz')

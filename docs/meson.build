@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 install_subdir('.', install_dir: get_option('datadir') / 'doc/softhfi', strip_directory: true,
-  exclude_directories: 'man', exclude_files: ['list-events', 'meson.build', 'picture'])
+  exclude_directories: 'man', exclude_files: ['list-events', 'meson.build', 'picture.py'])
 
 install_man('man/softhfid.1', 'man/softhfi-rpcping.1')
 # The command describes itself, which takes running it.

@@ -95,7 +95,7 @@ static void become_manager(char **words, pid_t daemon, int log, int alive)
 
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != daemon)
 		return;
-	setsid();
+	setpgid(0, 0);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(SIGPIPE, SIG_DFL);

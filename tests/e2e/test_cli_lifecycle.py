@@ -240,6 +240,18 @@ def test_a_program_that_ignores_the_signal_is_killed():
     softhfi("run", "sh", "-c", script, status=128 + signal.SIGKILL)
 
 
+def test_a_fabric_outlasts_its_terminal(tmp_path):
+    keyboard, terminal = pty.openpty()
+    with start("setsid", "--ctty", "--wait", "sh", "-c", "softhfi up; exec sleep 300",
+               stdin=terminal, **in_dir(tmp_path)) as shell:
+        shell.wait_for("4 hosts")
+        os.close(keyboard)
+        shell.wait(None)
+    os.close(terminal)
+    assert "host2" in softhfi("exec", *QUERY, **in_dir(tmp_path)).stdout
+    softhfi("down", **in_dir(tmp_path))
+
+
 def test_control_c_at_a_terminal(tmp_path):
     keyboard, terminal = pty.openpty()
     with start("env", "--default-signal", "setsid", "--ctty", "--wait", "softhfi", "run", "sh",

@@ -12,3 +12,5 @@ subdir('psm')
 subdir('verbs')
 subdir('cm')
 unit_sources += files('corpus.c', 'main.c')
+# Last, since it looks at what the others did.
+unit_sources += files('drops.c')

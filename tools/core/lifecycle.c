@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -105,6 +106,21 @@ static int descriptor_named(const char *path)
 		       -1;
 }
 
+/*
+ * setsid() would do, but Linux schedules each session as a group of its own, and sched_yield() hands
+ * the processor over much sooner within one.
+ */
+static void leave_terminal(void)
+{
+	int terminal = open("/dev/tty", O_RDWR | O_NOCTTY | O_CLOEXEC);
+
+	setpgid(0, 0);
+	if (terminal >= 0) {
+		ioctl(terminal, TIOCNOTTY);
+		close(terminal);
+	}
+}
+
 /* The daemon must not hold our caller's pipes open. It lets go of the standard ones when ready. */
 static void detach(const struct call *call, int ready_fd)
 {
@@ -125,7 +141,7 @@ static void detach(const struct call *call, int ready_fd)
 		if (fd != ready_fd && (fd >= FD_SETSIZE || !FD_ISSET(fd, &kept)))
 			close(fd);
 	closefrom(last + 1);
-	setsid();
+	leave_terminal();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
