@@ -10,8 +10,8 @@
 
 #define MAX_REASONS 256
 
-/* These need a daemon, so the end-to-end tests of cables and of umad look for them. */
-static const char *const end_to_end[] = { "cable_garbled", "umad_queue_full" };
+/* These need a daemon, so test_umad.py looks for them. */
+static const char *const end_to_end[] = { "umad_queue_full" };
 
 static bool *produced; /* shared with the processes that Check forks */
 

@@ -14,6 +14,8 @@
 #define PLAIN_LINES 36
 #define PLAIN_COLUMNS 100
 #define FIXED_COLUMNS 50 /* beside the two names */
+#define MIN_NAME_WIDTH 13
+#define MAX_NAME_WIDTH 32
 #define PANES 3
 #define FRAME_LINES (1 + 2 * PANES) /* the title, and each pane's gap and heading */
 
@@ -48,18 +50,33 @@ static void put_line(struct screen *screen, enum style style, const char *format
 	free(raw);
 }
 
-/* Long names keep their end, where the port number is. */
-static const char *fit(const struct screen *screen, const char *name)
+struct cell {
+	char text[MAX_NAME_WIDTH + 1];
+};
+
+/* A long name keeps its end, where the port number is. */
+static struct cell fit(const struct screen *screen, const char *name)
 {
-	name += MAX((int)strlen(name) - screen->name_width, 0);
+	int excess = (int)strlen(name) - screen->name_width;
+	struct cell cell;
+
+	name += excess > 0 ? excess + 1 : 0;
 	while ((*name & 0xc0) == 0x80)
 		name++;
-	return name;
+	snprintf(cell.text, sizeof(cell.text), "%s%.*s", excess > 0 ? "<" : "",
+		 MAX_NAME_WIDTH - (excess > 0), name);
+	return cell;
+}
+
+/* The permissive LID is shown in its short form. */
+static unsigned int shown_lid(uint32_t lid)
+{
+	return lid == UINT32_MAX ? UINT16_MAX : lid;
 }
 
 #define NAMES "%-*s %-*s "
 #define NAMES_OF(screen, a, b) \
-	(screen)->name_width, fit(screen, a), (screen)->name_width, fit(screen, b)
+	(screen)->name_width, fit(screen, a).text, (screen)->name_width, fit(screen, b).text
 
 static void put_busiest(struct screen *screen, const struct port_sample **ports, int rows)
 {
@@ -93,8 +110,9 @@ static void put_drops(struct screen *screen, const struct sample *sample, int ro
 	for (const struct drop_sample *drop = sample->drops;
 	     rows-- > 0 && drop < sample->drops + sample->drop_count; drop++)
 		put_line(screen, PLAIN, "%-*s %-24s %7s %6.0fs  0x%x > 0x%x", screen->name_width,
-			 fit(screen, drop->where), drop->reason, scaled(drop->count).text,
-			 (double)(now - MIN(drop->time, now)) / NS_PER_S, drop->slid, drop->dlid);
+			 fit(screen, drop->where).text, drop->reason, scaled(drop->count).text,
+			 (double)(now - MIN(drop->time, now)) / NS_PER_S, shown_lid(drop->slid),
+			 shown_lid(drop->dlid));
 }
 
 static int length_of(const struct port_sample **ports)
@@ -117,7 +135,8 @@ static void put_sample(struct screen *screen, const struct sample *sample)
 	struct json_object *status = sample->status;
 
 	screen->line = 0;
-	screen->name_width = MIN(MAX((screen->columns - FIXED_COLUMNS) / 2, 13), 32);
+	screen->name_width =
+		MIN(MAX((screen->columns - FIXED_COLUMNS) / 2, MIN_NAME_WIDTH), MAX_NAME_WIDTH);
 	put_line(screen, PLAIN, "softhfi: %s hosts, %s switches, %s of %s links Active, sm %s%s",
 		 member_text(status, "hosts"), member_text(status, "switches"),
 		 member_text(status, "active_links"), member_text(status, "links"),
