@@ -16,7 +16,6 @@ TRACE_EVENT(hfi1_tid, hfi1_opfn_state_conn_error, opfn_state);
 TRACE_EVENT(hfi1_tid, hfi1_opfn_state_conn_reply, opfn_state);
 TRACE_EVENT(hfi1_tid, hfi1_opfn_state_conn_request, opfn_state);
 TRACE_EVENT(hfi1_tid, hfi1_opfn_state_conn_response, opfn_state);
-TRACE_EVENT(hfi1_tid, hfi1_opfn_state_sched_conn_request, opfn_state);
 
 #define OPFN_DATA_FIELDS(F) \
 	F(STRING, dev)      \
@@ -57,9 +56,6 @@ TRACE_CLASS(tid_message, TID_MESSAGE_FIELDS, "qpn 0x%x %s 0x%llx", REC->qpn, __g
 TRACE_EVENT(hfi1_tid, hfi1_msg_alloc_tids, tid_message);
 TRACE_EVENT(hfi1_tid, hfi1_msg_handle_kdeth_eflags, tid_message);
 TRACE_EVENT(hfi1_tid, hfi1_msg_opfn_conn_error, tid_message);
-TRACE_EVENT(hfi1_tid, hfi1_msg_opfn_conn_request, tid_message);
-TRACE_EVENT(hfi1_tid, hfi1_msg_tid_restart_req, tid_message);
-TRACE_EVENT(hfi1_tid, hfi1_msg_tid_retry_timeout, tid_message);
 TRACE_EVENT(hfi1_tid, hfi1_msg_tid_timeout, tid_message);
 
 #define TID_ENTRY_FIELDS(F) \
@@ -150,7 +146,6 @@ TRACE_CLASS(tid_request, TID_REQUEST_FIELDS,
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_build_read_req, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_build_write_resp, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_handle_kdeth_eflags, tid_request);
-TRACE_EVENT(hfi1_tid, hfi1_tid_req_make_rc_ack_write, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_make_req_read, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_make_req_write, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_make_tid_ack, tid_request);
@@ -167,7 +162,6 @@ TRACE_EVENT(hfi1_tid, hfi1_tid_req_read_kdeth_eflags, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_restart_req, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_setup_tid_wqe, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_tid_retry_timeout, tid_request);
-TRACE_EVENT(hfi1_tid, hfi1_tid_req_update_num_rd_atomic, tid_request);
 TRACE_EVENT(hfi1_tid, hfi1_tid_req_write_alloc_res, tid_request);
 
 #define TID_ACK_FIELDS(F)    \
