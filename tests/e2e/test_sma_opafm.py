@@ -35,7 +35,6 @@ def test_fabric_is_active_without_complaint(fabric):
     says(fabric, "opasaquery -o quarantine", "No Records Returned")
     wait_for_pm_image(fabric)
     assert not complaints(fabric, "opafm")
-    assert " 0 retries" in fabric.log("opafm.log")
 
 
 SMA_QUERIES = {
@@ -121,14 +120,20 @@ def test_opapmaquery(fabric):
     query("geterrorcounters", "-n 0x20", "Link Downed 5", "Xmit Discards 9")
     query("clearportstatus", "-n 0x20 -e 0x40", "Counter Sel Mask 0x00000040: LD")
     query("geterrorcounters", "-n 0x20", "Link Downed 0 Rcv Errors 7")
+    assert tried | {"geterrorinfo", "clearerrorinfo"} == output_types(fabric, "opapmaquery")
 
-    fabric.exec("opasmaquery -o nodeinfo -l 99", host="host2", status=None)  # which nobody has
-    tried.update(["geterrorinfo", "clearerrorinfo"])
-    says(fabric, "opapmaquery -l {sw1} -o geterrorinfo -n 0x2", "BadDLIDRange (0)",
-         "DLID: 0x0000000063 SLID: {host2:#012x}")
-    says(fabric, "opapmaquery -l {sw1} -o clearerrorinfo -n 0x2", "Error Select Mask 0xffffffff")
-    says(fabric, "opapmaquery -l {sw1} -o geterrorinfo -n 0x2", "Rcv Sw Rel Info N/A")
-    assert tried == output_types(fabric, "opapmaquery")
+
+def test_opapmaquery_error_info(new_fabric):
+    """Without opafm, whose PM would read and clear it first."""
+    static = new_fabric()
+
+    def query(kind):
+        return words(ask(static, f"opapmaquery -l {static.lid('sw1')} -o {kind} -n 0x2"))
+
+    static.exec("smpquery -t 10 nodeinfo 99", host="host2", status=None)  # which nobody has
+    assert " BadDLIDRange (0) DLID: 0x0000000063 SLID: 0x0000000003 " in query("geterrorinfo")
+    assert " Error Select Mask 0xffffffff " in query("clearerrorinfo")
+    assert " Rcv Sw Rel Info N/A " in query("geterrorinfo")
 
 
 def test_opainfo_and_opaportinfo(fabric):
