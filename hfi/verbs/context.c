@@ -71,6 +71,7 @@ void *context_find(const struct context *context, uint32_t handle, enum object_k
 {
 	struct object *object = handle < context->handle_count ? context->objects[handle] : NULL;
 
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): object_destroy() empties the slot */
 	return object && object->kind == kind ? object : NULL;
 }
 

@@ -18,9 +18,18 @@ struct wqe *sq_at(const struct sq *sq, uint32_t count)
 	return (void *)(sq->wqes + (count & (wqe_slots(sq) - 1)) * wqe_size(sq));
 }
 
+static const struct operation *operation_of(const struct qp *qp,
+					    const struct ib_uverbs_send_wr *request)
+{
+	static const struct operation invalid;
+
+	return find_operation(request->opcode, qp->type) ?: &invalid;
+}
+
 /* The shim has checked this, so only a client that goes around it meets the error. */
 static void check_wqe(const struct qp *qp, struct wqe *wqe)
 {
+
 	const struct ah *ah =
 		qp->type == IBV_QPT_UD ?
 			context_find(qp->object.context, wqe->request.wr.ud.ah, OBJECT_AH) :
@@ -28,12 +37,11 @@ static void check_wqe(const struct qp *qp, struct wqe *wqe)
 	int64_t length = check_send(&qp->sq.rules, qp->verbs->regions, ah ? &ah->rules : NULL,
 				    &wqe->request, wqe->sges);
 
+	wqe->operation = operation_of(qp, &wqe->request);
 	if (length < 0 || (wqe->copy && length > PIO_THRESHOLD)) {
 		wqe->status = IBV_WC_LOC_QP_OP_ERR;
-		wqe->operation = find_operation(IBV_WR_SEND, qp->type);
 		return;
 	}
-	wqe->operation = find_operation(wqe->request.opcode, qp->type);
 	wqe->length = length;
 	if (ah)
 		wqe->address = ah->address;
@@ -128,8 +136,7 @@ void sq_post_own(struct qp *qp, const struct ib_uverbs_send_wr *request)
 	reserve_wqes(sq);
 	for (uint32_t count = sq->head++; count != place; count--)
 		memcpy(sq_at(sq, count), sq_at(sq, count - 1), wqe_size(sq));
-	*sq_at(sq, place) =
-		(struct wqe){ *request, find_operation(request->opcode, qp->type), .own = true };
+	*sq_at(sq, place) = (struct wqe){ *request, operation_of(qp, request), .own = true };
 	number_from(qp, place);
 	engine_schedule(qp);
 }

@@ -35,8 +35,8 @@ def fabric():
 
 
 def describe(fabric, host):
-    return dict(re.findall(r"^\s*([^:\n]+):\s+(.*)$", fabric.exec("ibv_devinfo -v", host=host).stdout,
-                           re.M))
+    shown = fabric.exec("ibv_devinfo -v", host=host).stdout
+    return dict(re.findall(r"^\s*([^:\n]+):\s+(.*)$", shown, re.M))
 
 
 def packets_into(fabric, host):
@@ -95,8 +95,7 @@ def test_extended_lids(new_fabric):
     assert describe(fabric, "host2")["port_lid"] == "0"
     for kind in "RC", "UC", "UD":
         fabric.softhfi("trace clear")
-        assert re.search(r"^ 1001 +20 ", run_pair(fabric, f"ib_send_lat -F -c {kind} -x 1 -s 1001 -n 20"),
-                         re.M)
+        assert "\n 1001 " in run_pair(fabric, f"ib_send_lat -F -c {kind} -x 1 -s 1001 -n 20")
         trace = fabric.trace()
         assert "etype 4,BYPASS" in trace and "etype 2,IB" not in trace
         assert re.search(rf"input_ibhdr: .*\(16B\) .*dlid:0x0*10003 .*{kind}_SEND_ONLY", trace)

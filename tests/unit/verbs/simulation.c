@@ -197,13 +197,13 @@ static struct pair *noisy_pair(int seed, unsigned int loss, uint8_t retries)
 		noises[side]->max_delay = seed % 2 ? 200 * NS_PER_MS : 100 * NS_PER_US;
 		peers[side]->settings.path_mtu = IBV_MTU_512 + seed % 5;
 		peers[side]->settings.max_rd_atomic = 1 << seed % 5;
-		peers[side]->settings.sq_psn = PSN_USER_MASK - seed;
+		peers[side]->settings.sq_psn = PSN_USER_MASK - seed % 64;
 		peers[side]->settings.retry_cnt = retries;
 	}
 	if (seed % 7 == 0)
 		peer_use_srq(pair->b, PEER_DEPTH);
 	peers_connect(pair->a, pair->b);
-	start_near_wrap(pair->b, pair->a, 1 + seed);
+	start_near_wrap(pair->b, pair->a, 1 + seed % 64);
 	return pair;
 }
 

@@ -49,7 +49,7 @@ int main(int argc, char **argv)
 	socklen_t size = sizeof(address);
 	size_t rounds = argc == 2 ? strtoul(argv[1], NULL, 10) : 0;
 	int listener = without_delay(socket(AF_INET, SOCK_STREAM, 0)), fd;
-	uint64_t *times;
+	uint64_t *times, median;
 
 	if (!rounds)
 		errx(2, "usage: tcpping ROUNDS");
@@ -69,7 +69,8 @@ int main(int argc, char **argv)
 	close(fd);
 	wait(NULL);
 	qsort(times, rounds, sizeof(*times), compare);
-	printf("%.2f\n", 0.5 * times[rounds / 2] / NS_PER_US);
+	median = times[rounds / 2];
+	printf("%.2f\n", 0.5 * median / NS_PER_US);
 	free(times);
 	return 0;
 }
