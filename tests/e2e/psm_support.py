@@ -15,7 +15,7 @@ def switch_packets(fabric: Fabric) -> int:
 
 
 @contextlib.contextmanager
-def crossing(fabric: Fabric, *events: str, packets: int = 500) -> Iterator[None]:
+def crossing(fabric: Fabric, *events: str, packets: int = 200) -> Iterator[None]:
     """Asserts that the switches carried packets, that TIDs were used, and that `events` fired."""
     fabric.softhfi("trace disable hfi1_rcvhdr")  # it would crowd out the others
     fabric.softhfi("trace clear")

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Plain libpsm2 programs, in good times and bad."""
+import json
 import os
 import signal
 import tempfile
@@ -170,3 +171,24 @@ def test_parallel_fabrics_do_not_collide_in_shared_memory(fabric):
         for pair, stop in pairs:
             stop.touch()
             finish(pair)
+
+
+def test_both_adapters_of_a_host_carry_traffic(new_fabric):
+    fabric = new_fabric("-t star:2,adapters=2")
+    with crossing(fabric):
+        run_pair(fabric, 5, hosts=("host0", "host1"), env={"PSM2_MULTIRAIL": "1"})
+    assert all(fabric.counters("sw0", port)["rcv_packets"] > 50 for port in range(1, 5))
+
+
+def test_a_refused_registration_is_tried_again(new_fabric):
+    fabric = new_fabric()
+    fabric.softhfi("fault add errno host2 call tid_update error ENOMEM count 3")
+    with crossing(fabric):
+        run_pair(fabric, 2)
+    assert json.loads(fabric.softhfi("fault show -j").stdout)[0]["hits"] == 3
+
+
+def test_under_opensm(new_fabric):
+    fabric = new_fabric("--sm opensm")
+    with crossing(fabric):
+        run_pair(fabric, 2)

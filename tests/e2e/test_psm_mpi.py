@@ -40,3 +40,10 @@ def test_by_rank_leaves_the_users_settings_alone(new_fabric):
     assert fabric.softhfi(*command, env=env).stdout == "self,shm,hfi 1/3\n"
     env.update(PSM2_DEVICES="self,hfi", MPI_LOCALRANKID="2")
     assert fabric.softhfi(*command, env=env).stdout == "self,hfi 2/3\n"
+
+
+def test_ranks_can_name_their_hosts(new_fabric):
+    fabric = new_fabric(network=True)
+    ranks = " : ".join(f"-np 1 softhfi exec -n {host} -- mpicheck 0" for host in ("host0", "host3"))
+    with crossing(fabric, packets=10000):
+        assert '"errors":0' in fabric.run(f"mpirun --oversubscribe --bind-to none {ranks}").stdout

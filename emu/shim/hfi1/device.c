@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "emu/shim/hfi1/hfi1.h"
 #include "emu/shim/paths/paths.h"
 
 #define MAX_CONTEXTS 256
+#define LOOK_PERIOD_MS 100
 
 /* Descriptors, plus one, that had a context when last used. Readers take no lock. */
 static _Atomic int known[MAX_CONTEXTS];
@@ -125,14 +127,19 @@ static void detach(struct shim_file *file)
 	free(state);
 }
 
-bool hfi1_is_removed(struct shim_file *file, int fd)
+void hfi1_look_for_removal(struct shim_file *file, int fd)
 {
 	struct hfi1_state *state = file->state;
-	bool removed = shim_is_orphan(fd);
+	struct timespec time;
+	long now;
 
-	if (removed && state->memory)
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+	now = time.tv_sec * 1000 + time.tv_nsec / NS_PER_MS;
+	if (now < state->look_due)
+		return;
+	state->look_due = now + LOOK_PERIOD_MS;
+	if (state->memory && shim_is_orphan(fd))
 		state->memory->device_status = 0;
-	return removed;
 }
 
 static int device_ioctl(struct shim_file *file, int fd, unsigned long request, void *argument)
@@ -148,7 +155,7 @@ static int device_ioctl(struct shim_file *file, int fd, unsigned long request, v
 		in.writable_pages = hfi1_pin(file, fd, argument);
 	result = shim_call(fd, &call);
 	if (result == -EIO)
-		hfi1_is_removed(file, fd);
+		hfi1_look_for_removal(file, fd);
 	if (result < 0)
 		return result;
 	state->watched = watched;
@@ -198,7 +205,7 @@ static short after_poll(struct shim_file *file, int fd, short revents)
 {
 	struct hfi1_state *state = file->state;
 
-	if (revents & POLLHUP && hfi1_is_removed(file, fd))
+	if (revents & POLLHUP)
 		return POLLERR;
 	if (revents)
 		shim_take_pending(file, fd);

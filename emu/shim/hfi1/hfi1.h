@@ -25,7 +25,7 @@ struct hfi1_state {
 	struct readable readable[256];
 
 	bool offered_watch;
-	_Atomic uint32_t calls; /* of hfi1_after_progress() */
+	_Atomic long look_due; /* for removal, in milliseconds */
 	_Atomic bool polls_urgent;
 	_Atomic bool poll_fails;
 	_Atomic bool watched; /* the daemon notices every unmapping by itself */
@@ -39,11 +39,13 @@ void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *a
 /* False in a forked child, too. */
 bool hfi1_has_context(const struct hfi1_state *state);
 
-/* Whether the daemon is gone. If so, the status page now shows a removed adapter. */
-bool hfi1_is_removed(struct shim_file *file, int fd);
+/* Shows a removed adapter in the status page if the daemon is gone. Cheap, as it seldom looks. */
+void hfi1_look_for_removal(struct shim_file *file, int fd);
 
-/* One step of waiting for the daemon: goes on, yields or naps, whichever has been quickest. */
-void hfi1_give_way(struct user_hints *hints);
+/* One step of this thread's wait for a context: goes on, yields or naps, whichever pays. */
+void hfi1_give_way(struct user_memory *memory);
+void hfi1_end_wait(void);
+bool hfi1_is_giving_way(void);
 
 /*
  * Tells the daemon of packets that were written, or of room for those that it holds. A caller

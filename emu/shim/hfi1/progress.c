@@ -7,15 +7,6 @@
 #include <sched.h>
 
 #include "emu/shim/hfi1/hfi1.h"
-#include "emu/spin.h"
-
-/* How long a thread that has its CPU to itself polls before it offers it again. */
-#define KEEP_NS (10 * NS_PER_US)
-/* Not every reason to wake is the daemon's: ranks on one host talk through shared memory. */
-#define NAP_NS (200 * NS_PER_US)
-
-/* A program that only spins learns this way that the daemon was killed. */
-#define CALLS_PER_CHECK 4096
 
 #define PSM2_LIBRARY "libpsm2.so.2"
 #define PSM2_INTERNAL_ERR 8
@@ -27,48 +18,6 @@ static bool has_packet(const struct user_memory *memory)
 		(const void *)memory->pio[memory->credits % USER_PIO_CREDITS];
 
 	return *head & USER_PBC_DWORDS;
-}
-
-/* What one thread has learnt of the CPU that it waits on. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
-	struct spinner spinner;
-	uint64_t quickest_yield;
-	uint64_t keep_until;
-	bool yielding;
-} waiter;
-
-static void yield(uint64_t now)
-{
-	uint64_t took;
-
-	waiter.yielding = true;
-	took = spin_once(&waiter.spinner, now) - now;
-	waiter.yielding = false;
-
-	if (!waiter.quickest_yield || took < waiter.quickest_yield)
-		waiter.quickest_yield = took;
-	/* Another thread's turn would have taken at least a second system call. */
-	waiter.keep_until = took < 2 * waiter.quickest_yield ? now + took + KEEP_NS : 0;
-}
-
-/* The flag goes up one call ahead, so that the library polls once more before we sleep. */
-static void nap(struct user_hints *hints)
-{
-	if (hints->asleep)
-		syscall(SYS_futex, &hints->asleep, FUTEX_WAIT, true,
-			&(struct timespec){ 0, NAP_NS });
-	else
-		hints->asleep = true;
-}
-
-void hfi1_give_way(struct user_hints *hints)
-{
-	uint64_t now = monotonic_ns();
-
-	if (!spin_pays(&waiter.spinner, now))
-		nap(hints);
-	else if (now >= waiter.keep_until || hints->daemon_cpu == hints->process_cpu)
-		yield(now);
 }
 
 struct progress {
@@ -87,11 +36,11 @@ static void attend(struct shim_file *file, int fd, void *argument)
 		hints->process_cpu = cpu;
 	if (has_packet(state->memory) || hints->holding)
 		shim_ring(file);
-	if (atomic_fetch_add_explicit(&state->calls, 1, memory_order_relaxed) % CALLS_PER_CHECK ==
-	    0)
-		hfi1_is_removed(file, fd);
+	hfi1_look_for_removal(file, fd);
 	if (progress->idle && !progress->gave_way)
-		hfi1_give_way(hints);
+		hfi1_give_way(state->memory);
+	else if (!progress->idle)
+		hfi1_end_wait();
 	progress->gave_way = progress->idle;
 }
 
@@ -108,7 +57,7 @@ bool hfi1_after_progress(bool idle)
 /* Within a blocking call of the library, this is all that we see. */
 SHIM_EXPORT int sched_yield(void)
 {
-	return !waiter.yielding && hfi1_after_progress(true) ? 0 : REAL(sched_yield)();
+	return !hfi1_is_giving_way() && hfi1_after_progress(true) ? 0 : REAL(sched_yield)();
 }
 
 /* The handle is kept, so that the library stays where the cached pointer leads. */

@@ -5,9 +5,6 @@
 #include "emu/shim/hfi1/hfi1.h"
 #include "emu/spin.h"
 
-#define ROUNDS_BEFORE_NAPS 10000
-#define NAP_NS NS_PER_MS
-
 /*
  * Staging spares the daemon a process_vm_readv(), which copies about this many bytes a nanosecond.
  * Between CPUs that share no cache our copy is slower still, and is then left out for a while.
@@ -68,14 +65,12 @@ static int await(struct shim_file *file, int fd, struct sdma_mailbox *mailbox, u
 {
 	struct hfi1_state *state = file->state;
 
-	for (unsigned int round = 0; mailbox->answered != call; round++) {
-		shim_ring(file);
-		if (round < ROUNDS_BEFORE_NAPS)
-			hfi1_give_way(&state->memory->hints);
-		else if (hfi1_is_removed(file, fd))
+	while (mailbox->answered != call) {
+		if (!state->memory->device_status)
 			return -EIO;
-		else
-			nanosleep(&(struct timespec){ 0, NAP_NS }, NULL);
+		shim_ring(file);
+		hfi1_give_way(state->memory);
+		hfi1_look_for_removal(file, fd);
 	}
 	return mailbox->result;
 }

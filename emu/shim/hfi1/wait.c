@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Ranks wait by spinning, on CPUs that the daemon and other ranks need. This decides who runs. */
+#include "emu/shim/hfi1/hfi1.h"
+#include "emu/spin.h"
+
+/* How long a thread that has its CPU to itself polls before it offers it again. */
+#define KEEP_NS (10 * NS_PER_US)
+/* A caller that stays away this long has other work, and is not just waiting. */
+#define ABSENCE_NS (100 * NS_PER_US)
+/* After this, a wait on a CPU that others want goes on in naps. */
+#define LONG_WAIT_NS NS_PER_MS
+
+/* The daemon ends a nap early, but a rank of the same host cannot: so it is a part of the wait. */
+#define NAP_SHARE 4
+#define NAP_MIN_NS (100 * NS_PER_US)
+#define NAP_MAX_NS (16 * NS_PER_MS)
+
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+	struct spinner spinner;
+	uint64_t quickest_yield;
+	uint64_t keep_until; /* 0 if others want the CPU */
+	uint64_t since, last_seen;
+	uint64_t tail; /* of the header queue when the wait began */
+	bool yielding;
+} waiter;
+
+static void yield(uint64_t now)
+{
+	uint64_t took;
+
+	waiter.yielding = true;
+	waiter.last_seen = spin_once(&waiter.spinner, now);
+	waiter.yielding = false;
+	took = waiter.last_seen - now;
+	if (!waiter.quickest_yield || took < waiter.quickest_yield)
+		waiter.quickest_yield = took;
+	/* Another thread's turn would have taken a second system call at least. */
+	waiter.keep_until = took < 2 * waiter.quickest_yield ? waiter.last_seen + KEEP_NS : 0;
+}
+
+/* The flag goes up one call ahead, so that the caller polls once more before we sleep. */
+static void nap(struct user_hints *hints, uint64_t waited)
+{
+	struct timespec limit = to_timespec(MIN(MAX(waited / NAP_SHARE, NAP_MIN_NS), NAP_MAX_NS));
+
+	if (atomic_exchange(&hints->asleep, true))
+		syscall(SYS_futex, &hints->asleep, FUTEX_WAIT, true, &limit);
+	waiter.last_seen = monotonic_ns();
+}
+
+void hfi1_give_way(struct user_memory *memory)
+{
+	struct user_hints *hints = &memory->hints;
+	uint64_t now = monotonic_ns(), tail = memory->registers[ur_rcvhdrtail];
+	bool was_away = now - waiter.last_seen > ABSENCE_NS;
+
+	if (was_away || !waiter.since || tail != waiter.tail)
+		waiter.since = now;
+	waiter.last_seen = now;
+	waiter.tail = tail;
+	if (was_away)
+		return;
+	if (!spin_pays(&waiter.spinner, now) ||
+	    (!waiter.keep_until && now - waiter.since > LONG_WAIT_NS))
+		nap(hints, now - waiter.since);
+	else if (now >= waiter.keep_until || hints->daemon_cpu == hints->process_cpu)
+		yield(now);
+}
+
+void hfi1_end_wait(void)
+{
+	waiter.since = 0;
+}
+
+bool hfi1_is_giving_way(void)
+{
+	return waiter.yielding;
+}
