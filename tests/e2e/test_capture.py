@@ -7,6 +7,7 @@ import pytest
 
 from harness import run, softhfi
 from pairs import run_pair
+from rdmacm import SERVER, serve
 from tracing import SMP
 
 OPA_SMP = "opasmaquery -o nodeinfo 1 47 1"
@@ -71,13 +72,27 @@ def test_verbs_traffic_decodes_in_both_record_types(new_fabric):
         assert sum("RC Send Last" in packet[1] for packet in packets) == 4
 
 
-def test_a_stalled_or_killed_reader_does_not_hold_the_fabric(fabric):
-    capture = fabric.start("softhfi capture -w stalled.pcap sw0 sw1")
-    capture.wait_for("capturing")
-    capture.kill(signal.SIGSTOP)
-    for _ in range(3):
-        assert "host3" in fabric.exec("ibnetdiscover").stdout
-    capture.kill()
+def test_16b_packets_are_marked_and_not_malformed(new_fabric):
+    fabric = new_fabric("--extended-lids --pcap a.pcap", network=True)
+    with serve(fabric, "softhfi-rpcping -s"):
+        fabric.exec(f"softhfi-rpcping {SERVER} -c 1", host="host2")
+    fabric.down()
+    rows = run("tshark", "-r", fabric.scratch / "a.pcap", "-T", "fields", "-e_ws.malformed",
+               "-eopa.snc.pbc.pbcpacketbypass").stdout.splitlines()
+    assert set(rows) == {"\t1"}
+
+
+def test_a_stalled_reader_loses_packets_and_does_not_hold_the_fabric(new_fabric):
+    fabric = new_fabric(network=True)
+    stalled, killed = (fabric.start("softhfi capture -w /dev/null") for _ in range(2))
+    for capture in (stalled, killed):
+        capture.wait_for("capturing")
+        capture.kill(signal.SIGSTOP)
+    run_pair(fabric, "ib_write_bw -F -s 1048576 -n 40")
+    killed.kill()
+    stalled.kill(signal.SIGINT)
+    stalled.kill(signal.SIGCONT)
+    assert re.search(r"[1-9]\d* packets were lost", stalled.wait().stderr)
     assert "host2" in fabric.exec(SMP).stdout
 
 
