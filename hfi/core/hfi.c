@@ -66,7 +66,10 @@ void hfi_send_mad(struct port *port, const struct mad_datagram *datagram)
 	else
 		trace_output_ibhdr(&hfi->node.task, pio_output_ibhdr, hfi->pci_name, packet.header,
 				   packet.header_length, packet.bypass, datagram->sc);
-	hfi_send_or_loop(port, &packet);
+	if (datagram->source_qpn && datagram->dlid == LID_PERMISSIVE)
+		hfi_arrive(port, &packet);
+	else
+		hfi_send_or_loop(port, &packet);
 }
 
 void hfi_log_cleared(struct port *port, enum counter counter, uint64_t old)

@@ -117,6 +117,12 @@ void receive_from_self(struct port *port, const struct mad_address *from, uint8_
 	dispatch(&(struct mad_query){ port, port, from, true, mad, length }, true);
 }
 
+/* Before it has a LID, a host reaches its own PMA at the permissive one, and the driver loops it. */
+static bool is_looped_without_lid(const struct mad_datagram *datagram)
+{
+	return datagram->destination_qpn && datagram->dlid == LID_PERMISSIVE;
+}
+
 static bool is_well_formed(const struct mad_datagram *datagram)
 {
 	const uint8_t *mad = datagram->data;
@@ -127,7 +133,7 @@ static bool is_well_formed(const struct mad_datagram *datagram)
 		return false;
 	if (class_is_smp(mad_class(mad)) != on_qp0 || (datagram->sc == SC_MANAGEMENT) != on_qp0)
 		return false;
-	return mad_is_directed(mad) ||
+	return mad_is_directed(mad) || is_looped_without_lid(datagram) ||
 	       (datagram->slid != LID_PERMISSIVE && datagram->dlid != LID_PERMISSIVE);
 }
 
@@ -200,7 +206,7 @@ static void refuse_pkey(struct port *port, const struct mad_datagram *datagram)
 void mad_receive(struct port *port, const struct mad_datagram *datagram)
 {
 	const struct drop_reason *reason = check(datagram);
-	bool local = port_has_lid(port, datagram->slid);
+	bool local = port_has_lid(port, datagram->slid) || is_looped_without_lid(datagram);
 	struct mad_address from = { 0 };
 	uint8_t mad[MAD_SIZE_OPA];
 
