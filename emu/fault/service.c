@@ -44,7 +44,8 @@ static bool check_call(struct request *request, const struct fault_spec *spec)
 		device_exists = true;
 	}
 	if (!device_exists)
-		return request_invalid(request, "there is no device '%s': try umad, uverbs or hfi1",
+		return request_invalid(request,
+				       "there is no device '%s': try umad, uverbs, rdma_cm or hfi1",
 				       spec->device);
 	return request_invalid(request, "%s has no call '%s': try open, read, write, ioctl or mmap",
 			       fault_has(spec, KEY_DEVICE) ? spec->device : "a device", spec->call);

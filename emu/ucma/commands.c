@@ -302,6 +302,7 @@ static int migrate_id(struct call *call)
 
 /* Offsets are -1 where a command has no such member. */
 struct command {
+	const char *name;
 	int (*run)(struct call *call);
 	size_t in_size;
 	enum {
@@ -324,36 +325,59 @@ struct command {
 #define CMD(name) [RDMA_USER_CM_CMD_##name]
 
 static const struct command commands[] = {
-	CMD(CREATE_ID) = { create_id, ON_FILE(create_id, ADDS_LOAD), RESPONDS_NUMBER(create_id) },
-	CMD(DESTROY_ID) = { destroy_id, ON_ID(destroy_id, 0), RESPONDS_NUMBER(destroy_id) },
-	CMD(BIND_IP) = { bind_ip, ON_ID(bind_ip, 0), NO_RESPONSE },
-	CMD(BIND) = { bind_any, ON_ID(bind, 0), NO_RESPONSE },
-	CMD(RESOLVE_IP) = { resolve_ip, ON_ID(resolve_ip, ADDS_LOAD), NO_RESPONSE },
-	CMD(RESOLVE_ADDR) = { resolve_addr, ON_ID(resolve_addr, ADDS_LOAD), NO_RESPONSE },
-	CMD(RESOLVE_ROUTE) = { resolve_route, ON_ID(resolve_route, NEEDS_PORT | ADDS_LOAD),
-			       NO_RESPONSE },
-	CMD(QUERY_ROUTE) = { query_route, ON_ID(query, 0),
+	CMD(CREATE_ID) = { "create_id", create_id, ON_FILE(create_id, ADDS_LOAD),
+			   RESPONDS_NUMBER(create_id) },
+	CMD(DESTROY_ID) = { "destroy_id", destroy_id, ON_ID(destroy_id, 0),
+			    RESPONDS_NUMBER(destroy_id) },
+	CMD(BIND_IP) = { "bind_ip", bind_ip, ON_ID(bind_ip, 0), NO_RESPONSE },
+	CMD(BIND) = { "bind", bind_any, ON_ID(bind, 0), NO_RESPONSE },
+	CMD(RESOLVE_IP) = { "resolve_ip", resolve_ip, ON_ID(resolve_ip, ADDS_LOAD), NO_RESPONSE },
+	CMD(RESOLVE_ADDR) = { "resolve_addr", resolve_addr, ON_ID(resolve_addr, ADDS_LOAD),
+			      NO_RESPONSE },
+	CMD(RESOLVE_ROUTE) = { "resolve_route", resolve_route,
+			       ON_ID(resolve_route, NEEDS_PORT | ADDS_LOAD), NO_RESPONSE },
+	CMD(QUERY_ROUTE) = { "query_route", query_route, ON_ID(query, 0),
 			     RESPONDS(query, route, AT(query_route_resp, ibdev_index)) },
-	CMD(QUERY) = { query, ON_ID(query, 0),
+	CMD(QUERY) = { "query", query, ON_ID(query, 0),
 		       RESPONDS(query, addresses, sizeof(struct rdma_ucm_query_path_resp)) },
-	CMD(CONNECT) = { start_connecting, ON_ID_UP_TO(connect, ece), NO_RESPONSE },
-	CMD(LISTEN) = { start_listening, ON_ID(listen, 0), NO_RESPONSE },
-	CMD(ACCEPT) = { accept_peer, ON_ID_UP_TO(accept, ece), NO_RESPONSE },
-	CMD(REJECT) = { reject_peer, ON_ID(reject, NEEDS_PORT), NO_RESPONSE },
-	CMD(DISCONNECT) = { disconnect, ON_ID(disconnect, NEEDS_PORT), NO_RESPONSE },
-	CMD(INIT_QP_ATTR) = { init_qp_attr, ON_ID(init_qp_attr, NEEDS_PORT),
+	CMD(CONNECT) = { "connect", start_connecting, ON_ID_UP_TO(connect, ece), NO_RESPONSE },
+	CMD(LISTEN) = { "listen", start_listening, ON_ID(listen, 0), NO_RESPONSE },
+	CMD(ACCEPT) = { "accept", accept_peer, ON_ID_UP_TO(accept, ece), NO_RESPONSE },
+	CMD(REJECT) = { "reject", reject_peer, ON_ID(reject, NEEDS_PORT), NO_RESPONSE },
+	CMD(DISCONNECT) = { "disconnect", disconnect, ON_ID(disconnect, NEEDS_PORT), NO_RESPONSE },
+	CMD(INIT_QP_ATTR) = { "init_qp_attr", init_qp_attr, ON_ID(init_qp_attr, NEEDS_PORT),
 			      RESPONDS(init_qp_attr, qp, sizeof(struct ib_uverbs_qp_attr)) },
-	CMD(GET_EVENT) = { get_event, ON_FILE(get_event, 0),
+	CMD(GET_EVENT) = { "get_event", get_event, ON_FILE(get_event, 0),
 			   RESPONDS(get_event, event, AT(event_resp, reserved)) },
-	CMD(SET_OPTION) = { set_option, ON_ID(set_option, 0), NO_RESPONSE },
-	CMD(NOTIFY) = { notify, ON_ID(notify, NEEDS_PORT), NO_RESPONSE },
-	CMD(JOIN_IP_MCAST) = { join_ip_mcast, ON_ID(join_ip_mcast, NEEDS_PORT | ADDS_LOAD),
+	CMD(SET_OPTION) = { "set_option", set_option, ON_ID(set_option, 0), NO_RESPONSE },
+	CMD(NOTIFY) = { "notify", notify, ON_ID(notify, NEEDS_PORT), NO_RESPONSE },
+	CMD(JOIN_IP_MCAST) = { "join_ip_mcast", join_ip_mcast,
+			       ON_ID(join_ip_mcast, NEEDS_PORT | ADDS_LOAD),
 			       RESPONDS_NUMBER(join_ip_mcast) },
-	CMD(JOIN_MCAST) = { join_mcast, ON_ID(join_mcast, NEEDS_PORT | ADDS_LOAD),
+	CMD(JOIN_MCAST) = { "join_mcast", join_mcast, ON_ID(join_mcast, NEEDS_PORT | ADDS_LOAD),
 			    RESPONDS_NUMBER(join_mcast) },
-	CMD(LEAVE_MCAST) = { leave_mcast, ON_FILE(destroy_id, 0), RESPONDS_NUMBER(destroy_id) },
-	CMD(MIGRATE_ID) = { migrate_id, ON_FILE(migrate_id, 0), RESPONDS_NUMBER(migrate_id) },
+	CMD(LEAVE_MCAST) = { "leave_mcast", leave_mcast, ON_FILE(destroy_id, 0),
+			     RESPONDS_NUMBER(destroy_id) },
+	CMD(MIGRATE_ID) = { "migrate_id", migrate_id, ON_FILE(migrate_id, 0),
+			    RESPONDS_NUMBER(migrate_id) },
 };
+
+const char *ucma_command_name(const void *written, size_t size)
+{
+	const struct rdma_ucm_cmd_hdr *header = written;
+
+	if (size < sizeof(*header) || header->cmd >= ARRAY_SIZE(commands))
+		return NULL;
+	return commands[header->cmd].name;
+}
+
+bool ucma_has_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].name && strcmp(commands[i].name, name) == 0)
+			return true;
+	return false;
+}
 
 static int check_call(const struct command *command, struct call *call)
 {

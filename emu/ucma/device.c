@@ -48,8 +48,18 @@ static int serve_call(struct device_file *file, struct device_call *call)
 	return error;
 }
 
+static const char *name_call(const struct device_call *call)
+{
+	return call->op == UCMA_OP_WRITE ? ucma_command_name(call->data, call->size) : NULL;
+}
+
 DEVICE_TYPE(ucma) = {
-	.name = UCMA_DEVICE, .open = open_file, .release = release_file, .call = serve_call
+	.name = UCMA_DEVICE,
+	.open = open_file,
+	.release = release_file,
+	.call = serve_call,
+	.call_name = name_call,
+	.knows_call = ucma_has_command,
 };
 
 static void describe_device(const struct sysfs_host *host)

@@ -22,3 +22,7 @@ void ucma_close(struct ucma_file *file);
 /* Gives 0 and the reply, or a negative errno. GET_EVENT never waits: it gives -EAGAIN. */
 int ucma_call(struct ucma_file *file, enum ucma_op op, const void *data, size_t size,
 	      struct ucma_reply *reply);
+
+/* The kernel's name for the command, in lower case, or NULL. */
+const char *ucma_command_name(const void *written, size_t size);
+bool ucma_has_command(const char *name);

@@ -102,6 +102,14 @@ def test_nobody_there(fabric, address, message):
     assert client.returncode and message in client.stderr
 
 
+@pytest.mark.parametrize("call", ["resolve_route", "connect"])
+def test_a_chosen_errno(fabric, call):
+    fabric.softhfi(f"fault add errno host2 call {call} device rdma_cm error ENETDOWN count 1")
+    client = fabric.exec(f"rdma_client -s {SERVER} -p {new_port()}", host="host2", status=None)
+    assert client.returncode and "Network is down" in client.stderr
+    rping(fabric)
+
+
 def test_killed_client_disconnects(fabric):
     port = new_port()
     server = serve(fabric, f"rping -s -p {port}")
