@@ -237,8 +237,8 @@ VICTIMS = ["madload -n 10000000 -w 64 0,1,47,1", "madload -n 10000000 0,1,30", "
            "psmcheck . 0 1000"]
 
 
-def test_soak(loop):
-    with Fabric("-e none", loop=loop, env={"ASAN_OPTIONS": "quarantine_size_mb=0"}) as fabric:
+def test_soak():
+    with Fabric("-e none", env={"ASAN_OPTIONS": "quarantine_size_mb=0"}) as fabric:
         def torment(count, seed):
             servers = fabric.spawn("sh", "-c", f"while :; do rping -s -a {SERVER} -p 7001 -P; done")
             tormentors = [
@@ -257,7 +257,7 @@ def test_soak(loop):
 
         torment(100, 1)
         before, heap = steady(lambda: holdings(fabric), 0.3), heap_kb()
-        torment(500, 2)
+        torment(1000, 2)
         wait_until(lambda: holdings(fabric) == before, "descriptors and mappings to be freed")
         assert not [row for row in fabric.show("agents") if row.get("pid")]
         assert fabric.show("qps") == fabric.show("contexts") == []

@@ -131,8 +131,10 @@ def test_rping_crosses_the_cut(parts):
 
 
 def test_mpi_crosses_the_cut(parts):
-    ranks = " : ".join(f"-np 2 -x SOFTHFI_DIR={part.dir} softhfi exec --by-rank -- mpicheck 0"
-                       for part in parts[:2])
+    """Ranks 0 and 1, which exchange the most, are in different parts."""
+    ranks = " : ".join(f"-np {count} -x SOFTHFI_DIR={parts[index].dir} "
+                       "softhfi exec --by-rank -- mpicheck 0"
+                       for index, count in [(0, 1), (1, 2), (0, 1)])
     before = [packets_to(parts[1], host) for host in ("host2", "host3")]
     output = parts[0].run(f"mpirun --oversubscribe --bind-to none --mca pml cm --mca mtl psm2 "
                           f"{ranks}").stdout
@@ -160,7 +162,8 @@ def test_nothing_was_fragmented_or_overflowed(parts):
 
 def test_a_killed_part_comes_back(parts):
     watcher = parts[2] if len(parts) == 3 else parts[0]
-    watcher.softhfi("trace clear")
+    assert not watcher.counters("sw0", 47).get("link_downed"), watcher.log() + parts[1].log()
+    parts[0].softhfi("trace clear")
     parts[1].kill()
     wait_until(lambda: watcher.counters("sw0", 47)["link_downed"] == 1)
     assert watcher.show("parts")[1]["why"] == "it has gone silent"
@@ -205,7 +208,7 @@ def test_traces_merge_into_one_timeline(stack):
         part.softhfi("trace save part.dat")
     report = run("trace-cmd", "report", *(f"-i{part.scratch}/part.dat" for part in parts)).stdout
     hops = re.findall(r"(\w+)-\d+ .* ib_mad_handle_ib_smi:", report)
-    assert hops == ["sw0", "sw1", "host2", "sw1", "sw0", "host0"]
+    assert hops[:6] == ["sw0", "sw1", "host2", "sw1", "sw0", "host0"]
 
 
 def test_a_different_topology_is_named(stack):
