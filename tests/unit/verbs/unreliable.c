@@ -132,6 +132,29 @@ TEST(a_datagram_that_no_qp_takes_is_dropped_by_name)
 	pair_free(pair);
 }
 
+TEST(path_bits_choose_among_a_ports_lids)
+{
+	struct rig *rig = rig_new_active("pair", 0);
+	struct peer *a = peer_new(rig, "host0", IBV_QPT_UD),
+		    *b = peer_new(rig, "host1", IBV_QPT_UD);
+	struct ib_uverbs_qp_dest dest = { .dlid = 8 + 3, .src_path_bits = 4 + 2, .port_num = 1 };
+
+	a->port->lmc = b->port->lmc = 2;
+	a->port->lid = 16;
+	b->port->lid = 8;
+	peers_connect(a, b);
+	peer_receive(b, 0, 100);
+	send_to(a, &dest, b->qp->qpn, PEER_QKEY, 8);
+
+	struct ib_uverbs_wc completion = expect_completion(b->receive_cq, 0, IBV_WC_SUCCESS);
+
+	ck_assert_uint_eq(completion.slid, 16 + 2);
+	ck_assert_uint_eq(completion.dlid_path_bits, 3);
+	peer_free(a);
+	peer_free(b);
+	rig_free(rig);
+}
+
 TEST(the_qkey_must_match_and_its_high_bit_means_the_senders_own)
 {
 	struct pair *pair = pair_connected(IBV_QPT_UD);
