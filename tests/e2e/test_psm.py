@@ -184,11 +184,11 @@ def test_a_refused_registration_is_tried_again(new_fabric):
     fabric = new_fabric()
     fabric.softhfi("fault add errno host2 call tid_update error ENOMEM count 3")
     with crossing(fabric):
-        run_pair(fabric, 2)
+        run_pair(fabric, 5)
     assert json.loads(fabric.softhfi("fault show -j").stdout)[0]["hits"] == 3
 
 
 def test_under_opensm(new_fabric):
     fabric = new_fabric("--sm opensm")
     with crossing(fabric):
-        run_pair(fabric, 2)
+        run_pair(fabric, 5)

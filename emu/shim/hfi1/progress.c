@@ -69,7 +69,8 @@ void *hfi1_library_function(void *_Atomic *cache, const char *library, const cha
 		return function;
 	handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
 	function = dlsym(handle ?: RTLD_NEXT, name);
-	return *cache = function;
+	*cache = function;
+	return function;
 }
 
 /* All their parameters are integers or pointers, so only the number matters. */
