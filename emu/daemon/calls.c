@@ -7,7 +7,7 @@
 #include "emu/message.h"
 
 struct call {
-	struct device_call public;
+	struct device_call base;
 	int socket;
 	char *reply;
 	size_t reply_size;
@@ -20,7 +20,7 @@ struct call {
 
 static struct call *call_of(struct device_call *call)
 {
-	return container_of(call, struct call, public);
+	return container_of(call, struct call, base);
 }
 
 static void close_all(const int *fds, size_t count)
@@ -30,9 +30,9 @@ static void close_all(const int *fds, size_t count)
 			close(fds[i]);
 }
 
-void device_reply(struct device_call *public, const void *data, size_t size)
+void device_reply(struct device_call *base, const void *data, size_t size)
 {
-	struct call *call = call_of(public);
+	struct call *call = call_of(base);
 
 	assert(size <= CALL_MAX_DATA - call->reply_size);
 	if (!size)
@@ -61,19 +61,19 @@ void device_give_fd(struct device_call *call, int fd)
 
 static void free_call(struct call *call)
 {
-	TAILQ_REMOVE(&open_file_of(call->public.file)->calls, call, link);
+	TAILQ_REMOVE(&open_file_of(call->base.file)->calls, call, link);
 	for (size_t i = 0; i < call->reply_fd_count; i++)
 		if (call->given[i])
 			close(call->reply_fds[i]);
-	close_all(call->public.fds, call->public.fd_count);
+	close_all(call->base.fds, call->base.fd_count);
 	close(call->socket);
 	free(call->reply);
 	free(call);
 }
 
-bool device_finish(struct device_call *public, int result)
+bool device_finish(struct device_call *base, int result)
 {
-	struct call *call = call_of(public);
+	struct call *call = call_of(base);
 	struct call_reply header = { PROTOCOL_VERSION, result };
 	struct iovec vector[] = { { &header, sizeof(header) }, { call->reply, call->reply_size } };
 	ssize_t sent = message_send(call->socket, vector, ARRAY_SIZE(vector), call->reply_fds,
@@ -91,7 +91,7 @@ void calls_drop(struct open_file *file)
 
 static int run_call(struct open_file *file, struct device_call *call)
 {
-	const struct device_type *type = file->public.type;
+	const struct device_type *type = file->base.type;
 
 	if (!type || call->op >= FRAME_OPEN)
 		return file_answer(file, call);
@@ -99,7 +99,7 @@ static int run_call(struct open_file *file, struct device_call *call)
 		return -EINVAL;
 	source_drain(file);
 	return file_intercept(file, type->call_name ? type->call_name(call) : NULL) ?:
-		       type->call(&file->public, call);
+		       type->call(&file->base, call);
 }
 
 static void answer_call(struct open_file *file, int socket)
@@ -120,28 +120,28 @@ static void answer_call(struct open_file *file, int socket)
 	}
 	call = xmalloc(sizeof(*call) + size);
 	*call = (struct call){
-		.public = { &file->public, socket_peer(socket), header.op, call->data, size,
-			    .fd_count = attached.count },
+		.base = { &file->base, socket_peer(socket), header.op, call->data, size,
+			  .fd_count = attached.count },
 		.socket = socket,
 	};
-	memcpy(call->public.fds, attached.fds, sizeof(attached.fds));
+	memcpy(call->base.fds, attached.fds, sizeof(attached.fds));
 	memcpy(call->data, data, size);
 	TAILQ_INSERT_TAIL(&file->calls, call, link);
 
 	if (header.version != PROTOCOL_VERSION) {
 		daemon_log("process %d has a shim of protocol version %u, and ours is %u",
-			   call->public.pid, header.version, PROTOCOL_VERSION);
+			   call->base.pid, header.version, PROTOCOL_VERSION);
 		result = -EPROTO;
 	} else {
-		result = attached.lost ? -ENFILE : run_call(file, &call->public);
+		result = attached.lost ? -ENFILE : run_call(file, &call->base);
 	}
 	if (result != DEVICE_LATER)
-		device_finish(&call->public, result);
+		device_finish(&call->base, result);
 }
 
 bool calls_receive(struct open_file *file)
 {
-	const struct device_type *type = file->public.type;
+	const struct device_type *type = file->base.type;
 	char bytes[4096];
 	struct received_fds attached;
 	ssize_t size = message_receive(file->watch.fd, &(struct iovec){ bytes, sizeof(bytes) }, 1,
@@ -152,7 +152,7 @@ bool calls_receive(struct open_file *file)
 	/* A read from a stream ends with the byte that carries descriptors. */
 	size -= attached.count || attached.lost;
 	if (size && type && type->written)
-		type->written(&file->public, bytes, size);
+		type->written(&file->base, bytes, size);
 	if (attached.count) {
 		close_all(attached.fds + 1, attached.count - 1);
 		answer_call(file, attached.fds[0]);

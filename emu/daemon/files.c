@@ -44,25 +44,25 @@ static int read_open_request(struct open_file *file, const struct device_call *c
 	memcpy(opened, call->data, sizeof(*opened));
 	opened->type[sizeof(opened->type) - 1] = 0;
 	opened->name[sizeof(opened->name) - 1] = 0;
-	if (opened->host >= file->public.daemon->topology->host_count)
+	if (opened->host >= file->base.daemon->topology->host_count)
 		return -ENODEV;
-	file->public.host = opened->host;
-	file->public.name = opened->name;
-	file->public.flags = opened->flags;
-	file->public.pid = call->pid;
+	file->base.host = opened->host;
+	file->base.name = opened->name;
+	file->base.flags = opened->flags;
+	file->base.pid = call->pid;
 	return 0;
 }
 
 static int make_page(struct open_file *file)
 {
-	struct devices *devices = file->public.daemon->devices;
+	struct devices *devices = file->base.daemon->devices;
 	int error = shared_memory_create(&file->shared, "file", sizeof(*file->page));
 
 	if (error)
 		return error;
 	if (file->shared.fd >= devices->descriptor_limit) {
 		daemon_log("refused process %d a device: too many open files; raise `ulimit -n`",
-			   file->public.pid);
+			   file->base.pid);
 		return -ENFILE;
 	}
 	file->page = file->shared.base;
@@ -74,10 +74,10 @@ static int make_page(struct open_file *file)
 static void undo_open(struct open_file *file)
 {
 	source_remove(file);
-	if (file->public.memory)
-		process_memory_close(file->public.memory);
+	if (file->base.memory)
+		process_memory_close(file->base.memory);
 	shared_memory_destroy(&file->shared);
-	file->public = (struct device_file){ .daemon = file->public.daemon };
+	file->base = (struct device_file){ .daemon = file->base.daemon };
 }
 
 static int open_type(struct open_file *file, struct device_call *call)
@@ -87,23 +87,23 @@ static int open_type(struct open_file *file, struct device_call *call)
 
 	if (!type)
 		return -ENODEV;
-	file->public.type = type;
-	error = (type->per_adapter ? find_adapter(&file->public) : 0) ?: make_page(file);
+	file->base.type = type;
+	error = (type->per_adapter ? find_adapter(&file->base) : 0) ?: make_page(file);
 	if (error)
 		return error;
 	if (file->opened.uses_memory) {
-		file->public.memory = process_memory_open(file->public.daemon, call->pid,
-							  call->fd_count ? call->fds[0] : -1);
+		file->base.memory = process_memory_open(file->base.daemon, call->pid,
+							call->fd_count ? call->fds[0] : -1);
 		call->fds[0] = -1;
 	}
-	return file_intercept(file, "open") ?: type->open(&file->public);
+	return file_intercept(file, "open") ?: type->open(&file->base);
 }
 
 static int describe(struct open_file *file, struct device_call *call)
 {
 	device_reply(call, &file->opened, sizeof(file->opened));
 	device_lend_fd(call, file->shared.fd);
-	device_lend_fd(call, file->public.daemon->doorbell->shared.fd);
+	device_lend_fd(call, file->base.daemon->doorbell->shared.fd);
 	return 0;
 }
 
@@ -119,9 +119,9 @@ static int answer_open(struct open_file *file, struct device_call *call)
 
 int file_intercept(struct open_file *file, const char *call)
 {
-	struct devices *devices = file->public.daemon->devices;
+	struct devices *devices = file->base.daemon->devices;
 
-	return devices->intercept && call ? -devices->intercept(&file->public, call) : 0;
+	return devices->intercept && call ? -devices->intercept(&file->base, call) : 0;
 }
 
 static void close_file(struct open_file *file);
@@ -130,7 +130,7 @@ struct open_file *file_by_id(const struct devices *devices, uint32_t id)
 {
 	struct open_file *file = id < devices->id_count ? devices->by_id[id] : NULL;
 
-	return file && file->public.type ? file : NULL;
+	return file && file->base.type ? file : NULL;
 }
 
 static int settle(struct devices *devices, const struct device_call *call)
@@ -146,9 +146,9 @@ static int settle(struct devices *devices, const struct device_call *call)
 
 int file_answer(struct open_file *file, struct device_call *call)
 {
-	if (!file->public.type && call->op == FRAME_SETTLE)
-		return settle(file->public.daemon->devices, call);
-	if (!file->public.type)
+	if (!file->base.type && call->op == FRAME_SETTLE)
+		return settle(file->base.daemon->devices, call);
+	if (!file->base.type)
 		return call->op == FRAME_OPEN ? answer_open(file, call) : -EBADF;
 	if (call->op == FRAME_DESCRIBE)
 		return describe(file, call);
@@ -159,12 +159,12 @@ int file_answer(struct open_file *file, struct device_call *call)
 
 static void close_file(struct open_file *file)
 {
-	struct daemon *daemon = file->public.daemon;
+	struct daemon *daemon = file->base.daemon;
 
-	if (file->public.type) {
+	if (file->base.type) {
 		source_drain(file);
-		if (file->public.type->release)
-			file->public.type->release(&file->public);
+		if (file->base.type->release)
+			file->base.type->release(&file->base);
 		calls_drop(file);
 		undo_open(file);
 	}
@@ -179,8 +179,8 @@ static void socket_ready(struct watch *watch, short revents)
 {
 	struct open_file *file = container_of(watch, struct open_file, watch);
 
-	if (daemon_is_paused(file->public.daemon))
-		daemon_unwatch(file->public.daemon, watch);
+	if (daemon_is_paused(file->base.daemon))
+		daemon_unwatch(file->base.daemon, watch);
 	else if (!calls_receive(file))
 		close_file(file);
 }
@@ -200,7 +200,7 @@ static void add_file(struct listener *listener, int fd)
 	struct open_file *file = xmalloc(sizeof(*file));
 
 	*file = (struct open_file){
-		.public.daemon = listener->daemon,
+		.base.daemon = listener->daemon,
 		.watch = { fd, POLLIN, socket_ready },
 		.id = fd,
 	};
@@ -222,9 +222,9 @@ struct device_file *device_next_file(struct daemon *daemon, struct device_file *
 		return NULL;
 	file = previous ? TAILQ_NEXT(open_file_of(previous), link) :
 			  TAILQ_FIRST(&daemon->devices->files);
-	while (file && !file->public.type)
+	while (file && !file->base.type)
 		file = TAILQ_NEXT(file, link);
-	return file ? &file->public : NULL;
+	return file ? &file->base : NULL;
 }
 
 void devices_intercept(struct daemon *daemon,

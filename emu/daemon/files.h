@@ -7,7 +7,7 @@
 #include "emu/daemon/runner.h"
 
 struct open_file {
-	struct device_file public; /* `type` is NULL until the open has succeeded */
+	struct device_file base; /* `type` is NULL until the open has succeeded */
 	struct call_open opened;
 	struct watch watch;
 	struct shared_memory shared;
@@ -39,7 +39,7 @@ struct devices {
 
 static inline struct open_file *open_file_of(const struct device_file *file)
 {
-	return container_of(file, struct open_file, public);
+	return container_of(file, struct open_file, base);
 }
 
 /* NULL unless such a file is open. */

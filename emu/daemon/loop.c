@@ -166,7 +166,7 @@ static int start_thread(struct loop *loop)
 	if (error)
 		return daemon_fail(EXIT_REFUSED, "cannot start the I/O thread: %s",
 				   strerror(error));
-	pthread_setname_np(loop->thread, loop->poller->name);
+	pthread_setname_np(loop->thread, loop->uses_uring ? "io_uring" : "epoll");
 	loop->poller->arm(loop->poller, loop->stop_fd, POLLIN, TOKEN_STOP);
 	return 0;
 }
@@ -193,7 +193,9 @@ int loop_start(struct daemon *daemon)
 		.stop_fd = -1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	status = choose_poller(loop) ?: start_thread(loop);
+	status = choose_poller(loop);
+	if (loop->poller)
+		status = start_thread(loop);
 	if (status)
 		free_loop(loop);
 	else

@@ -12,7 +12,6 @@ struct poller_event {
 };
 
 struct poller {
-	const char *name;
 	/* These two are for any thread. An armed descriptor reports once; a token is never 0. */
 	void (*arm)(struct poller *poller, int fd, short events, uint64_t token);
 	/* The event may still come, if it was on its way. */

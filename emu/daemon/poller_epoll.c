@@ -54,6 +54,6 @@ struct poller *epoll_poller_new(void)
 	if (fd < 0)
 		return NULL;
 	self = xmalloc(sizeof(*self));
-	*self = (struct epoll_poller){ { "epoll", arm, cancel, wait_for_events, destroy }, fd };
+	*self = (struct epoll_poller){ { arm, cancel, wait_for_events, destroy }, fd };
 	return &self->poller;
 }

@@ -139,7 +139,7 @@ struct poller *uring_poller_new(void)
 	int error;
 
 	*self = (struct uring_poller){
-		.poller = { "io_uring", arm, cancel, wait_for_events, destroy },
+		.poller = { arm, cancel, wait_for_events, destroy },
 		.kick = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};

@@ -38,12 +38,12 @@ static void post_pending(struct open_file *file)
 }
 
 /* The count's cache line is the client's most of the time, so a turn's items go in together. */
-void device_add_pending(struct device_file *public)
+void device_add_pending(struct device_file *base)
 {
-	struct open_file *file = open_file_of(public);
+	struct open_file *file = open_file_of(base);
 
 	file->unposted++;
-	if (public->daemon->devices->serving != file)
+	if (base->daemon->devices->serving != file)
 		post_pending(file);
 }
 
@@ -56,14 +56,14 @@ static void activate(struct open_file *file)
 {
 	file->page->watched = true;
 	if (!file->active)
-		TAILQ_INSERT_TAIL(&file->public.daemon->devices->active, file, active_link);
+		TAILQ_INSERT_TAIL(&file->base.daemon->devices->active, file, active_link);
 	file->active = true;
 }
 
 static void deactivate(struct open_file *file)
 {
 	if (file->active)
-		TAILQ_REMOVE(&file->public.daemon->devices->active, file, active_link);
+		TAILQ_REMOVE(&file->base.daemon->devices->active, file, active_link);
 	file->active = false;
 }
 
@@ -82,17 +82,17 @@ void sources_heard(struct daemon *daemon, const uint32_t *ids, int count)
 			activate(file);
 	if (count < 0)
 		TAILQ_FOREACH(file, &devices->files, link)
-			if (file->public.type && file->page->watched)
+			if (file->base.type && file->page->watched)
 				activate(file);
 }
 
 static bool serve(struct open_file *file)
 {
-	struct daemon *daemon = file->public.daemon;
+	struct daemon *daemon = file->base.daemon;
 	bool worked;
 
 	daemon->devices->serving = file;
-	worked = file->public.type->serve && file->public.type->serve(&file->public);
+	worked = file->base.type->serve && file->base.type->serve(&file->base);
 	if (worked) {
 		file->last_work = daemon->model->now;
 		model_run(daemon->model, WORK_PER_FILE);
@@ -115,13 +115,13 @@ static bool retire(struct open_file *file)
 
 static bool should_linger(struct open_file *file)
 {
-	const struct device_type *type = file->public.type;
+	const struct device_type *type = file->base.type;
 
 	if (!file->lingering && file->lingers_to_skip) {
 		file->lingers_to_skip--;
 		return false;
 	}
-	if (file->public.daemon->model->now - file->last_work < type->linger_ns)
+	if (file->base.daemon->model->now - file->last_work < type->linger_ns)
 		return true;
 	if (file->lingering && type->lingers_if_useful) {
 		file->lingers_in_vain = MIN(file->lingers_in_vain + 2, VAIN_LINGERS_MAX);
@@ -166,13 +166,13 @@ void source_drain(struct open_file *file)
 void source_remove(struct open_file *file)
 {
 	deactivate(file);
-	timer_stop(file->public.daemon->model, &file->tick);
+	timer_stop(file->base.daemon->model, &file->tick);
 }
 
 /* Ticks fall on multiples of the period, so that one wake-up serves all files. */
 static void set_tick(struct open_file *file)
 {
-	struct model *model = file->public.daemon->model;
+	struct model *model = file->base.daemon->model;
 
 	timer_start(model, &file->tick, file->tick_period - model->now % file->tick_period);
 }
@@ -186,14 +186,14 @@ static void tick(struct timer *timer)
 		activate(file);
 }
 
-void device_tick(struct device_file *public, uint64_t period_ns)
+void device_tick(struct device_file *base, uint64_t period_ns)
 {
-	struct open_file *file = open_file_of(public);
+	struct open_file *file = open_file_of(base);
 
 	file->tick.fire = tick;
 	file->tick_period = period_ns;
 	if (period_ns)
 		set_tick(file);
 	else
-		timer_stop(public->daemon->model, &file->tick);
+		timer_stop(base->daemon->model, &file->tick);
 }

@@ -147,6 +147,7 @@ struct cables *cables_new(struct fabric *fabric, const struct placement_file *pl
 	for_each_trunk(cables, trunk)
 	{
 		trunk->cables = cables;
+		TAILQ_INIT(&trunk->roles);
 		trunk->part = trunk - cables->trunks;
 		if (trunk->part != own)
 			trunk_start(trunk, session);

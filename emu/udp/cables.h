@@ -37,7 +37,7 @@ extern const char *const datagram_drop_names[DATAGRAM_DROP_COUNT];
 struct role {
 	struct port *port;
 	uint8_t mgid[GID_SIZE];
-	LIST_ENTRY(role) link;
+	TAILQ_ENTRY(role) link;
 };
 
 /* All that passes between us and one other part. Our own part's holds what is nobody else's. */
@@ -58,7 +58,7 @@ struct trunk {
 	struct work transmit, deliver;
 	struct timer heartbeat, probe, late_report, resume;
 
-	LIST_HEAD(, role) roles;
+	TAILQ_HEAD(, role) roles;
 	size_t role_count;
 	uint64_t sent, received, replayed, dropped[DATAGRAM_DROP_COUNT]; /* datagrams */
 };

@@ -71,7 +71,7 @@ static struct role *find_role(struct trunk *trunk, const struct port *port, cons
 {
 	struct role *role;
 
-	LIST_FOREACH(role, &trunk->roles, link)
+	TAILQ_FOREACH(role, &trunk->roles, link)
 		if (role->port == port && !memcmp(role->mgid, mgid, GID_SIZE))
 			break;
 	return role;
@@ -83,14 +83,14 @@ static struct role *add_role(struct trunk *trunk, struct port *port, const uint8
 
 	role->port = port;
 	memcpy(role->mgid, mgid, GID_SIZE);
-	LIST_INSERT_HEAD(&trunk->roles, role, link);
+	TAILQ_INSERT_TAIL(&trunk->roles, role, link);
 	trunk->role_count++;
 	return role;
 }
 
 static void remove_role(struct trunk *trunk, struct role *role)
 {
-	LIST_REMOVE(role, link);
+	TAILQ_REMOVE(&trunk->roles, role, link);
 	trunk->role_count--;
 	free(role);
 }
@@ -262,7 +262,7 @@ void mirror_greet(struct trunk *trunk)
 				link_release(port, HOLD_NO_CARRIER);
 		}
 	}
-	LIST_FOREACH(role, &own_trunk(cables)->roles, link)
+	TAILQ_FOREACH(role, &own_trunk(cables)->roles, link)
 		tell_role(trunk, RECORD_ROLE_TAKEN, role);
 }
 
@@ -273,8 +273,10 @@ void mirror_forget(struct trunk *trunk)
 	for (size_t i = 0; i < cables->crossing_count; i++)
 		if (cables->crossing[i].trunk == trunk)
 			link_hold(cables->crossing[i].port->end->peer, HOLD_NO_CARRIER);
-	for (struct role *role; (role = LIST_FIRST(&trunk->roles)); remove_role(trunk, role))
+	TAILQ_FOREACH_SAFE(role, &trunk->roles, link) {
 		play_role(role, false);
+		remove_role(trunk, role);
+	}
 }
 
 /* A shadow's traps are the real node's to send. */
@@ -311,6 +313,6 @@ void mirror_stop(struct cables *cables)
 	for (size_t i = 0; i < cables->fabric->node_count; i++)
 		if (cables->fabric->nodes[i]->ops == &cables->adapter_ops)
 			cables->fabric->nodes[i]->ops = cables->plain_ops;
-	for (struct role *role; (role = LIST_FIRST(&own->roles));)
+	TAILQ_FOREACH_SAFE(role, &own->roles, link)
 		remove_role(own, role);
 }

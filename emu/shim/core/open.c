@@ -115,7 +115,7 @@ static int connect_to_daemon(int fd)
 /* Makes FRAME_OPEN or FRAME_DESCRIBE, and fills the file in from the reply. */
 static int learn_file(struct tracked_file *file, int fd, struct shim_call *call)
 {
-	struct shim_file *public = &file->public;
+	struct shim_file *base = &file->base;
 	int error;
 
 	call->out = &file->opened;
@@ -123,28 +123,28 @@ static int learn_file(struct tracked_file *file, int fd, struct shim_call *call)
 	error = shim_call(fd, call);
 	if (error)
 		return error;
-	public->page = shim_map(call->out_fds[0], sizeof(*public->page));
+	base->page = shim_map(call->out_fds[0], sizeof(*base->page));
 	file->doorbell = shim_map(call->out_fds[1], sizeof(*file->doorbell));
-	if (!public->page || !file->doorbell)
+	if (!base->page || !file->doorbell)
 		return -ENOMEM;
-	public->device = device_named(file->opened.type);
-	if (!public->device)
+	base->device = device_named(file->opened.type);
+	if (!base->device)
 		return -ENODEV;
-	public->name = file->opened.name;
-	public->unit = unit_in(public->device, public->name);
-	public->flags = file->opened.flags;
+	base->name = file->opened.name;
+	base->unit = unit_in(base->device, base->name);
+	base->flags = file->opened.flags;
 	return 0;
 }
 
 static int attach_file(struct tracked_file *file, int fd, bool inherited)
 {
-	const struct shim_device *device = file->public.device;
-	int error = device->attach ? device->attach(&file->public, fd, inherited) : 0;
+	const struct shim_device *device = file->base.device;
+	int error = device->attach ? device->attach(&file->base, fd, inherited) : 0;
 
 	if (error < 0)
 		return error;
 	file->attached = true;
-	return table_set(fd, &file->public) ? 0 : -ENOMEM;
+	return table_set(fd, &file->base) ? 0 : -ENOMEM;
 }
 
 /* /proc gives the files of a process that is not dumpable to root. A set-id one stays as it is. */
@@ -194,10 +194,10 @@ static int open_on_socket(int fd, const struct shim_device *device, const char *
 			 connect_to_daemon(fd) ?:
 						 ask_to_open(file, fd, device, name, flags);
 	if (!result)
-		result = device->substitute ? device->substitute(&file->public, fd) : fd;
+		result = device->substitute ? device->substitute(&file->base, fd) : fd;
 	if (result == fd)
 		result = attach_file(file, fd, false) ?: fd;
-	shim_file_put(&file->public);
+	shim_file_put(&file->base);
 	return result;
 }
 
@@ -256,7 +256,7 @@ static void adopt(int fd)
 		return;
 	if (!learn_file(file, fd, &(struct shim_call){ FRAME_DESCRIBE }))
 		attach_file(file, fd, true);
-	shim_file_put(&file->public);
+	shim_file_put(&file->base);
 }
 
 __attribute__((constructor)) static void adopt_inherited(void)

@@ -31,7 +31,7 @@ __attribute__((constructor)) static void read_environment(void)
 		host = host * 10 + (*text - '0');
 	text = getenv(ENV_DIR) ?: "";
 	if (text[0] == '/' && strlen(text) < sizeof(dir))
-		memcpy(dir, text, strlen(text));
+		memcpy(dir, text, strlen(text) + 1);
 	known = true;
 }
 

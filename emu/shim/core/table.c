@@ -47,7 +47,7 @@ struct tracked_file *table_new_file(void)
 			return NULL;
 		file->in_use = true;
 		while (!atomic_compare_exchange_weak(&all_files, &file->next, file))
-			;
+			continue;
 	}
 	memset(file, 0, offsetof(struct tracked_file, references));
 	file->references = 1;
@@ -92,7 +92,7 @@ bool table_set(int fd, struct shim_file *file)
 		tracked_of(file)->references++;
 	replaced = atomic_exchange(place, file ? tracked_of(file) : NULL);
 	if (replaced)
-		shim_file_put(&replaced->public);
+		shim_file_put(&replaced->base);
 	return true;
 }
 
@@ -118,26 +118,30 @@ struct shim_file *shim_file_get(int fd)
 		    !atomic_compare_exchange_weak(&file->references, &references, references + 1))
 			continue;
 		if (*place == file)
-			return &file->public;
-		shim_file_put(&file->public);
+			return &file->base;
+		shim_file_put(&file->base);
 	}
 	return NULL;
 }
 
-void shim_file_put(struct shim_file *public)
+static void unmap(void *mapping, size_t size)
 {
-	struct tracked_file *file = tracked_of(public);
+	if (mapping)
+		REAL(munmap)(mapping, size);
+}
+
+void shim_file_put(struct shim_file *base)
+{
+	struct tracked_file *file = tracked_of(base);
 	int saved;
 
 	if (--file->references)
 		return;
 	saved = errno;
-	if (file->attached && public->device->detach)
-	public->device->detach(public);
-	if (public->page)
-		REAL(munmap)(public->page, sizeof(*public->page));
-	if (file->doorbell)
-		REAL(munmap)(file->doorbell, sizeof(*file->doorbell));
+	if (file->attached && base->device->detach)
+		base->device->detach(base);
+	unmap(base->page, sizeof(*base->page));
+	unmap(file->doorbell, sizeof(*file->doorbell));
 	file->in_use = false;
 	errno = saved;
 }

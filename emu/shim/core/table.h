@@ -7,7 +7,7 @@
 #include "emu/shim/core/shim.h"
 
 struct tracked_file {
-	struct shim_file public;
+	struct shim_file base;
 	struct call_open opened;
 	struct doorbell *doorbell;
 	bool attached;
@@ -20,7 +20,7 @@ struct tracked_file {
 
 static inline struct tracked_file *tracked_of(const struct shim_file *file)
 {
-	return container_of(file, struct tracked_file, public);
+	return container_of(file, struct tracked_file, base);
 }
 
 /* A blank file with one reference, or NULL. */
