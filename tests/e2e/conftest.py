@@ -78,7 +78,7 @@ def ordinary_user() -> dict[str, Any]:
                                     "extra_groups": []}
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
     if STAGED in os.environ or config.option.help:
         return None
@@ -87,7 +87,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
         fill_stage(stage, config)
         arguments = [word.replace(str(ROOT), f"{stage}/softhfi")
                      for word in config.invocation_params.args]
-        here = Path.cwd().relative_to(ROOT) if Path.cwd().is_relative_to(ROOT) else ""
+        here = Path.cwd().relative_to(ROOT) if Path.cwd().is_relative_to(ROOT) else Path()
         return subprocess.call([sys.executable, "-m", "pytest", *arguments],
                                cwd=stage / "softhfi" / here, env=staged_environment(stage),
                                **ordinary_user())

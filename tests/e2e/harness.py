@@ -78,7 +78,7 @@ class Process:
 
     def __init__(self, words: list[str], env: Environment | None = None, cwd: Path | None = None,
                  stdin: Any = subprocess.DEVNULL) -> None:
-        merged = {**os.environ, **(env or {})}
+        merged = dict[str, str | None](os.environ) | dict(env or {})
         self.words = words
         self._files = [tempfile.TemporaryFile(mode="a+b") for _ in range(2)]
         self.popen = subprocess.Popen(
@@ -215,7 +215,8 @@ class Fabric:
         self.scratch = Path(tempfile.mkdtemp(prefix="f"))  # the programs' working directory
         self.dir = directory or self.scratch / "fabric"
         self.loop = loop or loop_for(os.environ.get("PYTEST_CURRENT_TEST", ""))
-        self.env = {"SOFTHFI_DIR": str(self.dir), "SOFTHFI_LOOP": self.loop, **(env or {})}
+        self.env: dict[str, str | None] = {"SOFTHFI_DIR": str(self.dir), "SOFTHFI_LOOP": self.loop}
+        self.env.update(env or {})
         self._own_network = Network() if network is True else None
         self.network = network if isinstance(network, Network) else self._own_network
         self._processes: list[Process] = []
