@@ -2,21 +2,17 @@
 /* What an hfi1 says of itself and of its port. */
 #include "emu/uverbs/uverbs.h"
 
-#define FIRMWARE (UINT64_C(1) << 32 | 27 << 16) /* 1.27.0 */
-#define HARDWARE_REVISION 0x11
-#define PART_ID 0x24f0
-
 void uverbs_describe_device(const struct node *node, struct ib_uverbs_query_device_resp *answer)
 {
 	*answer = (struct ib_uverbs_query_device_resp){
-		.fw_ver = FIRMWARE,
+		.fw_ver = (uint64_t)HFI_FIRMWARE_MAJOR << 32 | HFI_FIRMWARE_MINOR << 16,
 		.node_guid = htobe64(node->guid),
 		.sys_image_guid = htobe64(node->system_guid),
 		.max_mr_size = UINT64_MAX,
 		.page_size_cap = ADAPTER_PAGE,
 		.vendor_id = node->guid >> 40,
-		.vendor_part_id = PART_ID,
-		.hw_ver = HARDWARE_REVISION,
+		.vendor_part_id = HFI_PART_ID,
+		.hw_ver = HFI_REVISION,
 		.max_qp = MAX_QPS,
 		.max_qp_wr = MAX_QP_REQUESTS,
 		.device_cap_flags = IBV_DEVICE_BAD_PKEY_CNTR | IBV_DEVICE_BAD_QKEY_CNTR |

@@ -9,6 +9,10 @@
 #include "hfi/core/memory.h"
 #include "hfi/verbs/shared.h"
 
+#define HFI_PART_ID 0x24f0
+#define HFI_REVISION 0x11
+#define HFI_FIRMWARE_MAJOR 1
+#define HFI_FIRMWARE_MINOR 27
 #define GIDS_PER_PORT 5
 #define ADAPTER_PAGE 4096
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /*
  * Programs poll a CQ as if the adapter needed no CPU. Here it needs one, so an empty poll gives way
- * to whoever else can run. Only speed depends on this.
+ * to whoever else can run. No completion depends on this.
  */
 #include <infiniband/verbs.h>
 
@@ -17,6 +17,7 @@ static poll_function *_Atomic provider_poll;
 /* How long to poll before yielding: less than a yield costs, or long enough for an answer. */
 #define PATIENCE_BESIDE_DAEMON_NS 1000
 #define PATIENCE_NS 3000
+#define POLLS_PER_CHECK 4096
 #define NAP_AFTER_NS (50 * NS_PER_US)
 #define MOVE_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -26,6 +27,7 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	uint64_t spinning_since;
 	uint64_t last_yield;
 	uint64_t last_move;
+	unsigned int empty_polls;
 	bool posted;
 	bool knows_daemon;
 	int daemon_cpu;
@@ -90,8 +92,11 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 	if (now - waiter.last_poll > SPINNING_GAP_NS)
 		waiter.spinning_since = now;
 	waiter.last_poll = give_way(now);
+	/* Otherwise a program that only polls would outlive the fabric, spinning. */
+	if (++waiter.empty_polls % POLLS_PER_CHECK == 0 && shim_is_orphan(cq->context->cmd_fd))
+		polled = -EIO;
 	errno = saved;
-	return 0;
+	return polled;
 }
 
 static bool peek(void *to, const void *from, size_t size)

@@ -263,7 +263,10 @@ static void check_raw_commands(void)
 
 static void print_events(void)
 {
+	struct ibv_cq *cq = new_cq(&self, 1, NULL);
 	struct ibv_async_event event;
+	struct ibv_wc completion;
+	int polled;
 
 	puts("ready");
 	while (!ibv_get_async_event(self.context, &event)) {
@@ -271,6 +274,9 @@ static void print_events(void)
 		ibv_ack_async_event(&event);
 	}
 	CHECK(!ibv_alloc_pd(self.context) && errno == EIO);
+	while (!(polled = ibv_poll_cq(cq, 1, &completion)))
+		continue;
+	CHECK(polled == -EIO);
 }
 
 static void hold_idle_qps(void)
