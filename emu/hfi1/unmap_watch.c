@@ -20,21 +20,18 @@ struct unmap_watch {
 	bool incomplete; /* a range was refused, as mapped files are */
 };
 
-#define for_each_watched(shared, file)                                    \
-	for (struct hfi1_file *file = LIST_FIRST(&(shared)->files); file; \
-	     file = LIST_NEXT(file, watch_link))
-
 /* Reading the event lets the unmapping thread go on, so the event bit has to be up before. */
 static void read_event(struct watch *watch, short revents)
 {
 	struct unmap_watch *shared = container_of(watch, struct unmap_watch, watch);
+	struct hfi1_file *file;
 	struct uffd_msg message;
 	ssize_t size;
 
-	for_each_watched(shared, file) user_expect_unmapping(&file->user, true);
+	LIST_FOREACH(file, &shared->files, watch_link)
+		user_expect_unmapping(&file->user, true);
 	size = read(watch->fd, &message, sizeof(message));
-	for_each_watched(shared, file)
-	{
+	LIST_FOREACH(file, &shared->files, watch_link) {
 		if (size == sizeof(message))
 			user_unmapped(&file->user, message.arg.remove.start,
 				      message.arg.remove.end);
@@ -125,9 +122,11 @@ void unmap_watch_add(struct user_file *user, uint64_t start, uint64_t end)
 void unmap_watch_remove(struct user_file *user, uint64_t start, uint64_t end)
 {
 	struct unmap_watch *shared = hfi1_file_of(user)->watch;
+	struct hfi1_file *file;
 
 	if (!shared)
 		return;
 	unregister(user, start, end);
-	for_each_watched(shared, file) user_visit_tids(&file->user, start, end, unmap_watch_add);
+	LIST_FOREACH(file, &shared->files, watch_link)
+		user_visit_tids(&file->user, start, end, unmap_watch_add);
 }

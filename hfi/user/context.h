@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What the parts of the user driver share. Nothing outside reads more than a context's state. */
+/* What the parts of the user driver share. Others may read it, to show it. */
 #pragma once
 
 #include "hfi/events/dbg.h"

@@ -13,8 +13,8 @@
 	F(t, vectors, 1, 0, 8)
 WIRE_LAYOUT_LE(request_control, 2, REQUEST_CONTROL_FIELDS);
 
-/* Bounds the memory that one call can pin in the daemon, and keeps lengths in 32 bits. */
-#define REQUEST_MAX_BYTES (UINT32_MAX / SDMA_PAYLOAD_VECTORS)
+/* Keeps the length of a request within 32 bits. */
+#define VECTOR_MAX_BYTES (INT32_MAX / SDMA_PAYLOAD_VECTORS)
 
 /* The first vector of a request. */
 struct request_head {
@@ -109,7 +109,7 @@ static int take_payload(const struct user_file *file, struct sdma_request *reque
 			const struct sdma_vector *vectors)
 {
 	for (unsigned int i = 0; i < request->vector_count; i++) {
-		if (!vectors[i].length || vectors[i].length > REQUEST_MAX_BYTES)
+		if (!vectors[i].length || vectors[i].length > VECTOR_MAX_BYTES)
 			return refuse(file, -EINVAL, "Invalid payload vector length");
 		if (vectors[i].staged == SDMA_UNREADABLE)
 			return refuse(file, -EFAULT, "Failed to pin the payload");
