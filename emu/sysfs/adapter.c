@@ -135,8 +135,8 @@ static void describe_adapter(const struct sysfs_adapter *adapter)
 	sysfs_file(dir, "node_guid", QUADS, QUADS_OF(node->guid));
 	sysfs_file(dir, "sys_image_guid", QUADS, QUADS_OF(node->system_guid));
 	sysfs_file(dir, "node_desc", "%s", node->description);
-	sysfs_file(dir, "fw_ver", "1.27.0");
-	sysfs_file(dir, "hw_rev", "11");
+	sysfs_file(dir, "fw_ver", "%d.%d.0", HFI_FIRMWARE_MAJOR, HFI_FIRMWARE_MINOR);
+	sysfs_file(dir, "hw_rev", "%x", HFI_REVISION);
 	sysfs_file(dir, "board_id", "softhfi emulated Omni-Path Host Fabric Interface Adapter");
 	sysfs_file(dir, "boardversion", "ChipABI 3.0, ChipRev 7.17, SW Compat 3");
 	sysfs_file(dir, "serial", "0x%08x",

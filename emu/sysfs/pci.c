@@ -3,12 +3,11 @@
 #include <linux/pci_regs.h>
 
 #include "emu/sysfs/sysfs.h"
-#include "hfi/core/hfi.h"
+#include "hfi/verbs/verbs.h"
 
 #define VENDOR 0x8086
-#define DEVICE 0x24f0
+#define DEVICE HFI_PART_ID
 #define SUBSYSTEM 0x2628
-#define REVISION 0x11
 #define CLASS 0x020800 /* network controller, fabric */
 
 static void put_le(uint8_t *at, uint32_t value, size_t size)
@@ -25,7 +24,7 @@ static void write_config(const struct sysfs_dir *dir)
 	put_le(config + PCI_VENDOR_ID, VENDOR, 2);
 	put_le(config + PCI_DEVICE_ID, DEVICE, 2);
 	put_le(config + PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER, 2);
-	put_le(config + PCI_CLASS_REVISION, CLASS << 8 | REVISION, 4);
+	put_le(config + PCI_CLASS_REVISION, CLASS << 8 | HFI_REVISION, 4);
 	put_le(config + PCI_SUBSYSTEM_VENDOR_ID, VENDOR, 2);
 	put_le(config + PCI_SUBSYSTEM_ID, SUBSYSTEM, 2);
 	sysfs_binary(dir, "config", config, sizeof(config));
@@ -52,7 +51,7 @@ static void describe_function(const struct sysfs_adapter *adapter)
 	sysfs_file(dir, "subsystem_vendor", "0x%04x", VENDOR);
 	sysfs_file(dir, "subsystem_device", "0x%04x", SUBSYSTEM);
 	sysfs_file(dir, "class", "0x%06x", CLASS);
-	sysfs_file(dir, "revision", "0x%02x", REVISION);
+	sysfs_file(dir, "revision", "0x%02x", HFI_REVISION);
 	sysfs_file(dir, "irq", "0");
 	sysfs_file(dir, "numa_node", "0");
 	sysfs_file(dir, "current_link_speed", "8.0 GT/s PCIe");
