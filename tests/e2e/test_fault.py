@@ -136,6 +136,19 @@ def test_a_damaged_cable_keeps_its_damage_in_another_port(new_fabric):
     assert re.search(r"host1/1 +sw1/1 +2x +QDR", fabric.softhfi("topo show").stdout)
 
 
+def test_a_whole_cable_page_is_read_at_both_ends(new_fabric):
+    page = bytearray(128)  # SFF-8636's upper page 0
+    qsfp_with_fixed_cable, meters_of_copper = b"\x0d\x00\x23", b"\x07\xa0"
+    for address, field in [(128, qsfp_with_fixed_cable), (146, meters_of_copper),
+                           (148, b"ACME".ljust(16)), (168, b"X-1".ljust(16))]:
+        page[address - 128:address - 128 + len(field)] = field
+    fabric = new_fabric()
+    fabric.softhfi(f"set sw0/47 cable_info {page.hex()}")
+    for lid in 5, 6:
+        assert re.search("7m +ACME +P/N X-1",
+                         fabric.exec(f"opasmaquery -o cableinfo -l {lid} -m 47").stdout)
+
+
 def test_path_says_where_and_why(new_fabric):
     fabric = new_fabric()
     hops = json.loads(fabric.softhfi("path host0 host3 -j").stdout)["hops"]
@@ -228,3 +241,30 @@ def test_a_scenario_is_checked_whole_before_it_runs(fabric, line, message):
     assert result.returncode and not result.stdout
     assert message in result.stderr and "-:3: " in result.stderr
     assert fabric.counters("sw0", 47)["link_downed"] == 0
+
+
+def test_a_check_finds_mistakes_and_runs_nothing(fabric):
+    good = "echo ran\nlink down sw0/47\n"
+    checked = fabric.softhfi("-b - --check", input=good)
+    assert not checked.stdout and not checked.stderr
+    refused = fabric.softhfi("-b - --check", input=f"{good}link down sw0/49\n", status=1)
+    assert "-:3: sw0 has no port 49" in refused.stderr
+    assert fabric.counters("sw0", 47)["link_downed"] == 0
+
+
+def test_a_scenario_starts_its_own_fabrics(new_fabric):
+    fabric = new_fabric()
+    scenario = """down
+        up -t star:7
+        link down host6
+        exec -- ibhosts
+        down
+        up -t pair
+        exec -n {} -- smpquery -D nodedesc 0,1
+        """
+    refused = fabric.softhfi("-b -", input=scenario.format("host6"), status=1)
+    assert '-:7: no node is called "host6"' in refused.stderr and not refused.stdout
+    assert len(fabric.show("nodes")) == 6
+    output = fabric.softhfi("-b -", input=scenario.format("host1")).stdout
+    assert sorted(re.findall(r'"host(\d) hfi1_0"', output)) == list("012345")
+    assert output.endswith(".host0 hfi1_0\n")

@@ -135,6 +135,15 @@ def test_a_description_stays_text_in_a_picture_and_in_json():
     assert "\x07" not in softhfi("topo show -", input=source).stdout
 
 
+@pytest.mark.parametrize("hosts, option, folded", [
+    (32, "", False), (33, "", True), (3, "--fold", True), (33, "--no-fold", False)])
+def test_folding(hosts, option, folded):
+    boxes = ([f"{hosts} adapters: host0 … host{hosts - 1}"] if folded else
+             [f"host{number} hfi1_0" for number in range(hosts)])
+    texts = svg_texts(softhfi(f"topo draw star:{hosts} -f svg {option}").stdout)
+    assert sorted(text for text in texts if "host" in text) == sorted(boxes)
+
+
 def test_a_live_picture_folds_all_but_the_trouble(new_fabric):
     fabric = new_fabric("-t fattree:1000")
     fabric.softhfi("link down host30")
