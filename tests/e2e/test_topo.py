@@ -119,7 +119,10 @@ def test_convert_refuses_without_harm(tmp_path):
     assert "star:HOSTS" in softhfi("topo convert star kept", cwd=tmp_path, status=1).stderr
     assert "--format takes" in softhfi("topo convert pair -f csv", status=1).stderr
     assert "No space" in softhfi("topo convert pair /dev/full", status=1).stderr
-    assert (tmp_path / "kept").read_text() == "precious"
+    too_large = run("sh", "-c", "trap '' XFSZ; ulimit -f 1; softhfi topo convert star:99 kept",
+                    cwd=tmp_path, status=1)
+    assert "cannot write kept: File too large" in too_large.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
 def svg_texts(svg):

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tools/topo/source.h"
 
+#include "trace/replace.h"
+
 static enum link_health health_of(struct json_object *port)
 {
 	const char *state = member_text(port, "state") ?: "";
@@ -76,14 +78,12 @@ void output_begin(struct output *output)
 
 static int write_out(const struct output *output, const char *path)
 {
-	FILE *file = path ? fopen(path, "we") : stdout;
-	bool written = file && fwrite(output->text, 1, output->size, file) == output->size;
+	int error = path ? file_replace(path, output->text, output->size) :
+			   file_write_all(STDOUT_FILENO, output->text, output->size);
 
-	if (file && (path ? fclose(file) : fflush(file)))
-		written = false;
-	if (!written)
+	if (error)
 		return fail(STATUS_BAD_INPUT, "cannot write %s: %s", path ?: "the output",
-			    strerror(errno));
+			    strerror(-error));
 	return STATUS_OK;
 }
 
