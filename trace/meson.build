@@ -2,8 +2,8 @@
 library_sources = files('clock.c', 'control.c', 'dat.c', 'escape.c', 'event.c', 'filter.c',
   'filter_match.c', 'format.c', 'map.c', 'nearest.c', 'pack.c', 'reader.c', 'replace.c',
   'ring.c', 'session.c', 'settings.c', 'source.c', 'writer.c')
-trace_sources += library_sources + files('json.c', 'marker.c', 'memory.c', 'pcap.c',
-  'stream.c', 'text.c')
+trace_sources += library_sources + files('json.c', 'marker.c', 'pcap.c', 'stream.c', 'text.c')
+fuzz_sources += files('memory.c') # only tests use it
 
 # It is never unloaded, because threads that end later call into it.
 trace_library = shared_library('softhfi-trace', library_sources, 'program.c',

@@ -54,9 +54,6 @@ static inline bool tracefs_is_readable(const struct tracefs_file *file)
 	return file->text || file->show || file->records;
 }
 
-/* Tools expect a folder for each of the machine's processors, and no more. */
-size_t tracefs_cpu_count(void);
-
 /* Finds the file at a path below the root. Returns false if there is none. */
 bool tracefs_find(struct tracefs_node *node, struct tracing *tracing, const char *path);
 

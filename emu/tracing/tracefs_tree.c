@@ -5,7 +5,8 @@
 #include "emu/tracing/tracefs_protocol.h"
 #include "trace/dat.h"
 
-size_t tracefs_cpu_count(void)
+/* Tools expect a folder for each of the machine's processors, and no more. */
+static size_t cpu_count(void)
 {
 	return MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 }
@@ -52,7 +53,7 @@ static const char *enter_cpu(struct tracefs_node *node, const char *path)
 	char name[32];
 
 	node->scope = IN_CPU;
-	node->cpu_count = tracefs_cpu_count();
+	node->cpu_count = cpu_count();
 	for (node->cpu = 0; node->cpu < node->cpu_count; node->cpu++) {
 		snprintf(name, sizeof(name), "cpu%zu", node->cpu);
 		if (enter(&path, name))
@@ -137,7 +138,7 @@ static int make_fixed_part(int dir_fd)
 	error = error ?: make_folder(dir_fd, 0, TRACEFS_ROOT "/instances");
 	error = error ?: make_folder(dir_fd, IN_EVENTS, TRACEFS_ROOT "/events");
 	error = error ?: make_folder(dir_fd, 0, TRACEFS_ROOT "/per_cpu");
-	for (size_t cpu = 0; !error && cpu < tracefs_cpu_count(); cpu++)
+	for (size_t cpu = 0; !error && cpu < cpu_count(); cpu++)
 		error = make_folder(dir_fd, IN_CPU, TRACEFS_ROOT "/per_cpu/cpu%zu", cpu);
 	return error;
 }
