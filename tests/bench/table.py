@@ -3,6 +3,7 @@
 
 import argparse
 import importlib
+import signal
 import statistics
 import sys
 import tempfile
@@ -54,6 +55,8 @@ def main() -> int:
     for name in set(arguments.names) - set(known):
         parser.error(f"no benchmark is called {name}")
 
+    # So that being stopped also stops the fabrics and servers that a benchmark started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = 0
     print(HEADER, flush=True)
     for benchmark in (known[name] for name in arguments.names or known):
