@@ -32,12 +32,18 @@ static bool may_leave(const struct port *port, uint16_t pkey)
 	return node_is_switch(port->node) ? pkey_admits(port, pkey) : pkey_permits(port, pkey);
 }
 
+static bool smp_may_leave(const struct port *port, uint16_t pkey)
+{
+	return (pkey & PKEY_BASE) == PKEY_BASE || !port->enforce_outbound ||
+	       node_is_switch(port->node);
+}
+
 const struct drop_reason *rule_egress(const struct port *port, const struct packet_label *label)
 {
 	if (port->state == PORT_DOWN)
 		return &drop_port_down;
 	if (label->sc == SC_MANAGEMENT)
-		return NULL;
+		return smp_may_leave(port, label->pkey) ? NULL : &drop_pkey_outbound;
 	if (port->state != PORT_ACTIVE)
 		return &drop_port_not_active;
 

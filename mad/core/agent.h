@@ -11,6 +11,10 @@
 
 /* The longest message that RMPP sends or reassembles. */
 #define MAD_MESSAGE_MAX (256U << 20)
+/* The buffers of all that one agent is reassembling, each up to twice as long as its message. */
+#define MAD_REASSEMBLY_MAX (4 * (size_t)MAD_MESSAGE_MAX)
+/* The replies that a port with an injected delay holds back. */
+#define MAD_LATE_REPLIES_MAX 8192
 
 /* The other end of a MAD. A received address serves unchanged for the answer. */
 struct mad_address {
@@ -68,6 +72,7 @@ struct mad_agent {
 	LIST_HEAD(mad_send_list, mad_send) * pending; /* hashed by TID */
 	TAILQ_HEAD(rmpp_receive_list, rmpp_receive) reassemblies; /* newest first */
 	uint32_t reassembly_count;
+	size_t reassembly_bytes;
 	TAILQ_ENTRY(mad_agent) link;
 };
 

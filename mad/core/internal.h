@@ -11,6 +11,7 @@ struct mad_port {
 	TAILQ_HEAD(, mad_agent) agents;
 	LIST_HEAD(, parcel) parcels;
 	LIST_HEAD(, running_service) services;
+	unsigned int late_replies; /* among the parcels */
 };
 
 /* A message that awaits its response, or whose RMPP segments are not all acknowledged. */
@@ -33,6 +34,12 @@ struct mad_send {
 static inline struct model *agent_model(const struct mad_agent *agent)
 {
 	return agent->port->node->model;
+}
+
+static inline void agent_drop(struct mad_agent *agent, const struct drop_reason *reason,
+			      const struct mad_message *message)
+{
+	port_drop(agent->port, reason, message->address.lid, agent->port->lid);
 }
 
 /* agent.c */
@@ -81,8 +88,11 @@ void send_reply(struct port *port, const struct mad_address *to, uint8_t *mad, s
 void deliver_whole(struct mad_agent *agent, struct mad_message *message);
 
 /* keys.c */
+extern const struct drop_reason drop_mad_pkey;
+bool follows_ib_rules(const struct port *port, const uint8_t *mad);
 uint16_t key_for_sending(const struct port *port, const uint8_t *mad, uint16_t index);
-bool key_allows_local_smp(const struct port *port, const uint8_t *mad, uint16_t index);
+/* If not, it counts the discard. */
+bool key_admits_local_smp(struct port *port, const uint8_t *mad, uint16_t index);
 /* The index to report for a datagram's P_Key, or -1 if the key does not allow this MAD. */
 int key_for_receiving(const struct port *port, const struct mad_datagram *datagram, bool local);
 uint16_t key_for_reply(const struct port *port, const uint8_t *mad, uint16_t request_index);

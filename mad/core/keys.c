@@ -7,7 +7,9 @@
 #include "mad/core/internal.h"
 #include "mad/core/pkey.h"
 
-static bool follows_ib_rules(const struct port *port, const uint8_t *mad)
+DROP_REASON(mad_pkey, rcv_constraint_errors, "A MAD's P_Key does not allow it at this port.");
+
+bool follows_ib_rules(const struct port *port, const uint8_t *mad)
 {
 	return !mad_is_opa(mad) && !port->node->model->options.strict;
 }
@@ -38,12 +40,17 @@ uint16_t key_for_sending(const struct port *port, const uint8_t *mad, uint16_t i
 	return pkey_at(port, index);
 }
 
-bool key_allows_local_smp(const struct port *port, const uint8_t *mad, uint16_t index)
+bool key_admits_local_smp(struct port *port, const uint8_t *mad, uint16_t index)
 {
-	return !mad_is_opa(mad) || is_management(pkey_at(port, index));
+	uint16_t pkey = pkey_at(port, index);
+
+	if (!mad_is_opa(mad) || is_management(pkey))
+		return true;
+	port_drop_keyed(port, &drop_mad_pkey, LID_PERMISSIVE, port->lid, pkey);
+	return false;
 }
 
-/* Only a full member may ask another node's SMA, and only a manager takes traps. */
+/* Only a full member may ask another node's SMA. */
 static bool allows_smp(const struct port *port, const uint8_t *smp, uint16_t pkey)
 {
 	switch (mad_method(smp)) {

@@ -2,6 +2,9 @@
 /* Copies of MADs that wait: to be received later, or to be sent by a slow agent. */
 #include "mad/core/internal.h"
 
+DROP_REASON(agent_overrun, COUNT,
+	    "An SMA or PMA that an injected fault has slowed is 8,192 replies behind.");
+
 struct parcel {
 	LIST_ENTRY(parcel) link;
 	struct work work;
@@ -88,6 +91,7 @@ static void open_reply(struct timer *timer)
 	uint8_t mad[MAD_SIZE_OPA];
 
 	mad_copy(mad, parcel->data, parcel->length);
+	parcel->port->agents->late_replies--;
 	send_reply(parcel->port, &parcel->address, mad, parcel->length, parcel->to_self);
 	parcel_free(parcel);
 }
@@ -95,8 +99,14 @@ static void open_reply(struct timer *timer)
 void parcel_reply_late(struct port *port, const struct mad_address *to, const uint8_t *mad,
 		       size_t length, bool to_self)
 {
+	if (mad_port_of(port)->late_replies == MAD_LATE_REPLIES_MAX) {
+		port_drop(port, &drop_agent_overrun, to->lid, port->lid);
+		return;
+	}
+
 	struct parcel *parcel = parcel_new(port, mad, length);
 
+	port->agents->late_replies++;
 	parcel->address = *to;
 	parcel->to_self = to_self;
 	parcel->timer.fire = open_reply;

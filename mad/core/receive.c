@@ -4,10 +4,15 @@
 #include "mad/core/responder.h"
 #include "mad/sma/trap.h"
 
-DROP_REASON(mad_malformed, driver_drops,
-	    "A MAD has an unknown base version or a wrong length, or is on the wrong QP or SC.");
+#define SA_WELL_KNOWN_GUID UINT64_C(0x0200000000000002)
+#define REPLY_HOP_LIMIT 0xff
+
+DROP_REASON(
+	mad_malformed, driver_drops,
+	"A MAD has a wrong base version, length or CM method, or the wrong QP, SC or kind of LID.");
 DROP_REASON(mad_qkey, COUNT, "A MAD for QP1 has the wrong Q_Key.");
-DROP_REASON(mad_pkey, rcv_constraint_errors, "A MAD's P_Key does not allow it at this port.");
+DROP_REASON(mad_gid, COUNT, "A MAD's GRH names a GID that the port does not have.");
+DROP_REASON(trap_no_manager, driver_drops, "A trap has reached a port whose issm nobody holds.");
 DROP_REASON(mad_no_agent, COUNT, "No agent is registered for a MAD that needs no reply.");
 DROP_REASON(mad_unexpected_response, COUNT, "A response matches no pending request.");
 DROP_REASON(agent_silent, COUNT, "An injected fault keeps the node's SMA and PMA silent.");
@@ -21,16 +26,16 @@ void deliver_whole(struct mad_agent *agent, struct mad_message *message)
 			message->context = send->message.context;
 			send_free(send);
 		} else if (mad_agent_uses_our_rmpp(&agent->params) || !mad_is_rmpp(message->data)) {
-			port_drop(agent->port, &drop_mad_unexpected_response, message->address.lid,
-				  agent->port->lid);
+			agent_drop(agent, &drop_mad_unexpected_response, message);
 			return;
 		}
 	}
 	agent->params.receive(agent, message);
 }
 
+/* Linux hands over the answer to a route of no hops even if the request had no timeout. */
 static bool offer_to_agents(struct port *port, const struct mad_address *from, const uint8_t *mad,
-			    size_t length)
+			    size_t length, bool from_self)
 {
 	struct mad_agent *agent = agent_for(port, mad);
 	struct mad_message message = { .address = *from, .data = mad, .length = length };
@@ -40,6 +45,8 @@ static bool offer_to_agents(struct port *port, const struct mad_address *from, c
 	trace_agent(agent, ib_mad_recv_done_agent);
 	if (mad_agent_uses_our_rmpp(&agent->params) && mad_is_rmpp(mad))
 		rmpp_receive(agent, &message);
+	else if (from_self && !send_answered_by(agent, &message))
+		agent->params.receive(agent, &message);
 	else
 		deliver_whole(agent, &message);
 	return true;
@@ -48,10 +55,11 @@ static bool offer_to_agents(struct port *port, const struct mad_address *from, c
 void send_reply(struct port *port, const struct mad_address *to, uint8_t *mad, size_t length,
 		bool to_self)
 {
-	if (to_self)
-		offer_to_agents(port, to, mad, length);
-	else
+	if (!to_self)
 		mad_transmit(&(struct transmission){ port, to, mad, length });
+	/* A slowed SMA answers every retry, of which only one may count. */
+	else if (!offer_to_agents(port, to, mad, length, !port->node->agent_fault.delay))
+		port_drop(port, &drop_mad_unexpected_response, to->lid, port->lid);
 }
 
 static void reply(const struct mad_query *query, bool to_self, bool late)
@@ -98,7 +106,8 @@ static void dispatch(struct mad_query *query, bool from_self)
 
 	if (verdict == MAD_REPLY)
 		reply(query, from_self, query->port->node->agent_fault.delay);
-	if (verdict != MAD_PASS || offer_to_agents(query->port, query->from, mad, query->length))
+	if (verdict != MAD_PASS ||
+	    offer_to_agents(query->port, query->from, mad, query->length, from_self))
 		return;
 	if (!is_get_or_set(mad)) {
 		port_drop(query->arrival,
@@ -123,15 +132,23 @@ static bool is_looped_without_lid(const struct mad_datagram *datagram)
 	return datagram->destination_qpn && datagram->dlid == LID_PERMISSIVE;
 }
 
+static bool breaks_cm_rule(const uint8_t *mad)
+{
+	return mad_class(mad) == UMAD_CLASS_CM && mad_method(mad) != UMAD_METHOD_SEND &&
+	       mad_attribute(mad) != UMAD_ATTR_CLASS_PORT_INFO;
+}
+
+/* An InfiniBand MAD may come with more than its 256 bytes. No multicast group has QP0 or QP1. */
 static bool is_well_formed(const struct mad_datagram *datagram)
 {
 	const uint8_t *mad = datagram->data;
 	bool on_qp0 = !datagram->destination_qpn;
 
-	if (datagram->length < mad_size || datagram->length > mad_max_size(mad) ||
+	if (datagram->length < mad_size || datagram->length > MAD_SIZE_OPA ||
 	    (!mad_is_opa(mad) && mad_base_version(mad) != MAD_VERSION_IB))
 		return false;
-	if (class_is_smp(mad_class(mad)) != on_qp0 || (datagram->sc == SC_MANAGEMENT) != on_qp0)
+	if (class_is_smp(mad_class(mad)) != on_qp0 || (datagram->sc == SC_MANAGEMENT) != on_qp0 ||
+	    lid_is_multicast(datagram->dlid) || breaks_cm_rule(mad))
 		return false;
 	return mad_is_directed(mad) || is_looped_without_lid(datagram) ||
 	       (datagram->slid != LID_PERMISSIVE && datagram->dlid != LID_PERMISSIVE);
@@ -167,29 +184,45 @@ static void describe_sender(const struct port *port, const struct mad_datagram *
 	from->qpn = datagram->source_qpn;
 	from->qkey = datagram->source_qpn ? MAD_QKEY_GSI : 0;
 	from->sl = port->tables->sc_to_sl[datagram->sc];
-	from->path_bits =
-		lid_is_multicast(datagram->dlid) ? 0 : datagram->dlid & (BIT(port->lmc) - 1);
+	from->path_bits = datagram->dlid & (BIT(port->lmc) - 1);
 	from->bypass = datagram->bypass;
 	from->global = datagram->global || datagram->bypass;
+	from->hop_limit = from->global ? REPLY_HOP_LIMIT : 0;
 	if (datagram->global) {
 		memcpy(from->gid, datagram->global->source, GID_SIZE);
 		from->flow_label = datagram->global->flow_label;
 		from->traffic_class = datagram->global->traffic_class;
-		from->hop_limit = datagram->global->hop_limit;
 	} else if (datagram->bypass) {
 		/* As the driver does, since a 16-bit LID cannot name the sender. */
 		gid_make(from->gid, port->gid_prefix, gid_id_for_lid(datagram->slid));
-		from->hop_limit = 1;
 	}
 }
 
-static const struct drop_reason *check(const struct mad_datagram *datagram)
+static bool has_gid(const struct port *port, const uint8_t *gid)
+{
+	uint64_t id = gid_interface_id(gid);
+
+	return id == SA_WELL_KNOWN_GUID || (gid_prefix(gid) == port->gid_prefix &&
+					    (id == port->guid || id == gid_id_for_lid(port->lid)));
+}
+
+/* It is hfi1 that refuses these, so InfiniBand's form passes unless the fabric is strict. */
+static bool is_trap_without_manager(const struct port *port, const struct mad_datagram *datagram)
+{
+	return !datagram->destination_qpn && mad_method(datagram->data) == UMAD_METHOD_TRAP &&
+	       !(port->capabilities & PORT_CAP_IS_SM) && !port_has_lid(port, datagram->slid) &&
+	       !node_is_switch(port->node) && !follows_ib_rules(port, datagram->data);
+}
+
+static const struct drop_reason *check(const struct port *port, const struct mad_datagram *datagram)
 {
 	if (!is_well_formed(datagram))
 		return &drop_mad_malformed;
 	if (datagram->destination_qpn && datagram->qkey != MAD_QKEY_GSI)
 		return &drop_mad_qkey;
-	return NULL;
+	if (datagram->global && !has_gid(port, datagram->global->destination))
+		return &drop_mad_gid;
+	return is_trap_without_manager(port, datagram) ? &drop_trap_no_manager : NULL;
 }
 
 static void refuse_pkey(struct port *port, const struct mad_datagram *datagram)
@@ -205,7 +238,7 @@ static void refuse_pkey(struct port *port, const struct mad_datagram *datagram)
 
 void mad_receive(struct port *port, const struct mad_datagram *datagram)
 {
-	const struct drop_reason *reason = check(datagram);
+	const struct drop_reason *reason = check(port, datagram);
 	bool local = port_has_lid(port, datagram->slid) || is_looped_without_lid(datagram);
 	struct mad_address from = { 0 };
 	uint8_t mad[MAD_SIZE_OPA];

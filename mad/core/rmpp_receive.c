@@ -10,6 +10,9 @@
 
 DROP_REASON(rmpp_segment, COUNT,
 	    "An RMPP segment belongs to no transfer, or is beyond its window.");
+DROP_REASON(rmpp_violation, COUNT, "An RMPP packet breaks the protocol, and gets an ABORT.");
+DROP_REASON(rmpp_abandoned, COUNT,
+	    "A message was given up half received: it took 40 seconds, or found no room.");
 
 struct rmpp_receive {
 	TAILQ_ENTRY(rmpp_receive) link;
@@ -46,6 +49,17 @@ void rmpp_answer(struct mad_agent *agent, const struct mad_message *cause, uint8
 					     .agent = agent });
 }
 
+/* The caller frees it. */
+static uint8_t *take_buffer(struct rmpp_receive *transfer)
+{
+	uint8_t *data = transfer->data;
+
+	transfer->agent->reassembly_bytes -= transfer->capacity;
+	transfer->capacity = 0;
+	transfer->data = NULL;
+	return data;
+}
+
 static void transfer_free(struct rmpp_receive *transfer)
 {
 	struct mad_agent *agent = transfer->agent;
@@ -53,7 +67,7 @@ static void transfer_free(struct rmpp_receive *transfer)
 	timer_stop(agent_model(agent), &transfer->timeout);
 	TAILQ_REMOVE(&agent->reassemblies, transfer, link);
 	agent->reassembly_count--;
-	free(transfer->data);
+	free(take_buffer(transfer));
 	free(transfer);
 }
 
@@ -70,8 +84,10 @@ static bool is_finished(const struct rmpp_receive *transfer)
 
 static void give_up(struct rmpp_receive *transfer, uint8_t type, uint8_t status)
 {
-	if (!is_finished(transfer))
+	if (!is_finished(transfer)) {
+		agent_drop(transfer->agent, &drop_rmpp_abandoned, &transfer->first);
 		rmpp_answer(transfer->agent, &transfer->first, type, status, 0, 0);
+	}
 	transfer_free(transfer);
 }
 
@@ -139,10 +155,13 @@ static bool reserve(struct rmpp_receive *transfer, size_t size)
 	if (size <= transfer->capacity)
 		return true;
 
-	uint8_t *data = size <= MAD_MESSAGE_MAX ? realloc(transfer->data, 2 * size) : NULL;
+	size_t total = transfer->agent->reassembly_bytes - transfer->capacity + 2 * size;
+	bool allowed = size <= MAD_MESSAGE_MAX && total <= MAD_REASSEMBLY_MAX;
+	uint8_t *data = allowed ? realloc(transfer->data, 2 * size) : NULL;
 
 	if (!data)
 		return false;
+	transfer->agent->reassembly_bytes = total;
 	transfer->data = data;
 	transfer->capacity = 2 * size;
 	return true;
@@ -185,11 +204,10 @@ static void acknowledge(struct rmpp_receive *transfer)
 static void finish(struct rmpp_receive *transfer)
 {
 	struct mad_message whole = transfer->first;
-	uint8_t *data = transfer->data;
+	uint8_t *data = take_buffer(transfer);
 
 	transfer->in_order = transfer->last;
 	acknowledge(transfer);
-	transfer->data = NULL;
 	timer_start(agent_model(transfer->agent), &transfer->timeout, MEMORY_TIMEOUT);
 	whole.data = data;
 	whole.length = transfer->length;
@@ -225,7 +243,7 @@ static uint8_t take_data(struct mad_agent *agent, const struct mad_message *segm
 	struct rmpp_receive *transfer = transfer_for(agent, segment);
 
 	if (!transfer || number > transfer->window_end) {
-		port_drop(agent->port, &drop_rmpp_segment, segment->address.lid, agent->port->lid);
+		agent_drop(agent, &drop_rmpp_segment, segment);
 	} else if (number <= transfer->in_order || is_finished(transfer)) {
 		if (number <= transfer->acknowledged || number == transfer->in_order)
 			acknowledge(transfer);
@@ -249,6 +267,9 @@ void rmpp_receive(struct mad_agent *agent, const struct mad_message *message)
 		status = is_data ? take_data(agent, message) : rmpp_send_steer(agent, message);
 	if (!status)
 		return;
+	agent_drop(agent, &drop_rmpp_violation, message);
 	rmpp_answer(agent, message, RMPP_ABORT, status, 0, 0);
-	rmpp_send_abort(agent, message);
+	/* A bad segment of the peer's message says nothing about ours. */
+	if (!is_data || status == RMPP_BAD_VERSION)
+		rmpp_send_abort(agent, message);
 }

@@ -77,21 +77,16 @@ void rmpp_send_start(struct mad_send *send)
 	fill_window(&send->rmpp.more);
 }
 
-static void await_response(struct mad_send *send)
-{
-	model_cancel(agent_model(send->agent), &send->rmpp.more);
-	timer_start(agent_model(send->agent), &send->timeout, send->message.timeout_ms * NS_PER_MS);
-}
-
 static bool all_acknowledged(const struct mad_send *send)
 {
 	return send->rmpp.acknowledged == send->rmpp.count;
 }
 
+/* Once the peer has all of a request there is nothing to resend, so retries do not apply. */
 void rmpp_send_again(struct mad_send *send)
 {
 	if (all_acknowledged(send)) {
-		await_response(send);
+		send_fail(send, ETIMEDOUT);
 		return;
 	}
 	send->rmpp.sent = send->rmpp.acknowledged;
@@ -117,6 +112,12 @@ void rmpp_send_abort(struct mad_agent *agent, const struct mad_message *cause)
 static void pass_turn(struct mad_agent *agent, const struct mad_message *ack)
 {
 	rmpp_answer(agent, ack, RMPP_ACK, 0, 0, 1);
+}
+
+static void await_response(struct mad_send *send)
+{
+	model_cancel(agent_model(send->agent), &send->rmpp.more);
+	timer_start(agent_model(send->agent), &send->timeout, send->message.timeout_ms * NS_PER_MS);
 }
 
 static void advance(struct mad_send *send, const struct mad_message *ack)

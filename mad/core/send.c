@@ -39,26 +39,31 @@ static bool same_transaction(const uint8_t *a, const uint8_t *b)
 	return mad_tid(a) == mad_tid(b) && mad_class(a) == mad_class(b);
 }
 
-/* A directed route has no address to compare. */
-static bool comes_from_destination(const struct mad_send *send, const struct mad_message *response)
+/*
+ * A response may come from any LID, since a Set can change it, but must come to the address that
+ * asked. A directed route has no address to compare, and a 16B packet no GRH.
+ */
+static bool addresses_agree(const struct mad_send *send, const struct mad_message *response)
 {
 	const struct mad_address *to = &send->message.address, *from = &response->address;
 	unsigned int lmc_mask = BIT(send->agent->port->lmc) - 1;
 
 	if (mad_is_directed(send->data))
 		return true;
-	if (mad_is_response(send->data) == mad_is_response(response->data))
+	if (mad_is_response(send->data) == mad_is_response(response->data) ||
+	    (!from->bypass && to->global != from->global))
 		return false;
-	return to->lid == from->lid &&
-	       (mad_is_response(send->data) || !((to->path_bits ^ from->path_bits) & lmc_mask));
+	if (mad_is_response(send->data))
+		return to->lid == from->lid;
+	return to->global || !((to->path_bits ^ from->path_bits) & lmc_mask);
 }
 
 struct mad_send *send_answered_by(struct mad_agent *agent, const struct mad_message *response)
 {
 	struct mad_send *send = first_in_bucket(agent, mad_tid(response->data));
 
-	while (send && !(same_transaction(send->data, response->data) &&
-			 comes_from_destination(send, response)))
+	while (send &&
+	       !(same_transaction(send->data, response->data) && addresses_agree(send, response)))
 		send = LIST_NEXT(send, link);
 	return send;
 }
@@ -128,6 +133,9 @@ static int transmit_copy(struct mad_agent *agent, const struct mad_message *mess
 	uint8_t mad[MAD_SIZE_OPA];
 
 	mad_copy(mad, message->data, message->length);
+	/* The RMPP header belongs to whoever does RMPP, even in a MAD that does not use it. */
+	if (mad_agent_uses_our_rmpp(&agent->params))
+		memset(mad + mad_size, 0, rmpp_size - mad_size);
 	return mad_transmit(&(struct transmission){ agent->port, &message->address, mad,
 						    message->length, send, agent });
 }

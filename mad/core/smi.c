@@ -80,6 +80,10 @@ static struct smi_verdict step(const struct smi_view *view, struct smi_place pla
 
 struct smi_verdict smi_send(const struct smi_view *view, struct smi_place place)
 {
+	/* A limit of Linux, not of the architecture. */
+	if (view->opa && !place.is_switch && view->dr_slid > UINT16_MAX &&
+	    view->dr_slid != LID_PERMISSIVE)
+		return VERDICT(SMI_BAD_SOURCE_LID);
 	/* A LID-routed first part leaves the pointer to the switch where the path begins. */
 	if ((smp_returning(view->smp) ? view->dr_dlid : view->dr_slid) != LID_PERMISSIVE)
 		return VERDICT(SMI_BY_LID);

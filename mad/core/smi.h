@@ -15,6 +15,7 @@ enum smi_action {
 	SMI_BAD_HOP_POINTER,
 	SMI_BAD_PORT,
 	SMI_NOT_A_SWITCH,
+	SMI_BAD_SOURCE_LID,
 };
 
 struct smi_verdict {

@@ -8,6 +8,7 @@ DROP_REASON(dr_hop_count, vl15_dropped, "A directed route has more than 63 hops.
 DROP_REASON(dr_hop_pointer, vl15_dropped, "A directed route's hop pointer does not fit its path.");
 DROP_REASON(dr_port, vl15_dropped, "A directed route names a port that it cannot leave by.");
 DROP_REASON(dr_not_a_switch, vl15_dropped, "A directed route leads on through an adapter.");
+DROP_REASON(dr_source_lid, vl15_dropped, "An adapter cannot send a DrSLID of more than 16 bits.");
 
 void smi_drop(struct port *port, enum smi_action action, uint32_t slid, uint32_t dlid)
 {
@@ -16,14 +17,17 @@ void smi_drop(struct port *port, enum smi_action action, uint32_t slid, uint32_t
 		[SMI_BAD_HOP_POINTER] = &drop_dr_hop_pointer,
 		[SMI_BAD_PORT] = &drop_dr_port,
 		[SMI_NOT_A_SWITCH] = &drop_dr_not_a_switch,
+		[SMI_BAD_SOURCE_LID] = &drop_dr_source_lid,
 	};
 
 	port_drop(port, reasons[action], slid, dlid);
 }
 
-static uint32_t source_lid(const struct port *port, uint32_t dlid, uint8_t path_bits)
+/* What QP1 sends to the permissive LID turns back in the adapter, and keeps its true source. */
+static uint32_t source_lid(const struct port *port, const struct mad_datagram *datagram,
+			   uint8_t path_bits)
 {
-	if (dlid == LID_PERMISSIVE || !port->lid)
+	if ((datagram->dlid == LID_PERMISSIVE && !datagram->source_qpn) || !port->lid)
 		return LID_PERMISSIVE;
 	return port->lid | (path_bits & (BIT(port->lmc) - 1));
 }
@@ -47,7 +51,7 @@ void smp_forward(struct port *port, const struct mad_datagram *arrived, const ui
 	datagram.data = smp;
 	datagram.via = NULL;
 	follow_verdict(port, &datagram, verdict);
-	datagram.slid = source_lid(port, datagram.dlid, 0);
+	datagram.slid = source_lid(port, &datagram, 0);
 	port->node->ops->send(port, &datagram);
 }
 
@@ -67,7 +71,7 @@ static int send_to_self(const struct transmission *transmission, size_t length)
 	struct mad_address from = { .lid = LID_PERMISSIVE,
 				    .pkey_index = transmission->to->pkey_index };
 
-	if (!key_allows_local_smp(transmission->port, transmission->mad, from.pkey_index))
+	if (!key_admits_local_smp(transmission->port, transmission->mad, from.pkey_index))
 		return -EINVAL;
 	parcel_for_self(transmission->port, &from, transmission->mad, length);
 	return 0;
@@ -116,7 +120,7 @@ int mad_transmit(const struct transmission *transmission)
 			return send_to_self(transmission, datagram.length);
 		follow_verdict(port, &datagram, verdict);
 	}
-	datagram.slid = source_lid(port, datagram.dlid, to->path_bits);
+	datagram.slid = source_lid(port, &datagram, to->path_bits);
 	if (to->global && gid_oui(to->gid) != GID_LID_OUI) {
 		describe_global(port, to, &global);
 		datagram.global = &global;

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "emu/routing/routing.h"
+#include "mad/core/datagram.h"
 #include "tests/unit/mad/client.h"
 
 #define GETS                         \
@@ -120,16 +121,16 @@ TEST(a_response_ends_its_request)
 	tear_down();
 }
 
-TEST(a_response_from_another_lid_does_not_count)
+TEST(a_response_may_come_from_another_lid)
 {
 	set_up();
 
-	struct client *impostor = client_new(rig, "host1", (struct mad_agent_params){ PLAIN });
+	struct client *stand_in = client_new(rig, "host1", (struct mad_agent_params){ PLAIN });
 
 	ask();
-	answer_from(impostor);
-	ck_assert_uint_eq(asker->received, 0);
-	client_free(impostor);
+	answer_from(stand_in);
+	ck_assert_uint_eq(asker->received, 1);
+	client_free(stand_in);
 	tear_down();
 }
 
@@ -232,5 +233,111 @@ TEST(extended_lids_travel_in_bypass_packets_and_are_reported_in_a_gid)
 	server->last.address.lid = 1; /* all that umad's 16 bits can pass back */
 	answer_from(server);
 	ck_assert_uint_eq(asker->received, 1);
+	tear_down();
+}
+
+TEST(a_response_must_come_to_the_lid_that_asked)
+{
+	set_up();
+	asker->agent->port->lmc = 1; /* LIDs 0 and 1 */
+	ask();
+	ck_assert_uint_eq(server->last.address.lid, 1);
+	answer_from(server);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=mad_unexpected_response"), 1);
+	mad_set_method(mad, UMAD_METHOD_GET);
+	mad_set_tid(mad, mad_next_tid(asker->agent));
+	message.address.path_bits = 1;
+	ask();
+	answer_from(server);
+	ck_assert_uint_eq(asker->received, 1);
+	tear_down();
+}
+
+TEST(a_port_with_several_lids_answers_itself_at_the_permissive_one)
+{
+	set_up();
+	asker->agent->port->lid = 8;
+	asker->agent->port->lmc = 2;
+	message.address.lid = LID_PERMISSIVE;
+	ask();
+	ck_assert_uint_eq(asker->received, 1);
+	ck_assert_uint_eq(asker->last.address.lid, 8 + 3);
+	tear_down();
+}
+
+TEST(a_grh_must_name_the_port_and_be_answered_with_one)
+{
+	set_up();
+	message.address.global = true;
+	gid_make(message.address.gid, GID_DEFAULT_PREFIX, server->agent->port->guid + 1);
+	ask();
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=mad_gid"), 1);
+	mad_set_tid(mad, mad_next_tid(asker->agent));
+	gid_set_interface_id(message.address.gid, server->agent->port->guid);
+	ask();
+	ck_assert_uint_eq(server->received, 1);
+	ck_assert_uint_eq(server->last.address.hop_limit, 255);
+	server->last.address.global = false;
+	answer_from(server);
+	ck_assert_uint_eq(asker->received, 0);
+	server->last.address.global = true;
+	answer_from(server);
+	ck_assert_uint_eq(asker->received, 1);
+	tear_down();
+}
+
+TEST(a_cm_message_that_is_not_a_send_gets_no_answer)
+{
+	set_up();
+	mad_set_class(mad, UMAD_CLASS_CM);
+	mad_set_attribute(mad, 0x10);
+	ask();
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=mad_malformed"), 1);
+	ck_assert_uint_eq(asker->received, 0);
+	tear_down();
+}
+
+static void arrive(uint32_t dlid, size_t length)
+{
+	struct port *port = server->agent->port;
+
+	mad_receive(port,
+		    &(struct mad_datagram){ mad, length, port, .slid = 1, .dlid = dlid,
+					    .source_qpn = 7, .destination_qpn = 1,
+					    .qkey = MAD_QKEY_GSI, .pkey = PKEY_MANAGEMENT_FULL });
+}
+
+TEST(qp1_cuts_a_long_infiniband_mad_and_takes_no_multicast)
+{
+	set_up();
+	arrive(LID_MULTICAST_BASE, MAD_SIZE_IB);
+	arrive(message.address.lid, MAD_SIZE_OPA + 8);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=mad_malformed"), 2);
+	arrive(message.address.lid, MAD_SIZE_OPA);
+	ck_assert_uint_eq(server->received, 1);
+	ck_assert_uint_eq(server->last.length, MAD_SIZE_IB);
+	tear_down();
+}
+
+TEST(an_omni_path_trap_needs_issm)
+{
+	struct mad_agent_params traps = { .class = UMAD_CLASS_SUBN_LID_ROUTED,
+					  .class_version = MAD_VERSION_OPA,
+					  .methods = { BIT(UMAD_METHOD_TRAP) } };
+
+	set_up();
+
+	struct client *manager = client_new(rig, "host2", traps);
+	struct mad_address to = address_of(rig, "host2", 0);
+
+	client_request(manager, mad, MAD_VERSION_OPA, UMAD_METHOD_TRAP);
+	for (int is_sm = 0; is_sm < 2; is_sm++) {
+		port_set_is_sm(manager->agent->port, is_sm);
+		mad_post(asker->agent->port, &to, mad, MAD_SIZE_IB);
+		fabric_settle(rig->fabric);
+		ck_assert_uint_eq(manager->received, is_sm);
+		ck_assert_uint_eq(rig_trace_count(rig, "reason=trap_no_manager"), 1);
+	}
+	client_free(manager);
 	tear_down();
 }

@@ -13,6 +13,8 @@ struct route {
 	const char *expected; /* the node that answers, or the drop */
 };
 
+static uint32_t timeout_ms = 10;
+
 static int send_route(struct rig *rig, struct client *client, const struct route *route,
 		      uint16_t pkey_index)
 {
@@ -22,7 +24,7 @@ static int send_route(struct rig *rig, struct client *client, const struct route
 		route->last_node ? address_of(rig, route->last_node, 0).lid : LID_PERMISSIVE;
 	struct mad_message message = { { LID_PERMISSIVE },
 				       .length = MAD_SIZE_IB,
-				       .timeout_ms = 10 };
+				       .timeout_ms = timeout_ms };
 	uint8_t smp[MAD_SIZE_IB];
 
 	client_request(client, smp, opa ? MAD_VERSION_OPA : MAD_VERSION_IB, UMAD_METHOD_GET);
@@ -133,6 +135,7 @@ TEST(only_a_full_member_may_ask_a_remote_sma_in_omni_path_form)
 	struct client *opa = smp_client(rig, true), *ib = smp_client(rig, false);
 
 	ck_assert_int_eq(send_route(rig, opa, &good[0], 0), -EINVAL);
+	ck_assert_uint_eq(port_counter(opa->agent->port, COUNTER_rcv_constraint_errors), 1);
 	send_route(rig, opa, &good[0], INDEX_LIMITED);
 	send_route(rig, opa, &good[2], INDEX_LIMITED);
 	ck_assert_uint_eq(opa->received, 1);
@@ -167,6 +170,63 @@ TEST(a_faulty_agent_is_silent_busy_or_slow_while_its_switch_still_forwards)
 	ck_assert_uint_eq(client->received, 1);
 	fabric_advance(rig->fabric, NS_PER_MS);
 	ck_assert_uint_eq(mad_status(client->last.data), 0x8001);
+	client_free(client);
+	rig_free(rig);
+}
+
+TEST(without_a_timeout_only_the_own_sma_is_heard)
+{
+	struct rig *rig = rig_new(NULL, 0);
+	struct client *client = smp_client(rig, false);
+
+	timeout_ms = 0;
+	send_route(rig, client, &good[0], 0);
+	send_route(rig, client, &good[1], 0);
+	timeout_ms = 10;
+	ck_assert_uint_eq(client->received, 1);
+	ck_assert_uint_eq(smp_hop_count(client->last.data), 0);
+	client_free(client);
+	rig_free(rig);
+}
+
+TEST(an_adapter_refuses_a_dr_slid_of_more_than_16_bits)
+{
+	struct rig *rig = rig_new_active(NULL, 0);
+	struct client *client = smp_client(rig, true);
+
+	client->agent->port->lid = 0x10001;
+	ck_assert_int_eq(send_route(rig, client, &good[4], INDEX_FULL), -EINVAL);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=dr_source_lid"), 1);
+	client_free(client);
+	rig_free(rig);
+}
+
+TEST(an_enforcing_adapter_keeps_in_an_smp_without_a_management_key)
+{
+	struct rig *rig = rig_new(NULL, 0);
+	struct client *client = smp_client(rig, true);
+
+	client->agent->port->enforce_outbound = true;
+	send_route(rig, client, &good[1], 0);
+	ck_assert_uint_eq(port_counter(client->agent->port, COUNTER_xmit_constraint_errors), 1);
+	send_route(rig, client, &good[1], INDEX_FULL);
+	ck_assert_uint_eq(client->received, 1);
+	client_free(client);
+	rig_free(rig);
+}
+
+TEST(a_slow_agent_holds_only_so_many_replies)
+{
+	struct rig *rig = rig_new(NULL, 0);
+	struct client *client = smp_client(rig, false);
+
+	rig_node(rig, "sw0")->agent_fault.delay = NS_PER_MS;
+	for (int round = 1; round <= 2; round++) {
+		for (int i = 0; i <= MAD_LATE_REPLIES_MAX; i++)
+			send_route(rig, client, &good[1], 0);
+		fabric_advance(rig->fabric, NS_PER_MS);
+		ck_assert_uint_eq(rig_trace_count(rig, "reason=agent_overrun"), round);
+	}
 	client_free(client);
 	rig_free(rig);
 }

@@ -80,6 +80,7 @@ LOOP_TEST(a_reply_of_any_length_arrives_whole, ARRAY_SIZE(replies))
 	answer(replies[_i].length);
 	assert_received_big(asker, replies[_i].length);
 	ck_assert_uint_eq(server->agent->pending_count + asker->agent->pending_count, 0);
+	ck_assert_uint_eq(asker->agent->reassembly_bytes, 0);
 	tear_down();
 }
 
@@ -200,7 +201,8 @@ TEST(a_transfer_that_stalls_is_aborted_after_40_seconds)
 	assert_server_got("\1\4\1\x76"
 			  "\0\0\0\0"
 			  "\0\0\0\0");
-	ck_assert_uint_eq(asker->agent->reassembly_count, 0);
+	ck_assert_uint_eq(asker->agent->reassembly_count + asker->agent->reassembly_bytes, 0);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=rmpp_abandoned"), 1);
 	tear_down();
 }
 
@@ -242,12 +244,44 @@ static const struct {
 	  0 },
 };
 
-LOOP_TEST(a_violation_or_a_stop_ends_the_send, ARRAY_SIZE(violations))
+LOOP_TEST(a_stop_or_any_violation_but_a_bad_segment_ends_the_send, ARRAY_SIZE(violations))
 {
 	set_up(0, 3, true);
 	ask(MAD_VERSION_IB, SA_HEADER + 500, 0);
 	server_sends(violations[_i].words);
 	ck_assert_uint_eq(server->last.data[27], violations[_i].status);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=rmpp_violation"), !!violations[_i].status);
+	ck_assert_int_eq(asker->error, violations[_i].status == 120 ? 0 : ECONNABORTED);
+	tear_down();
+}
+
+TEST(an_acknowledged_request_times_out_without_retries)
+{
+	set_up(0, 3, false);
+	ask(MAD_VERSION_IB, 1000, 300);
+	fabric_advance(rig->fabric, 300 * NS_PER_MS);
+	ck_assert_int_eq(asker->error, ETIMEDOUT);
+	tear_down();
+}
+
+TEST(an_agent_whose_buffers_are_full_stops_the_sender)
+{
+	set_up(0, 3, false);
+	server->agent->reassembly_bytes = MAD_REASSEMBLY_MAX - 10000;
+	ask(MAD_VERSION_IB, 20000, 0);
 	ck_assert_int_eq(asker->error, ECONNABORTED);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=rmpp_abandoned"), 1);
+	ask(MAD_VERSION_IB, 2000, 0);
+	assert_received_big(server, 2000);
+	tear_down();
+}
+
+TEST(an_inactive_rmpp_header_is_sent_as_zeros)
+{
+	set_up(0, 3, true);
+	client_request(asker, big, MAD_VERSION_IB, GET_TABLE);
+	memset(big + 24, 0x42, 13);
+	send_big(asker, address_of(rig, "host2", 1), MAD_SIZE_IB, 0);
+	ck_assert_mem_eq(server->last.data + 24, "\0\0\0\0\0\0\0\0\0\0\0\0\x42", 13);
 	tear_down();
 }
