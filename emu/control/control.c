@@ -5,6 +5,7 @@
 #include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
+#include "trace/utf8.h"
 
 struct json_object *control_text(const char *format, va_list arguments)
 {

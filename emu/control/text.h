@@ -5,6 +5,3 @@
 
 /* Reads a whole text as a decimal or 0x number no greater than `max`. */
 bool number_from_text(const char *text, uint64_t max, uint64_t *value);
-
-/* The length of the well-formed UTF-8 character at `text`, or 0 if there is none. */
-size_t utf8_length(const char *text);

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "emu/control/text.h"
 #include "emu/topo/rate.h"
+#include "trace/utf8.h"
 
 #define GUID "0x%016" PRIx64
 

@@ -135,7 +135,8 @@ def test_a_description_stays_text_in_a_picture_and_in_json():
     assert svg_texts(picture) == [AWKWARD.replace("\x07", "?")]
     report = json.loads(softhfi("topo show - -j", input=source).stdout)
     assert report["nodes"][0]["description"] == AWKWARD
-    assert "\x07" not in softhfi("topo show -", input=source).stdout
+    table = softhfi("topo show -", input=source.replace("é", "é\N{RIGHT-TO-LEFT OVERRIDE}")).stdout
+    assert r'"é\xe2\x80\xae" \x07' in table
 
 
 @pytest.mark.parametrize("hosts, option, folded", [

@@ -3,8 +3,9 @@
 #include <ctype.h>
 #include <wchar.h>
 
-#include "emu/control/text.h"
 #include "tools/core/client.h"
+#include "trace/escape.h"
+#include "trace/utf8.h"
 
 #define MAX_COLUMNS 64
 #define GAP 2
@@ -25,25 +26,17 @@ void print_json(struct json_object *value)
 /* Prints text so that it cannot steer a terminal, and returns its width. `out` may be NULL. */
 static int put_text(FILE *out, const char *text)
 {
+	char *safe = trace_escape_copy(text);
 	int width = 0;
 
-	while (*text) {
-		size_t length = utf8_length(text);
-		bool is_c1 = text[0] == '\xc2' && (unsigned char)text[1] < 0xa0;
+	for (const char *next = safe; *next; next += utf8_length(next)) {
 		wchar_t wide;
 
-		if (!length || is_c1 || iscntrl((unsigned char)*text)) {
-			if (out)
-				fprintf(out, "\\x%02x", (unsigned char)*text);
-			width += strlen("\\x00");
-			text++;
-			continue;
-		}
-		if (out)
-			fwrite(text, 1, length, out);
-		width += mbtowc(&wide, text, length) > 0 ? abs(wcwidth(wide)) : 1;
-		text += length;
+		width += mbtowc(&wide, next, utf8_length(next)) > 0 ? abs(wcwidth(wide)) : 1;
 	}
+	if (out)
+		fputs(safe, out);
+	free(safe);
 	return width;
 }
 

@@ -4,10 +4,10 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "emu/control/text.h"
 #include "emu/topo/map.h"
 #include "emu/topo/rate.h"
 #include "tools/fault/units.h"
+#include "trace/utf8.h"
 
 /* Beyond these numbers of lines, labels would hide the picture, and dot would take minutes. */
 #define MAX_LABELLED_EDGES 64

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-#include "emu/control/text.h"
 #include "emu/topo/rate.h"
 #include "tools/topo/source.h"
+#include "trace/utf8.h"
 
 static void add_number(struct json_object *object, const char *key, uint64_t number)
 {

@@ -2,6 +2,7 @@
 #include "emu/control/text.h"
 
 #include "tests/unit/unit.h"
+#include "trace/utf8.h"
 
 static const struct {
 	const char *text;
