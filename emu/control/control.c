@@ -5,30 +5,6 @@
 #include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
-#include "trace/utf8.h"
-
-struct json_object *control_text(const char *format, va_list arguments)
-{
-	char *raw = xvasprintf(format, arguments);
-	char *text = xcalloc(strlen(raw) + 1, strlen("\\x00"));
-	char *end = text;
-
-	for (const char *at = raw; *at;) {
-		size_t length = utf8_length(at);
-
-		if (length)
-			end = mempcpy(end, at, length);
-		else
-			end += sprintf(end, "\\x%02x", (unsigned char)*at);
-		at += length ?: 1;
-	}
-
-	struct json_object *string = json_object_new_string(text);
-
-	free(text);
-	free(raw);
-	return string;
-}
 
 PRINTF_LIKE(3, 0)
 static void set_error(struct request *request, enum status status, const char *format,
@@ -60,10 +36,9 @@ bool request_refuse(struct request *request, const char *format, ...)
 	return false;
 }
 
-static void add_result(struct request *request, const char *key, struct json_object *value)
+static struct json_object *result_of(struct request *request)
 {
-	request->result = request->result ?: json_object_new_object();
-	json_object_object_add(request->result, key, value);
+	return request->result = request->result ?: json_object_new_object();
 }
 
 void result_text(struct request *request, const char *key, const char *format, ...)
@@ -71,18 +46,23 @@ void result_text(struct request *request, const char *key, const char *format, .
 	va_list arguments;
 
 	va_start(arguments, format);
-	add_result(request, key, control_text(format, arguments));
+	row_vtext(result_of(request), key, format, arguments);
 	va_end(arguments);
 }
 
 void result_number(struct request *request, const char *key, uint64_t value)
 {
-	add_result(request, key, json_object_new_uint64(value));
+	row_number(result_of(request), key, value);
 }
 
 void result_bool(struct request *request, const char *key, bool value)
 {
-	add_result(request, key, json_object_new_boolean(value));
+	row_bool(result_of(request), key, value);
+}
+
+void row_port(struct json_object *row, const char *key, const struct port *port)
+{
+	row_text(row, key, "%s/%u", port->node->name, port->number);
 }
 
 bool request_has(const struct request *request, const char *key)

@@ -2,10 +2,8 @@
 /* The daemon's side of the control protocol. Handlers run on the model thread and never block. */
 #pragma once
 
-#include <json.h>
-#include <stdarg.h>
-
 #include "emu/control/protocol.h"
+#include "emu/control/row.h"
 #include "emu/topo/topology.h"
 
 struct daemon;
@@ -54,8 +52,7 @@ void result_text(struct request *request, const char *key, const char *format, .
 void result_number(struct request *request, const char *key, uint64_t value);
 void result_bool(struct request *request, const char *key, bool value);
 
-/* A JSON string, in which bytes that are not UTF-8 are spelled \xNN. */
-PRINTF_LIKE(1, 0) struct json_object *control_text(const char *format, va_list arguments);
+void row_port(struct json_object *row, const char *key, const struct port *port); /* "sw0/47" */
 
 /*
  * `softhfi show NAME [NODE] [-j]`. The table's columns are the keys of its rows, in order of first

@@ -16,8 +16,7 @@ struct table {
 
 void table_row(struct table *table)
 {
-	table->row = json_object_new_object();
-	json_object_array_add(table->rows, table->row);
+	table->row = row_new(table->rows);
 	if (table->node)
 		table_text(table, "node", "%s", table->node->name);
 }
@@ -27,18 +26,18 @@ void table_text(struct table *table, const char *key, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	json_object_object_add(table->row, key, control_text(format, arguments));
+	row_vtext(table->row, key, format, arguments);
 	va_end(arguments);
 }
 
 void table_number(struct table *table, const char *key, uint64_t value)
 {
-	json_object_object_add(table->row, key, json_object_new_uint64(value));
+	row_number(table->row, key, value);
 }
 
 void table_bool(struct table *table, const char *key, bool value)
 {
-	json_object_object_add(table->row, key, json_object_new_boolean(value));
+	row_bool(table->row, key, value);
 }
 
 static const struct control_table *find_table(struct request *request)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* The requests behind `softhfi path`, `top`, `wait` and the topo commands on a running fabric. */
+#include "emu/control/control.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fault/path.h"
-#include "emu/fault/reply.h"
 #include "emu/topo/builder.h"
 #include "emu/topo/write.h"
 

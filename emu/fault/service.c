@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* The requests behind `softhfi fault`, and the injection of errnos into device calls. */
+#include "emu/control/control.h"
 #include "emu/daemon/device.h"
 #include "emu/fault/fault.h"
-#include "emu/fault/reply.h"
 
 #define MAX_WORDS (2 + 2 * FAULT_KEY_COUNT)
 

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "emu/control/directory.h"
+#include "emu/control/row.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 
@@ -146,25 +147,19 @@ static const struct need {
 	{ "graphviz", probe_program, "dot", "'topo draw' writes DOT but not SVG" },
 };
 
-static void add_text(struct json_object *row, const char *key, const char *text)
-{
-	if (text)
-		json_object_object_add(row, key, json_object_new_string(text));
-}
-
 static int doctor(const struct call *call)
 {
 	struct json_object *rows = json_object_new_array();
 	int status = STATUS_OK;
 
 	for (const struct need *need = needs; need < needs + ARRAY_SIZE(needs); need++) {
-		struct json_object *row = json_object_new_object();
+		struct json_object *row = row_new(rows);
 		char *trouble = need->probe(need->subject);
 
-		add_text(row, "need", need->name);
-		add_text(row, "state", trouble ?: "ok");
-		add_text(row, "cost", trouble ? need->cost : NULL);
-		json_object_array_add(rows, row);
+		row_text(row, "need", "%s", need->name);
+		row_text(row, "state", "%s", trouble ?: "ok");
+		if (trouble)
+			row_text(row, "cost", "%s", need->cost);
 		if (trouble && need->essential)
 			status = STATUS_REFUSED;
 		free(trouble);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* The commands that damage a running fabric. */
+#include "emu/control/row.h"
 #include "emu/control/text.h"
 #include "emu/fault/spec.h"
 #include "tools/core/client.h"
@@ -116,7 +117,7 @@ static int move(const struct call *call)
 	struct json_object *request =
 		request_new("link move", "from", call->args[0], "to", call->args[1], NULL);
 
-	json_object_object_add(request, "swap", json_object_new_boolean(!!option(call, "swap")));
+	row_bool(request, "swap", option(call, "swap"));
 	return request_send(request, NULL);
 }
 

@@ -1,36 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "emu/control/row.h"
 #include "emu/topo/rate.h"
 #include "tools/topo/source.h"
-#include "trace/utf8.h"
-
-static void add_number(struct json_object *object, const char *key, uint64_t number)
-{
-	json_object_object_add(object, key, json_object_new_uint64(number));
-}
-
-/* A description may hold any bytes, and JSON only UTF-8. */
-PRINTF_LIKE(3, 4)
-static void add_text(struct json_object *object, const char *key, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = xvasprintf(format, arguments);
-	va_end(arguments);
-	for (char *next = text; *next; next += utf8_length(next))
-		if (!utf8_length(next))
-			*next = '?';
-	json_object_object_add(object, key, json_object_new_string(text));
-	free(text);
-}
-
-static struct json_object *add_row(struct json_object *rows)
-{
-	struct json_object *row = json_object_new_object();
-
-	json_object_array_add(rows, row);
-	return row;
-}
 
 static struct json_object *list_nodes(const struct topology *topology)
 {
@@ -38,15 +9,15 @@ static struct json_object *list_nodes(const struct topology *topology)
 
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct topo_node *node = &topology->nodes[i];
-		struct json_object *row = add_row(rows);
+		struct json_object *row = row_new(rows);
 
-		add_text(row, "node", "%s", topology_node_name(topology, i));
-		add_text(row, "type", node->is_switch ? "switch" : "adapter");
-		add_text(row, "guid", "0x%016jx", (uintmax_t)node->guid);
-		add_number(row, "ports", node->port_count);
-		add_text(row, "host", "%s",
+		row_text(row, "node", "%s", topology_node_name(topology, i));
+		row_text(row, "type", node->is_switch ? "switch" : "adapter");
+		row_text(row, "guid", "0x%016jx", (uintmax_t)node->guid);
+		row_number(row, "ports", node->port_count);
+		row_text(row, "host", "%s",
 			 node->is_switch ? "" : topology->hosts[node->host].name);
-		add_text(row, "description", "%s", node->description);
+		row_text(row, "description", "%s", node->description);
 	}
 	return rows;
 }
@@ -64,13 +35,13 @@ static struct json_object *list_links(const struct topology *topology)
 			if (!far || far->node < i || (far->node == i && far->port < number))
 				continue;
 
-			struct json_object *row = add_row(rows);
+			struct json_object *row = row_new(rows);
 
-			add_text(row, "port", "%s/%d", topology_node_name(topology, i), number);
-			add_text(row, "peer", "%s/%u", topology_node_name(topology, far->node),
+			row_text(row, "port", "%s/%d", topology_node_name(topology, i), number);
+			row_text(row, "peer", "%s/%u", topology_node_name(topology, far->node),
 				 far->port);
-			add_text(row, "width", "%ux", port->width);
-			add_text(row, "speed", "%s", topo_speed_name(port->lane_mbps));
+			row_text(row, "width", "%ux", port->width);
+			row_text(row, "speed", "%s", topo_speed_name(port->lane_mbps));
 		}
 	}
 	return rows;
@@ -83,12 +54,12 @@ static struct json_object *summarize(const struct topology *topology)
 
 	for (uint32_t i = 0; i < topology->node_count; i++)
 		switches += topology->nodes[i].is_switch;
-	add_text(summary, "format", "%s", topology->format);
-	add_number(summary, "hosts", topology->host_count);
-	add_number(summary, "adapters", topology->node_count - switches);
-	add_number(summary, "switches", switches);
-	add_number(summary, "links", topology->link_count);
-	add_number(summary, "planes", topology_plane_count(topology));
+	row_text(summary, "format", "%s", topology->format);
+	row_number(summary, "hosts", topology->host_count);
+	row_number(summary, "adapters", topology->node_count - switches);
+	row_number(summary, "switches", switches);
+	row_number(summary, "links", topology->link_count);
+	row_number(summary, "planes", topology_plane_count(topology));
 	return summary;
 }
 

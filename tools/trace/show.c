@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The commands that print records. */
+#include "emu/control/row.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
 #include "trace/nearest.h"
@@ -125,29 +126,21 @@ TRACE_COMMAND(
 		"trace_pipe, it takes what it reads out of the ring, unless -n or -e narrows it.",
 	.example = "softhfi trace pipe --compact", .options = OPTIONS(VIEW_OPTIONS));
 
-static void add_number(struct json_object *row, const char *key, uint64_t value)
-{
-	json_object_object_add(row, key, json_object_new_uint64(value));
-}
-
 static struct json_object *ring_row(const struct trace_session *session, size_t cpu)
 {
 	struct trace_stats stats = trace_stats_of_cpu(session, cpu, session->cpu_count);
 	const struct trace_source *source = session->cpus[cpu].source;
 	struct json_object *row = json_object_new_object();
 
-	add_number(row, "cpu", cpu);
-	json_object_object_add(row, "recording",
-			       json_object_new_boolean(!source->settings->paused));
-	json_object_object_add(
-		row, "mode",
-		json_object_new_string(source->settings->stop_when_full ? "stop" : "overwrite"));
-	add_number(row, "size_kb", trace_ring_kb(&session->cpus[cpu].ring));
-	add_number(row, "bytes", stats.bytes);
-	add_number(row, "entries", stats.entries);
-	add_number(row, "overrun", stats.overrun);
-	add_number(row, "dropped", stats.dropped);
-	add_number(row, "read", stats.read);
+	row_number(row, "cpu", cpu);
+	row_bool(row, "recording", !source->settings->paused);
+	row_text(row, "mode", source->settings->stop_when_full ? "stop" : "overwrite");
+	row_number(row, "size_kb", trace_ring_kb(&session->cpus[cpu].ring));
+	row_number(row, "bytes", stats.bytes);
+	row_number(row, "entries", stats.entries);
+	row_number(row, "overrun", stats.overrun);
+	row_number(row, "dropped", stats.dropped);
+	row_number(row, "read", stats.read);
 	return row;
 }
 

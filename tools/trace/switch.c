@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The commands that choose what is traced. */
+#include "emu/control/row.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
 #include "trace/control.h"
@@ -40,19 +41,20 @@ static struct json_object *describe(const struct trace_session *session,
 				    const struct trace_format *format)
 {
 	char *filter = filter_text(session, format);
-	struct json_object *row = json_object_new_object(), *fields = json_object_new_array();
+	struct json_object *row = json_object_new_object();
+
+	row_text(row, "system", "%s", format->system);
+	row_text(row, "event", "%s", format->name);
+	row_bool(row, "enabled", trace_is_enabled(session, format));
+	json_object_object_add(row, "filter", filter ? json_object_new_string(filter) : NULL);
+	free(filter);
+
+	struct json_object *fields = row_array(row, "fields");
 
 	for (size_t i = 0; i < format->field_count; i++)
 		if (!trace_field_is_common(&format->fields[i]))
 			json_object_array_add(fields,
 					      json_object_new_string(format->fields[i].name));
-	json_object_object_add(row, "system", json_object_new_string(format->system));
-	json_object_object_add(row, "event", json_object_new_string(format->name));
-	json_object_object_add(row, "enabled",
-			       json_object_new_boolean(trace_is_enabled(session, format)));
-	json_object_object_add(row, "filter", filter ? json_object_new_string(filter) : NULL);
-	free(filter);
-	json_object_object_add(row, "fields", fields);
 	return row;
 }
 
