@@ -43,6 +43,9 @@ int request_host_number(struct request *request); /* under the key "host"; -1 if
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 
+/* Refuses the request, and returns false, if the port has none. */
+bool request_needs_cable(struct request *request, const struct port *port);
+
 pid_t manager_pid(const struct daemon *daemon); /* of the one that --sm started, or 0 */
 const char *port_state_name(const struct port *port); /* "Down", "Init", "Armed", "Active" */
 

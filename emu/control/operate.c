@@ -88,7 +88,7 @@ REGISTER(control_keys, struct control_key, counter) = {
 	.set = set_counter,
 };
 
-static bool has_cable(struct request *request, const struct port *port)
+bool request_needs_cable(struct request *request, const struct port *port)
 {
 	return (port->number && port->end->peer) ||
 	       request_refuse(request, "%s/%u has no cable; 'softhfi show links' lists them",
@@ -100,7 +100,7 @@ static void set_management_allowed(const struct setting *setting)
 	struct port *port = setting->port;
 	bool allowed;
 
-	if (!setting_bool(setting, &allowed) || !has_cable(setting->request, port))
+	if (!setting_bool(setting, &allowed) || !request_needs_cable(setting->request, port))
 		return;
 	port->management_denied = port->end->peer->management_denied = !allowed;
 	link_request(port, LINK_POLL);
@@ -118,7 +118,7 @@ static struct port *cabled_port(struct request *request)
 {
 	struct port *port = request_port(request, "port");
 
-	return port && has_cable(request, port) ? port : NULL;
+	return port && request_needs_cable(request, port) ? port : NULL;
 }
 
 static void handle_link_down(struct request *request)

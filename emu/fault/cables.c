@@ -27,13 +27,6 @@ static const struct cable_text {
 	{ "cable_serial", 196, 16 },
 };
 
-static bool has_cable(struct request *request, const struct port *port)
-{
-	return port->end->peer ||
-	       request_refuse(request, "%s/%u has no cable; 'softhfi show links' lists them",
-			      port->node->name, port->number);
-}
-
 static void set_width(const struct setting *setting)
 {
 	const char *value = setting->value;
@@ -41,7 +34,7 @@ static void set_width(const struct setting *setting)
 	char *end;
 	unsigned long lanes = strtoul(value, &end, 10);
 
-	if (!has_cable(setting->request, port))
+	if (!request_needs_cable(setting->request, port))
 		return;
 	if (!isdigit((unsigned char)*value) || (*end && strcasecmp(end, "x") != 0) ||
 	    !topo_width_exists(lanes) || lanes > port->supported.lanes) {
@@ -65,7 +58,7 @@ static void set_speed(const struct setting *setting)
 	if (!speed)
 		request_invalid(setting->request, "speed takes 25G, 12.5G, or SDR to XDR, not '%s'",
 				setting->value);
-	if (!speed || !has_cable(setting->request, port))
+	if (!speed || !request_needs_cable(setting->request, port))
 		return;
 	port->supported.lane_mbps = port->end->peer->supported.lane_mbps = speed;
 	if (port->state != PORT_DOWN)
@@ -81,7 +74,7 @@ static void set_quality(const struct setting *setting)
 	uint64_t quality;
 
 	if (setting_number(setting, LINK_QUALITY_BEST, &quality) &&
-	    has_cable(setting->request, setting->port))
+	    request_needs_cable(setting->request, setting->port))
 		setting->port->link_quality = quality;
 }
 
@@ -102,7 +95,7 @@ static uint8_t sum_of(const uint8_t *page, unsigned int first, unsigned int end)
 static void write_cable(const struct setting *setting, unsigned int address, const void *bytes,
 			size_t size)
 {
-	if (!has_cable(setting->request, setting->port))
+	if (!request_needs_cable(setting->request, setting->port))
 		return;
 
 	uint8_t *page = port_own_cable_info(setting->port);
@@ -189,7 +182,7 @@ static bool can_move(struct request *request, const struct port *from, const str
 {
 	const struct port *other = to->end->peer;
 
-	if (!has_cable(request, from))
+	if (!request_needs_cable(request, from))
 		return false;
 	if (!to->number || to == from || to == from->end->peer)
 		return request_invalid(request, "the cable cannot go into %s/%u", to->node->name,
