@@ -34,7 +34,8 @@ static const char *runtime_dir(void)
 	return dir && !stat(dir, &status) && status.st_uid == geteuid() ? dir : NULL;
 }
 
-char *absolute_path(const char *path)
+/* Puts the working directory before a relative path. The caller frees the result. */
+static char *absolute_path(const char *path)
 {
 	char *cwd = path[0] == '/' ? NULL : getcwd(NULL, 0);
 	char *absolute = cwd ? xasprintf("%s/%s", cwd, path) : xstrdup(path);

@@ -22,9 +22,6 @@ bool fabric_dir_prepare(const char *dir, char **error);
 /* Removes what a fabric leaves, except its lock and logs. Anything else in `dir` stays. */
 void fabric_dir_clean(const char *dir);
 
-/* Puts the working directory before a relative path. The caller frees the result. */
-char *absolute_path(const char *path);
-
 /* Removes a file or a tree, without following links. */
 void remove_tree(const char *path);
 

@@ -57,7 +57,6 @@ enum cm_input {
 };
 
 extern const char *const cm_state_names[CM_STATE_COUNT];
-extern const char *const cm_input_names[CM_INPUT_COUNT];
 
 /* The ways in which a message names an id. */
 enum cm_key_kind {

@@ -7,7 +7,7 @@
 
 #define CM_NAME(name) #name,
 const char *const cm_state_names[] = { CM_STATES(CM_NAME) };
-const char *const cm_input_names[] = { CM_INPUTS(CM_NAME) };
+static const char *const cm_input_names[] = { CM_INPUTS(CM_NAME) };
 
 struct rule {
 	enum cm_state next;
