@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/daemon/options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdarg.h>
+
+#include "emu/control/text.h"
 
 UP_OPTION(topology) = { .name = "topology",
 			.letter = 't',
@@ -28,15 +28,6 @@ PRINTF_LIKE(2, 3) static int refuse(char **error, const char *format, ...)
 		must_have(NULL);
 	va_end(arguments);
 	return -1;
-}
-
-static bool parse_number(const char *text, uint64_t *number)
-{
-	char *end;
-
-	errno = 0;
-	*number = strtoull(text, &end, text[0] == '0' && tolower(text[1]) == 'x' ? 16 : 10);
-	return isdigit(text[0]) && !*end && !errno;
 }
 
 static bool is_choice(const char *choices, const char *text)
@@ -78,7 +69,7 @@ static int add_value(struct options *options, const struct option_spec *spec, co
 		return refuse(error, "--%s takes no value", spec->name);
 	if (text && spec->choices && !is_choice(spec->choices, text))
 		return refuse(error, "--%s takes %s, not '%s'", spec->name, spec->choices, text);
-	if (text && spec->number && !parse_number(text, &number))
+	if (text && spec->number && !number_from_text(text, UINT64_MAX, &number))
 		return refuse(error, "--%s takes a number, not '%s'", spec->name, text);
 	if (!spec->repeats && options_get(options, spec->name))
 		return refuse(error, "--%s is given twice", spec->name);
@@ -117,7 +108,7 @@ uint64_t options_number(const struct options *options, const char *name, uint64_
 	const char *text = options_get(options, name);
 	uint64_t number;
 
-	return text && parse_number(text, &number) ? number : fallback;
+	return text && number_from_text(text, UINT64_MAX, &number) ? number : fallback;
 }
 
 char *options_word(const struct option_value *value)

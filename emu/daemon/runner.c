@@ -59,8 +59,9 @@ static enum sources_state run_pass(struct daemon *daemon, uint64_t now)
 	}
 	if (!model_has_work(daemon->model))
 		return had_events ? SOURCES_BUSY : state;
-	model_run(daemon->model, WORK_PER_PASS);
-	return SOURCES_BUSY;
+	/* The work may have woken a source, so we cannot sleep; but its result may be awaited. */
+	return model_run(daemon->model, WORK_PER_PASS) || state == SOURCES_QUIET ? SOURCES_BUSY :
+										   state;
 }
 
 void runner_run(struct daemon *daemon)

@@ -8,6 +8,7 @@
 #include "emu/daemon/runner.h"
 #include "emu/udp/socket.h"
 #include "emu/udp/trunk.h"
+#include "trace/clock.h"
 
 /* Long enough for an answer to cross a local network, in which time we do not sleep. */
 #define LINGER_NS (200 * NS_PER_US)
@@ -104,6 +105,7 @@ static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 {
 	struct udp_service *udp = daemon->udp;
 	uint64_t now = daemon->model->now;
+	size_t received;
 	bool lingers;
 
 	if (udp->packets != udp->cables->packets) {
@@ -115,7 +117,9 @@ static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 		start_polling(udp);
 	if (!udp->polling)
 		return SOURCES_QUIET;
-	if (udp_socket_receive(&udp->socket, udp->cables))
+	/* A small message is rarely followed by another, and its reader may need our core. */
+	received = udp_socket_receive(&udp->socket, udp->cables);
+	if (received && (received >= DATAGRAM_MIN || !lingers))
 		return SOURCES_BUSY;
 	if (lingers)
 		return SOURCES_LINGERING;
@@ -144,17 +148,15 @@ static int open_socket(struct udp_service *udp)
 static int join_parts(struct daemon *daemon)
 {
 	struct udp_service *udp = daemon->udp;
-	struct timespec now;
 
 	if (!udp)
 		return 0;
 	if (open_socket(udp))
 		return EXIT_REFUSED;
 	udp->socket.network.announce = announce;
-	clock_gettime(CLOCK_REALTIME, &now);
 	udp->cables = cables_new(daemon->fabric, udp->placement, udp->own, &udp->socket.network,
 				 options_get(&daemon->options, "extended-lids") != NULL,
-				 now.tv_sec * NS_PER_S + now.tv_nsec);
+				 trace_time_of_day_ns());
 	udp->watch = (struct watch){ udp->socket.fd, POLLIN, readable };
 	udp->polling = true;
 	daemon->runner->poll_network = poll_socket;

@@ -117,7 +117,7 @@ static unsigned int receive_batch(struct udp_socket *socket)
 	return run_ring(socket, in->messages);
 }
 
-bool udp_socket_receive(struct udp_socket *socket, struct cables *cables)
+size_t udp_socket_receive(struct udp_socket *socket, struct cables *cables)
 {
 	struct message_batch *in = &socket->in;
 	unsigned int count = receive_batch(socket);
@@ -129,9 +129,10 @@ bool udp_socket_receive(struct udp_socket *socket, struct cables *cables)
 		bytes += in->messages[i].msg_len;
 	}
 	/* Asking for more than is there costs time, when a single packet is awaited. */
-	in->count = count == in->count && bytes < BATCH_BYTES ? MIN(2 * count, RECEIVE_BATCH) :
-								MAX(count, 1);
-	return count;
+	in->count = count == in->count && bytes >= DATAGRAM_MIN && bytes < BATCH_BYTES ?
+			    MIN(2 * count, RECEIVE_BATCH) :
+			    MAX(count, 1);
+	return bytes + count;
 }
 
 /* Connecting a datagram socket sends nothing, but finds the route. */

@@ -34,5 +34,5 @@ int udp_socket_open(struct udp_socket *socket, const struct placement_file *plac
 		    bool use_uring);
 void udp_socket_close(struct udp_socket *socket);
 
-/* Hands a batch of what has arrived to `cables`, and returns whether there was anything. */
-bool udp_socket_receive(struct udp_socket *socket, struct cables *cables);
+/* Hands a batch of what has arrived to `cables`, and returns about how many bytes. */
+size_t udp_socket_receive(struct udp_socket *socket, struct cables *cables);
