@@ -86,6 +86,12 @@ void device_add_pending(struct device_file *file);
 /* The count as the client left it, and so no more than a hint. */
 uint32_t device_pending(const struct device_file *file);
 
+/*
+ * A call can overtake the news that another file was closed. Before refusing what such a file may
+ * hold, `call` releases the host's closed files of its type. Returns whether there were any.
+ */
+bool device_release_closed_rivals(struct device_file *file);
+
 /* Iterates over the open files, oldest first: pass NULL to begin. */
 struct device_file *device_next_file(struct daemon *daemon, struct device_file *file);
 

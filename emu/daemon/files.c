@@ -133,14 +133,33 @@ struct open_file *file_by_id(const struct devices *devices, uint32_t id)
 	return file && file->base.type ? file : NULL;
 }
 
+static bool close_if_hung_up(struct open_file *file)
+{
+	if (poll(&(struct pollfd){ file->watch.fd, POLLRDHUP }, 1, 0) <= 0)
+		return false;
+	close_file(file);
+	return true;
+}
+
+bool device_release_closed_rivals(struct device_file *own)
+{
+	bool any = false;
+
+	TAILQ_FOREACH_SAFE(file, &own->daemon->devices->files, link)
+		if (&file->base != own && file->base.type == own->type &&
+		    file->base.host == own->host)
+			any |= close_if_hung_up(file);
+	return any;
+}
+
 static int settle(struct devices *devices, const struct device_call *call)
 {
 	struct open_file *file = call->size == sizeof(file->id) ?
 					 file_by_id(devices, *(const uint32_t *)call->data) :
 					 NULL;
 
-	if (file && poll(&(struct pollfd){ file->watch.fd, POLLRDHUP }, 1, 0) > 0)
-		close_file(file);
+	if (file)
+		close_if_hung_up(file);
 	return 0;
 }
 

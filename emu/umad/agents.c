@@ -62,6 +62,8 @@ static int register_agent(struct umad *umad, const struct ib_user_mad_reg_req2 *
 	params.owner = &umad->agents[id];
 	umad->agents[id].umad = umad;
 	error = mad_agent_register(umad->port, &params, &umad->agents[id].agent);
+	if (error && device_release_closed_rivals(umad->file))
+		error = mad_agent_register(umad->port, &params, &umad->agents[id].agent);
 	if (error)
 		return error;
 	umad_publish_agent(umad, id);

@@ -51,6 +51,7 @@ static int acquire(struct device_file *file, struct device_call *call)
 
 	if (call->op != ISSM_ACQUIRE || issm->holds || issm->waiting)
 		return -EINVAL;
+	device_release_closed_rivals(file);
 	if (!find_rival(file, true)) {
 		set_holding(issm, true);
 		return 0;

@@ -11,10 +11,18 @@
 #define WRITES_PER_TURN 16
 #define GID_TABLE_SIZE 5
 
+/* Without a GRH there is no multicast, so hfi1 reads such a LID as an extended unicast one. */
+static uint32_t lid_of(const struct ib_user_mad_hdr *header)
+{
+	uint16_t lid = be16toh(header->lid);
+
+	return header->grh_present || lid == UINT16_MAX ? lid_from_16(lid) : lid;
+}
+
 static struct mad_address address_of(const struct ib_user_mad_hdr *header)
 {
 	struct mad_address address = {
-		.lid = lid_from_16(be16toh(header->lid)),
+		.lid = lid_of(header),
 		.qpn = be32toh(header->qpn),
 		.qkey = MAD_QKEY_GSI, /* the kernel sends the QP's own, whatever the header says */
 		.pkey_index = header->pkey_index,

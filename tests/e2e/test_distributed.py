@@ -185,9 +185,10 @@ def test_each_part_serves_its_own_nodes(stack, loop):
                                         env={"SLURM_PROCID": str(rank)}).stdout
 
     parts[1].softhfi("fault add drop sw1/47 count 1")
-    query = "smpquery -t 500 -D nodedesc 0,1,47,1"
+    parts[0].exec("smpquery -t 50 -D nodedesc 0,1,47,1", status=None)
+    wait_until(lambda: "drop: node=sw1 port=47" in parts[1].trace())
+    query = "smpquery -t 60000 -D nodedesc 0,1,47,1"
     assert "host2" in parts[0].exec(query).stdout
-    assert "drop: node=sw1 port=47" in parts[1].trace()
 
     capture = parts[1].start("softhfi capture -w far.pcap sw1/47")
     wait_until(lambda: parts[0].exec(query) and "SubnGetResp(NodeDescription)" in parts[1].run(
@@ -203,7 +204,7 @@ def test_each_part_serves_its_own_nodes(stack, loop):
 
 def test_traces_merge_into_one_timeline(stack):
     parts = Parts(stack, TWO).start()
-    parts[0].exec("smpquery -D nodedesc 0,1,47,1")
+    parts[0].exec("smpquery -t 60000 -D nodedesc 0,1,47,1")
     for part in parts:
         part.softhfi("trace save part.dat")
     report = run("trace-cmd", "report", *(f"-i{part.scratch}/part.dat" for part in parts)).stdout

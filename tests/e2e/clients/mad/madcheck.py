@@ -45,21 +45,16 @@ def the_answer_to_a_new_lid_is_heard():
 
 def a_high_lid_without_a_grh_is_unicast():
     """Omni-Path's PortInfo gives host0 the LID 0xc005, at which it then asks itself."""
-    def exchange(head, mad):
-        os.write(fd, head + mad)
-        message = os.read(fd, 4096)
-        assert HEADER.unpack_from(message)[1] == 0, "timed out"
-        return bytearray(message[64:])
-
-    def port_info(method, lid, data):
+    def port_info(method, data, **fields):
         smp = struct.pack(">4B4xQH2xI8x", 0x80, LID_ROUTED, 0x80, method, 0, PORT_INFO, 1 << 24)
-        return exchange(header(lid=lid, timeout=5000, pkey_index=2), smp + data)[32:]
+        os.write(fd, header(pkey_index=2, **fields) + smp + data)
 
     fd = open_agent(mgmt_class=LID_ROUTED)
-    info = port_info(GET, 1, bytes(8))
-    info[0:4] = b"\0\0\xc0\x05"
-    port_info(SET, 1, info)
-    assert port_info(GET, 0xc005, bytes(8))[0:4] == b"\0\0\xc0\x05"
+    port_info(GET, bytes(8), lid=1)
+    lid = (0xc005).to_bytes(4, "big")
+    port_info(SET, lid + os.read(fd, 4096)[100:], lid=1, timeout=0)  # answered to the old LID
+    port_info(GET, bytes(8), lid=0xc005, timeout=100, retries=50)
+    assert os.read(fd, 4096)[96:100] == lid
 
 
 if __name__ == "__main__":
