@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "emu/hfi1/file.h"
+#include "emu/spin.h"
 
 /*
  * A program may write a packet and call nothing that the shim sees. We look for those often while
@@ -42,14 +43,15 @@ void pacing_notify(struct user_memory *memory)
 	wake(&memory->hints);
 }
 
-static bool answer_is_near(uint64_t now)
+/* The model's clock stands still while the daemon drains a file before a call. */
+static bool answer_is_near(void)
 {
-	if (news.here)
+	if (news.elsewhere)
+		news.answer_due = monotonic_ns() + ANSWER_NS;
+	if (news.here || (news.answer_due && monotonic_ns() >= news.answer_due))
 		news.answer_due = 0;
-	else if (news.elsewhere)
-		news.answer_due = now + ANSWER_NS;
 	news.here = news.elsewhere = false;
-	return now < news.answer_due;
+	return news.answer_due;
 }
 
 static void set_tick(struct hfi1_file *file, bool busy, uint64_t now)
@@ -84,7 +86,7 @@ bool pacing_serve(struct device_file *device)
 	busy = user_serve(&file->user);
 	set_tick(file, busy, now);
 	if (!busy)
-		return answer_is_near(now);
+		return answer_is_near();
 	wake(hints);
 	return true;
 }

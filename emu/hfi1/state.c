@@ -31,7 +31,8 @@ static void list_files(struct table *table, struct node *node,
 
 	for (size_t i = 0; adapter && i < ARRAY_SIZE(adapter->contexts); i++)
 		if (adapter->contexts[i])
-			for_each_sharer(adapter->contexts[i], file) list(table, file);
+			for_each_sharer(adapter->contexts[i], file)
+				list(table, file);
 }
 
 static void start_row(struct table *table, const struct user_file *file)

@@ -25,7 +25,8 @@ void context_show_status(struct user_context *context)
 
 void context_raise(struct user_context *context, uint64_t events)
 {
-	for_each_sharer(context, file) context->memory->events[file->subcontext] |= events;
+	for_each_sharer(context, file)
+		context->memory->events[file->subcontext] |= events;
 }
 
 static int create(struct user_file *file, const struct hfi1_user_info *info,
@@ -141,7 +142,8 @@ void user_close(struct user_file *file)
 	context->memory->events[file->subcontext] = 0;
 	context->files[file->subcontext] = NULL;
 	file->context = NULL;
-	for_each_sharer(context, sharer) return;
+	for_each_sharer(context, sharer)
+		return;
 	destroy(context);
 }
 
@@ -150,7 +152,8 @@ void context_freeze(struct user_context *context)
 {
 	context->send.state = SEND_FROZEN;
 	receive_stop(context);
-	for_each_sharer(context, file) sdma_abort(file);
+	for_each_sharer(context, file)
+		sdma_abort(file);
 	context_raise(context, HFI1_EVENT_FROZEN | HFI1_EVENT_LINKDOWN);
 }
 

@@ -32,6 +32,15 @@
 #define SDMA_IN_PLACE UINT64_MAX
 #define SDMA_UNREADABLE (UINT64_MAX - 1)
 
+/*
+ * How far to move a buffer that payload passes through, so that it lies half a page from its source.
+ * On AMD's Zen a copy is four times slower if its target is a few bytes further into a page.
+ */
+static inline size_t copy_displacement(uint64_t source, uint64_t buffer)
+{
+	return (source - buffer + USER_PAGE / 2) % USER_PAGE;
+}
+
 struct sdma_vector {
 	uint64_t address;
 	uint64_t length;

@@ -51,8 +51,7 @@ static void interrupt(struct user_context *context, const struct packet *packet)
 {
 	bool only_urgent = context->poll_type == HFI1_POLL_TYPE_URGENT;
 
-	for_each_sharer(context, file)
-	{
+	for_each_sharer(context, file) {
 		if (only_urgent ? kdeth_interrupt(packet_kdeth(packet)) : file->awaits_packet)
 			context->adapter->driver->ops->interrupt(file);
 		file->awaits_packet = false;

@@ -152,6 +152,7 @@ static int gather(struct user_file *file, const struct sdma_request *request, st
 	uint8_t *bounce = file->adapter->driver->bounce;
 	uint32_t skip = request->cursor.bytes, used = 0;
 
+	bounce += copy_displacement(request->vectors->address + skip, (uintptr_t)bounce);
 	for (unsigned int i = 0; i < request->vector_count; i++) {
 		const struct sdma_vector *vector = &request->vectors[i];
 		uint32_t from = MIN(skip, vector->length);

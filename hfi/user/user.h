@@ -42,7 +42,7 @@ struct user_driver {
 	/* Payload in this range stays put until its sender flushes `writer`. */
 	uintptr_t lasting_start, lasting_end;
 	/* Payload that is not in one piece elsewhere. */
-	uint8_t bounce[USER_BOUNCE_SIZE];
+	uint8_t bounce[USER_BOUNCE_SIZE + USER_PAGE];
 };
 
 /* The user side of an adapter. It lives until the fabric is freed. */

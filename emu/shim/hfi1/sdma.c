@@ -11,7 +11,7 @@
  */
 #define KERNEL_COPY_RATE 10
 #define TIMED_BYTES (32 * 1024)
-#define COPIES_LEFT_OUT 64
+#define COPIES_LEFT_OUT 128
 #define SLOW_COPIES_IN_A_ROW 3
 
 static bool copy_if_quick(struct hfi1_state *state, uint8_t *to, const struct iovec *from)
@@ -44,9 +44,8 @@ static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *v
 	for (int i = 0; i < count; i++) {
 		struct sdma_vector entry = { (uintptr_t)vector[i].iov_base, vector[i].iov_len,
 					     SDMA_IN_PLACE };
-		/* Copies are quickest between equal offsets in a page. */
-		size_t at =
-			used + (entry.length > USER_PAGE ? (entry.address - used) % USER_PAGE : 0);
+		size_t at = used +
+			    (entry.length > USER_PAGE ? copy_displacement(entry.address, used) : 0);
 
 		if (!hfi1_readable(state, &vector[i])) {
 			entry.staged = SDMA_UNREADABLE;
