@@ -3,12 +3,10 @@
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
 #include "emu/sysfs/sysfs.h"
+#include "emu/umad/abi.h"
 #include "hfi/verbs/verbs.h"
 
 #define SYSFS_VLS 16
-#define UMAD_MAJOR 231
-#define ISSM_FIRST_MINOR 64
-#define UMAD_ABI_VERSION 5
 
 #define QUADS "%04x:%04x:%04x:%04x"
 #define QUAD(value, n) (unsigned int)((value) >> (48 - 16 * (n)) & 0xffff)
@@ -151,7 +149,8 @@ static void describe_adapter(const struct sysfs_adapter *adapter)
 static void describe_host(const struct sysfs_host *host)
 {
 	sysfs_mkdir(&host->root, "sys/class/infiniband");
-	sysfs_file(&host->root, "sys/class/infiniband_mad/abi_version", "%d", UMAD_ABI_VERSION);
+	sysfs_file(&host->root, "sys/class/infiniband_mad/abi_version", "%d",
+		   IB_USER_MAD_ABI_VERSION);
 	sysfs_file(&host->root, "sys/module/hfi1/initstate", "live");
 	sysfs_file(&host->parameters, "max_mtu", "%d", MTU_MAX);
 	sysfs_file(&host->parameters, "num_vls", "%d", DATA_VLS);

@@ -15,6 +15,9 @@
 #include "emu/protocol.h"
 #include "mad/core/mad.h"
 
+#define UMAD_MAJOR 231
+#define ISSM_FIRST_MINOR 64
+
 #define UMAD_SLS 32
 #define UMAD_AGENTS 32
 #define UMAD_SLOTS 128

@@ -8,9 +8,6 @@
 #include "emu/shim/paths/paths.h"
 #include "emu/umad/abi.h"
 
-#define UMAD_MAJOR 231
-#define ISSM_FIRST_MINOR 64
-
 static void init_lock(pthread_mutex_t *lock)
 {
 	pthread_mutexattr_t attributes;
