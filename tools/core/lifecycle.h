@@ -3,11 +3,18 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "tools/core/command.h"
 
 /* Blocks the signals that ask a program to end, and gives that set and the mask before. */
 void hold_signals(sigset_t *held, sigset_t *before);
+
+/* What a shell would make of a status from wait(). */
+static inline int shell_status(int status)
+{
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
 
 /* Waits for `fd` (unless -1) to be readable, or `ms` (unless -1). Gives a held signal, or 0. */
 int wait_or_signal(int fd, int ms);

@@ -95,7 +95,7 @@ static int await_program(struct run *run, pid_t program)
 		}
 	}
 	alarm(0);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return shell_status(status);
 }
 
 static int run_program(struct run *run)

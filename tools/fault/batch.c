@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "tools/core/command.h"
+#include "tools/core/lifecycle.h"
 #include "tools/fault/steps.h"
 
 #define RETRY_INTERVAL_US 200000
@@ -46,7 +46,7 @@ int step_await(pid_t child)
 
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
 		return fail(STATUS_REFUSED, "cannot run the command: %s", strerror(errno));
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return shell_status(status);
 }
 
 static int check_step(const struct step *step)

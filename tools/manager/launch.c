@@ -14,7 +14,8 @@ const struct manager *manager_named(const char *name)
 	return name && !strcmp(name, opensm.name) ? &opensm : NULL;
 }
 
-char *manager_program(const struct manager *manager)
+/* The program's path, to free, or NULL. */
+static char *manager_program(const struct manager *manager)
 {
 	char *path = NULL;
 

@@ -29,8 +29,5 @@ extern const struct manager opafm, opensm;
 /* NULL for any other name, such as "static". */
 const struct manager *manager_named(const char *name);
 
-/* The program's path, to free, or NULL. */
-char *manager_program(const struct manager *manager);
-
 /* Checks that the program is installed, and --sm-config and --sm-args. */
 int manager_check(const struct manager *manager, const struct call *call);
