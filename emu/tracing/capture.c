@@ -149,15 +149,10 @@ static bool is_wanted(const struct capture *capture, const struct port *port,
 	return !capture->place_count && is_first_sight(port, direction, packet);
 }
 
-static bool is_kdeth(const struct packet *packet)
-{
-	return !packet->bypass && bth_kdeth_prefix(packet_bth(packet)) == KDETH_QP_PREFIX;
-}
-
 /* What is Omni-Path's own stays in its own type of record, where Wireshark can decode it. */
 static bool is_plain_infiniband(const struct packet *packet)
 {
-	if (packet->bypass || is_kdeth(packet))
+	if (packet->bypass || packet_is_kdeth(packet))
 		return false;
 	return packet_qpn(packet) > 1 || !packet->payload_length || !mad_is_opa(packet->payload);
 }
@@ -170,7 +165,9 @@ static uint64_t pbc_of(const struct packet *packet, size_t length)
 
 static uint64_t rhf_of(const struct packet *packet, size_t length)
 {
-	enum rhf_type type = packet->bypass ? RHF_BYPASS : is_kdeth(packet) ? RHF_EAGER : RHF_IB;
+	enum rhf_type type = packet->bypass	     ? RHF_BYPASS :
+			     packet_is_kdeth(packet) ? RHF_EAGER :
+						       RHF_IB;
 
 	return rhf_make_dwords(length / 4) | rhf_make_type(type) |
 	       rhf_make_sc_high(packet->sc_high) | packet->errors;

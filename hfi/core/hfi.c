@@ -78,11 +78,6 @@ void hfi_log_cleared(struct port *port, enum counter counter, uint64_t old)
 		 (unsigned long long)old);
 }
 
-static bool is_kdeth(const struct packet *packet)
-{
-	return !packet->bypass && bth_kdeth_prefix(packet_bth(packet)) == KDETH_QP_PREFIX;
-}
-
 static enum send_result steer_kdeth(struct hfi *hfi, struct port *port, const struct packet *packet)
 {
 	bool for_user = bth_kdeth_context(packet_bth(packet)) >= HFI_KERNEL_CONTEXTS;
@@ -96,7 +91,7 @@ static enum send_result steer_kdeth(struct hfi *hfi, struct port *port, const st
 
 unsigned int hfi_context_for(const struct packet *packet)
 {
-	if (is_kdeth(packet))
+	if (packet_is_kdeth(packet))
 		return bth_kdeth_context(packet_bth(packet));
 	if (packet_sc(packet) == SC_MANAGEMENT || lid_is_multicast(packet_dlid(packet)))
 		return HFI_CONTROL_CONTEXT;
@@ -107,7 +102,7 @@ enum send_result hfi_arrive(struct port *port, const struct packet *packet)
 {
 	uint64_t flags = rhf_make_type(packet->bypass ? RHF_BYPASS : RHF_IB);
 
-	if (is_kdeth(packet))
+	if (packet_is_kdeth(packet))
 		return steer_kdeth(hfi_of(port->node), port, packet);
 	if (!packet_length_agrees(packet)) {
 		flags |= RHF_LENGTH_ERROR;
@@ -135,7 +130,7 @@ void hfi_dispatch(const struct hfi_received *received)
 
 	hfi1_dbg(&hfi->node.task, PKT, "ctxt %u rhf 0x%016llx from lid 0x%x", received->context,
 		 (unsigned long long)received->rhf, packet_slid(packet));
-	if (packet->errors && !is_kdeth(packet)) {
+	if (packet->errors && !packet_is_kdeth(packet)) {
 		packet_drop(received->port, &drop_rhf_error, packet);
 		return;
 	}

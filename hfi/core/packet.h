@@ -136,6 +136,11 @@ static inline uint32_t packet_qpn(const struct packet *packet)
 	return packet_has_bth(packet) ? bth_qpn(transport) : mgmt16_destination_qpn(transport);
 }
 
+static inline bool packet_is_kdeth(const struct packet *packet)
+{
+	return !packet->bypass && bth_kdeth_prefix(packet_bth(packet)) == KDETH_QP_PREFIX;
+}
+
 static inline uint32_t packet_dlid(const struct packet *packet)
 {
 	const uint8_t *lrh = packet->header;
