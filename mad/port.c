@@ -281,3 +281,19 @@ void port_set_is_sm(struct port *port, bool is_sm)
 	port_announce(port, PORT_EVENT_OTHER);
 	trap_capability_change(port);
 }
+
+unsigned int mtu_bytes(unsigned int code)
+{
+	if (code >= MTU_CODE_MAX)
+		return MTU_MAX;
+	return code ? 128 << code : 0;
+}
+
+unsigned int mtu_code(unsigned int bytes)
+{
+	unsigned int code = MTU_CODE_MAX;
+
+	while (mtu_bytes(code) > bytes)
+		code--;
+	return code;
+}

@@ -279,3 +279,9 @@ static inline bool port_has_lid(const struct port *port, uint32_t lid)
 {
 	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
 }
+
+/* MTU codes are the same in both dialects, but InfiniBand's end at 4096 bytes. */
+#define MTU_CODE_IB_MAX 5
+#define MTU_CODE_MAX 7
+unsigned int mtu_code(unsigned int bytes);
+unsigned int mtu_bytes(unsigned int code);

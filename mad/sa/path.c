@@ -21,17 +21,16 @@ enum {
 };
 
 /* By code. */
-static const uint32_t mtu_bytes[MTU_CODE_MAX + 1] = { 0, 256, 512, 1024, 2048, 4096, 8192, 10240 };
 static const uint32_t rate_mbps[] = { 0,      0,      2500,   10000, 30000, 5000,   20000,  40000,
 				      60000,  80000,  120000, 14000, 56000, 112000, 168000, 25000,
 				      100000, 200000, 300000, 28000, 50000, 400000, 600000 };
 
-static uint8_t largest_within(const uint32_t *values, size_t count, uint32_t limit)
+static uint8_t rate_code(uint32_t mbps)
 {
 	uint8_t best = 0;
 
-	for (size_t code = 0; code < count; code++)
-		if (values[code] <= limit && values[code] > values[best])
+	for (size_t code = 0; code < ARRAY_SIZE(rate_mbps); code++)
+		if (rate_mbps[code] <= mbps && rate_mbps[code] > rate_mbps[best])
 			best = code;
 	return best;
 }
@@ -41,8 +40,8 @@ void path_set_static(struct path *path, const struct port *port, const struct st
 	path->slid = port->lid;
 	path->dlid = found->dlid;
 	path->sl = found->sl;
-	path->mtu = largest_within(mtu_bytes, ARRAY_SIZE(mtu_bytes), found->mtu);
-	path->rate = largest_within(rate_mbps, ARRAY_SIZE(rate_mbps), found->mbps);
+	path->mtu = mtu_code(found->mtu);
+	path->rate = rate_code(found->mbps);
 	path->lifetime = STATIC_LIFETIME;
 }
 

@@ -28,8 +28,6 @@
 	F(t, lifetime, 56, 2, 6)
 WIRE_LAYOUT(path_record, 64, PATH_RECORD);
 
-#define MTU_CODE_MAX 7 /* 1 to 5 are 256 to 4096; Omni-Path adds 8192 and 10240 */
-
 /* A reversible path, or the one to a multicast group. MTU, rate and lifetime are codes. */
 struct path {
 	uint64_t service_id;

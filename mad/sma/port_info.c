@@ -1,22 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "mad/sma/port_info.h"
 
-unsigned int mtu_bytes(unsigned int code)
-{
-	if (code >= MTU_CODE_MAX)
-		return MTU_MAX;
-	return code ? 128 << code : 0;
-}
-
-unsigned int mtu_code(unsigned int bytes)
-{
-	unsigned int code = MTU_CODE_MAX;
-
-	while (mtu_bytes(code) > bytes)
-		code--;
-	return code;
-}
-
 struct end_port_info end_port_info_get(const struct smp *smp)
 {
 	const struct port *port = smp->port;

@@ -51,12 +51,6 @@ uint16_t end_port_info_set(struct smp *smp, const struct end_port_info *info);
 uint16_t opa_change_state(const struct smp *smp, unsigned int state, unsigned int phys_state);
 uint16_t ib_change_state(struct port *port, unsigned int state, unsigned int phys_state);
 
-/* MTU codes are the same in both dialects, but InfiniBand's end at 4096 bytes. */
-#define MTU_CODE_IB_MAX 5
-#define MTU_CODE_MAX 7
-unsigned int mtu_code(unsigned int bytes);
-unsigned int mtu_bytes(unsigned int code);
-
 uint16_t ib_get_port_info(const struct smp *smp, uint8_t *data);
 uint16_t ib_set_port_info(struct smp *smp, const uint8_t *data);
 
