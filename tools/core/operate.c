@@ -69,7 +69,7 @@ REGISTER(commands, struct command, link_down) = {
 	.usage = "NODE/PORT",
 	.summary = "Pull a cable",
 	.help = "Both ends go Down and count it in LinkDowned, and switches send a trap. A host's "
-		"name alone stands for its first port.",
+		"name alone stands for its first cabled port.",
 	.example = "softhfi link down sw0/47",
 	.min_args = 1,
 	.max_args = 1,

@@ -95,7 +95,7 @@ REGISTER(commands, struct command, topo_convert) = {
 	.example = "softhfi topo convert fattree:64 expected.xml\n"
 		   "softhfi topo convert --renumber infiniband.topo omnipath.topo",
 	.options = OPTIONS({ "format", 'f', "FORMAT",
-			     "ibnetdiscover (the default), ports or xml." },
+			     "One of ibnetdiscover (the default), ports and xml." },
 			   OUTPUT_OPTION,
 			   { "renumber", 'r', NULL, "Give the nodes GUIDs that opafm accepts." }),
 	.max_args = 2,
@@ -151,7 +151,8 @@ REGISTER(commands, struct command, topo_draw) = {
 		"link is in trouble. A FILE that ends in .svg gets SVG, which needs Graphviz.",
 	.example = "softhfi topo draw fattree:1000 tree.svg\n"
 		   "softhfi topo draw --format svg -o now.svg",
-	.options = OPTIONS({ "format", 'f', "FORMAT", "dot (the default) or svg." }, OUTPUT_OPTION,
+	.options = OPTIONS({ "format", 'f', "FORMAT", "Either dot (the default) or svg." },
+			   OUTPUT_OPTION,
 			   { "fold", 0, NULL, "Fold the adapters of each switch, however few." },
 			   { "no-fold", 0, NULL, "Draw every adapter." }),
 	.max_args = 2,
