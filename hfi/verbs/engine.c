@@ -5,6 +5,7 @@
  */
 #include "hfi/events/ibhdrs.h"
 #include "hfi/tidrdma/tidrdma.h"
+#include "hfi/user/layout.h"
 
 #define BURST_PACKETS (BURST_BYTES / ADAPTER_PAGE)
 #define BATCH_SIZE (BURST_BYTES + MTU_MAX + ADAPTER_PAGE)
@@ -103,10 +104,8 @@ bool engine_gather(struct qp *qp, const struct buffer *buffer, uint32_t offset, 
 	bool large = length >= 4 * ADAPTER_PAGE;
 	uint8_t *room = take_room(qp->verbs, length + (large ? ADAPTER_PAGE : 0));
 
-	/* Some CPUs copy at a third of their speed between nearly equal offsets in a page. */
 	if (large)
-		room += (buffer->sges->addr + offset + ADAPTER_PAGE / 2 - (uintptr_t)room) %
-			ADAPTER_PAGE;
+		room += copy_displacement(buffer->sges->addr + offset, (uintptr_t)room);
 
 	*payload = (struct payload){ room, length, qp->verbs->batch };
 	return buffer_read(qp->object.context, buffer, offset, room, length);

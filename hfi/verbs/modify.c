@@ -3,7 +3,6 @@
 #include "hfi/verbs/qp.h"
 
 #define RETRY_MAX 7
-#define MTU_CODE_MAX 7 /* Omni-Path's 10240, which verbs treat as 8192 */
 
 enum {
 	PATH = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN,
@@ -183,9 +182,9 @@ static void set_mtu(struct qp *qp)
 {
 	uint32_t limit = MAX(address_mtu(&qp->address, qp_node(qp)), MTU_MIN);
 
-	while (MTU_MIN << (qp->attr.path_mtu - 1) > (int)limit)
+	while (mtu_bytes(qp->attr.path_mtu) > limit)
 		qp->attr.path_mtu--;
-	qp->mtu = MTU_MIN << (qp->attr.path_mtu - 1);
+	qp->mtu = mtu_bytes(qp->attr.path_mtu);
 }
 
 static void apply_attributes(struct qp *qp, const struct change *change)

@@ -23,7 +23,7 @@ ALWAYS = {
     "mr": "reg_mr_bad_flags",
     "pd": "alloc_pd dealloc_pd destroy_pd_twice multiple_pd_creation",
     "qp": "create_rc_qp_no_attr create_rc_qp_with_attr create_uc_qp_no_attr create_uc_qp_with_attr"
-          " create_ud_qp_no_attr create_ud_qp_with_attr modify_ud_qp"
+          " create_ud_qp_no_attr create_ud_qp_with_attr query_data_in_order"
           " create_raw_qp_ex_with_illegal_caps_max_recv_sge"
           " create_raw_qp_ex_with_illegal_caps_max_recv_wr"
           " create_raw_qp_ex_with_illegal_caps_max_send_sge"
