@@ -8,6 +8,7 @@
 
 DROP_REASON(rc_stale_response, COUNT, "An RC response for no request that awaits one.");
 DROP_REASON(rc_response_gap, COUNT, "An RC response that follows a lost one.");
+DROP_REASON(rc_bad_response, COUNT, "An RC response of a kind or length that was not asked for.");
 
 static struct wqe *oldest(const struct qp *qp)
 {
@@ -17,8 +18,7 @@ static struct wqe *oldest(const struct qp *qp)
 /* rdmavt waits at least four jiffies, even if asked to wait for ever, and longer when busy. */
 uint64_t completer_timeout_for(const struct qp *qp, uint8_t timeout)
 {
-	return MAX(UINT64_C(4096) << MIN(timeout, 31), 4 * JIFFY) +
-	       qp->verbs->object_counts[OBJECT_QP] / 5 * JIFFY;
+	return MAX(UINT64_C(4096) << MIN(timeout, 31), 4 * JIFFY) + qp->verbs->rc_qps / 5 * JIFFY;
 }
 
 void completer_await_answer(struct qp *qp)
@@ -122,6 +122,15 @@ static void retry_for_gap(struct qp *qp)
 	completer_retry(qp);
 }
 
+/* A peer that reports a gap is there, so the driver gives back every retry. */
+static void take_sequence_nak(struct qp *qp)
+{
+	if (qp->requester.rewound)
+		return;
+	retry_for_gap(qp);
+	qp->requester.retries_used = 0;
+}
+
 void completer_timeout(struct timer *timer)
 {
 	struct qp *qp = container_of(timer, struct qp, requester.timer);
@@ -166,18 +175,20 @@ static void wait_for_receiver(struct qp *qp, unsigned int code)
 	timer_start(qp->verbs->model, &requester->timer, microseconds * NS_PER_US);
 }
 
-static void take_nak(struct qp *qp, uint8_t syndrome)
+static void take_nak(struct qp *qp, uint8_t syndrome, const struct packet *packet)
 {
 	if ((syndrome & SYNDROME_CLASS) == SYNDROME_RNR)
 		wait_for_receiver(qp, syndrome & SYNDROME_VALUE);
 	else if (syndrome == NAK_SEQUENCE)
-		retry_for_gap(qp);
+		take_sequence_nak(qp);
 	else if (syndrome == NAK_INVALID_REQUEST)
 		completer_fail(qp, IBV_WC_REM_INV_REQ_ERR);
 	else if (syndrome == NAK_REMOTE_ACCESS)
 		completer_fail(qp, IBV_WC_REM_ACCESS_ERR);
 	else if (syndrome == NAK_REMOTE_OPERATION)
 		completer_fail(qp, IBV_WC_REM_OP_ERR);
+	else
+		qp_drop(qp, &drop_rc_bad_response, packet);
 }
 
 static void take_credits(struct qp *qp, const struct transport *response)
@@ -206,8 +217,15 @@ static bool acknowledge(struct qp *qp, uint32_t psn)
 	return true;
 }
 
+static void fail_for_response(struct qp *qp, const struct packet *packet, enum ibv_wc_status status)
+{
+	qp_drop(qp, &drop_rc_bad_response, packet);
+	completer_fail(qp, status);
+}
+
 static void fail_to_place(struct qp *qp)
 {
+	qp_drop_unplaced(qp);
 	completer_fail(qp, IBV_WC_LOC_PROT_ERR);
 }
 
@@ -220,7 +238,7 @@ static bool place_read_data(struct qp *qp, const struct wqe *wqe, const struct t
 
 	if (packet->payload_length != MIN(qp->mtu, wqe->length - offset) ||
 	    last != !!(response->traits & OP_LAST)) {
-		completer_fail(qp, IBV_WC_LOC_LEN_ERR);
+		fail_for_response(qp, packet, IBV_WC_LOC_LEN_ERR);
 		return false;
 	}
 	return scatter_add(qp, &buffer, offset, packet, last ? END_REPORTED : END_NOT,
@@ -248,21 +266,31 @@ static void take_data(struct qp *qp, const struct transport *response, const str
 	bool of_read = response->traits & OP_READ_RESPONSE;
 
 	if (wqe->by_tid || !(wqe->operation->traits & (of_read ? OP_READ : OP_ATOMIC)))
-		completer_fail(qp, IBV_WC_LOC_QP_OP_ERR);
+		fail_for_response(qp, packet, IBV_WC_LOC_QP_OP_ERR);
 	else if (of_read ? place_read_data(qp, wqe, response, packet) :
 			   place_original(qp, wqe, response))
 		completer_advance(qp, psn_add(response->psn, 1));
 }
 
-void completer_receive(struct qp *qp, const struct transport *response, const struct packet *packet)
+/* A responder writes payload late. If that fails, it refuses a PSN that may not have left yet. */
+static bool is_awaited(const struct qp *qp, const struct transport *response)
 {
 	const struct requester *requester = &qp->requester;
+
+	if (response->psn == requester->end_psn)
+		return response->syndrome == NAK_REMOTE_OPERATION &&
+		       response->psn != qp->sq.next_psn;
+	return psn_diff(response->psn, requester->unacked_psn) >= 0 &&
+	       psn_diff(response->psn, requester->end_psn) < 0;
+}
+
+void completer_receive(struct qp *qp, const struct transport *response, const struct packet *packet)
+{
 	bool positive = (response->syndrome & SYNDROME_CLASS) == SYNDROME_ACK;
 	bool plain_ack = positive && response->traits & OP_ACK;
 
 	trace_rc(trace_hfi1, qp, hfi1_ack, response->psn);
-	if (psn_diff(response->psn, requester->unacked_psn) < 0 ||
-	    psn_diff(response->psn, requester->end_psn) >= 0) {
+	if (!is_awaited(qp, response)) {
 		qp_drop(qp, &drop_rc_stale_response, packet);
 		return;
 	}
@@ -273,7 +301,7 @@ void completer_receive(struct qp *qp, const struct transport *response, const st
 		qp_drop(qp, &drop_rc_response_gap, packet);
 		retry_for_gap(qp);
 	} else if (!positive) {
-		take_nak(qp, response->syndrome);
+		take_nak(qp, response->syndrome, packet);
 	} else if (!plain_ack) {
 		take_data(qp, response, packet);
 	}

@@ -11,10 +11,16 @@ DROP_REASON(not_attached, driver_drops, "No QP is attached to this multicast gro
 DROP_REASON(qp_pkey, rcv_constraint_errors, "The P_Key does not match the QP's.");
 DROP_REASON(wrong_peer, driver_drops, "The LID or GID is not that of the QP's peer.");
 DROP_REASON(no_receive_posted, COUNT, "The QP has no receive request.");
+DROP_REASON(memory_fault, COUNT, "Payload was for registered memory that has gone.");
 
 void qp_drop(const struct qp *qp, const struct drop_reason *reason, const struct packet *packet)
 {
 	packet_drop(qp_port(qp), reason, packet);
+}
+
+void qp_drop_unplaced(const struct qp *qp)
+{
+	port_drop(qp_port(qp), &drop_memory_fault, qp->address.dlid, qp_port(qp)->lid);
 }
 
 void qp_report_key(const struct qp *qp, enum violation kind, const struct transport *transport,

@@ -42,6 +42,7 @@ struct verbs {
 
 	struct qp *qps; /* by number */
 	uint32_t last_qpn;
+	uint32_t rc_qps;
 	struct group *groups; /* by MGID */
 
 	/* The send engine gives the QPs that have something to send a turn each. */

@@ -82,10 +82,19 @@ void qp_set_state(struct qp *qp, enum ibv_qp_state state)
 	qp_shared(qp)->rules = qp->sq.rules;
 }
 
+/* The core refuses what it does not know, and the driver what only other adapters have. */
+static int refuse_type(uint8_t type)
+{
+	bool known = type == IBV_QPT_RAW_PACKET || type == IBV_QPT_XRC_SEND ||
+		     type == IBV_QPT_XRC_RECV || type == IBV_QPT_DRIVER;
+
+	return known ? -EOPNOTSUPP : -EINVAL;
+}
+
 static int check_capacities(const struct ib_uverbs_create_qp *request)
 {
 	if (request->qp_type >= 32 || !(FOR_ALL & BIT(request->qp_type)))
-		return -EOPNOTSUPP;
+		return refuse_type(request->qp_type);
 	if (request->max_send_wr > MAX_QP_REQUESTS || request->max_send_sge > MAX_QP_SGES)
 		return -EINVAL;
 	if (request->is_srq)
@@ -100,6 +109,8 @@ static int check_capacities(const struct ib_uverbs_create_qp *request)
 
 static void count_uses(struct qp *qp, int change)
 {
+	if (qp->type == IBV_QPT_RC)
+		qp->verbs->rc_qps += change;
 	qp->pd->object.users += change;
 	qp->send_cq->object.users += change;
 	qp->receive_cq->object.users += change;

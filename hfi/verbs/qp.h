@@ -330,13 +330,16 @@ void ud_receive(struct qp *qp, const struct transport *transport, const struct p
 
 /* device.c */
 
-extern const struct drop_reason drop_unknown_qp, drop_no_receive_posted, drop_bad_receive_request;
+extern const struct drop_reason drop_unknown_qp, drop_no_receive_posted, drop_bad_receive_request,
+	drop_memory_fault;
 
 /* Whether the QP takes this packet, from this sender: NULL, or why not. Follows a migration. */
 const struct drop_reason *qp_admit(struct qp *qp, const struct hfi_received *received,
 				   const struct transport *transport);
 
 void qp_drop(const struct qp *qp, const struct drop_reason *reason, const struct packet *packet);
+/* One drop for the packets from a connected peer that were to be written out together. */
+void qp_drop_unplaced(const struct qp *qp);
 /* Counts a packet's wrong P_Key or Q_Key, and tells the manager. */
 void qp_report_key(const struct qp *qp, enum violation kind, const struct transport *transport,
 		   const struct packet *packet);

@@ -48,6 +48,7 @@ void responder_refuse(struct qp *qp, uint32_t psn, uint8_t nak, enum ibv_wc_stat
 
 static void refuse_for_fault(struct qp *qp)
 {
+	qp_drop_unplaced(qp);
 	responder_refuse(qp, qp->responder.expected_psn, NAK_REMOTE_OPERATION, IBV_WC_LOC_PROT_ERR);
 }
 

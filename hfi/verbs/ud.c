@@ -66,10 +66,12 @@ static void deliver(struct qp *qp, const struct transport *transport, const stru
 		grh = make_up_grh(made_up, port, packet_slid(packet));
 	completion.wc_flags = grh ? IBV_WC_GRH : 0;
 	if ((!grh || buffer_write(context, &buffer, 0, grh, grh_size)) &&
-	    buffer_write(context, &buffer, grh_size, packet->payload, packet->payload_length))
+	    buffer_write(context, &buffer, grh_size, packet->payload, packet->payload_length)) {
 		qp_complete_receive(qp, transport, &completion);
-	else
+	} else {
+		qp_drop(qp, &drop_memory_fault, packet);
 		qp_fail(qp, IBV_WC_LOC_PROT_ERR);
+	}
 }
 
 /* A receive that a datagram does not fit is kept for the next, as the driver keeps it. */

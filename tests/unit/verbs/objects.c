@@ -112,6 +112,29 @@ TEST(the_mtu_is_at_most_8192_and_at_most_the_vls)
 	pair_free(pair);
 }
 
+TEST(a_qp_type_is_either_unsupported_or_unknown)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+	struct ib_uverbs_create_qp request = {
+		.pd_handle = pair->a->pd->object.handle,
+		.send_cq_handle = pair->a->send_cq->object.handle,
+		.recv_cq_handle = pair->a->send_cq->object.handle,
+		.max_send_wr = 1,
+	};
+	struct qp *qp;
+
+	for (int type = 0; type <= UINT8_MAX; type++) {
+		bool known = (type >= 8 && type <= 10) || type == 0xff;
+
+		request.qp_type = type;
+		ck_assert_int_eq(qp_create(&pair->a->context, &request, &qp),
+				 type >= 2 && type <= 4 ? 0 :
+				 known			? -EOPNOTSUPP :
+							  -EINVAL);
+	}
+	pair_free(pair);
+}
+
 TEST(bad_requests_fail_as_they_are_posted)
 {
 	struct pair *pair = pair_connected(IBV_QPT_RC);
@@ -175,6 +198,21 @@ TEST(the_error_state_flushes_and_reset_starts_afresh)
 	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_READ, 16, 8);
 	pair_settle(pair);
 	expect_completion(pair->a->send_cq, 16, IBV_WC_SUCCESS);
+	pair_free(pair);
+}
+
+/* rdmavt does not touch a receive queue that its client maps, except on the way into Error. */
+TEST(receives_posted_in_the_error_state_wait_and_outlast_a_reset)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	ck_assert_int_eq(peer_modify(pair->b, IBV_QPS_ERR, 0), 0);
+	peer_receive(pair->b, 64, 8);
+	go_to(pair->b, IBV_QPS_RTS);
+	expect_empty(pair->b->receive_cq);
+	peer_transfer(pair->a, pair->b, IBV_WR_SEND, 0, 8);
+	pair_settle(pair);
+	expect_completion(pair->b->receive_cq, 64, IBV_WC_SUCCESS);
 	pair_free(pair);
 }
 

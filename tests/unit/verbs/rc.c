@@ -98,6 +98,40 @@ TEST(a_gap_is_repaired_by_one_nak_and_no_timer)
 	pair_free(pair);
 }
 
+/* The third packet is lost twice: the NAK sends it again, and the one retry a third time. */
+TEST(a_nak_leaves_the_retries_for_timeouts)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+
+	pair->a->settings.retry_cnt = 1;
+	peers_connect(pair->a, pair->b);
+	pair->from_a.drop_mask = BIT(2) | BIT(8);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 8192);
+	advance(pair, 2 * ACK_TIMEOUT);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	ck_assert_uint_eq(pair->a->qp->counters.timeouts, 1);
+	pair_free(pair);
+}
+
+/* Four more QPs make five, and then a timeout takes a jiffy longer if they are all RC. */
+LOOP_TEST(only_rc_qps_lengthen_the_timeout, 2)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+	struct peer *others[4];
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		others[i] = peer_new(pair->rig, "host0", _i ? IBV_QPT_RC : IBV_QPT_UD);
+	pair->from_a.drop_mask = BIT(0);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 8);
+	advance(pair, ACK_TIMEOUT + _i * JIFFY - 1);
+	expect_empty(pair->a->send_cq);
+	advance(pair, 1);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		peer_free(others[i]);
+	pair_free(pair);
+}
+
 TEST(a_read_resumes_where_its_response_was_lost)
 {
 	struct pair *pair = pair_connected(IBV_QPT_RC);
@@ -398,6 +432,33 @@ LOOP_TEST(a_region_that_goes_fails_its_request_in_turn, ARRAY_SIZE(memory_users)
 	pair_free(pair);
 }
 
+static const struct {
+	enum ibv_wr_opcode opcode;
+	uint32_t length;
+	enum ibv_wc_status status;
+} fault_cases[] = {
+	{ IBV_WR_RDMA_WRITE, 8, IBV_WC_REM_OP_ERR },
+	{ IBV_WR_RDMA_WRITE, 1 << 20, IBV_WC_REM_OP_ERR },
+	{ IBV_WR_SEND, 1 << 20, IBV_WC_REM_OP_ERR },
+	{ IBV_WR_RDMA_READ, 1 << 20, IBV_WC_LOC_PROT_ERR },
+};
+
+/* A long message meets the fault between two bursts, when all that was sent has been taken. */
+LOOP_TEST(payload_for_unmapped_memory_is_dropped_and_fails_at_once, ARRAY_SIZE(fault_cases))
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+	enum ibv_wr_opcode opcode = fault_cases[_i].opcode;
+
+	(opcode == IBV_WR_RDMA_READ ? pair->a : pair->b)->fault = -EFAULT;
+	peer_receive(pair->b, 0, 1 << 20);
+	peer_transfer(pair->a, pair->b, opcode, 0, fault_cases[_i].length);
+	advance(pair, NS_PER_S);
+	expect_completion(pair->a->send_cq, 0, fault_cases[_i].status);
+	ck_assert_uint_eq(pair->a->qp->counters.timeouts, 0);
+	expect_traced(pair, 1, "memory_fault");
+	pair_free(pair);
+}
+
 LOOP_TEST(a_dying_peer_is_silent, ARRAY_SIZE(memory_users))
 {
 	struct pair *pair = pair_connected(IBV_QPT_RC);
@@ -430,15 +491,16 @@ TEST(send_with_invalidate_closes_the_region)
 	pair_free(pair);
 }
 
-TEST(peers_that_disagree_on_the_mtu_find_out)
+LOOP_TEST(peers_that_disagree_on_the_mtu_find_out, 2)
 {
 	struct pair *pair = pair_new(IBV_QPT_RC);
 
 	pair->b->settings.path_mtu = IBV_MTU_2048;
 	peers_connect(pair->a, pair->b);
-	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 4096);
+	peer_transfer(pair->a, pair->b, _i ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, 0, 4096);
 	pair_settle(pair);
-	expect_completion(pair->a->send_cq, 0, IBV_WC_REM_INV_REQ_ERR);
+	expect_completion(pair->a->send_cq, 0, _i ? IBV_WC_LOC_LEN_ERR : IBV_WC_REM_INV_REQ_ERR);
+	expect_traced(pair, 1, _i ? "rc_bad_response" : "invalid_request");
 	pair_free(pair);
 }
 

@@ -102,6 +102,18 @@ TEST(a_datagram_that_does_not_fit_leaves_the_receive_for_the_next)
 	pair_free(pair);
 }
 
+TEST(a_datagram_for_unmapped_memory_is_dropped_and_fails_its_receive)
+{
+	struct pair *pair = pair_connected(IBV_QPT_UD);
+
+	pair->b->fault = -EFAULT;
+	peer_receive(pair->b, 0, 140);
+	send_datagram(pair, PEER_QKEY, 100);
+	expect_completion(pair->b->receive_cq, 0, IBV_WC_LOC_PROT_ERR);
+	expect_traced(pair, 1, "memory_fault");
+	pair_free(pair);
+}
+
 TEST(a_datagram_that_no_qp_takes_is_dropped_by_name)
 {
 	struct pair *pair = pair_connected(IBV_QPT_UD);
