@@ -100,6 +100,8 @@ static int check_template(const struct user_file *file, const uint8_t *pbc)
 
 	if (why)
 		return refuse(file, -EINVAL, why);
+	if (pbc_vl(pbc) >= port->tables->operational_vls)
+		return refuse(file, -EINVAL, "VL is not operational");
 	if (port->enforce_outbound && !pkey_permits(port, bth_pkey(pbc + pbc_size + lrh_size)))
 		return refuse(file, -EINVAL, "P_Key is not in the port's table");
 	return 0;

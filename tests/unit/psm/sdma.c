@@ -265,6 +265,22 @@ LOOP_TEST(a_bad_request_gets_its_errno_and_sends_nothing, ARRAY_SIZE(bad_request
 	cluster_free(cluster);
 }
 
+TEST(a_request_needs_an_operational_vl)
+{
+	struct cluster *cluster = cluster_new();
+	struct port_tables *tables = port_own_tables(rig_port(cluster->rig, "host0", 1));
+	struct sdma sdma;
+
+	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), 64, 64);
+	sdma.head.header.pbc[0] |= htole16(1 << 12);
+	tables->sc_to_vl[0] = 1;
+	tables->operational_vls = 1;
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), -EINVAL);
+	tables->operational_vls = 2;
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
+	cluster_free(cluster);
+}
+
 TEST(late_faults_show_in_the_completion)
 {
 	struct cluster *cluster = cluster_with_data(false);
