@@ -27,9 +27,10 @@ def test_closed_channels_do_not_pile_up(fabric):
     wait_until(lambda: descriptors() <= before, "the descriptors to go with their client")
 
 
-def test_port_events_and_the_end_of_the_daemon(new_fabric):
+@pytest.mark.parametrize("confinement", ["", "refusing process_vm"])
+def test_port_events_and_the_end_of_the_daemon(new_fabric, confinement):
     fabric = new_fabric()
-    client = fabric.spawn("verbscheck events")
+    client = fabric.spawn(f"{confinement} verbscheck events")
     client.wait_for("^ready$")
     fabric.softhfi("link down host0")
     client.wait_for("^port error 1$")

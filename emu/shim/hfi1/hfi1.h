@@ -58,10 +58,7 @@ void *hfi1_library_function(void *_Atomic *cache, const char *library, const cha
 
 ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, int count);
 
-/* Whether the kernel could read, or write, all of the range. It faults the pages in. */
-bool hfi1_accessible(const void *start, size_t size, bool writing);
-
-/* The same for reading, but quicker for a range that it has seen before. Needs the lock. */
+/* As pages_accessible() for reading, but quicker for a range that it has seen before. Needs the lock. */
 bool hfi1_readable(struct hfi1_state *state, const struct iovec *range);
 
 /* Readies a TID_UPDATE's range, and returns how many of its pages can be registered. */

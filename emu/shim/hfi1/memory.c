@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "emu/shim/core/pages.h"
 #include "emu/shim/hfi1/hfi1.h"
 
 #define MAX_PINNED_PAGES 2048 /* the daemon refuses more */
@@ -18,20 +19,6 @@ static _Atomic bool program_has_userfaultfd;
 
 /* Counts the calls by which memory may have become unreadable. */
 static _Atomic uint32_t generation;
-
-bool hfi1_accessible(const void *start, size_t size, bool writing)
-{
-	size_t offset = (uintptr_t)start % USER_PAGE;
-	void *page = (char *)start - offset;
-
-	if (size > SSIZE_MAX)
-		return false;
-	if (!size ||
-	    !REAL(madvise)(page, offset + size, writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ))
-		return true;
-	/* A kernel before 5.14 refuses this advice for any range. Then we only find holes. */
-	return REAL(madvise)(NULL, 0, MADV_POPULATE_READ) && !msync(page, offset + size, MS_ASYNC);
-}
 
 /* Walking the page tables takes longer than the copy. The driver has a cache for the same reason. */
 bool hfi1_readable(struct hfi1_state *state, const struct iovec *range)
@@ -43,7 +30,7 @@ bool hfi1_readable(struct hfi1_state *state, const struct iovec *range)
 	if (known->range.iov_base == range->iov_base && known->range.iov_len >= range->iov_len &&
 	    known->generation == wanted.generation)
 		return true;
-	if (!hfi1_accessible(range->iov_base, range->iov_len, false))
+	if (!pages_accessible(range->iov_base, range->iov_len, false))
 		return false;
 	*known = wanted;
 	return true;
@@ -88,13 +75,13 @@ uint32_t hfi1_pin(struct shim_file *file, int fd, const struct hfi1_tid_info *in
 	uint32_t wanted, pages = 0;
 	const char *start;
 
-	if (!hfi1_accessible(info, sizeof(*info), false))
+	if (!pages_accessible(info, sizeof(*info), false))
 		return 0;
 	start = (const char *)info->vaddr;
 	wanted = MIN(DIV_ROUND_UP((uint64_t)info->length, USER_PAGE), MAX_PINNED_PAGES);
-	if (hfi1_accessible(start, wanted * USER_PAGE, true))
+	if (pages_accessible(start, wanted * USER_PAGE, true))
 		pages = wanted;
-	while (pages < wanted && hfi1_accessible(start + pages * USER_PAGE, USER_PAGE, true))
+	while (pages < wanted && pages_accessible(start + pages * USER_PAGE, USER_PAGE, true))
 		pages++;
 	if (!state->offered_watch)
 		offer_userfaultfd(fd);

@@ -2,33 +2,23 @@
 /* Takes the commands that libibverbs writes, and passes most of them to the daemon. */
 #include <fcntl.h>
 #include <infiniband/verbs.h>
-#include <sys/mman.h>
 
+#include "emu/shim/core/pages.h"
 #include "emu/shim/uverbs/uverbs.h"
-
-/* Since Linux 5.14. */
-#ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22
-#define MADV_POPULATE_WRITE 23
-#endif
 
 /* Nothing is pinned, but the pages are checked and faulted in as pinning would. */
 static int touch_pages(const struct ib_uverbs_reg_mr *request)
 {
-	uint64_t page = getpagesize(), lead = request->start % page;
-	void *start = (void *)(uintptr_t)(request->start - lead);
+	const void *start = (const void *)(uintptr_t)request->start;
 	bool writes = request->access_flags & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
-	int advice = writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
 
 	if (!request->length || request->start + request->length < request->start)
 		return -EINVAL;
-	if (msync(start, lead + request->length, MS_ASYNC))
+	if (!pages_mapped(start, request->length))
 		return -EFAULT;
-	if (request->length / page > (uint64_t)sysconf(_SC_PHYS_PAGES))
+	if (request->length / getpagesize() > (uint64_t)sysconf(_SC_PHYS_PAGES))
 		return -ENOMEM;
-	if (madvise(start, 0, advice))
-		return 0;
-	return madvise(start, lead + request->length, advice) ? -EFAULT : 0;
+	return pages_accessible(start, request->length, writes) ? 0 : -EFAULT;
 }
 
 static int call_daemon(int fd, const struct uverbs_frame *frame, const void *written, size_t size,

@@ -5,6 +5,7 @@
  */
 #include <infiniband/verbs.h>
 
+#include "emu/shim/core/pages.h"
 #include "emu/shim/uverbs/uverbs.h"
 #include "emu/spin.h"
 
@@ -99,25 +100,20 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 	return polled;
 }
 
-static bool peek(void *to, const void *from, size_t size)
-{
-	struct iovec local = { to, size }, remote = { (void *)from, size };
-
-	return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
-}
-
 /* libibverbs passes the CQ's own address, but a program that writes commands itself need not. */
 void uverbs_watch_polling(int fd, uint64_t user_handle)
 {
 	poll_function *known = NULL;
-	struct ibv_context context;
-	struct ibv_cq cq;
+	struct ibv_cq *cq = (void *)(uintptr_t)user_handle;
+	struct ibv_context *context;
 
-	if (!peek(&cq, (void *)(uintptr_t)user_handle, sizeof(cq)) ||
-	    !peek(&context, cq.context, sizeof(context)) || context.cmd_fd != fd ||
-	    !context.ops.poll_cq || context.ops.poll_cq == poll_and_yield)
+	if (!pages_accessible(cq, sizeof(*cq), false))
 		return;
-	if (atomic_compare_exchange_strong(&provider_poll, &known, context.ops.poll_cq) ||
-	    known == context.ops.poll_cq)
-		cq.context->ops.poll_cq = poll_and_yield;
+	context = cq->context;
+	if (!pages_accessible(context, sizeof(*context), false) || context->cmd_fd != fd ||
+	    !context->ops.poll_cq || context->ops.poll_cq == poll_and_yield)
+		return;
+	if (atomic_compare_exchange_strong(&provider_poll, &known, context->ops.poll_cq) ||
+	    known == context->ops.poll_cq)
+		context->ops.poll_cq = poll_and_yield;
 }

@@ -274,6 +274,7 @@ static void print_events(void)
 		ibv_ack_async_event(&event);
 	}
 	CHECK(!ibv_alloc_pd(self.context) && errno == EIO);
+	alarm(60); /* or a failure would leave it spinning */
 	while (!(polled = ibv_poll_cq(cq, 1, &completion)))
 		continue;
 	CHECK(polled == -EIO);
