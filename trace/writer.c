@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/writer.h"
 
+#define PREFETCH_DISTANCE 1024
 #define RELAXED(pointer) atomic_load_explicit(pointer, memory_order_relaxed)
 
 _Static_assert(TRACE_RECORD_MAX + 8 + sizeof(uint64_t) <= TRACE_PAGE_DATA,
@@ -66,6 +67,9 @@ static inline uint8_t *append(struct trace_ring_writer *writer, uint64_t time, s
 	uint8_t *record = trace_record_open(data + writer->used, time - writer->time, size);
 
 	writer->used = record + size - data;
+	/* The ring is larger than the nearer caches, and is written straight through. */
+	__builtin_prefetch(record + PREFETCH_DISTANCE, 1);
+	__builtin_prefetch(record + PREFETCH_DISTANCE + 64, 1);
 	writer->time = time;
 	memset(record + size - 4, 0, 4);
 	return record;

@@ -7,7 +7,8 @@
 
 #include "mad/core/mad.h"
 
-enum smi_action {
+/* Packed, so that a verdict is returned in one register. */
+enum __attribute__((packed)) smi_action {
 	SMI_HERE, /* for this node's SMA or manager */
 	SMI_EXIT, /* out by `port` */
 	SMI_BY_LID, /* on to `dlid`; if that is 0, to the address that the sender gave */
@@ -27,7 +28,7 @@ struct smi_verdict {
 struct smi_place {
 	bool is_switch;
 	uint8_t port_count;
-	uint8_t port; /* the port it arrived by, or the adapter's port it is sent from */
+	uint16_t port; /* the port it arrived by, or the adapter's port it is sent from */
 };
 
 /* An SMP of either dialect, at least MAD_SIZE_IB bytes long. */
