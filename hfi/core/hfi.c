@@ -128,9 +128,9 @@ void hfi_dispatch(const struct hfi_received *received)
 	struct mad_datagram datagram;
 	struct global_route global;
 
-	hfi1_dbg(&hfi->node.task, PKT, "ctxt %u rhf 0x%016llx from lid 0x%x", received->context,
-		 (unsigned long long)received->rhf, packet_slid(packet));
 	if (packet->errors && !packet_is_kdeth(packet)) {
+		hfi1_dbg(&hfi->node.task, PKT, "ctxt %u bad rhf 0x%016llx from lid 0x%x",
+			 received->context, (unsigned long long)received->rhf, packet_slid(packet));
 		packet_drop(received->port, &drop_rhf_error, packet);
 		return;
 	}

@@ -28,6 +28,15 @@ def mads(scratch: Path) -> Iterator[Sides]:
         yield lambda: rates(ours, 100000), lambda: rates(peer, 20000)
 
 
+@benchmark(Row("`madload -w 64` with every event on", "rate", "MADs/s", "no event on",
+               at_least=0.6))
+def every_event(scratch: Path) -> Iterator[Sides]:
+    topology = fat_tree(scratch, 96)
+    with softhfi(topology, "-e", "all") as traced, softhfi(topology, "-e", "none") as silent:
+        yield (lambda: {"rate": madload(traced, 64, 300000)},
+               lambda: {"rate": madload(silent, 64, 300000)})
+
+
 @benchmark(Row("`ibnetdiscover`, 1,000 hosts", "discover", "s", "ibsim", at_most=0.5),
            Row("`opensm -o`, 1,000 hosts", "sweep", "s", "ibsim", at_most=1 / 1.5))
 def sweeps(scratch: Path) -> Iterator[Sides]:

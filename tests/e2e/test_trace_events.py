@@ -117,6 +117,8 @@ def use_everything(fabric):
         fabric.softhfi("fault add drop host0 count 1 direction in class smp")
         # smpquery would give up at the same moment, and might never read its request back.
         fabric.exec("smpdump -t 10 -D 0,1 0x10", status=None)
+    fabric.softhfi("fault add corrupt host0 count 1 direction in class smp")
+    fabric.exec("smpdump -t 10 -D 0,1 0x10", status=None)
     for opcode in ("0x01", "0x02"):  # lost in the middle of a message, and at its end
         fabric.softhfi(f"fault add drop host2 count 1 opcode {opcode}")
         run_pair(fabric, "ibv_rc_pingpong -n 2 -s 4096")
