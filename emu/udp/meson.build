@@ -2,4 +2,4 @@
 common_sources += files('options.c')
 event_sources += files('events.c')
 model_sources += files('cables.c', 'mirror.c', 'placement.c', 'stream.c', 'trunk.c')
-daemon_sources += files('service.c', 'socket.c')
+daemon_sources += files('neighbors.c', 'service.c', 'socket.c')

@@ -6,6 +6,7 @@
 #include "emu/control/control.h"
 #include "emu/daemon/loop.h"
 #include "emu/daemon/runner.h"
+#include "emu/udp/neighbors.h"
 #include "emu/udp/socket.h"
 #include "emu/udp/trunk.h"
 #include "trace/clock.h"
@@ -24,6 +25,7 @@ struct udp_service {
 	bool polling; /* instead of watching */
 	uint64_t last_traffic;
 	uint64_t packets; /* as last seen in `cables` */
+	struct neighbors neighbors;
 	struct udp_socket socket;
 };
 
@@ -119,6 +121,8 @@ static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 		return SOURCES_QUIET;
 	/* A small message is rarely followed by another, and its reader may need our core. */
 	received = udp_socket_receive(&udp->socket, udp->cables);
+	if (received && lingers)
+		neighbors_avoid(&udp->neighbors, udp->cables, now);
 	if (received && (received >= DATAGRAM_MIN || !lingers))
 		return SOURCES_BUSY;
 	if (lingers)
@@ -153,6 +157,7 @@ static int join_parts(struct daemon *daemon)
 		return 0;
 	if (open_socket(udp))
 		return EXIT_REFUSED;
+	neighbors_init(&udp->neighbors);
 	udp->socket.network.announce = announce;
 	udp->cables = cables_new(daemon->fabric, udp->placement, udp->own, &udp->socket.network,
 				 options_get(&daemon->options, "extended-lids") != NULL,

@@ -47,6 +47,12 @@ static unsigned int run_ring(struct udp_socket *socket, struct mmsghdr *messages
 	return good;
 }
 
+/* For a single datagram, a plain system call is quicker. */
+static bool takes_ring(const struct udp_socket *socket, const struct message_batch *batch)
+{
+	return socket->has_ring && batch->count > 1;
+}
+
 /* A datagram that the kernel refuses is lost like any other, and replayed. */
 static void flush(struct network *network)
 {
@@ -55,13 +61,13 @@ static void flush(struct network *network)
 
 	if (!out->count)
 		return;
-	for (unsigned int i = 0; socket->has_ring && i < out->count; i++) {
+	for (unsigned int i = 0; takes_ring(socket, out) && i < out->count; i++) {
 		struct io_uring_sqe *sqe = io_uring_get_sqe(&socket->ring);
 
 		io_uring_prep_sendmsg(sqe, socket->fd, &out->messages[i].msg_hdr, MSG_DONTWAIT);
 		io_uring_sqe_set_data64(sqe, i);
 	}
-	if (socket->has_ring)
+	if (takes_ring(socket, out))
 		run_ring(socket, out->messages);
 	else
 		sendmmsg(socket->fd, out->messages, out->count, MSG_DONTWAIT);
@@ -103,7 +109,7 @@ static unsigned int receive_batch(struct udp_socket *socket)
 		in->vectors[i][0] = (struct iovec){ socket->buffers[i], DATAGRAM_MAX };
 		describe(in, i, sizeof(in->addresses[i]));
 	}
-	if (!socket->has_ring) {
+	if (!takes_ring(socket, in)) {
 		count = recvmmsg(socket->fd, in->messages, in->count, flags, NULL);
 		return MAX(count, 0);
 	}

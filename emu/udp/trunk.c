@@ -2,9 +2,8 @@
 /* A session with another part: greeting, heartbeat, and moving the stream through datagrams. */
 #include "emu/udp/trunk.h"
 
-#include <libdeflate.h>
-
 #include "emu/udp/events.h"
+#include "hfi/core/crc.h"
 
 #define HEARTBEAT_NS (200 * NS_PER_MS)
 #define SILENT_BEATS 15 /* counted, not timed, so that our own stall does not blame the peer */
@@ -52,7 +51,7 @@ static void update_stall(struct trunk *trunk)
 
 static uint32_t frame_checksum(const uint8_t *header, size_t size)
 {
-	return libdeflate_crc32(0, header + frame_version_at, size - frame_version_at);
+	return crc32_add(0, header + frame_version_at, size - frame_version_at);
 }
 
 static void send_frame(struct trunk *trunk, enum frame_kind kind, uint8_t *header,
@@ -64,10 +63,11 @@ static void send_frame(struct trunk *trunk, enum frame_kind kind, uint8_t *heade
 	frame_set_magic(header, FRAME_MAGIC);
 	frame_set_version(header, FRAME_VERSION);
 	frame_set_kind(header, kind);
+	frame_set_core(header, network->core);
 	frame_set_sender(header, trunk->session);
 	frame_set_receiver(header, trunk->peer_session);
 	crc = frame_checksum(header, header_size);
-	frame_set_crc(header, size ? libdeflate_crc32(crc, data, size) : crc);
+	frame_set_crc(header, crc32_add(crc, data, size));
 	network->send(network, trunk->part, header, header_size, data, size);
 	trunk->sent++;
 }
@@ -281,6 +281,7 @@ static void deliver(struct work *work)
 	enum record_result result = RECORD_TAKEN;
 	const uint8_t *record;
 
+	model_lend(model_of(trunk), stream->in, STREAM_IN_SIZE);
 	for (int turn = 1; result == RECORD_TAKEN && (record = stream_peek(stream, record_size));
 	     turn++) {
 		size_t length = record_length(record);
@@ -296,6 +297,7 @@ static void deliver(struct work *work)
 			break;
 		}
 	}
+	model_recall(model_of(trunk));
 	if (result == RECORD_WRONG) {
 		end_session(trunk, "it sent a record that does not fit this fabric");
 		return;
@@ -370,6 +372,7 @@ static bool hear_data(struct trunk *trunk, const uint8_t *frame, size_t size)
 
 	if (!stream_hear(stream, &report))
 		return false;
+	trunk->peer_core = frame_core(frame);
 	if (stream->acknowledged != acknowledged) {
 		trunk->probes = 0;
 		timer_stop(model_of(trunk), &trunk->probe);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A packet as the bytes on a cable, for whoever can see them: captures and other daemons. */
-#include <libdeflate.h>
-
+#include "hfi/core/crc.h"
 #include "hfi/core/rcv.h"
 
 #define TAIL_16B_MARK 0x40
@@ -27,8 +26,8 @@ static uint32_t compute_icrc(const struct packet *packet, const uint8_t *bytes, 
 		grh_set_flow_label(grh, UINT64_MAX);
 		grh_set_hop_limit(grh, UINT64_MAX);
 	}
-	return libdeflate_crc32(libdeflate_crc32(0, header, packet->header_length),
-				bytes + packet->header_length, length - packet->header_length);
+	return crc32_add(crc32_add(0, header, packet->header_length), bytes + packet->header_length,
+			 length - packet->header_length);
 }
 
 size_t packet_to_wire(const struct packet *packet, uint8_t *bytes)

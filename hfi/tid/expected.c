@@ -11,22 +11,42 @@ DROP_REASON(tid_unmapped, COUNT, "The memory behind a receive array entry could 
 
 void tid_flush(struct tid_writer *writer)
 {
+	struct iovec to = { (void *)writer->to, writer->length };
+
 	if (!writer->memory)
 		return;
-	if (memory_write(writer->memory, writer->to, writer->from, writer->length))
+	if (writer->memory->ops->write(writer->memory, writer->from, writer->sources, &to, 1))
 		port_drop(writer->port, &drop_tid_unmapped, writer->slid, writer->port->lid);
 	writer->memory = NULL;
 }
 
-static void write_later(struct tid_writer *writer, const struct tid_writer *piece)
+/* Adds to the write that waits, if `from` fits its list of sources. */
+static bool add_source(struct tid_writer *writer, struct iovec from)
 {
-	if (writer->memory == piece->memory && writer->from + writer->length == piece->from &&
-	    writer->to + writer->length == piece->to) {
-		writer->length += piece->length;
+	struct iovec *last = &writer->from[writer->sources - 1];
+
+	if ((uint8_t *)last->iov_base + last->iov_len == from.iov_base)
+		last->iov_len += from.iov_len;
+	else if (writer->gathers && writer->sources < TID_WRITER_SOURCES)
+		writer->from[writer->sources++] = from;
+	else
+		return false;
+	writer->length += from.iov_len;
+	return true;
+}
+
+static void write_later(struct tid_writer *writer, struct client_memory *memory, uint64_t to,
+			struct iovec from)
+{
+	if (writer->memory == memory && writer->to + writer->length == to &&
+	    add_source(writer, from))
 		return;
-	}
 	tid_flush(writer);
-	*writer = *piece;
+	writer->memory = memory;
+	writer->from[0] = from;
+	writer->sources = 1;
+	writer->to = to;
+	writer->length = from.iov_len;
 }
 
 /* The offset runs through the even entry of a pair into the odd one. */
@@ -62,15 +82,13 @@ static uint64_t place(const struct tid_array *array, struct tid_writer *writer, 
 		uint32_t first = MAX(offset, start),
 			 last = MIN(end, start + tid_entry_bytes(entry));
 
-		if (first < last)
-			write_later(writer, &(struct tid_writer){
-						    .memory = entry->memory,
-						    .from = packet->payload + (first - offset),
-						    .to = entry->address + (first - start),
-						    .length = last - first,
-						    .port = port,
-						    .slid = packet_slid(packet),
-					    });
+		if (first >= last)
+			continue;
+		write_later(writer, entry->memory, entry->address + (first - start),
+			    (struct iovec){ (void *)(packet->payload + (first - offset)),
+					    last - first });
+		writer->port = port;
+		writer->slid = packet_slid(packet);
 	}
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "hfi/tid/array.h"
 
 #define TID_FLOWS 32
+#define TID_WRITER_SOURCES 32
 
 /* A flow register. Its low bits are the PSN that is due: generation, then sequence. */
 #define TID_FLOW_SEQUENCE_BITS 11
@@ -24,7 +25,9 @@
  */
 struct tid_writer {
 	struct client_memory *memory; /* NULL while nothing waits */
-	const uint8_t *from;
+	bool gathers; /* its memories take a write from several sources */
+	struct iovec from[TID_WRITER_SOURCES];
+	unsigned int sources;
 	uint64_t to;
 	size_t length;
 	struct port *port; /* to report a failure on */

@@ -56,6 +56,7 @@ struct user_adapter *user_adapter_get(struct user_driver *driver, struct hfi *hf
 		.context_limit = USER_CONTEXTS_DEFAULT,
 	};
 	address_events(adapter);
+	receive_prepare(driver);
 	LIST_INSERT_HEAD(&hfi->node.listeners, &adapter->listener, link);
 	hfi->user = &adapter->client;
 	return adapter;

@@ -129,6 +129,7 @@ bool sdma_serve(struct user_file *file);
 void sdma_abort(struct user_file *file);
 
 /* receive.c */
+void receive_prepare(struct user_driver *driver);
 void receive_start(struct user_context *context);
 void receive_stop(struct user_context *context);
 bool receive_serve(struct user_context *context);

@@ -76,17 +76,27 @@ static void post(struct user_context *context, const struct packet *packet, uint
 		      .etail = rhf_eager_index(flags));
 }
 
+static void settle(struct work *work)
+{
+	tid_flush(&container_of(work, struct user_driver, settle)->writer);
+}
+
+void receive_prepare(struct user_driver *driver)
+{
+	driver->writer.gathers = true;
+	driver->settle.run = settle;
+}
+
 static void deliver_expected(struct user_context *context, const struct packet *packet)
 {
 	struct user_driver *driver = context->adapter->driver;
-	uintptr_t payload = (uintptr_t)packet->payload;
 	struct tid_verdict verdict =
 		tid_receive(&context->tids, &context->memory->registers[ur_rcvtidflowtable],
 			    &driver->writer, context->adapter->port, packet);
 
 	if (verdict.post_header)
 		post(context, packet, rhf_make_type(RHF_EXPECTED) | verdict.errors);
-	else if (payload < driver->lasting_start || payload >= driver->lasting_end)
+	else if (!model_borrow(context_hfi(context)->node.model, packet->payload, &driver->settle))
 		tid_flush(&driver->writer);
 }
 

@@ -210,7 +210,7 @@ static void send_window(struct user_file *file, struct sdma_request *request,
 
 int sdma_send_packets(struct user_file *file, struct sdma_request *request)
 {
-	struct user_driver *driver = file->adapter->driver;
+	struct model *model = context_hfi(file->context)->node.model;
 	const uint8_t *lrh = request->template + pbc_size;
 	struct window window;
 
@@ -221,10 +221,8 @@ int sdma_send_packets(struct user_file *file, struct sdma_request *request)
 	if (open_window(file, request, ROUND_UP(next_length(request, &request->cursor), 4),
 			&window))
 		return -EFAULT;
-	driver->lasting_start = (uintptr_t)window.bytes;
-	driver->lasting_end = driver->lasting_start + (window.end - window.start);
+	model_lend(model, window.bytes, window.end - window.start);
 	send_window(file, request, &window);
-	tid_flush(&driver->writer);
-	driver->lasting_end = 0;
+	model_recall(model);
 	return 0;
 }

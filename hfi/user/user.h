@@ -39,8 +39,7 @@ struct user_ops {
 struct user_driver {
 	const struct user_ops *ops;
 	struct tid_writer writer;
-	/* Payload in this range stays put until its sender flushes `writer`. */
-	uintptr_t lasting_start, lasting_end;
+	struct work settle; /* flushes `writer` when the loan of its payload ends */
 	/* Payload that is not in one piece elsewhere. */
 	uint8_t bounce[USER_BOUNCE_SIZE + USER_PAGE];
 };
