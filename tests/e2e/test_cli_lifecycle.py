@@ -119,8 +119,9 @@ def test_a_full_disk_is_named_and_recovered_from(tmp_path, limit):
 
 
 def test_too_few_descriptors_are_named(tmp_path):
+    # A sanitized daemon would need another descriptor to look for leaks.
     failed = run("sh", "-c", "ulimit -n 7; exec softhfi run -- true", status=2,
-                 env={"TMPDIR": str(tmp_path)})
+                 env={"TMPDIR": str(tmp_path), "ASAN_OPTIONS": "detect_leaks=0"})
     assert "Too many open files" in failed.stderr
     assert not os.listdir(tmp_path)
 

@@ -162,11 +162,14 @@ def test_nothing_was_fragmented_or_overflowed(parts):
 
 def test_a_killed_part_comes_back(parts):
     watcher = parts[2] if len(parts) == 3 else parts[0]
-    assert not watcher.counters("sw0", 47).get("link_downed"), watcher.log() + parts[1].log()
+    # opensm bounces a link whose far end misses a sweep, so under it the count may run ahead.
+    before = watcher.counters("sw0", 47).get("link_downed", 0)
+    assert not before or parts.manager == "opensm", watcher.log() + parts[1].log()
     parts[0].softhfi("trace clear")
     parts[1].kill()
-    wait_until(lambda: watcher.counters("sw0", 47)["link_downed"] == 1)
-    assert watcher.show("parts")[1]["why"] == "it has gone silent"
+    wait_until(lambda: watcher.show("parts")[1].get("why") == "it has gone silent")
+    downed = watcher.counters("sw0", 47)["link_downed"] - before
+    assert downed == 1 or (downed > 1 and parts.manager == "opensm")
     if parts.manager != "static":
         wait_until(lambda: re.search(r"method 0x0?5 .*attr_id 0x0002", parts[0].trace()), "a trap")
     parts[1].up(parts.options(1))
