@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('faults.c', 'path.c', 'scenario.c', 'traffic.c')
+unit_sources += files('faults.c', 'path.c', 'scenario.c', 'storm.c', 'traffic.c')
