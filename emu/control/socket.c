@@ -9,6 +9,7 @@
 #include "emu/daemon/listener.h"
 
 #define REQUEST_MAX (1 << 20)
+#define SETTLING_WORK 64
 #define READ_SIZE 4096
 
 struct control_socket {
@@ -67,6 +68,16 @@ static void reply(struct exchange *exchange, char *text)
 	daemon_watch(exchange->daemon, &exchange->watch);
 }
 
+/* What follows at once, such as a returned link becoming Active, is done before the caller hears. */
+static char *serve_and_settle(struct daemon *daemon, char *request, size_t size)
+{
+	char *answer = control_serve(daemon, request, size);
+
+	if (!daemon_is_paused(daemon))
+		model_run(daemon->model, SETTLING_WORK);
+	return answer;
+}
+
 static void read_request(struct watch *watch, short revents)
 {
 	struct exchange *exchange = container_of(watch, struct exchange, watch);
@@ -86,7 +97,7 @@ static void read_request(struct watch *watch, short revents)
 	if (newline) {
 		*newline = 0;
 		reply(exchange,
-		      control_serve(exchange->daemon, exchange->text, newline - exchange->text));
+		      serve_and_settle(exchange->daemon, exchange->text, newline - exchange->text));
 	} else if (exchange->size > REQUEST_MAX) {
 		reply(exchange,
 		      xstrdup("{\"error\":\"the request is above 1 MiB\",\"status\":1}\n"));

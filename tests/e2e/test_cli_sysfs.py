@@ -192,6 +192,15 @@ def test_mount_shows_a_device_that_appears_later(new_fabric):
     assert fabric.softhfi("exec", "--mount", "sh", "-c", script).stdout == "4: ACTIVE\n"
 
 
+def test_a_returned_link_is_active_when_the_command_ends(new_fabric):
+    fabric = new_fabric()
+    state = Path(fabric.softhfi("sysfs host0").stdout.strip(), PORT.removeprefix("/sys/"), "state")
+    for _ in range(50):
+        fabric.softhfi("link down host0")
+        fabric.softhfi("link up host0")
+        assert state.read_text() == "4: ACTIVE\n"
+
+
 def test_mount_keeps_the_rest_of_sys_and_the_devices(fabric):
     text = fabric.softhfi("exec", "--mount", "-n", "host2", "--", "sh", "-ec", f"""
         smpquery -D nodedesc 0,1
