@@ -64,9 +64,13 @@ def test_libfabric(any_fabric, endpoint):
     command = f"fi_pingpong -p verbs -e {endpoint} -c -I 5 -S 4096"
     server = any_fabric.spawn(f"{command} -B {port}")
     wait_until(lambda: f":{port} " in any_fabric.run("ss -ltn").stdout)
-    client = any_fabric.exec(f"{command} -P {port} {SERVER}", host="host2")
-    for program in client, server.wait():
+    client = any_fabric.exec(f"{command} -P {port} {SERVER}", host="host2", status=None)
+    for program in client, server.wait(None):
         assert re.search(r"^4k +5 +=5 ", program.stdout, re.M), program
+        # A known fault, in docs/rdma-cm.md: after the checked transfer, closing may crash.
+        crashed_closing = endpoint == "rdm" and re.search(
+            r"signal 11 .*Backtrace:\n\S*libfabric", program.stderr)
+        assert program.returncode == 0 or crashed_closing, program
 
 
 @pytest.mark.parametrize("address", [SERVER, "127.0.0.1"])
