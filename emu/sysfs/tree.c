@@ -28,7 +28,7 @@ struct sysfs_tree {
 
 struct sysfs_tree *tree_new(int parent_fd, const char *name)
 {
-	if (mkdirat(parent_fd, name, 0755) && errno != EEXIST)
+	if (parent_fd >= 0 && mkdirat(parent_fd, name, 0755) && errno != EEXIST)
 		return NULL;
 
 	struct sysfs_tree *tree = xcalloc(1, sizeof(*tree));
@@ -166,6 +166,20 @@ static void remember(struct sysfs_tree *tree, struct entry *entry, const char *p
 	entry->size = size;
 }
 
+static int store(struct sysfs_tree *tree, bool known, entry_maker *make, char *path,
+		 const void *content, size_t size)
+{
+	int failed = known ? replace(tree, make, path, content, size) :
+			     make(tree->parent_fd, path, content, size);
+
+	/* It was written before the tree was forgotten. */
+	if (failed && errno == EEXIST)
+		failed = replace(tree, make, path, content, size);
+	if (failed && errno == ENOENT && make_parents(tree->parent_fd, path))
+		failed = make(tree->parent_fd, path, content, size);
+	return failed;
+}
+
 static void put(const struct sysfs_dir *dir, const char *name, entry_maker *make,
 		const void *content, size_t size)
 {
@@ -177,16 +191,7 @@ static void put(const struct sysfs_dir *dir, const char *name, entry_maker *make
 	HASH_FIND_STR(tree->entries, path, entry);
 	if (entry && entry->size == size && !memcmp(entry->content, content, size))
 		return;
-
-	int failed = entry ? replace(tree, make, path, content, size) :
-			     make(tree->parent_fd, path, content, size);
-
-	/* It was written before the tree was forgotten. */
-	if (failed && errno == EEXIST)
-		failed = replace(tree, make, path, content, size);
-	if (failed && errno == ENOENT && make_parents(tree->parent_fd, path))
-		failed = make(tree->parent_fd, path, content, size);
-	if (failed)
+	if (tree->parent_fd >= 0 && store(tree, entry, make, path, content, size))
 		tree->error = tree->error ?: errno;
 	else
 		remember(tree, entry, path, content, size);

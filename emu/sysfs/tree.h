@@ -4,7 +4,10 @@
 
 #include "emu/sysfs/sysfs.h"
 
-/* Makes the directory `name` under `parent_fd`. Returns NULL and sets errno on failure. */
+/*
+ * Makes the directory `name` under `parent_fd`. Returns NULL and sets errno on failure. With a
+ * `parent_fd` of -1 the files are only remembered, which is many times quicker.
+ */
 struct sysfs_tree *tree_new(int parent_fd, const char *name);
 void tree_free(struct sysfs_tree *tree);
 

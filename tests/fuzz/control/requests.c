@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Lines of the control protocol, against a daemon that has a fabric and services but no sockets. */
 #include "emu/control/control.h"
-#include "emu/control/directory.h"
 #include "emu/daemon/runner.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"
@@ -52,14 +51,14 @@ FUZZ_TARGET(control_requests)
 {
 	struct rig *rig = rig_new_active(NULL, 1);
 	struct runner runner = { 0 };
-	struct daemon daemon = { .dir = xasprintf("%s/softhfi-fuzz-XXXXXX",
-						  getenv("TMPDIR") ?: "/tmp"),
+	/* No directory: making and removing a host's files would take nearly all the time. */
+	struct daemon daemon = { .dir = "/dev/null",
+				 .dir_fd = -1,
 				 .topology = rig->topology,
 				 .fabric = rig->fabric,
 				 .model = &rig->fabric->model,
 				 .runner = &runner };
 
-	daemon.dir_fd = open(must_have(mkdtemp(daemon.dir)), O_DIRECTORY | O_CLOEXEC);
 	FOR_EACH_REGISTERED(daemon_hooks, struct daemon_hook, hook)
 		if (hook->phase == PHASE_SERVICES && hook->start(&daemon))
 			abort();
@@ -68,7 +67,4 @@ FUZZ_TARGET(control_requests)
 		if (hook->phase == PHASE_SERVICES && hook->stop)
 			hook->stop(&daemon);
 	rig_free(rig);
-	close(daemon.dir_fd);
-	remove_tree(daemon.dir);
-	free(daemon.dir);
 }
