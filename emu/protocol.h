@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 #define PROTOCOL_SOCKET "devices"
 
 #define ENV_DIR "SOFTHFI_DIR"
@@ -49,7 +49,11 @@ struct call_open {
 	char name[240]; /* what follows the type's prefix in the path */
 	uint32_t host;
 	int32_t flags;
-	uint32_t uses_memory;
+	/*
+	 * 0, or for a device that uses the opener's memory, the address of a spare byte. It lies
+	 * where no other program has memory, so it tells the opener from what it may exec.
+	 */
+	uint64_t guard;
 };
 
 /* file_page.pending counts in units of PENDING_ONE. */

@@ -14,6 +14,8 @@ struct device_file {
 	const char *name; /* what follows the type's prefix in the path */
 	int flags; /* of open() */
 	pid_t pid; /* of the opener */
+	uint64_t guard; /* as in call_open; with `pid`, it names the opener's address space */
+	bool opener_gone; /* `pid` has inherited the file over exec */
 	uint32_t unit; /* per_adapter: the number in the name */
 	struct node *node; /* per_adapter: that adapter */
 	struct client_memory *memory; /* uses_memory: the opener's, until `release` returns */
@@ -31,12 +33,19 @@ struct device_call {
 	size_t fd_count;
 };
 
+/* Whether the caller's addresses are those that `memory` reaches. */
+static inline bool device_called_by_opener(const struct device_call *call)
+{
+	return call->pid == call->file->pid && !call->file->opener_gone;
+}
+
 #define DEVICE_LATER INT32_MIN
 
 /* Results are 0 or more, or a negative errno. Every function but `open` is optional. */
 struct device_type {
 	const char *name; /* as in the shim's half */
 	bool per_adapter; /* the name must be the unit number of one of the host's adapters */
+	bool pins_memory; /* it touches only what was registered, so protection need not count */
 	uint64_t linger_ns; /* how long to go on calling `serve` after it last found work */
 	bool lingers_if_useful; /* and to do so ever more seldom for a file where it finds none */
 

@@ -50,6 +50,7 @@ static int read_open_request(struct open_file *file, const struct device_call *c
 	file->base.name = opened->name;
 	file->base.flags = opened->flags;
 	file->base.pid = call->pid;
+	file->base.guard = opened->guard;
 	return 0;
 }
 
@@ -91,9 +92,9 @@ static int open_type(struct open_file *file, struct device_call *call)
 	error = (type->per_adapter ? find_adapter(&file->base) : 0) ?: make_page(file);
 	if (error)
 		return error;
-	if (file->opened.uses_memory) {
-		file->base.memory = process_memory_open(file->base.daemon, call->pid,
-							call->fd_count ? call->fds[0] : -1);
+	if (file->base.guard) {
+		file->base.memory =
+			process_memory_open(&file->base, call->fd_count ? call->fds[0] : -1);
 		call->fds[0] = -1;
 	}
 	return file_intercept(file, "open") ?: type->open(&file->base);
@@ -169,8 +170,10 @@ int file_answer(struct open_file *file, struct device_call *call)
 		return settle(file->base.daemon->devices, call);
 	if (!file->base.type)
 		return call->op == FRAME_OPEN ? answer_open(file, call) : -EBADF;
-	if (call->op == FRAME_DESCRIBE)
+	if (call->op == FRAME_DESCRIBE) {
+		file->base.opener_gone |= call->pid == file->base.pid;
 		return describe(file, call);
+	}
 	if (call->op == FRAME_INTERCEPT && memchr(call->data, 0, call->size))
 		return file_intercept(file, call->data);
 	return -EINVAL;

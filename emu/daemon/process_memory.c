@@ -7,11 +7,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Up to this size, /proc/self/mem is the quicker way. It ignores protection. */
+#define SMALL_COPY 4096
+
 struct process_memory {
 	struct client_memory memory;
 	struct daemon *daemon;
 	pid_t pid; /* 0 once it may name another process, or process_vm_*() was refused */
-	int mem_fd;
+	uint64_t guard;
+	int mem_fd; /* stays with the address space that it was opened in */
+	bool pinned;
 	struct watch exit;
 };
 
@@ -29,24 +34,52 @@ static size_t total_size(const struct iovec *vector, size_t count)
 	return size;
 }
 
+/*
+ * A pid outlives exec. But one call sees one address space and stops at its first fault, so with
+ * the guard in front it copies nothing in another program. Gives the size less the guard's, or -1.
+ */
+static ssize_t copy_guarded(struct process_memory *process, bool writing, const struct iovec *local,
+			    size_t local_count, const struct iovec *remote, size_t remote_count)
+{
+	struct iovec here[local_count + 1], there[remote_count + 1];
+	char byte = 0;
+	ssize_t done;
+
+	here[0] = (struct iovec){ &byte, 1 };
+	there[0] = (struct iovec){ (void *)process->guard, 1 };
+	memcpy(here + 1, local, local_count * sizeof(*local));
+	memcpy(there + 1, remote, remote_count * sizeof(*remote));
+	done = (writing ? process_vm_writev : process_vm_readv)(process->pid, here, local_count + 1,
+								there, remote_count + 1, 0);
+	return done < 0 ? done : done - 1;
+}
+
 /* Returns 0, -EFAULT, or -EPERM if the other way should be tried. */
 static int copy_by_pid(struct process_memory *process, bool writing, const struct iovec *local,
 		       size_t local_count, const struct iovec *remote, size_t remote_count)
 {
 	ssize_t done;
 
-	if (!process->pid || local_count > IOV_MAX || remote_count > IOV_MAX)
+	if (!process->pid || local_count >= IOV_MAX || remote_count >= IOV_MAX)
 		return -EPERM;
-	done = (writing ? process_vm_writev : process_vm_readv)(process->pid, local, local_count,
-								remote, remote_count, 0);
-	if (done >= 0 || errno == EFAULT || errno == EINVAL || errno == ENOMEM)
+	done = copy_guarded(process, writing, local, local_count, remote, remote_count);
+	if (done >= 0 || errno == EINVAL || errno == ENOMEM)
 		return (size_t)done == total_size(local, local_count) ? 0 : -EFAULT;
-	if (errno != ESRCH)
+	if (errno != ESRCH && errno != EFAULT)
 		daemon_log(
 			"process %d: process_vm_readv is refused (%s); using /proc/self/mem, which is slower",
 			process->pid, strerror(errno));
 	process->pid = 0;
 	return -EPERM;
+}
+
+static ssize_t copy_by_file(struct process_memory *process, bool writing, struct iovec local,
+			    struct iovec remote)
+{
+	off_t at = (off_t)remote.iov_base;
+
+	return writing ? pwrite(process->mem_fd, local.iov_base, local.iov_len, at) :
+			 pread(process->mem_fd, local.iov_base, local.iov_len, at);
 }
 
 static int copy_piece(struct process_memory *process, bool writing, struct iovec local,
@@ -57,7 +90,7 @@ static int copy_piece(struct process_memory *process, bool writing, struct iovec
 
 	if (error != -EPERM)
 		return error;
-	done = (writing ? pwritev : preadv)(process->mem_fd, &local, 1, (off_t)remote.iov_base);
+	done = copy_by_file(process, writing, local, remote);
 	/* A process that is dying loses its memory before its descriptors. */
 	if (!done || process->mem_fd < 0)
 		return -ESRCH;
@@ -77,9 +110,14 @@ static int copy(struct client_memory *memory, bool writing, const struct iovec *
 		size_t local_count, const struct iovec *remote, size_t remote_count)
 {
 	struct process_memory *process = process_of(memory);
-	int error = copy_by_pid(process, writing, local, local_count, remote, remote_count);
 	struct iovec here = { 0 }, there = { 0 };
+	int error;
 
+	if (process->pinned && local_count == 1 && remote_count == 1 &&
+	    local->iov_len <= SMALL_COPY &&
+	    copy_by_file(process, writing, *local, *remote) == (ssize_t)local->iov_len)
+		return 0;
+	error = copy_by_pid(process, writing, local, local_count, remote, remote_count);
 	if (error != -EPERM)
 		return error;
 	for (;;) {
@@ -121,20 +159,22 @@ static void process_exited(struct watch *watch, short revents)
 	daemon_unwatch(process->daemon, watch);
 }
 
-struct client_memory *process_memory_open(struct daemon *daemon, pid_t pid, int mem_fd)
+struct client_memory *process_memory_open(const struct device_file *file, int mem_fd)
 {
 	struct process_memory *process = xmalloc(sizeof(*process));
-	int pid_fd = syscall(SYS_pidfd_open, pid, 0);
+	int pid_fd = syscall(SYS_pidfd_open, file->pid, 0);
 
 	*process = (struct process_memory){
 		.memory.ops = &process_ops,
-		.daemon = daemon,
-		.pid = pid_fd < 0 ? 0 : pid,
+		.daemon = file->daemon,
+		.pid = pid_fd < 0 ? 0 : file->pid,
+		.guard = file->guard,
+		.pinned = file->type->pins_memory,
 		.mem_fd = mem_fd,
 		.exit = { pid_fd, POLLIN, process_exited },
 	};
 	if (pid_fd >= 0)
-		daemon_watch(daemon, &process->exit);
+		daemon_watch(file->daemon, &process->exit);
 	return &process->memory;
 }
 

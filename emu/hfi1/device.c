@@ -197,7 +197,7 @@ static int call(struct device_file *device, struct device_call *call)
 	operation = &operations[call->op];
 	if (call->size != operation->size || (operation->needs_context && !file->user.context))
 		return -EINVAL;
-	if (operation->opener_only && call->pid != device->pid)
+	if (operation->opener_only && !device_called_by_opener(call))
 		return -EACCES;
 	return operation->run(file, call);
 }

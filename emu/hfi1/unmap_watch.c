@@ -46,7 +46,8 @@ static struct unmap_watch *watch_of_process(const struct device_file *device)
 	for (struct device_file *other = NULL; (other = device_next_file(device->daemon, other));) {
 		struct hfi1_file *file = hfi1_file_from(other);
 
-		if (file && file->watch && other->pid == device->pid)
+		if (file && file->watch && other->pid == device->pid &&
+		    other->guard == device->guard)
 			return file->watch;
 	}
 	return NULL;

@@ -79,7 +79,7 @@ static int reg_mr(struct uverbs_command *command)
 	int error;
 
 	/* A context reaches only its opener's memory. The kernel too refuses a child's write(). */
-	if (command->caller != command->file->context.pid)
+	if (command->from_stranger)
 		return -EACCES;
 	error = pd ? mr_create(pd, request, &mr) : -EINVAL;
 	if (!error)

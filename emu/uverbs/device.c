@@ -25,7 +25,7 @@ static int execute(struct uverbs *uverbs, struct device_call *call)
 	struct uverbs_command command = {
 		.response = &response,
 		.file = uverbs,
-		.caller = call->pid,
+		.from_stranger = !device_called_by_opener(call),
 		.channel_fd = call->fd_count ? call->fds[0] : -1,
 	};
 	int error = uverbs_execute(&command, call->data, call->size);
@@ -71,6 +71,7 @@ static bool serve(struct device_file *file)
 DEVICE_TYPE(uverbs) = {
 	.name = "uverbs",
 	.per_adapter = true,
+	.pins_memory = true,
 	.linger_ns = 50 * NS_PER_US,
 	.open = open_file,
 	.release = release,

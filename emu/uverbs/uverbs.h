@@ -22,7 +22,7 @@ struct uverbs_response {
 /* One command and its answer. Descriptors are -1 where there is none. */
 struct uverbs_command {
 	struct uverbs *file;
-	pid_t caller;
+	bool from_stranger; /* not the program that opened the file */
 	int channel_fd;
 	const void *request; /* after the headers */
 	size_t room; /* for the response */
@@ -43,7 +43,7 @@ struct channel *uverbs_find_channel(const struct uverbs *file, int fd);
 
 /* commands.c */
 
-/* The caller has set `file`, `caller`, `channel_fd` and `response`, and zeroed the rest. */
+/* The caller has set `file`, `from_stranger`, `channel_fd` and `response`; the rest is zero. */
 int uverbs_execute(struct uverbs_command *command, const void *written, size_t size);
 /* NULL for a command that we do not have. */
 const char *uverbs_command_name(const void *written, size_t size);

@@ -19,6 +19,7 @@ from rdmacm import CLIENT, SERVER, converse, serve
 
 CLIENTS = Path(umadcheck.__file__).parent
 SHIM = BUILD / "libsofthfi-preload.so"
+VERSION = 2  # of emu/protocol.h
 
 
 def python(fabric, script, how="exec", **options):
@@ -172,19 +173,21 @@ def call(connection, request):
 
 def test_malformed_calls_get_errors(fabric):
     def opening(kind=b"umad", name=b"0", host=0):
-        return struct.pack("=II16s240sIiI", 1, 0x7fff0000, kind, name, host, os.O_RDWR, 0)
+        return struct.pack("=II16s240sIiQ", VERSION, 0x7fff0000, kind, name, host, os.O_RDWR, 0)
 
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(str(fabric.dir / "devices"))
         connection.send(b"noise")
         assert call(connection, b"x") == b""
-        for request, error in [(struct.pack("=II", 99, 0), 71), (struct.pack("=II", 1, 0), 9),
+        for request, error in [(struct.pack("=II", 99, 0), 71),
+                               (struct.pack("=II", VERSION, 0), 9),
                                (opening()[:-1], 22), (opening(host=4), 19),
                                (opening(kind=b"x" * 16), 19), (opening(name=b"9" * 240), 2),
                                (opening(), 0), (opening(), 22),
-                               *((struct.pack("=II", 1, op), 22) for op in (2, 4, 5, 6, 99))]:
-            assert call(connection, request) == struct.pack("=Ii", 1, -error)
-    assert "shim of protocol version 99, and ours is 1" in fabric.log()
+                               *((struct.pack("=II", VERSION, op), 22)
+                                 for op in (2, 4, 5, 6, 99))]:
+            assert call(connection, request) == struct.pack("=Ii", VERSION, -error)
+    assert f"shim of protocol version 99, and ours is {VERSION}" in fabric.log()
     works(fabric)
 
 
@@ -201,7 +204,7 @@ def test_the_shim_names_a_daemon_of_another_version(tmp_path):
                 os.read(channel, 1000)
                 os.write(channel, struct.pack("=Ii", 99, 0))
                 os.close(channel)
-            assert "speaks protocol version 99 and this shim version 1" in client.wait(1).stderr
+            assert f"protocol version 99 and this shim version {VERSION}" in client.wait(1).stderr
             assert "Protocol error" in client.stderr
 
 

@@ -37,6 +37,10 @@ def test_a_program_keeps_its_own_userfaultfd(fabric, scenario):
     assert fabric.exec("hfi1raw", scenario).stdout.split() == ["munmap", "ok"]
 
 
+def test_tids_do_not_reach_the_program_that_follows_an_exec(fabric):
+    assert fabric.exec("hfi1raw exec").stdout.split() == ["syscall", "ok"]
+
+
 def test_a_writer_stopped_inside_a_packet_delays_nobody(fabric):
     stopped = fabric.spawn("hfi1raw stop-in-packet")
     wait_until(lambda: ") T " in Path(f"/proc/{stopped.pid}/stat").read_text())

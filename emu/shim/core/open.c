@@ -2,6 +2,7 @@
 /* Opening a device, and finding those that were open before exec(). */
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -161,16 +162,38 @@ static int open_own_memory(void)
 	return fd;
 }
 
+/*
+ * The kernel maps nothing between a quarter and a third of the way up to the stack, whatever the
+ * layout. The clock makes the place differ even where addresses are not randomised.
+ */
+static uintptr_t guard_address(void)
+{
+	static void *_Atomic guard;
+	uintptr_t top = (uintptr_t)__builtin_frame_address(0);
+	uintptr_t hint = top / 4 + monotonic_ns() * getpagesize() % (top / 16);
+	void *page, *none = NULL;
+
+	if (guard)
+		return (uintptr_t)guard;
+	page = REAL(mmap)((void *)hint, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			  0);
+	if (page != MAP_FAILED && !atomic_compare_exchange_strong(&guard, &none, page))
+		REAL(munmap)(page, 1);
+	return (uintptr_t)guard;
+}
+
 static int ask_to_open(struct tracked_file *file, int fd, const struct shim_device *device,
 		       const char *name, int flags)
 {
 	struct call_open request = { .host = shim_host(),
 				     .flags = flags,
-				     .uses_memory = device->uses_memory };
+				     .guard = device->uses_memory ? guard_address() : 0 };
 	int mem_fd, error;
 
 	if (strlen(name) >= sizeof(request.name))
 		return -ENAMETOOLONG;
+	if (device->uses_memory && !request.guard)
+		return -ENOMEM;
 	snprintf(request.type, sizeof(request.type), "%s", device->name);
 	snprintf(request.name, sizeof(request.name), "%s", name);
 	mem_fd = device->uses_memory ? open_own_memory() : -1;

@@ -110,9 +110,6 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 		return -ENOMEM;
 	pthread_mutex_init(&state->lock, NULL);
 	file->state = state;
-	/* It may have no context yet, or be another process's. */
-	if (inherited)
-		map_context(file, fd);
 	return 0;
 }
 

@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "tests/e2e/clients/psm/endpoint.h"
+#include "tests/e2e/clients/successor.h"
 
 #define CHECK(condition)                                                                \
 	do {                                                                            \
@@ -32,6 +33,7 @@
 	usleep(200)
 
 #define AREA (64 * PAGE)
+#define INHERITED_FD 101
 
 struct device {
 	struct endpoint endpoint;
@@ -305,6 +307,35 @@ static void watch_later(void)
 	check_own_userfaultfd(false);
 }
 
+static void check_exec(void)
+{
+	struct hfi1_pkt_header header;
+	uint32_t tid;
+
+	open_both();
+	tid = register_pages(map_common_place(AREA));
+	header = header_to(a, b, 8);
+	header_aim(&header, tid, 0, 0, 0);
+	CHECK(dup2(fd_of(b), INHERITED_FD) > 0 && leave_child_and_exec("after-exec"));
+	send_and_receive(&header);
+	exit(0);
+}
+
+static void check_after_exec(void)
+{
+	uint8_t *area = map_common_place(AREA);
+	uint32_t tid;
+
+	CHECK(area != MAP_FAILED && child_succeeds() && is_zero(area, AREA));
+	CHECK(ioctl(INHERITED_FD, HFI1_IOCTL_GET_VERS, area) && errno == EACCES);
+
+	/* The old program's userfaultfd is still there, and of no use to this one. */
+	open_both();
+	tid = register_pages(area);
+	CHECK(!syscall(SYS_munmap, area, AREA));
+	report("syscall", tid);
+}
+
 static void stop_in_packet(void)
 {
 	uint8_t payload[1000];
@@ -352,6 +383,8 @@ static const struct {
 	{ "unmap", list_noticed_unmappings },
 	{ "watch-first", watch_first },
 	{ "watch-later", watch_later },
+	{ "exec", check_exec },
+	{ "after-exec", check_after_exec },
 	{ "stop-in-packet", stop_in_packet },
 	{ "hold-all", hold_all },
 };

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/e2e/clients/successor.h"
 #include "tests/e2e/clients/verbs/endpoint.h"
 
 static struct endpoint self;
@@ -221,6 +222,36 @@ static void check_fork(void)
 	CHECK(self.memory[MEMORY_SIZE / 2 + 8191] == 7);
 }
 
+/* Small and large transfers take different ways. */
+static void check_exec(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 4, NULL);
+	struct ibv_qp *small = new_qp(&self, cq, NULL), *large = new_qp(&self, cq, NULL);
+
+	self.memory = map_common_place(MEMORY_SIZE);
+	CHECK((self.mr = register_memory(&self, self.memory, MEMORY_SIZE)));
+	memset(self.memory, 7, MEMORY_SIZE / 2);
+	write_once(small, 8);
+	write_once(large, MEMORY_SIZE / 2);
+	CHECK(leave_child_and_exec("after-exec"));
+	CHECK(!post(&self, small, IBV_WR_RDMA_WRITE, 0, 8));
+	CHECK(!post(&self, large, IBV_WR_RDMA_WRITE, 0, MEMORY_SIZE / 2));
+	CHECK(await_completion(cq).status && await_completion(cq).status);
+	exit(0);
+}
+
+static void check_after_exec(void)
+{
+	uint8_t *memory = map_common_place(MEMORY_SIZE);
+	bool transfers_failed;
+
+	CHECK(memory != MAP_FAILED);
+	memset(memory, 9, MEMORY_SIZE / 2);
+	transfers_failed = child_succeeds();
+	CHECK(!memory[MEMORY_SIZE / 2] && !memory[MEMORY_SIZE - 1] && transfers_failed);
+	write_once(new_qp(&self, new_cq(&self, 4, NULL), NULL), 8192);
+}
+
 static void check_undumpable(void)
 {
 	struct ibv_qp *qp = new_qp(&self, new_cq(&self, 4, NULL), NULL);
@@ -305,6 +336,8 @@ static const struct {
 	{ "channel-churn", check_channel_churn },
 	{ "threads", check_threads },
 	{ "fork", check_fork },
+	{ "exec", check_exec },
+	{ "after-exec", check_after_exec },
 	{ "undumpable", check_undumpable },
 	{ "raw-commands", check_raw_commands },
 	{ "events", print_events },
