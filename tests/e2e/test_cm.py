@@ -58,19 +58,28 @@ def test_mckey(any_fabric):
     assert sa_queries(any_fabric, 0x38) == (2 if any_fabric.kind.startswith("op") else 0)
 
 
-@pytest.mark.parametrize("endpoint", ["msg", "rdm"])
-def test_libfabric(any_fabric, endpoint):
+def fi_pingpong(fabric, endpoint, env=None):
     port = new_port()
     command = f"fi_pingpong -p verbs -e {endpoint} -c -I 5 -S 4096"
-    server = any_fabric.spawn(f"{command} -B {port}")
-    wait_until(lambda: f":{port} " in any_fabric.run("ss -ltn").stdout)
-    client = any_fabric.exec(f"{command} -P {port} {SERVER}", host="host2", status=None)
-    for program in client, server.wait(None):
+    server = fabric.spawn(f"{command} -B {port}", env=env)
+    wait_until(lambda: f":{port} " in fabric.run("ss -ltn").stdout)
+    client = fabric.exec(f"{command} -P {port} {SERVER}", host="host2", env=env)
+    for program in client, server.wait():
         assert re.search(r"^4k +5 +=5 ", program.stdout, re.M), program
-        # A known fault, in docs/rdma-cm.md: after the checked transfer, closing may crash.
-        crashed_closing = endpoint == "rdm" and re.search(
-            r"signal 11 .*Backtrace:\n\S*libfabric", program.stderr)
-        assert program.returncode == 0 or crashed_closing, program
+
+
+@pytest.mark.parametrize("endpoint", ["msg", "rdm"])
+def test_libfabric(any_fabric, endpoint):
+    """The shared receive queue avoids the crash that docs/rdma-cm.md describes."""
+    fi_pingpong(any_fabric, endpoint, {"FI_OFI_RXM_USE_SRX": "1"})
+
+
+def test_libfabric_with_a_receive_queue_for_each_peer(new_fabric):
+    """So does losing the DREQ: neither side learns that the other has closed."""
+    fabric = new_fabric(network=True)
+    fabric.softhfi("fault add drop host0/1 class cm attribute 0x15")
+    fi_pingpong(fabric, "rdm")
+    assert "sent=DREQ" in fabric.trace() and "input=DREQ" not in fabric.trace()
 
 
 @pytest.mark.parametrize("address", [SERVER, "127.0.0.1"])

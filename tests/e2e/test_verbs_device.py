@@ -11,7 +11,8 @@ from harness import wait_until
 
 @pytest.mark.parametrize("check", ["limits", "registration", "bad-request", "unmapped", "overrun",
                                    "resizing", "unread-events", "threads", "fork", "exec",
-                                   "undumpable", "raw-commands"])
+                                   "undumpable", "raw-commands",
+                                   "poll-after-yield"])
 def test_check(fabric, check):
     assert fabric.exec("verbscheck", check).stdout == "passed\n"
 

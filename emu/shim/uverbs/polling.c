@@ -83,6 +83,7 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 {
 	int polled = provider_poll(cq, count, completions), saved;
 	uint64_t now;
+	bool orphan;
 
 	if (polled) {
 		waiter.last_poll = 0;
@@ -94,10 +95,13 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 		waiter.spinning_since = now;
 	waiter.last_poll = give_way(now);
 	/* Otherwise a program that only polls would outlive the fabric, spinning. */
-	if (++waiter.empty_polls % POLLS_PER_CHECK == 0 && shim_is_orphan(cq->context->cmd_fd))
-		polled = -EIO;
+	orphan = ++waiter.empty_polls % POLLS_PER_CHECK == 0 && shim_is_orphan(cq->context->cmd_fd);
 	errno = saved;
-	return polled;
+	/* "Empty" must still be true after the wait, or later events seem to overtake completions. */
+	polled = provider_poll(cq, count, completions);
+	if (polled)
+		waiter.last_poll = 0;
+	return polled ?: orphan ? -EIO : 0;
 }
 
 /* libibverbs passes the CQ's own address, but a program that writes commands itself need not. */

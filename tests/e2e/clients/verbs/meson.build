@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 executable('verbscheck', 'verbscheck.c', 'endpoint.c', include_directories: root,
-  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
+  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'],
+  export_dynamic: true)
 executable('tcpping', 'tcpping.c', include_directories: root)

@@ -6,6 +6,7 @@
 #include <rdma/ib_user_verbs.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -99,6 +100,36 @@ static void check_unmapped(void)
 	CHECK(await_completion(writer->send_cq).status == IBV_WC_LOC_PROT_ERR);
 	CHECK(!post(&self, reader, IBV_WR_RDMA_READ, 0, 8192));
 	CHECK(await_completion(reader->send_cq).status == IBV_WC_LOC_PROT_ERR);
+}
+
+static struct ibv_qp *completes_in_yield;
+
+/* In place of libc's, for the shim too. */
+__attribute__((visibility("default"))) int sched_yield(void)
+{
+	struct ibv_qp *qp = completes_in_yield;
+	struct ibv_cq *cq;
+	void *context;
+
+	if (qp) {
+		completes_in_yield = NULL;
+		CHECK(!post(&self, qp, IBV_WR_RDMA_WRITE, 0, 8));
+		CHECK(!ibv_get_cq_event(qp->send_cq->channel, &cq, &context));
+	}
+	return syscall(SYS_sched_yield);
+}
+
+static void check_poll_after_yield(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 1, ibv_create_comp_channel(self.context));
+	struct ibv_wc completion;
+	int polled = 0;
+
+	CHECK(!ibv_req_notify_cq(cq, 0));
+	completes_in_yield = new_qp(&self, cq, NULL);
+	while (completes_in_yield)
+		polled = ibv_poll_cq(cq, 1, &completion);
+	CHECK(polled == 1);
 }
 
 static void check_overrun(void)
@@ -331,6 +362,7 @@ static const struct {
 	{ "bad-request", check_bad_request },
 	{ "unmapped", check_unmapped },
 	{ "overrun", check_overrun },
+	{ "poll-after-yield", check_poll_after_yield },
 	{ "resizing", check_resizing },
 	{ "unread-events", check_unread_events },
 	{ "channel-churn", check_channel_churn },
