@@ -41,7 +41,7 @@ static int share(struct uverbs *uverbs, struct device_call *call)
 	if (!uverbs->context.tables)
 		return -EINVAL;
 	device_reply(call, &uverbs->context.shared_used, sizeof(uverbs->context.shared_used));
-	device_lend_fd(call, uverbs->shared.fd);
+	device_lend_fd(call, uverbs->tables_fd);
 	return 0;
 }
 

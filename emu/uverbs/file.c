@@ -60,17 +60,36 @@ struct uverbs *uverbs_new(struct node *node, struct client_memory *memory, pid_t
 	return file;
 }
 
+struct held_tables {
+	struct shared_memory shared;
+	struct batch holder;
+};
+
+static void release_tables(struct batch *holder)
+{
+	struct held_tables *tables = container_of(holder, struct held_tables, holder);
+
+	shared_memory_destroy(&tables->shared);
+	free(tables);
+}
+
 int uverbs_open_context(struct uverbs *file)
 {
+	struct shared_memory shared;
+	struct held_tables *tables;
 	int error;
 
 	if (file->context.tables)
 		return 0;
-	error = shared_memory_create(&file->shared, "verbs", SHARED_SIZE);
+	error = shared_memory_create(&shared, "verbs", SHARED_SIZE);
 	if (error)
 		return error;
-	madvise(file->shared.base, file->shared.size, MADV_DONTDUMP);
-	file->context.tables = file->shared.base;
+	madvise(shared.base, shared.size, MADV_DONTDUMP);
+	tables = xmalloc(sizeof(*tables));
+	*tables = (struct held_tables){ shared, { 1, release_tables } };
+	file->tables_fd = shared.fd;
+	file->context.tables = shared.base;
+	file->context.tables_holder = &tables->holder;
 	file->context.page_size = getpagesize();
 	context_open(&file->context, hfi_of(file->node));
 	return 0;
@@ -93,7 +112,7 @@ void uverbs_free(struct uverbs *file)
 	LIST_REMOVE(&file->listener, link);
 	if (file->context.tables) {
 		context_close(&file->context);
-		shared_memory_destroy(&file->shared);
+		batch_drop(file->context.tables_holder);
 	}
 	close_channels(file, true);
 	if (file->async)

@@ -7,8 +7,8 @@
 #include "hfi/verbs/verbs.h"
 
 struct uverbs {
-	struct context context; /* open once `shared` is there, which most tools never need */
-	struct shared_memory shared;
+	struct context context; /* open once it has tables, which most tools never need */
+	int tables_fd;
 	struct node *node;
 	struct channel *async; /* NULL before GET_CONTEXT */
 	LIST_HEAD(, channel) completion_channels;

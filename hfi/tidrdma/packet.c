@@ -126,19 +126,22 @@ static void aim(struct qp *qp, const struct segment *segment, struct packet *pac
 	}
 }
 
-bool segment_send(struct qp *qp, struct segment *segment, const struct buffer *buffer,
+uint32_t segment_next_burst(const struct qp *qp, const struct segment *segment, uint32_t *offset)
+{
+	uint32_t done = segment->next * qp->mtu;
+
+	*offset = segment->offset + done;
+	return MIN(engine_allowance(qp) * qp->mtu, segment->length - done);
+}
+
+void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 		  enum tid_opcode last_opcode)
 {
 	bool of_read = last_opcode == TID_READ_RESP;
-	uint32_t done = segment->next * qp->mtu;
 	struct port *port = sending_port(qp);
 	struct packet packet;
-	struct payload burst;
 	uint8_t *header = tid_begin(qp, &packet, of_read ? TID_READ_RESP : TID_WRITE_DATA, 0);
 
-	if (!engine_gather(qp, buffer, segment->offset + done,
-			   MIN(engine_allowance(qp) * qp->mtu, segment->length - done), &burst))
-		return false;
 	bth_set_qpn(writable_bth(&packet), segment->flow_qpn);
 	if (of_read)
 		tid_set_aeth(qp, header, SYNDROME_ACK);
@@ -149,7 +152,6 @@ bool segment_send(struct qp *qp, struct segment *segment, const struct buffer *b
 		packet_finish(&packet, piece.bytes, piece.length, piece.batch);
 		engine_send(qp, port, &packet, BY_SDMA);
 	}
-	return true;
 }
 
 static bool is_sound(const struct port *port, const struct packet *packet)

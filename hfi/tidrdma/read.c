@@ -146,8 +146,14 @@ void read_respond(struct qp *qp)
 {
 	struct segment *segment = &qp->tid->served;
 	struct buffer buffer = { &qp->tid->source, 1, qp->pd->domain };
+	uint32_t offset, length;
+	struct payload burst;
 
-	if (segment->next < segment->packets && qp->verbs->budget &&
-	    !segment_send(qp, segment, &buffer, TID_READ_RESP))
+	if (segment->next >= segment->packets || !qp->verbs->budget)
+		return;
+	length = segment_next_burst(qp, segment, &offset);
+	if (engine_gather(qp, &buffer, offset, length, &burst))
+		segment_send(qp, segment, burst, TID_READ_RESP);
+	else
 		responder_refuse(qp, segment->psn, NAK_REMOTE_ACCESS, IBV_WC_LOC_PROT_ERR);
 }

@@ -176,8 +176,9 @@ void tid_send(struct qp *qp, struct packet *packet, const struct segment *window
 bool segment_accept(struct segment *segment, const struct tid_arrival *arrival);
 /* The word in which a byte of the segment lies. Makes the offset relative to it. */
 uint32_t segment_word_at(const struct segment *segment, uint32_t *offset);
-/* Sends from segment->next on, as far as the turn allows. False if the buffer cannot be read. */
-bool segment_send(struct qp *qp, struct segment *segment, const struct buffer *buffer,
+/* How many bytes the turn allows from segment->next on, and where in the message they start. */
+uint32_t segment_next_burst(const struct qp *qp, const struct segment *segment, uint32_t *offset);
+void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 		  enum tid_opcode last_opcode);
 
 /* request.c */

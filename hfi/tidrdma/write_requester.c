@@ -48,7 +48,8 @@ static void send_resync(struct qp *qp, const struct wqe *wqe)
 bool write_request(struct qp *qp, struct wqe *wqe)
 {
 	struct segment *segment = &qp->tid->write;
-	struct buffer buffer = wqe_buffer(qp, wqe);
+	uint32_t offset, length;
+	struct payload burst;
 
 	if (qp->requester.next_psn == qp->requester.unacked_psn) {
 		(has_window(qp) ? send_resync : send_request)(qp, wqe);
@@ -58,9 +59,10 @@ bool write_request(struct qp *qp, struct wqe *wqe)
 	if (!has_window(qp) || qp->tid->resyncing || segment->next == segment->packets)
 		return false;
 	trace_wqe(qp, make_tid_pkt, wqe);
-	if (!segment_send(qp, segment, &buffer,
-			  segment->psn == wqe->last_psn ? TID_WRITE_DATA_LAST : TID_WRITE_DATA))
-		wqe->status = IBV_WC_LOC_PROT_ERR;
+	length = segment_next_burst(qp, segment, &offset);
+	if (wqe_payload(qp, wqe, offset, length, &burst))
+		segment_send(qp, segment, burst,
+			     segment->psn == wqe->last_psn ? TID_WRITE_DATA_LAST : TID_WRITE_DATA);
 	return true;
 }
 

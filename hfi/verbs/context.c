@@ -137,6 +137,7 @@ void context_close(struct context *context)
 {
 	for (enum object_kind kind = OBJECT_QP; kind != OBJECT_NONE; kind--)
 		destroy_all(context, kind);
+	ahead_close(context);
 	free(context->objects);
 	free(context->spare_handles.numbers);
 	for (size_t order = 0; order < ARRAY_SIZE(context->spare_queues); order++)

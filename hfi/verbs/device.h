@@ -7,9 +7,6 @@
 #include "hfi/verbs/verbs.h"
 #include "mad/core/drop.h"
 
-/* Payload moves between clients and the fabric this much at a time, and never per packet. */
-#define BURST_BYTES (128 * 1024)
-
 /* A list of pieces of a client's registered memory. */
 struct buffer {
 	const struct ib_uverbs_sge *sges;
@@ -43,6 +40,7 @@ struct verbs {
 	struct qp *qps; /* by number */
 	uint32_t last_qpn;
 	uint32_t rc_qps;
+	uint64_t last_wqe_serial;
 	struct group *groups; /* by MGID */
 
 	/* The send engine gives the QPs that have something to send a turn each. */
@@ -100,6 +98,9 @@ bool region_resolve(const struct verbs *verbs, const struct pd *pd,
 		    const struct transport *transport, uint32_t access, struct ib_uverbs_sge *sge);
 bool region_invalidate(const struct pd *pd, uint32_t key);
 
+/* The address of these bytes of a buffer. False unless they are registered and in one piece. */
+bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint32_t offset,
+		   uint32_t length, uint64_t *address);
 /* Copy at once. False if a region has gone, or the client's memory faults. */
 bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t offset, void *to,
 		 uint32_t length);

@@ -132,6 +132,18 @@ static bool add_pieces(const struct verbs *verbs, const struct buffer *buffer, u
 	return !length;
 }
 
+bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint32_t offset,
+		   uint32_t length, uint64_t *address)
+{
+	struct iovec pieces[MAX_SRQ_SGES];
+	size_t count = 0;
+
+	if (!add_pieces(verbs, buffer, offset, length, 0, pieces, &count) || count != 1)
+		return false;
+	*address = (uintptr_t)pieces->iov_base;
+	return true;
+}
+
 bool context_copy(struct context *context, const struct iovec *local, const struct iovec *remote,
 		  size_t count, bool writes)
 {

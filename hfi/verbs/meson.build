@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 model_sources += files(
   'address.c',
+  'ahead.c',
   'completer.c',
   'context.c',
   'cq.c',

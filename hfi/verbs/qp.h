@@ -14,6 +14,7 @@ struct wqe {
 	const uint8_t *copy; /* of the payload, in the client's send entry; or NULL */
 	struct address address; /* UD only */
 	enum ibv_wc_status status; /* an error waits here until the request is the oldest */
+	uint64_t serial; /* unique on the adapter */
 	uint32_t length;
 	uint32_t psn;
 	uint32_t last_psn;
@@ -273,11 +274,18 @@ static inline struct payload payload_take(struct payload *payload, uint32_t leng
 	return front;
 }
 
+/* ahead.c */
+
+/* engine_gather() for the current WQE. It may stop short, at a multiple of BURST_BYTES. */
+bool ahead_gather(struct qp *qp, const struct wqe *wqe, uint32_t offset, uint32_t length,
+		  struct payload *payload);
+void ahead_close(struct context *context);
+
 /* requester.c */
 
 void requester_set_psn(struct qp *qp, uint32_t psn);
 void requester_send(struct qp *qp);
-/* A piece of a WQE's payload. If it cannot be read, marks the WQE and gives false. */
+/* Some whole packets of these bytes. If they cannot be read, marks the WQE and gives false. */
 bool wqe_payload(struct qp *qp, struct wqe *wqe, uint32_t offset, uint32_t length,
 		 struct payload *payload);
 

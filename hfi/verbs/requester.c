@@ -65,11 +65,9 @@ static struct wqe *next_wqe(const struct qp *qp)
 bool wqe_payload(struct qp *qp, struct wqe *wqe, uint32_t offset, uint32_t length,
 		 struct payload *payload)
 {
-	struct buffer buffer = wqe_buffer(qp, wqe);
-
 	if (wqe->copy)
 		*payload = (struct payload){ wqe->copy + offset, length };
-	else if (!engine_gather(qp, &buffer, offset, length, payload))
+	else if (!ahead_gather(qp, wqe, offset, length, payload))
 		wqe->status = IBV_WC_LOC_PROT_ERR;
 	return !wqe->status;
 }

@@ -36,6 +36,10 @@ enum {
 };
 
 #define MAX_MESSAGE 0x80000000U
+#define ADAPTER_PAGE 4096
+
+/* Payload moves between clients and the fabric this much at a time, and never per packet. */
+#define BURST_BYTES (128 * 1024)
 
 /* Address space only: pages cost nothing until a queue uses them. */
 #define SHARED_SIZE (sizeof(void *) < 8 ? UINT64_C(1) << 28 : UINT64_C(1) << 34)
@@ -128,11 +132,31 @@ struct shared_object {
 	};
 };
 
+#define AHEAD_SLOTS 8
+
+enum {
+	AHEAD_UNUSED,
+	AHEAD_WANTED, /* set by the device, which may take it back */
+	AHEAD_COPYING, /* claimed by a thread, which moves on to done or, failing, to unused */
+	AHEAD_DONE
+};
+
+/* Payload that the device will soon send, and that an idle thread of the client may copy for it. */
+struct shared_ahead {
+	_Atomic uint32_t state;
+	_Atomic uint32_t turn; /* the lowest is needed first */
+	uint32_t length;
+	uint32_t displacement; /* of the copy in its slot */
+	uint64_t address;
+};
+
 struct shared_tables {
 	_Atomic uint32_t busy_qps; /* a stack of QPs with new requests, as handle + 1 */
 	_Atomic int32_t device_cpu; /* where it last took requests, as a hint for pollers */
+	_Alignas(64) struct shared_ahead ahead[AHEAD_SLOTS];
 	struct shared_object objects[MAX_HANDLES];
 	struct region regions[MAX_MRS];
+	_Alignas(ADAPTER_PAGE) uint8_t ahead_bytes[AHEAD_SLOTS][BURST_BYTES + ADAPTER_PAGE];
 };
 
 struct operation {

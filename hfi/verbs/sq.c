@@ -29,7 +29,6 @@ static const struct operation *operation_of(const struct qp *qp,
 /* The shim has checked this, so only a client that goes around it meets the error. */
 static void check_wqe(const struct qp *qp, struct wqe *wqe)
 {
-
 	const struct ah *ah =
 		qp->type == IBV_QPT_UD ?
 			context_find(qp->object.context, wqe->request.wr.ud.ah, OBJECT_AH) :
@@ -108,6 +107,7 @@ static void take_entry(struct qp *qp)
 
 	*wqe = (struct wqe){
 		.request = entry->request,
+		.serial = ++qp->verbs->last_wqe_serial,
 		.copy = entry->copied ? (const uint8_t *)entry + send_copy_offset(&sq->rules) :
 					NULL,
 	};

@@ -14,7 +14,6 @@
 #define HFI_FIRMWARE_MAJOR 1
 #define HFI_FIRMWARE_MINOR 27
 #define GIDS_PER_PORT 5
-#define ADAPTER_PAGE 4096
 
 struct context;
 struct qp;
@@ -101,6 +100,15 @@ struct spares {
 	uint32_t room;
 };
 
+/* What the device has asked to be read ahead into a slot of the shared memory. */
+struct ahead_slot {
+	uint64_t wqe; /* its serial number, or 0 */
+	uint32_t start;
+	uint32_t displacement;
+	uint32_t asked_at; /* in the context's bursts */
+	struct batch *lease; /* held by packets that point into the slot; NULL before first use */
+};
+
 /* One client's objects. Its owner sets the first members, and zeroes the rest. */
 struct context {
 	const struct context_ops *ops;
@@ -108,6 +116,7 @@ struct context {
 	struct shared_tables *tables; /* the start of SHARED_SIZE zeroed bytes */
 	pid_t pid;
 	size_t page_size; /* queues are mapped, so they start at multiples of it */
+	struct batch *tables_holder; /* keeps `tables` mapped; without it, nothing is read ahead */
 
 	struct verbs *verbs;
 	bool owner_died; /* its memory has gone, and its file is about to */
@@ -116,6 +125,9 @@ struct context {
 	struct spares spare_handles;
 	uint64_t shared_used;
 	struct spares spare_queues[35]; /* by order */
+	struct ahead_slot ahead[AHEAD_SLOTS];
+	uint32_t ahead_turn;
+	uint32_t bursts;
 };
 
 void context_open(struct context *context, struct hfi *hfi);

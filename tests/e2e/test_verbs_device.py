@@ -11,10 +11,14 @@ from harness import wait_until
 
 @pytest.mark.parametrize("check", ["limits", "registration", "bad-request", "unmapped", "overrun",
                                    "resizing", "unread-events", "threads", "fork", "exec",
-                                   "undumpable", "raw-commands",
+                                   "undumpable", "child-polls", "long-writes", "raw-commands",
                                    "poll-after-yield"])
 def test_check(fabric, check):
     assert fabric.exec("verbscheck", check).stdout == "passed\n"
+
+
+def test_long_writes_where_a_client_may_not_read_ahead(fabric):
+    assert fabric.exec("refusing process_vm verbscheck long-writes").stdout == "passed\n"
 
 
 def test_closed_channels_do_not_pile_up(fabric):

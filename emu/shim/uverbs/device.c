@@ -98,8 +98,14 @@ static ssize_t write_command(struct shim_file *file, int fd, const void *written
 
 static int attach(struct shim_file *file, int fd, bool inherited)
 {
-	file->state = calloc(1, sizeof(struct mapping));
-	return file->state ? 0 : -ENOMEM;
+	struct mapping *mapping = calloc(1, sizeof(*mapping));
+
+	if (!mapping)
+		return -ENOMEM;
+	/* Regions name the memory of the program that opened the device. */
+	mapping->reader = inherited ? 0 : getpid();
+	file->state = mapping;
+	return 0;
 }
 
 static void detach(struct shim_file *file)

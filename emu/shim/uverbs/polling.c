@@ -59,7 +59,7 @@ static void leave_cpu(int cpu, uint64_t now)
 }
 
 /* Gives the time after. */
-static uint64_t give_way(uint64_t now)
+static uint64_t give_way(int fd, uint64_t now)
 {
 	int cpu = sched_getcpu();
 	bool beside_daemon = waiter.knows_daemon && cpu == waiter.daemon_cpu;
@@ -69,6 +69,8 @@ static uint64_t give_way(uint64_t now)
 
 	if (beside_daemon && spun)
 		leave_cpu(cpu, now);
+	if (!beside_daemon && spun && uverbs_read_ahead(fd))
+		return waiter.spinning_since = waiter.last_yield = monotonic_ns();
 	if (spun > NAP_AFTER_NS && (beside_daemon || !yields)) {
 		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1 }, NULL);
 		return monotonic_ns();
@@ -93,7 +95,7 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 	now = monotonic_ns();
 	if (now - waiter.last_poll > SPINNING_GAP_NS)
 		waiter.spinning_since = now;
-	waiter.last_poll = give_way(now);
+	waiter.last_poll = give_way(cq->context->cmd_fd, now);
 	/* Otherwise a program that only polls would outlive the fabric, spinning. */
 	orphan = ++waiter.empty_polls % POLLS_PER_CHECK == 0 && shim_is_orphan(cq->context->cmd_fd);
 	errno = saved;

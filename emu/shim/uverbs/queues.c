@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* What happens in shared memory, with no call to the daemon: posting sends and arming CQs. */
+/* What happens in shared memory, with no call to the daemon: sends, arming CQs, reading ahead. */
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "emu/shim/uverbs/uverbs.h"
 #include "hfi/verbs/client.h"
@@ -166,4 +167,38 @@ int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *
 	}
 	response->bad_wr = error ? posted + 1 : 0;
 	return error;
+}
+
+/* The kernel copies, so that memory which the program has unmapped is an error and no crash. */
+static bool read_ahead(struct mapping *mapping)
+{
+	struct shared_tables *tables = mapping->tables;
+	int slot = mapping->reader && mapping->reachable ? client_claim_ahead(tables) : -1;
+	struct iovec to, from;
+	ssize_t copied = 0;
+
+	if (slot < 0)
+		return false;
+	from = (struct iovec){ (void *)(uintptr_t)tables->ahead[slot].address,
+			       tables->ahead[slot].length };
+	to = (struct iovec){ client_ahead_target(tables, slot), from.iov_len };
+	if (mapping->reader == getpid())
+		copied = process_vm_readv(mapping->reader, &to, 1, &from, 1, 0);
+	/* This is a forked child, or the call is forbidden here. */
+	if (!copied || (copied < 0 && errno != EFAULT))
+		mapping->reader = 0;
+	client_finish_ahead(tables, slot, (size_t)copied == from.iov_len);
+	return true;
+}
+
+bool uverbs_read_ahead(int fd)
+{
+	struct shim_file *file = shim_file_get(fd);
+	bool worked;
+
+	if (!file)
+		return false;
+	worked = file->device->mmap == uverbs_map_queue && read_ahead(file->state);
+	shim_file_put(file);
+	return worked;
 }

@@ -9,6 +9,7 @@
 struct mapping {
 	struct shared_tables *_Atomic tables; /* NULL until needed */
 	_Atomic uint64_t reachable; /* bytes of it */
+	_Atomic pid_t reader; /* the process that may read ahead for the device, or 0 */
 };
 
 /* queues.c */
@@ -18,6 +19,8 @@ int uverbs_map_queue(struct shim_file *file, int fd, void **address, size_t size
 void uverbs_unmap(struct mapping *mapping);
 int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *frame);
 int uverbs_arm_cq(struct shim_file *file, int fd, const struct uverbs_frame *frame);
+/* Makes one copy that the device has asked for, and says whether there was one. */
+bool uverbs_read_ahead(int fd);
 
 /* polling.c */
 

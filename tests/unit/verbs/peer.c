@@ -68,6 +68,27 @@ static void *map_zeroes(size_t size)
 	return must_have(memory == MAP_FAILED ? NULL : memory);
 }
 
+struct held_tables {
+	void *tables;
+	struct batch holder;
+};
+
+static void unmap_tables(struct batch *holder)
+{
+	struct held_tables *held = container_of(holder, struct held_tables, holder);
+
+	munmap(held->tables, SHARED_SIZE);
+	free(held);
+}
+
+static struct batch *hold_tables(void *tables)
+{
+	struct held_tables *held = xmalloc(sizeof(*held));
+
+	*held = (struct held_tables){ tables, { 1, unmap_tables } };
+	return &held->holder;
+}
+
 static void must_succeed(int error)
 {
 	if (error) {
@@ -127,6 +148,7 @@ struct peer *peer_new(struct rig *rig, const char *host, enum ibv_qp_type type)
 			      .retry_cnt = 7,
 			      .rnr_retry = 7 },
 	};
+	peer->context.tables_holder = hold_tables(peer->context.tables);
 	context_open(&peer->context, hfi_of(peer->port->node));
 	must_succeed(pd_create(&peer->context, &peer->pd));
 	must_succeed(cq_create(&peer->context, PEER_DEPTH, &peer->send_cq));
@@ -139,7 +161,7 @@ struct peer *peer_new(struct rig *rig, const char *host, enum ibv_qp_type type)
 void peer_free(struct peer *peer)
 {
 	context_close(&peer->context);
-	munmap(peer->context.tables, SHARED_SIZE);
+	batch_drop(peer->context.tables_holder);
 	munmap(peer->memory, PEER_MEMORY);
 	free(peer);
 }

@@ -283,6 +283,50 @@ static void check_after_exec(void)
 	write_once(new_qp(&self, new_cq(&self, 4, NULL), NULL), 8192);
 }
 
+/* Whoever polls, the bytes sent are those of the process that registered them. */
+static void check_child_polls(void)
+{
+	struct ibv_qp *qp = new_qp(&self, new_cq(&self, DEPTH, NULL), NULL);
+	const size_t half = MEMORY_SIZE / 2;
+	int status;
+
+	for (int round = 1; round <= 50; round++) {
+		memset(self.memory, round, half);
+		if (!fork()) {
+			memset(self.memory, 0, half);
+			for (int i = 0; i < 8; i++)
+				CHECK(!post(&self, qp, IBV_WR_RDMA_WRITE, i, half));
+			for (int i = 0; i < 8; i++)
+				CHECK(await_completion(qp->send_cq).status == IBV_WC_SUCCESS);
+			_exit(0);
+		}
+		CHECK(wait(&status) > 0 && status == 0);
+		CHECK(memcmp(self.memory, self.memory + half, half) == 0);
+	}
+}
+
+/* A polling thread reads ahead, which must neither send old bytes nor trip over a hole. */
+static void check_long_writes(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 4, NULL);
+	struct ibv_qp *qp = new_qp(&self, cq, NULL), *doomed[50];
+	const size_t half = MEMORY_SIZE / 2;
+
+	for (int round = 0; round < 500; round++) {
+		for (size_t i = 0; i < half / sizeof(uint32_t); i += 61)
+			((uint32_t *)self.memory)[i] = i * 500 + round;
+		write_once(qp, half - round);
+		CHECK(memcmp(self.memory, self.memory + half, half - round) == 0);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(doomed); i++)
+		doomed[i] = new_qp(&self, cq, NULL);
+	CHECK(!munmap(self.memory + half - 8192, 4096));
+	for (size_t i = 0; i < ARRAY_SIZE(doomed); i++) {
+		CHECK(!post(&self, doomed[i], IBV_WR_RDMA_WRITE, 0, half));
+		CHECK(await_completion(cq).status == IBV_WC_LOC_PROT_ERR);
+	}
+}
+
 static void check_undumpable(void)
 {
 	struct ibv_qp *qp = new_qp(&self, new_cq(&self, 4, NULL), NULL);
@@ -370,6 +414,8 @@ static const struct {
 	{ "fork", check_fork },
 	{ "exec", check_exec },
 	{ "after-exec", check_after_exec },
+	{ "child-polls", check_child_polls },
+	{ "long-writes", check_long_writes },
 	{ "undumpable", check_undumpable },
 	{ "raw-commands", check_raw_commands },
 	{ "events", print_events },
