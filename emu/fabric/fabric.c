@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "emu/fabric/copies.h"
 #include "emu/fabric/fabric.h"
 #include "emu/fabric/forward.h"
 #include "mad/core/agent.h"
@@ -125,6 +126,7 @@ void fabric_free(struct fabric *fabric)
 		node_destroy(node);
 		free(node);
 	}
+	copies_free(fabric);
 	hfi_pool_destroy(&fabric->adapters.pool);
 	model_destroy(&fabric->model);
 	free(fabric->nodes);

@@ -31,6 +31,7 @@ struct fabric {
 	struct hfi_shared adapters;
 	struct fabric_directory *directory; /* or NULL */
 	LIST_HEAD(, fabric_tap) taps;
+	struct copy_count *copy_counts; /* see copies.h */
 };
 
 /*

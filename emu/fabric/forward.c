@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A packet's way through cables and switches. */
 #include "emu/fabric/forward.h"
-#include "emu/fabric/fabric.h"
+#include "emu/fabric/copies.h"
 #include "emu/fabric/rules.h"
 #include "hfi/core/management.h"
 
 DROP_REASON(malformed, rcv_errors, "The packet lacks the headers that its LRH announces.");
 DROP_REASON(switch_icrc, driver_drops, "A damaged packet has reached a switch's own port 0.");
 
-/* A multicast packet may be copied this often. More means that the tables hold a loop. */
-#define COPIES_PER_NODE 4
-
 struct journey {
 	struct fabric *fabric;
 	const struct packet *packet;
 	struct packet_label label;
 	unsigned int hops;
-	size_t *copies_left; /* shared by the copies of a multicast packet */
 	struct packet changed; /* `packet`, once it differs from what was sent */
 };
 
@@ -106,12 +102,8 @@ static enum send_result enter_port0(const struct journey *journey, struct port *
 
 static enum send_result send_copy(const struct journey *journey, struct port *in, struct port *out)
 {
-	struct journey copy = { journey->fabric, journey->packet, journey->label, journey->hops,
-				journey->copies_left };
+	struct journey copy = { journey->fabric, journey->packet, journey->label, journey->hops };
 
-	if (!*copy.copies_left)
-		return discard(journey, in, &drop_forwarding_loop);
-	--*copy.copies_left;
 	copy.label.ingress = in->number;
 	copy.label.sc = switch_map_sc(in, out, copy.label.sc);
 	if (copy.label.sc == SC_MANAGEMENT)
@@ -120,24 +112,28 @@ static enum send_result send_copy(const struct journey *journey, struct port *in
 	return leave(&copy, out);
 }
 
+static bool is_member(const uint64_t *members, const struct port *port)
+{
+	return members && members[port->number / 64] & BIT(port->number % 64);
+}
+
 static enum send_result replicate(struct journey *journey, struct port *in)
 {
 	const uint64_t *members = switch_lookup_multicast(in->node->sw, journey->label.dlid);
-	size_t copies_left = COPIES_PER_NODE * journey->fabric->node_count;
-	size_t *shared = journey->copies_left;
 	enum send_result result = SEND_DONE;
-	bool routed = false;
+	unsigned int count = 0;
 
-	journey->copies_left = shared ?: &copies_left;
-	for_each_port(in->node, port) {
-		if (!members || !(members[port->number / 64] & BIT(port->number % 64)))
-			continue;
-		routed = true;
-		if (port != in && send_copy(journey, in, port) == SEND_CONGESTED)
+	for_each_port(in->node, port)
+		count += is_member(members, port);
+	if (!count)
+		return discard(journey, in, &drop_no_route);
+	if (!copies_allow(journey->fabric, NULL, journey->packet, journey->hops, count))
+		return discard(journey, in, &drop_forwarding_loop);
+	for_each_port(in->node, port)
+		if (port != in && is_member(members, port) &&
+		    send_copy(journey, in, port) == SEND_CONGESTED)
 			result = SEND_CONGESTED;
-	}
-	journey->copies_left = shared;
-	return routed ? result : discard(journey, in, &drop_no_route);
+	return result;
 }
 
 static enum send_result cross_switch(struct journey *journey, struct port *in)
@@ -204,7 +200,6 @@ static enum send_result set_out(enum send_result (*first_step)(struct journey *,
 	journey.packet = packet;
 	journey.label = packet_label(packet);
 	journey.hops = packet->hops;
-	journey.copies_left = NULL;
 	if (!packet_is_well_formed(packet))
 		return discard(&journey, port, &drop_malformed);
 	return first_step(&journey, port);

@@ -21,7 +21,7 @@ DROP_REASON(wrong_dlid, rcv_errors, "The DLID is not one of the receiving adapte
 	    RCV_ERROR_BAD_DLID);
 DROP_REASON(no_route, rcv_switch_relay_errors, "The switch has no forwarding entry for the DLID.");
 DROP_REASON(forwarding_loop, xmit_discards,
-	    "The packet has crossed 64 switches, so the tables hold a loop.");
+	    "The tables hold a loop: the packet has crossed 64 switches, or has too many copies.");
 
 /*
  * A switch port holds the table of the adapter that it faces, so it checks what that adapter may

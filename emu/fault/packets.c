@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* Faults that strike packets. Those of one port form a chain, in the order they were added. */
+#include "emu/fabric/copies.h"
 #include "emu/fault/fault.h"
 #include "hfi/events/fault.h"
 #include "mad/core/drop.h"
@@ -225,7 +226,8 @@ static enum send_result act(struct fault *fault, enum link_direction direction,
 	case FAULT_CORRUPT:
 		return corrupt(fault, direction, packet);
 	case FAULT_DUPLICATE:
-		pass_on(fault, direction, packet);
+		if (copies_allow(fabric_of(fault->node), fault, packet, packet->hops, 1))
+			pass_on(fault, direction, packet);
 		return pass_on(fault, direction, packet);
 	default:
 		hold(fault, direction, packet);

@@ -216,6 +216,28 @@ TEST(a_sender_that_ignores_congestion_fills_a_bounded_queue)
 	parts_free(parts);
 }
 
+TEST(a_multicast_loop_through_two_parts_ends)
+{
+	struct parts *parts = parts_new(1);
+
+	for (uint32_t i = 0; i < 2; i++) {
+		struct fabric *fabric;
+
+		parts_start(parts, i, "fattree:16,radix=8",
+			    "a 10.0.0.1:1 host* leaf*\nb 10.0.0.2:1 spine*\n");
+		fabric = parts->part[i].rig->fabric;
+		for (size_t node = 0; node < fabric->node_count; node++)
+			if (node_is_switch(fabric->nodes[node]))
+				switch_reserve_mft(fabric->nodes[node]->sw, 1)[0][0] = 0x1fe;
+	}
+	parts_advance(parts, SOON);
+	send_numbered(port_in(parts, 0, "host0", 1), LID_MULTICAST_BASE, 0, 0);
+	parts_advance(parts, NS_PER_S);
+	ck_assert_uint_lt(parts->part[0].cables->packets, 10000);
+	ck_assert_uint_gt(rig_trace_count(parts->part[0].rig, "reason=forwarding_loop"), 0);
+	parts_free(parts);
+}
+
 TEST(silence_takes_the_cables_down_and_an_answer_brings_them_back)
 {
 	struct parts *parts = start(TWO_PARTS, 2, 1);

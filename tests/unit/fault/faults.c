@@ -189,6 +189,63 @@ TEST(a_duplicate_in_a_forwarding_loop_ends)
 	traffic_free(traffic);
 }
 
+/* Each round through a delay is a new journey. Unchecked, these reach millions of packets. */
+static void expect_loop_to_die_out(void)
+{
+	for (int round = 0; round < 200; round++) {
+		advance(1);
+		ck_assert_uint_lt(counter("sw0", 47, COUNTER_xmit_packets), 10000);
+	}
+	ck_assert_uint_eq(traffic->faults->held_bytes, 0);
+	ck_assert_uint_gt(rig_trace_count(traffic->rig, "reason=forwarding_loop"), 0);
+	traffic_free(traffic);
+}
+
+TEST(a_delayed_duplicate_in_a_forwarding_loop_ends)
+{
+	traffic = traffic_new(rig_new_active(NULL, 0));
+	rig_node(traffic->rig, "sw0")->sw->lft[3] = rig_node(traffic->rig, "sw1")->sw->lft[3] = 47;
+	traffic_fault(traffic, "duplicate sw0/47 direction out");
+	traffic_fault(traffic, "delay sw0/47 time 1ms");
+	traffic_send(traffic, "host0", "host2", 1);
+	expect_loop_to_die_out();
+}
+
+static void set_group(uint64_t ports)
+{
+	switch_reserve_mft(rig_node(traffic->rig, "sw0")->sw, 1)[0][0] = ports;
+	switch_reserve_mft(rig_node(traffic->rig, "sw1")->sw, 1)[0][0] = ports;
+}
+
+TEST(a_delayed_multicast_loop_ends)
+{
+	traffic = traffic_new(rig_new_active(NULL, 0));
+	link_connect(rig_port(traffic->rig, "sw0", 46), rig_port(traffic->rig, "sw1", 46));
+	fabric_settle(traffic->rig->fabric);
+	set_group(UINT64_C(7) << 46);
+	traffic_fault(traffic, "delay sw0/46 time 1ms");
+	traffic_fault(traffic, "delay sw0/47 time 1ms");
+	traffic_fault(traffic, "delay sw0/48 time 1ms");
+	traffic_send_to_lid(traffic, rig_port(traffic->rig, "host0", 1), LID_MULTICAST_BASE);
+	expect_loop_to_die_out();
+}
+
+TEST(equal_multicast_packets_are_not_taken_for_a_loop)
+{
+	traffic = traffic_new(rig_new_active(NULL, 0));
+	set_group(BIT(1) | BIT(47));
+	traffic_fault(traffic, "delay sw0/47 time 1ms");
+	traffic_fault(traffic, "duplicate sw1/47");
+	for (int i = 0; i < 500; i++) {
+		traffic->sent = 0;
+		traffic_send_to_lid(traffic, rig_port(traffic->rig, "host0", 1),
+				    LID_MULTICAST_BASE);
+	}
+	advance(1);
+	ck_assert_uint_eq(traffic->count, 1000);
+	traffic_free(traffic);
+}
+
 TEST(a_link_flaps_so_often)
 {
 	set_up("flap host1 period 100ms time 30ms count 3", 0);
