@@ -122,15 +122,18 @@ int64_t user_mmap(struct user_file *file, uint64_t token, uint64_t length, bool 
 {
 	struct user_context *context = file->context;
 	struct region region;
+	bool fits;
 
 	if (!context || !shared || token_magic(&token) != TOKEN_MAGIC || token_offset(&token) ||
 	    token_context(&token) != context->number ||
 	    token_subcontext(&token) != file->subcontext)
 		return -EINVAL;
 	region = region_of(file, token_type(&token));
-	if (region.read_only && writable)
+	fits = region.size && ROUND_UP(length, USER_PAGE) == region.size;
+	/* Of the eager buffers alone, the driver looks at the size first. */
+	if (region.read_only && writable && (fits || token_type(&token) != REGION_EAGER))
 		return -EPERM;
-	if (!region.size || ROUND_UP(length, USER_PAGE) != region.size) {
+	if (!fits) {
 		hfi1_dbg(context_task(context), PROC, "%u:%u Memory size mismatch %zu:%zu",
 			 context->number, file->subcontext, (size_t)length, region.size);
 		return -EINVAL;

@@ -13,14 +13,8 @@
 	F(t, vectors, 1, 0, 8)
 WIRE_LAYOUT_LE(request_control, 2, REQUEST_CONTROL_FIELDS);
 
-/* Keeps the length of a request within 32 bits. */
-#define VECTOR_MAX_BYTES (INT32_MAX / SDMA_PAYLOAD_VECTORS)
-
-/* The first vector of a request. */
-struct request_head {
-	struct sdma_req_info info;
-	uint8_t template[pbc_size + USER_HEADER_SIZE];
-};
+/* The first vector of a request holds its description, and then its template. */
+#define HEAD_SIZE (sizeof(struct sdma_req_info) + pbc_size + USER_HEADER_SIZE)
 
 const uint8_t *sdma_staged(const struct user_file *file, const struct sdma_vector *vector)
 {
@@ -70,14 +64,12 @@ static int refuse(const struct user_file *file, int error, const char *why)
 }
 
 /* The checks that come before a request has claimed its completion slot. */
-static int read_head(struct user_file *file, const struct sdma_vector *vectors, unsigned int count,
-		     struct request_head *head)
+static int read_info(struct user_file *file, const struct sdma_vector *vectors, unsigned int count,
+		     struct sdma_req_info *info)
 {
-	const struct sdma_req_info *info = &head->info;
-
-	if (vectors->length < sizeof(*head))
+	if (vectors->length < HEAD_SIZE)
 		return refuse(file, -EINVAL, "First vector not big enough for header");
-	if (sdma_read(file, vectors, 0, head, sizeof(*head)))
+	if (sdma_read(file, vectors, 0, info, sizeof(*info)))
 		return refuse(file, -EFAULT, "Failed to copy the request's header");
 	trace_file(file, hfi1_sdma_user_reqinfo, .ver_opcode = request_control_low_byte(info),
 		   .iovcnt = request_control_vectors(info), .npkts = info->npkts,
@@ -111,10 +103,8 @@ static int take_payload(const struct user_file *file, struct sdma_request *reque
 			const struct sdma_vector *vectors)
 {
 	for (unsigned int i = 0; i < request->vector_count; i++) {
-		if (!vectors[i].length || vectors[i].length > VECTOR_MAX_BYTES)
+		if (!vectors[i].length || vectors[i].length > INT32_MAX - request->length)
 			return refuse(file, -EINVAL, "Invalid payload vector length");
-		if (vectors[i].staged == SDMA_UNREADABLE)
-			return refuse(file, -EFAULT, "Failed to pin the payload");
 		request->vectors[i] = vectors[i];
 		request->length += vectors[i].length;
 	}
@@ -122,12 +112,25 @@ static int take_payload(const struct user_file *file, struct sdma_request *reque
 	return 0;
 }
 
-/* `vectors` are those after the head: the payload, and then the TID words. */
+/* The driver pins pages only as it makes packets, so every other fault comes first. */
+static int check_pages(const struct user_file *file, const struct sdma_request *request)
+{
+	for (unsigned int i = 0; i < request->vector_count; i++)
+		if (request->vectors[i].staged == SDMA_UNREADABLE)
+			return refuse(file, -EFAULT, "Failed to pin the payload");
+	return 0;
+}
+
+/* `vectors` are the head, the payload, and then the TID words. */
 static int fill_request(struct user_file *file, struct sdma_request *request,
 			const struct sdma_vector *vectors)
 {
-	int error = check_template(file, request->template);
+	int error;
 
+	if (sdma_read(file, vectors++, sizeof(request->info), request->template,
+		      sizeof(request->template)))
+		return refuse(file, -EFAULT, "Failed to copy header template");
+	error = check_template(file, request->template);
 	if (error)
 		return error;
 	request->cursor.tid_offset =
@@ -143,31 +146,31 @@ static int fill_request(struct user_file *file, struct sdma_request *request,
 	if (file->adapter->port->state != PORT_ACTIVE)
 		return refuse(file, -ECOMM, "The engine is not running");
 	error = sdma_check_packets(request);
-	return error ? refuse(file, error, "Lengths, packet count and TIDs disagree") : 0;
+	return error ? refuse(file, error, "Lengths, packet count and TIDs disagree") :
+		       check_pages(file, request);
 }
 
-static int queue_request(struct user_file *file, const struct request_head *head,
+static int queue_request(struct user_file *file, const struct sdma_req_info *info,
 			 const struct sdma_vector *vectors)
 {
-	bool expected = request_control_opcode(&head->info) == EXPECTED;
-	int payloads = (int)request_control_vectors(&head->info) - 1 - expected;
+	bool expected = request_control_opcode(info) == EXPECTED;
+	int payloads = (int)request_control_vectors(info) - 1 - expected;
 	struct sdma_request *request;
 	uint64_t tids;
 	int error;
 
 	if (expected && payloads < 1)
 		return refuse(file, -EINVAL, "Not enough vectors for expected request");
-	if (!head->info.npkts || payloads > SDMA_PAYLOAD_VECTORS)
+	if (!info->npkts || payloads > SDMA_PAYLOAD_VECTORS)
 		return refuse(file, -EINVAL, "No packets, or too many vectors");
-	tids = expected ? vectors[payloads].length / sizeof(*request->tids) : 0;
+	tids = expected ? vectors[1 + payloads].length / sizeof(*request->tids) : 0;
 	if (expected && (!tids || tids > SDMA_TID_WORDS))
 		return refuse(file, -EINVAL, "Invalid number of TIDs");
 
 	request = xcalloc(1, sizeof(*request) + tids * sizeof(*request->tids));
-	request->info = head->info;
+	request->info = *info;
 	request->vector_count = payloads;
 	request->tid_count = tids;
-	memcpy(request->template, head->template, sizeof(head->template));
 	error = fill_request(file, request, vectors);
 	if (error)
 		free(request);
@@ -184,20 +187,20 @@ static int take_requests(struct user_file *file, const struct sdma_vector *vecto
 
 	trace_file(file, hfi1_sdma_request, .dim = count);
 	for (unsigned int at = 0; at < count; requests++) {
-		struct request_head head;
-		int error = read_head(file, vectors + at, count - at, &head);
+		struct sdma_req_info info;
+		int error = read_info(file, vectors + at, count - at, &info);
 
 		if (error)
 			return error;
-		trace_file(file, hfi1_sdma_user_process_request, .comp_idx = head.info.comp_idx);
+		trace_file(file, hfi1_sdma_user_process_request, .comp_idx = info.comp_idx);
 		hfi1_dbg(context_task(file->context), SDMA, "[%u:%u:%u] Using req/comp entry %u",
 			 context_hfi(file->context)->node.unit, file->context->number,
-			 file->subcontext, head.info.comp_idx);
-		error = queue_request(file, &head, vectors + at + 1);
-		complete(file, head.info.comp_idx, error ? ERROR : QUEUED, error);
+			 file->subcontext, info.comp_idx);
+		error = queue_request(file, &info, vectors + at);
+		complete(file, info.comp_idx, error ? ERROR : QUEUED, error);
 		if (error)
 			return error;
-		at += request_control_vectors(&head.info);
+		at += request_control_vectors(&info);
 	}
 	return requests;
 }

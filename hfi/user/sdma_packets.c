@@ -11,6 +11,9 @@
 /* A payload this small keeps its header: see user_sdma_send_pkts() in Linux. */
 #define UNSUPPRESSED_BYTES 32
 
+/* The most that the driver gives an engine as one packet, with its PBC. */
+#define ENGINE_PACKET_MAX 16383
+
 /* The last word of the header counts the bytes of the transfer that came before. */
 #define TEMPLATE_FIELDS(F, t) F(t, transfer_offset, 60, 0, 32)
 WIRE_LAYOUT_LE(template, pbc_size + USER_HEADER_SIZE, TEMPLATE_FIELDS);
@@ -65,23 +68,33 @@ static bool template_fits_first_tid(const struct sdma_request *request, uint32_t
 	       kdeth_pair(kdeth) == tid_word_pair(word);
 }
 
+static int check_size(uint32_t length)
+{
+	if (length + pbc_size + USER_HEADER_SIZE > ENGINE_PACKET_MAX)
+		return -EMSGSIZE;
+	return length > MTU_MAX ? -EINVAL : 0;
+}
+
 /* The driver finds these faults as it goes, within the call; we look before sending anything. */
 int sdma_check_packets(const struct sdma_request *request)
 {
 	struct sdma_cursor cursor = request->cursor;
 	int64_t first = first_length(request);
 
-	if (request->info.fragsize % USER_PIO_BLOCK || request->info.fragsize > MTU_MAX ||
-	    first < 0 || first > request->info.fragsize ||
+	if (request->info.fragsize % USER_PIO_BLOCK || first < 0 ||
+	    first > request->info.fragsize ||
 	    (request->tid_count && !template_fits_first_tid(request, first)))
 		return -EINVAL;
 	if (first > ROUND_UP(request->length, 4))
 		return -EFAULT;
 	while (request->length && cursor.packets < request->info.npkts) {
 		uint32_t length = next_length(request, &cursor);
+		int error = check_size(length);
 
 		if (!length || cursor.bytes >= request->length)
 			return -EFAULT;
+		if (error)
+			return error;
 		advance(&cursor, length);
 	}
 	return 0;

@@ -150,17 +150,27 @@ SHIM_EXPORT int ioctl(int fd, unsigned long request, ...)
 	return REAL(ioctl)(fd, request, argument);
 }
 
+static int map_file(struct shim_file *file, int fd, void **address, size_t size, int protection,
+		    int flags, off_t offset)
+{
+	int mode = file->flags & O_ACCMODE;
+
+	if (mode == O_WRONLY || (mode == O_RDONLY && flags & MAP_SHARED && protection & PROT_WRITE))
+		return -EACCES;
+	if (!file->device->mmap)
+		return -ENODEV;
+	return file_injected_error(file, fd, "mmap") ?:
+		       file->device->mmap(file, fd, address, size, protection, flags, offset);
+}
+
 SHIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
 	struct shim_file *file = flags & MAP_ANONYMOUS ? NULL : shim_file_get(fd);
-	int saved = errno, error = -ENODEV;
+	int saved = errno, error;
 
 	if (!file)
 		return REAL(mmap)(address, size, protection, flags, fd, offset);
-	if (file->device->mmap)
-		error = file_injected_error(file, fd, "mmap") ?:
-				file->device->mmap(file, fd, &address, size, protection, flags,
-						   offset);
+	error = map_file(file, fd, &address, size, protection, flags, offset);
 	return file_return(file, error, saved) < 0 ? MAP_FAILED : address;
 }
 

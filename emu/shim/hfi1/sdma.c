@@ -74,25 +74,44 @@ static int await(struct shim_file *file, int fd, struct sdma_mailbox *mailbox, u
 	return mailbox->result;
 }
 
+static bool is_empty(const struct iovec *vector, int count)
+{
+	while (count && !vector[count - 1].iov_len)
+		count--;
+	return !count;
+}
+
+/* The kernel reads the vectors, and answers an empty write, before it asks the driver. */
+static int submit(struct shim_file *file, int fd, const struct iovec *vector, int count)
+{
+	struct hfi1_state *state = file->state;
+	uint32_t call;
+
+	if (!hfi1_readable(state, &(struct iovec){ (void *)vector, count * sizeof(*vector) }))
+		return -EFAULT;
+	if (is_empty(vector, count))
+		return 0;
+	if (!hfi1_has_context(state))
+		return -EIO;
+	call = state->mailbox->posted + 1;
+	stage(state, call, vector, count);
+	state->mailbox->posted = call;
+	return await(file, fd, state->mailbox, call);
+}
+
 ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, int count)
 {
 	struct hfi1_state *state = file->state;
-	int result = -EFAULT, cancel;
+	int result, cancel;
 
-	if (count <= 0 || count > SDMA_MAX_VECTORS)
-		return count ? -EINVAL : 0;
-	if (!hfi1_has_context(state))
+	if (count > SDMA_MAX_VECTORS)
+		return -EINVAL;
+	/* In a forked child the lock may be held for good. */
+	if (state->memory && !hfi1_has_context(state))
 		return -EIO;
-
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	pthread_mutex_lock(&state->lock);
-	if (hfi1_readable(state, &(struct iovec){ (void *)vector, count * sizeof(*vector) })) {
-		uint32_t call = state->mailbox->posted + 1;
-
-		stage(state, call, vector, count);
-		state->mailbox->posted = call;
-		result = await(file, fd, state->mailbox, call);
-	}
+	result = submit(file, fd, vector, count);
 	pthread_mutex_unlock(&state->lock);
 	pthread_setcancelstate(cancel, NULL);
 	return result;

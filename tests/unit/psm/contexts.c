@@ -75,6 +75,8 @@ TEST(mappings_are_checked)
 	ck_assert_int_eq(user_mmap(file, base->sc_credits_addr, PAGE, true, true), -EPERM);
 	ck_assert_int_eq(user_mmap(file, base->status_bufbase, PAGE, true, true), -EPERM);
 	ck_assert_int_eq(user_mmap(file, base->rcvegr_bufbase, 1 << 20, true, true), -EPERM);
+	ck_assert_int_eq(user_mmap(file, base->rcvegr_bufbase, PAGE, true, true), -EINVAL);
+	ck_assert_int_eq(user_mmap(file, base->status_bufbase, 2 * PAGE, true, true), -EPERM);
 	/* Another subcontext, context, and magic; then the tail's copy and a sharer's registers. */
 	for (int bit = 12; bit <= 32; bit += bit == 12 ? 4 : 16)
 		ck_assert_int_eq(user_mmap(file, registers ^ BIT(bit), PAGE, true, false), -EINVAL);

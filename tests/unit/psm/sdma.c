@@ -2,6 +2,7 @@
 /* User SDMA: header generation, completions and bad requests. */
 #include <endian.h>
 #include <errno.h>
+#include <sys/mman.h>
 
 #include "tests/unit/psm/process.h"
 
@@ -206,7 +207,10 @@ TEST(one_call_carries_several_requests_up_to_the_first_bad_one)
 	B(no_packets, EINVAL, true, sdma->head.info.npkts = 0)                           \
 	B(extra_packet, EFAULT, true, sdma->head.info.npkts++)                           \
 	B(odd_fragment, EINVAL, true, sdma->head.info.fragsize += 4)                     \
-	B(huge_fragment, EINVAL, true, sdma->head.info.fragsize = 16384)                 \
+	B(large_fragment, EINVAL, true, sdma->head.info.fragsize = 12288)                \
+	B(huge_fragment, EMSGSIZE, true, sdma->head.info.fragsize = 16384)               \
+	B(lost_and_odd, EINVAL, true, sdma->vectors[1].iov_base = NULL,                  \
+	  sdma->head.info.fragsize += 4)                                                 \
 	B(first_too_long, EINVAL, true, sdma->head.info.fragsize = 4096)                 \
 	B(first_too_short, EINVAL, true, sdma->head.header.lrh[2] = 0)                   \
 	B(opcode, EINVAL, true, sdma->head.header.bth[0] &= htobe32(0xffffff))           \
@@ -263,6 +267,46 @@ LOOP_TEST(a_bad_request_gets_its_errno_and_sends_nothing, ARRAY_SIZE(bad_request
 	prepare_expected(cluster, &sdma, tids);
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
 	cluster_free(cluster);
+}
+
+TEST(a_template_that_cannot_be_read_fails_its_slot)
+{
+	struct cluster *cluster = cluster_with_data(false);
+	struct sdma sdma;
+	struct sdma_req_info *last = (void *)(heap_of(cluster->a) + PROCESS_HEAP - sizeof(*last));
+
+	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), 64, 64);
+	*last = sdma.head.info;
+	sdma.vectors[0].iov_base = last;
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), -EFAULT);
+	ck_assert_int_eq(cluster->a->completions[0].status, ERROR);
+	cluster_free(cluster);
+}
+
+TEST(only_the_packets_that_are_made_must_fit)
+{
+	struct cluster *cluster = cluster_with_data(false);
+	struct arrival arrival;
+	struct sdma sdma;
+
+	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), PAGE, 32768);
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
+	ck_assert(endpoint_receive(cluster->b, &arrival) && arrival.length == PAGE);
+	cluster_free(cluster);
+}
+
+TEST(one_vector_may_hold_the_longest_request)
+{
+	size_t length = (size_t)UINT16_MAX * MTU_MAX;
+	void *payload = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct cluster *cluster = cluster_new();
+	struct sdma sdma;
+
+	sdma_prepare(&sdma, cluster->a, cluster->b, payload, length, MTU_MAX);
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
+	ck_assert_int_eq(cluster->a->completions[0].status, QUEUED);
+	cluster_free(cluster);
+	munmap(payload, length);
 }
 
 TEST(a_request_needs_an_operational_vl)
