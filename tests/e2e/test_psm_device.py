@@ -32,6 +32,10 @@ def test_without_userfaultfd_the_wrapped_calls_are_noticed(fabric):
         "munmap", "madvise", "mremap", "file", "ok"]
 
 
+def test_a_context_is_followed_through_any_number_of_descriptors(fabric):
+    assert fabric.exec("refusing userfaultfd hfi1raw wander").stdout.split() == ["munmap", "ok"]
+
+
 @pytest.mark.parametrize("scenario", ["watch-first", "watch-later"])
 def test_a_program_keeps_its_own_userfaultfd(fabric, scenario):
     assert fabric.exec("hfi1raw", scenario).stdout.split() == ["munmap", "ok"]

@@ -113,6 +113,10 @@ bool shim_describe_fd(int fd, mode_t *mode, dev_t *number);
 struct shim_file *shim_file_get(int fd);
 void shim_file_put(struct shim_file *file);
 
+/* Calls `visit` once for each open file of a device, with one of its descriptors. Takes no lock. */
+typedef void shim_visitor(struct shim_file *file, int fd, void *argument);
+void shim_for_each_file(const struct shim_device *device, shim_visitor *visit, void *argument);
+
 /* Leave unused members zero. Bad pointers in `in`, `more` and `out` give EFAULT. */
 struct shim_call {
 	uint32_t op;

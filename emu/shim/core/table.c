@@ -124,6 +124,39 @@ struct shim_file *shim_file_get(int fd)
 	return NULL;
 }
 
+static bool is_named_by(const struct tracked_file *file, int fd)
+{
+	slot *place = find_slot(fd);
+
+	return place && *place == file;
+}
+
+/* -1 if it has none. */
+static int descriptor_of(struct tracked_file *file)
+{
+	int fd = file->likely_fd;
+
+	if (likely(is_named_by(file, fd)))
+		return fd;
+	for (fd = table_next(0); fd >= 0 && !is_named_by(file, fd);)
+		fd = table_next(fd + 1);
+	return file->likely_fd = fd;
+}
+
+void shim_for_each_file(const struct shim_device *device, shim_visitor *visit, void *argument)
+{
+	for (struct tracked_file *file = all_files; file; file = file->next) {
+		int fd = file->references && file->base.device == device ? descriptor_of(file) : -1;
+		struct shim_file *held = shim_file_get(fd);
+
+		if (!held)
+			continue;
+		if (held->device == device)
+			visit(held, fd, argument);
+		shim_file_put(held);
+	}
+}
+
 static void unmap(void *mapping, size_t size)
 {
 	if (mapping)

@@ -12,6 +12,7 @@ struct tracked_file {
 	struct doorbell *doorbell;
 	bool attached;
 	atomic_bool always_signalled;
+	_Atomic int likely_fd; /* one of its descriptors, unless that has been closed */
 
 	_Atomic uint32_t references;
 	atomic_bool in_use;

@@ -9,12 +9,8 @@
 #include "emu/shim/hfi1/hfi1.h"
 #include "emu/shim/paths/paths.h"
 
-#define MAX_CONTEXTS 256
 #define LOOK_PERIOD_MS 100
 
-/* Descriptors, plus one, that had a context when last used. Readers take no lock. */
-static _Atomic int known[MAX_CONTEXTS];
-static _Atomic int known_count;
 static unsigned int forks;
 
 static const struct shim_device shim_devices_hfi1;
@@ -28,61 +24,39 @@ bool hfi1_has_context(const struct hfi1_state *state)
 	return state && state->memory && state->forks == forks;
 }
 
-static struct shim_file *get_context(int fd)
-{
-	struct shim_file *file = shim_file_get(fd);
+struct context_visit {
+	shim_visitor *visit;
+	void *argument;
+};
 
-	if (!file || (file->device == &shim_devices_hfi1 && hfi1_has_context(file->state)))
-		return file;
-	shim_file_put(file);
-	return NULL;
+static void visit_if_context(struct shim_file *file, int fd, void *argument)
+{
+	const struct context_visit *wanted = argument;
+
+	if (hfi1_has_context(file->state))
+		wanted->visit(file, fd, wanted->argument);
 }
 
-void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *argument),
-			   void *argument)
+void hfi1_for_each_context(shim_visitor *visit, void *argument)
 {
-	for (int i = 0; i < known_count; i++) {
-		int fd = known[i] - 1;
-		struct shim_file *file = fd < 0 ? NULL : get_context(fd);
-
-		if (file) {
-			visit(file, fd, argument);
-			shim_file_put(file);
-		}
-	}
+	shim_for_each_file(&shim_devices_hfi1, visit_if_context,
+			   &(struct context_visit){ visit, argument });
 }
 
 /* A context stays with the process that opened it. */
-static void forget_all(void)
+static void count_fork(void)
 {
 	forks++;
-	while (known_count)
-		known[--known_count] = 0;
 }
 
-static void forget_in_children(void)
+static void start_counting_forks(void)
 {
-	pthread_atfork(NULL, NULL, forget_all);
-}
-
-static void remember(int fd)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, forget_in_children);
-	for (int i = 0; i < MAX_CONTEXTS; i++) {
-		int seen = 0, count = known_count;
-
-		if (!atomic_compare_exchange_strong(&known[i], &seen, fd + 1) && seen != fd + 1)
-			continue;
-		while (count <= i && !atomic_compare_exchange_weak(&known_count, &count, i + 1))
-			;
-		return;
-	}
+	pthread_atfork(NULL, NULL, count_fork);
 }
 
 static int map_context(struct shim_file *file, int fd)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct hfi1_state *state = file->state;
 	struct hfi1_mapping mapping;
 	struct shim_call call = { HFI1_OP_MEMORY, .out = &mapping, .out_size = sizeof(mapping) };
@@ -96,9 +70,9 @@ static int map_context(struct shim_file *file, int fd)
 		return -errno;
 	state->size = mapping.size;
 	state->mailbox = &memory->processes[subcontext].mailbox;
+	pthread_once(&once, start_counting_forks);
 	state->forks = forks;
 	state->memory = memory;
-	remember(fd);
 	return 0;
 }
 
@@ -160,11 +134,7 @@ static int device_ioctl(struct shim_file *file, int fd, unsigned long request, v
 		state->polls_urgent = *(int *)argument == HFI1_POLL_TYPE_URGENT;
 		shim_take_pending(file, fd);
 	}
-	if (in.request == HFI1_IOCTL_ASSIGN_CTXT)
-		return map_context(file, fd);
-	/* This may be a duplicate that outlives the descriptor we know. */
-	remember(fd);
-	return result;
+	return in.request == HFI1_IOCTL_ASSIGN_CTXT ? map_context(file, fd) : result;
 }
 
 /* Libraries ask to lock every mapping, which would only run into RLIMIT_MEMLOCK here. */

@@ -33,8 +33,7 @@ struct hfi1_state {
 };
 
 /* Calls `visit` for each file of this process that has a context. */
-void hfi1_for_each_context(void (*visit)(struct shim_file *file, int fd, void *argument),
-			   void *argument);
+void hfi1_for_each_context(shim_visitor *visit, void *argument);
 
 /* False in a forked child, too. */
 bool hfi1_has_context(const struct hfi1_state *state);

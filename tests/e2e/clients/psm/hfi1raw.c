@@ -127,6 +127,8 @@ static void check_device(void)
 	CHECK(open("/dev/hfi1_2", O_RDWR) < 0 && errno == ENOENT);
 	CHECK(poll_once(a, -1) == POLLERR);
 	CHECK(call_writev(a, &(struct iovec){ "", 1 }, 1) == -EIO);
+	CHECK(call_writev(a, mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1) ==
+	      -EFAULT);
 	CHECK(call_ioctl(a, HFI1_IOCTL_ASSIGN_CTXT, (void *)8) == -EFAULT);
 	CHECK(!endpoint_open(a, NULL));
 	CHECK(poll_once(a, 0) == 0);
@@ -134,6 +136,12 @@ static void check_device(void)
 	CHECK(call_ioctl(a, HFI1_IOCTL_POLL_TYPE, NULL) == -EFAULT);
 	CHECK(!call_map(a, a->base.status_bufbase, PAGE, PROT_WRITE) && errno == EPERM);
 	CHECK(!call_map(a, a->base.status_bufbase, 2 * PAGE, PROT_READ) && errno == EINVAL);
+
+	CHECK(!call_writev(a, &(struct iovec){ "", 0 }, 1));
+	result = open("/dev/hfi1_0", O_RDONLY);
+	CHECK(mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, result, 0) == MAP_FAILED && errno == EACCES);
+	result = open("/dev/hfi1_0", O_WRONLY);
+	CHECK(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, result, 0) == MAP_FAILED && errno == EACCES);
 
 	/* A child's addresses must not be taken for its parent's. */
 	result = 0;
@@ -307,6 +315,23 @@ static void watch_later(void)
 	check_own_userfaultfd(false);
 }
 
+/* The context moves to ever new descriptors, and the last of them is never used. */
+static void wander(void)
+{
+	uint8_t *area = new_pages(AREA);
+	uint32_t tid;
+
+	open_both();
+	tid = register_pages(area);
+	for (int fd = 200; fd < 600; fd++) {
+		CHECK(!call_ioctl(b, HFI1_IOCTL_CREDIT_UPD, NULL));
+		CHECK(dup2(fd_of(b), fd) == fd && !close(fd_of(b)));
+		devices[1].fd = fd;
+	}
+	CHECK(!munmap(area, AREA));
+	report("munmap", tid);
+}
+
 static void check_exec(void)
 {
 	struct hfi1_pkt_header header;
@@ -383,6 +408,7 @@ static const struct {
 	{ "unmap", list_noticed_unmappings },
 	{ "watch-first", watch_first },
 	{ "watch-later", watch_later },
+	{ "wander", wander },
 	{ "exec", check_exec },
 	{ "after-exec", check_after_exec },
 	{ "stop-in-packet", stop_in_packet },
