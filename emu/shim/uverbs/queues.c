@@ -117,25 +117,50 @@ static int check_list(const struct uverbs_frame *frame)
 	return frame->response ? 0 : -EFAULT;
 }
 
+static const struct ib_uverbs_send_wr *request_at(const struct ib_uverbs_post_send *list,
+						  uint32_t index)
+{
+	return (const void *)((const uint8_t *)list->send_wr + (size_t)index * list->wqe_size);
+}
+
+static bool is_translatable(struct shared_tables *tables, const struct shared_qp *qp,
+			    const struct ib_uverbs_send_wr *request)
+{
+	uint32_t opcode = request->opcode;
+
+	if (qp->rules.qp_type != IBV_QPT_UD)
+		return opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_SEND_WITH_INV;
+	return (opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM) &&
+	       shared_find(tables, request->wr.ud.ah, OBJECT_AH);
+}
+
+/* The kernel translates the whole list before the driver sees any of it. */
+static int check_requests(struct shared_tables *tables, const struct shared_qp *qp,
+			  const struct ib_uverbs_post_send *list)
+{
+	uint64_t sges = 0;
+
+	for (uint32_t i = 0; i < list->wr_count; i++) {
+		if (!is_translatable(tables, qp, request_at(list, i)))
+			return -EINVAL;
+		sges += request_at(list, i)->num_sge;
+	}
+	return sges <= list->sge_count ? 0 : -EINVAL;
+}
+
 /* Stops at the first bad request, and counts those before it. */
 static int post_list(struct shared_tables *tables, struct shared_qp *qp,
 		     const struct ib_uverbs_post_send *list, uint32_t *posted)
 {
-	const uint8_t *requests = (const void *)list->send_wr;
-	const struct ib_uverbs_sge *sges =
-		(const void *)(requests + list->wr_count * list->wqe_size);
-	uint32_t sges_left = list->sge_count;
+	const struct ib_uverbs_sge *sges = (const void *)request_at(list, list->wr_count);
 
 	for (*posted = 0; *posted < list->wr_count; ++*posted) {
-		const struct ib_uverbs_send_wr *request =
-			(const void *)(requests + *posted * list->wqe_size);
-		int error = request->num_sge <= sges_left ? client_post(tables, qp, request, sges) :
-							    -EINVAL;
+		const struct ib_uverbs_send_wr *request = request_at(list, *posted);
+		int error = client_post(tables, qp, request, sges);
 
 		if (error)
 			return error;
 		sges += request->num_sge;
-		sges_left -= request->num_sge;
 	}
 	return 0;
 }
@@ -153,7 +178,8 @@ int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *
 	if (error || (error = find_object(mapping, fd, list->qp_handle, OBJECT_QP, &object)))
 		return error;
 	qp = &object->qp;
-	error = reach(mapping, fd, qp->queue + send_queue_size(&qp->rules));
+	error = reach(mapping, fd, qp->queue + send_queue_size(&qp->rules)) ?:
+			check_requests(mapping->tables, qp, list);
 	if (error)
 		return error;
 	while (atomic_exchange_explicit(&qp->lock, true, memory_order_acquire))

@@ -90,6 +90,53 @@ static void check_bad_request(void)
 	}
 }
 
+static struct ibv_qp *new_datagram_qp(struct ibv_cq *cq)
+{
+	struct ibv_qp_init_attr init = { NULL, cq, cq, NULL, { DEPTH, 1, 1, 1 }, IBV_QPT_UD };
+	struct ibv_qp *qp = ibv_create_qp(self.pd, &init);
+
+	CHECK(qp && !ibv_modify_qp(qp, &(struct ibv_qp_attr){ IBV_QPS_INIT, .port_num = 1 },
+				   IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY));
+	CHECK(!ibv_modify_qp(qp, &(struct ibv_qp_attr){ IBV_QPS_RTR }, IBV_QP_STATE));
+	CHECK(!ibv_modify_qp(qp, &(struct ibv_qp_attr){ IBV_QPS_RTS },
+			     IBV_QP_STATE | IBV_QP_SQ_PSN));
+	return qp;
+}
+
+/* The second of two requests is spoilt. A good one after them must be the first to complete. */
+static void expect_list_refused(struct ibv_qp *qp, struct ibv_send_wr good,
+				struct ibv_send_wr spoilt)
+{
+	struct ibv_send_wr first = good, *bad = NULL;
+
+	first.next = &spoilt;
+	CHECK(ibv_post_send(qp, &first, &bad) == EINVAL && bad == &first);
+	good.wr_id = 1;
+	CHECK(!ibv_post_send(qp, &good, &bad) && await_completion(qp->send_cq).wr_id == 1);
+}
+
+/* What the kernel cannot even translate for the driver stops the whole list. */
+static void check_bad_list(void)
+{
+	struct ibv_cq *cq = new_cq(&self, DEPTH, NULL);
+	struct ibv_qp *datagrams = new_datagram_qp(cq);
+	struct ibv_ah *ah =
+		ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .dlid = self.lid, .port_num = 1 });
+	struct ibv_send_wr good = { .opcode = IBV_WR_SEND,
+				    .send_flags = IBV_SEND_SIGNALED,
+				    .wr.ud = { ah, 99 } };
+	struct ibv_send_wr spoilt = good;
+
+	spoilt.opcode = IBV_WR_RDMA_WRITE;
+	expect_list_refused(datagrams, good, spoilt);
+	spoilt = good;
+	spoilt.wr.ud.ah = &(struct ibv_ah){ .handle = 9999 };
+	expect_list_refused(datagrams, good, spoilt);
+	good.opcode = IBV_WR_RDMA_WRITE;
+	spoilt.opcode = IBV_WR_LOCAL_INV;
+	expect_list_refused(new_qp(&self, cq, NULL), good, spoilt);
+}
+
 static void check_unmapped(void)
 {
 	struct ibv_qp *writer = new_qp(&self, new_cq(&self, 4, NULL), NULL);
@@ -205,6 +252,16 @@ static void check_channel_churn(void)
 		CHECK(channel && !ibv_destroy_cq(new_cq(&self, 1, channel)));
 		CHECK(!ibv_destroy_comp_channel(channel));
 	}
+	puts("ready");
+	pause();
+}
+
+static void hoard_channels(void)
+{
+	while (ibv_create_comp_channel(self.context))
+		continue;
+	CHECK(errno == ENFILE);
+	write_once(new_qp(&self, new_cq(&self, 4, NULL), NULL), 8);
 	puts("ready");
 	pause();
 }
@@ -404,12 +461,14 @@ static const struct {
 	{ "limits", check_limits },
 	{ "registration", check_registration },
 	{ "bad-request", check_bad_request },
+	{ "bad-list", check_bad_list },
 	{ "unmapped", check_unmapped },
 	{ "overrun", check_overrun },
 	{ "poll-after-yield", check_poll_after_yield },
 	{ "resizing", check_resizing },
 	{ "unread-events", check_unread_events },
 	{ "channel-churn", check_channel_churn },
+	{ "channel-hoard", hoard_channels },
 	{ "threads", check_threads },
 	{ "fork", check_fork },
 	{ "exec", check_exec },
