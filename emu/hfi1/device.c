@@ -102,6 +102,8 @@ static int call_ioctl(struct hfi1_file *file, struct device_call *call)
 	bool watched;
 	int result;
 
+	if (arguments->request == HFI1_IOCTL_ASSIGN_CTXT)
+		device_release_closed_rivals(file->device);
 	file->writable_pages = arguments->writable_pages;
 	file->user.active_units = active_units(file->device);
 	result = user_ioctl(&file->user, arguments->request, arguments->argument);

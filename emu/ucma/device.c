@@ -43,6 +43,8 @@ static int serve_call(struct device_file *file, struct device_call *call)
 	struct ucma_reply reply;
 	int error = ucma_call(file->state, call->op, call->data, call->size, &reply);
 
+	if ((error == -EADDRINUSE || error == -EADDRNOTAVAIL) && device_release_closed_rivals(file))
+		error = ucma_call(file->state, call->op, call->data, call->size, &reply);
 	if (!error)
 		device_reply(call, &reply, sizeof(reply));
 	return error;
