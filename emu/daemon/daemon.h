@@ -86,6 +86,14 @@ const char *daemon_foreign_host(const struct daemon *daemon, uint32_t host);
 void daemon_pause(struct daemon *daemon, bool paused);
 bool daemon_is_paused(const struct daemon *daemon);
 
+void descriptors_raise_limit(void);
+
+/*
+ * Whether a new descriptor may be kept on a client's behalf. The last few may not, so that calls
+ * and commands still get through. If not, it says so in the log, and sets errno.
+ */
+bool descriptor_may_stay(int fd);
+
 /* Calls `ready` for as long as poll() would report any of `events`, an error or a hang-up. */
 struct watch {
 	int fd;

@@ -5,14 +5,9 @@
 #include <ctype.h>
 #include <errno.h>
 #include <poll.h>
-#include <sys/resource.h>
 
 #include "emu/daemon/doorbell.h"
 #include "emu/daemon/process_memory.h"
-
-/* Descriptors that no open may take, so that calls and commands still get through. */
-#define RESERVED_DESCRIPTORS 32
-#define FILES_MAX_DESCRIPTORS 65536
 
 static const struct device_type *find_type(const char *name)
 {
@@ -61,11 +56,6 @@ static int make_page(struct open_file *file)
 
 	if (error)
 		return error;
-	if (file->shared.fd >= devices->descriptor_limit) {
-		daemon_log("refused process %d a device: too many open files; raise `ulimit -n`",
-			   file->base.pid);
-		return -ENFILE;
-	}
 	file->page = file->shared.base;
 	file->page->id = file->id;
 	file->page->intercepted = devices->intercept != NULL;
@@ -258,23 +248,12 @@ void devices_intercept(struct daemon *daemon,
 		open_file_of(file)->page->intercepted = intercept != NULL;
 }
 
-static int raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = MIN(limit.rlim_max, FILES_MAX_DESCRIPTORS);
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return limit.rlim_cur;
-}
-
 /* Earlier than the socket opens, so that services can set up interception as they start. */
 static int create_devices(struct daemon *daemon)
 {
 	struct devices *devices = xcalloc(1, sizeof(*devices));
 
 	devices->listener = (struct listener){ PROTOCOL_SOCKET, add_file };
-	devices->descriptor_limit = raise_descriptor_limit() - RESERVED_DESCRIPTORS;
 	TAILQ_INIT(&devices->files);
 	TAILQ_INIT(&devices->active);
 	daemon->devices = devices;

@@ -33,7 +33,6 @@ struct devices {
 	struct open_file *serving;
 	struct open_file **by_id; /* an id is the socket's descriptor */
 	size_t id_count;
-	int descriptor_limit;
 	int (*intercept)(struct device_file *file, const char *call);
 };
 

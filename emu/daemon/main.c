@@ -276,6 +276,7 @@ int main(int argc, char **argv)
 		int ready_fd = options_number(&daemon->options, "ready-fd", -1);
 
 		fill_standard_streams();
+		descriptors_raise_limit();
 		fcntl(ready_fd, F_SETFD, FD_CLOEXEC);
 		daemon->dir = fabric_dir_path();
 		status = start_steps(&process) ?: serve(&process, ready_fd);

@@ -14,7 +14,7 @@ int shared_memory_create(struct shared_memory *shared, const char *name, size_t 
 		return -errno;
 	size = ROUND_UP(size, (size_t)getpagesize());
 	/* Were a client to shrink it, our next access would be a SIGBUS. */
-	if (!ftruncate(fd, size) &&
+	if (descriptor_may_stay(fd) && !ftruncate(fd, size) &&
 	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
 		base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
 	if (base == MAP_FAILED) {

@@ -57,7 +57,7 @@ void unmap_watch_join(struct hfi1_file *file, int *fd)
 {
 	struct unmap_watch *shared = watch_of_process(file->device);
 
-	if (file->watch)
+	if (file->watch || (!shared && !descriptor_may_stay(*fd)))
 		return;
 	if (!shared) {
 		shared = xcalloc(1, sizeof(*shared));

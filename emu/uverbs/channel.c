@@ -18,6 +18,11 @@ struct channel *channel_open(size_t record_size, int *reader)
 
 	if (pipe2(ends, O_CLOEXEC))
 		return NULL;
+	if (!descriptor_may_stay(ends[1])) {
+		close(ends[0]);
+		close(ends[1]);
+		return NULL;
+	}
 	fcntl(ends[1], F_SETFL, O_NONBLOCK);
 	/* A user's pipes share one allowance, so start small. */
 	fcntl(ends[1], F_SETPIPE_SZ, getpagesize());

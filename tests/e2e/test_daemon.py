@@ -146,6 +146,22 @@ def test_running_out_of_descriptors(tmp_path, loop):
     assert "too many open files; raise `ulimit -n`" in output
 
 
+def test_what_open_files_make_leaves_descriptors_for_commands(new_fabric):
+    fabric = new_fabric()
+    run(f"prlimit --pid {fabric.pid} --nofile=100")
+    fabric.spawn("verbscheck channel-hoard").wait_for("^ready$")
+    assert holdings(fabric)[0] <= 100 - 24
+    assert "too many open files; raise `ulimit -n`" in fabric.log()
+    assert len(fabric.show("qps")) == 1
+
+
+@pytest.mark.parametrize("claim", ["port", "context"])
+def test_what_a_dead_process_held_is_free_at_once(new_fabric, loop, claim):
+    fabric = new_fabric(loop=loop)
+    fabric.softhfi("set host0 contexts 1")
+    assert fabric.exec(sys.executable, CLIENTS / "rivals.py", claim).stdout == "claimed\n"
+
+
 def test_a_flood_of_connections_is_turned_away(new_fabric):
     fabric = new_fabric()
     before = steady(lambda: holdings(fabric))

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The daemon's supply of descriptors. */
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "emu/daemon/daemon.h"
+
+#define RESERVED_DESCRIPTORS 32
+#define MAX_DESCRIPTORS 65536
+
+void descriptors_raise_limit(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = MIN(limit.rlim_max, MAX_DESCRIPTORS);
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/* The kernel gives out the lowest free number, so the reserve is the highest ones. */
+bool descriptor_may_stay(int fd)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd + RESERVED_DESCRIPTORS < limit.rlim_cur)
+		return true;
+	daemon_log("refused a client: too many open files; raise `ulimit -n`");
+	errno = ENFILE;
+	return false;
+}
