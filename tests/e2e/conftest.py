@@ -29,6 +29,8 @@ SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--build", type=Path, default=BUILD, help="the build folder to test")
     parser.addoption("--daemon", type=Path, help="another softhfid, such as a sanitized one")
+    parser.addoption("--rdma-core", type=Path, metavar="PREFIX",
+                     help="another rdma-core, whose programs and libraries come first")
 
 
 def link_or_copy(source: str, target: str) -> None:
@@ -62,11 +64,14 @@ def fill_stage(stage: Path, config: pytest.Config) -> None:
     stage.chmod(0o755)
 
 
-def staged_environment(stage: Path) -> dict[str, str]:
+def staged_environment(stage: Path, rdma_core: Path | None) -> dict[str, str]:
     build = stage / "softhfi/build"
     folders = [build, *sorted((build / "tests/e2e/clients").glob("*/")), build / "tests/bench"]
     kept = {name: value for name, value in os.environ.items()
             if re.fullmatch("TERM|COLUMNS|SOFTHFI_(LOOP|TEST_.*)|.*SAN_OPTIONS", name)}
+    if rdma_core:
+        folders += [rdma_core.resolve() / "sbin", rdma_core.resolve() / "bin"]
+        kept["LD_LIBRARY_PATH"] = str(rdma_core.resolve() / "lib")
     return {**kept, STAGED: "1", "LANG": "C.UTF-8", "PYTHONDONTWRITEBYTECODE": "1",
             "HOME": f"{stage}/tmp", "TMPDIR": f"{stage}/tmp",
             "PATH": ":".join([*map(str, folders), SYSTEM_PATH])}
@@ -89,7 +94,8 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
                      for word in config.invocation_params.args]
         here = Path.cwd().relative_to(ROOT) if Path.cwd().is_relative_to(ROOT) else Path()
         return subprocess.call([sys.executable, "-m", "pytest", *arguments],
-                               cwd=stage / "softhfi" / here, env=staged_environment(stage),
+                               cwd=stage / "softhfi" / here,
+                               env=staged_environment(stage, config.option.rdma_core),
                                **ordinary_user())
 
 

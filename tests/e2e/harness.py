@@ -261,6 +261,14 @@ class Fabric:
         """The output of a bash script that runs as a host."""
         return self.exec("bash", "-euo", "pipefail", "-c", script, **options).stdout
 
+    def wait_for_tcp(self, server: Process, port: int) -> None:
+        """Waits until a program listens."""
+        def listens() -> bool:
+            assert server.returncode is None, server
+            return f":{port} " in self.run("ss -ltn").stdout
+
+        wait_until(listens, f"{server.words} to listen")
+
     def show(self, table: str, node: str | None = None) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = json.loads(
             self.softhfi("show", table, *([node] if node else []), "-j").stdout)

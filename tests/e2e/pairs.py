@@ -2,7 +2,7 @@
 """Verbs programs that come in pairs and find each other over TCP, in a private network."""
 from __future__ import annotations
 
-from harness import Fabric, Process, wait_until
+from harness import Fabric, Process
 from rdmacm import SERVER, new_port, serve
 
 
@@ -15,12 +15,7 @@ def start_pair(fabric: Fabric, command: str, hosts: tuple[str, str] = ("host0", 
         return serve(fabric, server_command), fabric.spawn(f"{client_command} {SERVER}",
                                                            host=hosts[1])
     server = fabric.spawn(server_command, host=hosts[0])
-
-    def listens() -> bool:
-        assert server.returncode is None, server
-        return f":{port} " in fabric.run("ss -ltn").stdout
-
-    wait_until(listens, f"{command} to listen")
+    fabric.wait_for_tcp(server, port)
     return server, fabric.spawn(f"{client_command} 127.0.0.1", host=hosts[1])
 
 

@@ -62,7 +62,7 @@ def fi_pingpong(fabric, endpoint, env=None):
     port = new_port()
     command = f"fi_pingpong -p verbs -e {endpoint} -c -I 5 -S 4096"
     server = fabric.spawn(f"{command} -B {port}", env=env)
-    wait_until(lambda: f":{port} " in fabric.run("ss -ltn").stdout)
+    fabric.wait_for_tcp(server, port)
     client = fabric.exec(f"{command} -P {port} {SERVER}", host="host2", env=env)
     for program in client, server.wait():
         assert re.search(r"^4k +5 +=5 ", program.stdout, re.M), program

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import BUILD, Fabric, wait_until
+from harness import BUILD, Fabric
 from psm_support import crossing, mpicheck
 
 PORT = 47592
@@ -22,7 +22,7 @@ def pingpong(fabric, options, program="fi_pingpong", env=None):
     """Returns the sizes that the client reports."""
     command = f"{program} -e rdm -m tagged -c {options}"
     server = fabric.spawn(command, host="host0", env=env)
-    wait_until(lambda: f":{PORT} " in fabric.run("ss -ltn").stdout or server.returncode is not None)
+    fabric.wait_for_tcp(server, PORT)
     client = fabric.exec(f"{command} 127.0.0.1", host="host2", env=env)
     server.wait()
     return [line.split()[0] for line in client.stdout.splitlines()[1:]]
