@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Fabric, wait_until
+from harness import BUILD, Fabric, wait_until
 
 TOPOLOGY = "-t star:2,adapters=2"
 SYSFS = "/sys/class/infiniband/hfi1_0"
@@ -34,6 +34,15 @@ def test_without_userfaultfd_the_wrapped_calls_are_noticed(fabric):
 
 def test_a_context_is_followed_through_any_number_of_descriptors(fabric):
     assert fabric.exec("refusing userfaultfd hfi1raw wander").stdout.split() == ["munmap", "ok"]
+
+
+@pytest.mark.parametrize("program, output", [
+    ("verbscheck resizing", "passed"),
+    ("refusing userfaultfd hfi1raw unmap", "munmap madvise mremap file ok"),
+])
+def test_memory_hooks_that_displace_the_shim(fabric, program, output):
+    hooks = BUILD / "tests/e2e/clients/psm/libmemory-hooks.so"
+    assert fabric.shell(f"LD_PRELOAD={hooks}:$LD_PRELOAD {program}").split() == output.split()
 
 
 @pytest.mark.parametrize("scenario", ["watch-first", "watch-later"])

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "emu/shim/core/table.h"
 
@@ -163,16 +164,37 @@ static int map_file(struct shim_file *file, int fd, void **address, size_t size,
 		       file->device->mmap(file, fd, address, size, protection, flags, offset);
 }
 
-SHIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+/* Returns false if the descriptor is not a device's. */
+static bool map_device(void **address, size_t size, int protection, int flags, int fd, off_t offset)
 {
 	struct shim_file *file = flags & MAP_ANONYMOUS ? NULL : shim_file_get(fd);
 	int saved = errno, error;
 
 	if (!file)
-		return REAL(mmap)(address, size, protection, flags, fd, offset);
-	error = map_file(file, fd, &address, size, protection, flags, offset);
-	return file_return(file, error, saved) < 0 ? MAP_FAILED : address;
+		return false;
+	error = map_file(file, fd, address, size, protection, flags, offset);
+	if (file_return(file, error, saved) < 0)
+		*address = MAP_FAILED;
+	return true;
 }
+
+SHIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	if (map_device(&address, size, protection, flags, fd, offset))
+		return address;
+	return REAL(mmap)(address, size, protection, flags, fd, offset);
+}
+
+static bool serve_mmap(const long *word, long *result)
+{
+	void *address = (void *)word[0];
+	bool served = map_device(&address, word[1], word[2], word[3], word[4], word[5]);
+
+	*result = (long)address;
+	return served;
+}
+
+SHIM_SYSCALL(mmap) = { SYS_mmap, serve_mmap };
 
 _Static_assert(sizeof(off_t) == sizeof(off64_t), "the 64-bit twins are taken to be the same");
 

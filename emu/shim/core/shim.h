@@ -96,6 +96,14 @@ struct shim_ioctl_spy {
 
 #define SHIM_IOCTL_SPY(id) REGISTER(shim_ioctl_spies, struct shim_ioctl_spy, id)
 
+/* Sees a call of syscall(). It returns false to let that go on, and calls no function of its name. */
+struct shim_syscall {
+	long number;
+	bool (*serve)(const long *arguments, long *result);
+};
+
+#define SHIM_SYSCALL(id) REGISTER(shim_syscalls, struct shim_syscall, id)
+
 /*
  * For the wrappers that take a path, which must be absolute and normalised. If it names a device,
  * opens it, sets *result to the descriptor or a negative errno, and returns true. fclose() is

@@ -149,17 +149,34 @@ SHIM_EXPORT int mprotect(void *address, size_t size, int protection)
 	return REAL(mprotect)(address, size, protection);
 }
 
-SHIM_EXPORT int madvise(void *address, size_t size, int advice)
+static void before_advising(void *address, size_t size, int advice)
 {
 	if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE)
 		before_unmapping(address, size, false);
+}
+
+SHIM_EXPORT int madvise(void *address, size_t size, int advice)
+{
+	before_advising(address, size, advice);
 	return REAL(madvise)(address, size, advice);
 }
 
 /* Watching part of a mapping splits it, and the kernel moves or grows only a whole one. */
-SHIM_EXPORT void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
+static void before_remapping(void *address, size_t old_size, size_t new_size, int flags,
+			     void *target)
 {
 	size_t kept = ROUND_UP(new_size, USER_PAGE);
+
+	if (flags & MREMAP_FIXED)
+		before_unmapping(target, new_size, false);
+	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) || kept > ROUND_UP(old_size, USER_PAGE))
+		before_unmapping(address, old_size, true);
+	else if (kept && kept < old_size)
+		before_unmapping((char *)address + kept, old_size - kept, false);
+}
+
+SHIM_EXPORT void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
+{
 	void *target = NULL;
 
 	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) {
@@ -169,11 +186,28 @@ SHIM_EXPORT void *mremap(void *address, size_t old_size, size_t new_size, int fl
 		target = va_arg(arguments, void *);
 		va_end(arguments);
 	}
-	if (flags & MREMAP_FIXED)
-		before_unmapping(target, new_size, false);
-	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) || kept > ROUND_UP(old_size, USER_PAGE))
-		before_unmapping(address, old_size, true);
-	else if (kept && kept < old_size)
-		before_unmapping((char *)address + kept, old_size - kept, false);
+	before_remapping(address, old_size, new_size, flags, target);
 	return REAL(mremap)(address, old_size, new_size, flags, target);
 }
+
+static bool see_munmap(const long *word, long *result)
+{
+	before_unmapping((void *)word[0], word[1], false);
+	return false;
+}
+
+static bool see_madvise(const long *word, long *result)
+{
+	before_advising((void *)word[0], word[1], word[2]);
+	return false;
+}
+
+static bool see_mremap(const long *word, long *result)
+{
+	before_remapping((void *)word[0], word[1], word[2], word[3], (void *)word[4]);
+	return false;
+}
+
+SHIM_SYSCALL(munmap) = { SYS_munmap, see_munmap };
+SHIM_SYSCALL(madvise) = { SYS_madvise, see_madvise };
+SHIM_SYSCALL(mremap) = { SYS_mremap, see_mremap };

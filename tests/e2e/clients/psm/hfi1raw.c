@@ -4,9 +4,11 @@
  *
  * usage: hfi1raw SCENARIO
  */
+#include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/lib-names.h>
 #include <linux/userfaultfd.h>
 #include <malloc.h>
 #include <poll.h>
@@ -223,6 +225,14 @@ static uint32_t register_pages(void *start)
 	return tid;
 }
 
+/* Past the shim, as libc's own calls go. */
+static int unmap_unseen(void *address, size_t size)
+{
+	__typeof__(&munmap) own = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "munmap");
+
+	return own(address, size);
+}
+
 /* The event bit must be up by the time that the unmapping call returns. */
 static void report(const char *how, uint32_t tid)
 {
@@ -249,7 +259,7 @@ static void list_noticed_unmappings(void)
 	CHECK(endpoint_register(a, area, AREA, &other) == 1);
 	tid = register_pages(area);
 	CHECK(endpoint_free(a, &other, 1) == 1);
-	CHECK(!syscall(SYS_munmap, area + PAGE, PAGE));
+	CHECK(!unmap_unseen(area + PAGE, PAGE));
 	report("syscall", tid);
 
 	tid = register_pages(area + 4 * PAGE);
@@ -357,7 +367,7 @@ static void check_after_exec(void)
 	/* The old program's userfaultfd is still there, and of no use to this one. */
 	open_both();
 	tid = register_pages(area);
-	CHECK(!syscall(SYS_munmap, area, AREA));
+	CHECK(!unmap_unseen(area, AREA));
 	report("syscall", tid);
 }
 

@@ -7,3 +7,4 @@ executable('psmcheck', 'psmcheck.c', 'endpoint.c', dependencies: cc.find_library
 executable('hfi1raw', 'hfi1raw.c', 'endpoint.c', kwargs: psm_client)
 executable('refusing', 'refusing.c', kwargs: psm_client)
 shared_module('pingpong-opx', 'pingpong_opx.c', kwargs: psm_client)
+shared_module('memory-hooks', 'memory_hooks.c', kwargs: psm_client)
