@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """up, down, exec and run: directories, statuses, signals, and what is left behind."""
+import json
 import os
 import pty
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -49,6 +51,25 @@ def test_a_second_up_leaves_the_first_alone(fabric):
     assert "already running" in fabric.softhfi("up -t pair", status=2).stderr
     assert fabric.status()["pid"] == fabric.pid
     assert "host2 hfi1_0" in fabric.exec(*QUERY).stdout
+
+
+def test_the_user_service_starts_again_after_it_was_stopped(tmp_path):
+    """Does with the unit what systemd does, which would itself need a cgroup of its own."""
+    text = (BUILD / "tools/core/softhfi.service").read_text().replace("%t", str(tmp_path))
+    unit = dict(line.split("=", 1) for line in text.splitlines() if re.match(r"\w+=", line))
+    env = dict([unit["Environment"].split("=")], SOFTHFI_OPTIONS="-t pair")
+    pid_file = Path(unit["PIDFile"])
+    for _ in range(2):
+        run("sh", "-c", unit["ExecStart"].rpartition("/")[2], env=env)
+        try:
+            run(unit["ExecStartPost"])
+            pid = int(pid_file.read_text())
+            assert json.loads(softhfi("status -j", env=env).stdout)["pid"] == pid
+            os.kill(pid, signal.SIGTERM)
+            wait_until(lambda: not is_running(pid))
+        finally:
+            softhfi("down", env=env, status=None)
+        pid_file.unlink()
 
 
 def test_a_stale_directory_is_recovered(new_fabric):
