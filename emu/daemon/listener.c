@@ -50,12 +50,12 @@ static void accept_client(struct watch *watch, short revents)
 		return;
 	}
 	peer = peer_credentials(fd);
-	if (peer.uid == geteuid()) {
+	if (peer.uid == listener->owner) {
 		listener->accepted(listener, fd);
 		return;
 	}
 	daemon_log("refused process %d of user %u: the fabric is user %u's", peer.pid, peer.uid,
-		   geteuid());
+		   listener->owner);
 	close(fd);
 }
 
@@ -74,6 +74,7 @@ int listener_open(struct listener *listener, struct daemon *daemon)
 				   listener->name, strerror(error));
 	}
 	listener->daemon = daemon;
+	listener->owner = geteuid();
 	listener->watch = (struct watch){ fd, POLLIN, accept_client };
 	take_spare(listener);
 	daemon_watch(daemon, &listener->watch);

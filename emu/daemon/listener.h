@@ -9,6 +9,7 @@ struct listener {
 	/* Gets a non-blocking socket to keep. */
 	void (*accepted)(struct listener *listener, int fd);
 	struct daemon *daemon;
+	uid_t owner;
 	struct watch watch;
 	int spare_fd; /* given up to turn a client away when no descriptor is left */
 };
