@@ -66,6 +66,16 @@ def wait_until(condition: Callable[[], T], what: str = "", timeout: float = TIME
     return value
 
 
+def steady(measure: Callable[[], T], seconds: float = 0.1) -> T:
+    """The measure's value, once it has stayed the same for a while."""
+    def unchanged() -> list[T]:
+        before = measure()
+        time.sleep(seconds)
+        return [before] if measure() == before else []
+
+    return wait_until(unchanged, "a steady value")[0]
+
+
 def is_running(pid: int) -> bool:
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"

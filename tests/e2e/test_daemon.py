@@ -8,13 +8,12 @@ import signal
 import socket
 import struct
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from clients.daemon import umadcheck
-from harness import BUILD, Fabric, run, start, wait_until
+from harness import BUILD, Fabric, run, start, steady, wait_until
 from rdmacm import CLIENT, SERVER, converse, serve
 
 CLIENTS = Path(umadcheck.__file__).parent
@@ -49,16 +48,6 @@ def wake_ups(fabric):
     return sum(status_field(task / "status", f"{kind}_ctxt_switches")
                for task in Path(f"/proc/{fabric.pid}/task").iterdir()
                for kind in ("voluntary", "nonvoluntary"))
-
-
-def steady(measure, seconds=0.1):
-    """The measure's value, once it has stayed the same for a while."""
-    def unchanged():
-        before = measure()
-        time.sleep(seconds)
-        return [before] if measure() == before else None
-
-    return wait_until(unchanged, "a steady value")[0]
 
 
 def test_the_chosen_loop_runs_and_an_idle_daemon_never_wakes(new_fabric, loop):
@@ -264,11 +253,13 @@ def test_soak():
                 fabric.spawn(sys.executable, CLIENTS / "soak.py", "kill", count, seed, *VICTIMS,
                              host="host1"),
                 fabric.spawn(sys.executable, CLIENTS / "soak.py", "scribble", count / 500, seed,
-                             host="host3")]
+                             host="host3"),
+                fabric.spawn(sys.executable, CLIENTS / "soak.py", "spoil", count // 20, seed,
+                             "verbscheck busy", "hfi1raw busy", host="host3")]
             while any(each.returncode is None for each in tormentors):
                 works(fabric)
                 rping(fabric)
-            assert [each.wait().stdout for each in tormentors] == ["done\n"] * 2
+            assert [each.wait().stdout for each in tormentors] == ["done\n"] * 3
             servers.kill()
 
         def heap_kb():

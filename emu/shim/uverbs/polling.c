@@ -18,7 +18,7 @@ static poll_function *_Atomic provider_poll;
 /* How long to poll before yielding: less than a yield costs, or long enough for an answer. */
 #define PATIENCE_BESIDE_DAEMON_NS 1000
 #define PATIENCE_NS 3000
-#define POLLS_PER_CHECK 4096
+#define CHECK_INTERVAL_NS (100 * NS_PER_MS)
 #define NAP_AFTER_NS (50 * NS_PER_US)
 #define MOVE_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -28,7 +28,7 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	uint64_t spinning_since;
 	uint64_t last_yield;
 	uint64_t last_move;
-	unsigned int empty_polls;
+	uint64_t next_check;
 	bool posted;
 	bool knows_daemon;
 	int daemon_cpu;
@@ -97,7 +97,9 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 		waiter.spinning_since = now;
 	waiter.last_poll = give_way(cq->context->cmd_fd, now);
 	/* Otherwise a program that only polls would outlive the fabric, spinning. */
-	orphan = ++waiter.empty_polls % POLLS_PER_CHECK == 0 && shim_is_orphan(cq->context->cmd_fd);
+	orphan = now >= waiter.next_check && shim_is_orphan(cq->context->cmd_fd);
+	if (now >= waiter.next_check && !orphan)
+		waiter.next_check = now + CHECK_INTERVAL_NS;
 	errno = saved;
 	/* "Empty" must still be true after the wait, or later events seem to overtake completions. */
 	polled = provider_poll(cq, count, completions);

@@ -12,6 +12,7 @@
 #include <linux/userfaultfd.h>
 #include <malloc.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -388,6 +389,50 @@ static void stop_in_packet(void)
 	CHECK(!memcmp(arrival.payload, payload, sizeof(payload)));
 }
 
+/* For the soak, which spoils its memory meanwhile: so it checks nothing. */
+static void keep_busy(void)
+{
+	uint8_t *from = new_pages(AREA), *to = new_pages(AREA);
+	struct hfi1_pkt_header header;
+	struct arrival arrival;
+	struct sdma sdma;
+	uint32_t tid;
+
+	open_device(&devices[0], 0);
+	CHECK(!endpoint_open(a, NULL) && endpoint_register(a, to, AREA, &tid) == 1);
+	header = header_to(a, a, 200);
+	for (unsigned int i = 0;; i++) {
+		endpoint_send(a, &header, from, 200);
+		sdma_prepare(&sdma, a, a, from, AREA / 4, 8192);
+		if (i % 2)
+			sdma_aim(&sdma, &tid, 1, 0, 0, 0, AREA / 4 / 8192);
+		sdma_submit(a, &sdma);
+		while (endpoint_receive(a, &arrival))
+			continue;
+		if (i == 4)
+			puts("busy");
+	}
+}
+
+static void sleep_until_orphaned(void)
+{
+	open_device(&devices[0], 0);
+	CHECK(!endpoint_open(a, NULL));
+	puts("waiting");
+	CHECK(poll_once(a, -1) == POLLERR);
+}
+
+/* A blocked libpsm2 yields, and reads the status page. */
+static void poll_once_orphaned(void)
+{
+	open_device(&devices[0], 0);
+	CHECK(!endpoint_open(a, NULL) && !sched_yield() && a->status->dev);
+	puts("waiting");
+	CHECK(poll_once(a, -1) == POLLERR);
+	usleep(200000);
+	CHECK(!sched_yield() && !a->status->dev);
+}
+
 /* Takes every context of hfi1_0, registers three pages, and reports events until it is killed. */
 static void hold_all(void)
 {
@@ -422,6 +467,9 @@ static const struct {
 	{ "exec", check_exec },
 	{ "after-exec", check_after_exec },
 	{ "stop-in-packet", stop_in_packet },
+	{ "orphan-sleeps", sleep_until_orphaned },
+	{ "orphan-polls", poll_once_orphaned },
+	{ "busy", keep_busy },
 	{ "hold-all", hold_all },
 };
 

@@ -443,6 +443,52 @@ static void print_events(void)
 	CHECK(polled == -EIO);
 }
 
+static void sleep_until_orphaned(void)
+{
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(self.context);
+	struct ibv_cq *cq = new_cq(&self, 1, channel);
+	void *unused;
+
+	CHECK(!ibv_req_notify_cq(cq, 0));
+	puts("waiting");
+	CHECK(ibv_get_cq_event(channel, &cq, &unused));
+}
+
+static void poll_once_orphaned(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 1, NULL);
+	struct ibv_wc completion;
+
+	CHECK(!ibv_poll_cq(cq, 1, &completion));
+	puts("waiting");
+	CHECK(poll(&(struct pollfd){ self.context->cmd_fd }, 1, -1) == 1);
+	usleep(200000);
+	CHECK(ibv_poll_cq(cq, 1, &completion) == -EIO);
+}
+
+/* For the soak, which spoils its memory meanwhile: so it checks nothing, and never waits. */
+static void keep_busy(void)
+{
+	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND, IBV_WR_RDMA_WRITE,
+						      IBV_WR_RDMA_READ,
+						      IBV_WR_ATOMIC_FETCH_AND_ADD };
+	struct ibv_cq *cq = new_cq(&self, 4 * DEPTH, ibv_create_comp_channel(self.context));
+	struct ibv_qp *qp = new_qp(&self, cq, NULL);
+	struct ibv_sge room = { (uintptr_t)self.memory, MEMORY_SIZE, self.mr->lkey };
+	struct ibv_recv_wr receive = { 0, NULL, &room, 1 }, *bad;
+	struct ibv_wc completions[DEPTH];
+
+	for (unsigned int i = 0;; i++) {
+		ibv_post_recv(qp, &receive, &bad);
+		post(&self, qp, opcodes[i % 4], i, i % 4 == 3 ? 8 : 8 << i % 15);
+		ibv_poll_cq(cq, DEPTH, completions);
+		if (i % 1024 == 0)
+			ibv_req_notify_cq(cq, 0);
+		if (i == DEPTH)
+			puts("busy");
+	}
+}
+
 static void hold_idle_qps(void)
 {
 	struct ibv_cq *cq = new_cq(&self, 4, NULL);
@@ -478,6 +524,9 @@ static const struct {
 	{ "undumpable", check_undumpable },
 	{ "raw-commands", check_raw_commands },
 	{ "events", print_events },
+	{ "orphan-sleeps", sleep_until_orphaned },
+	{ "orphan-polls", poll_once_orphaned },
+	{ "busy", keep_busy },
 	{ "idle", hold_idle_qps },
 };
 
