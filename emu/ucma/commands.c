@@ -23,6 +23,7 @@ union request {
 	struct rdma_ucm_join_ip_mcast join_ip_mcast;
 	struct rdma_ucm_join_mcast join_mcast;
 	struct rdma_ucm_migrate_id migrate_id;
+	struct rdma_ucm_own_event own_event;
 };
 
 struct call {
@@ -187,6 +188,17 @@ static int init_qp_attr(struct call *call)
 static int get_event(struct call *call)
 {
 	return event_take(call->file, &call->out->event);
+}
+
+static int write_event(struct call *call)
+{
+	const struct rdma_ucm_own_event *in = &call->in.own_event;
+
+	if ((in->event != EVENT_USER && in->event != EVENT_INTERNAL) || !call->id->uid)
+		return -EINVAL;
+	memcpy(&event_post(call->id, in->event, in->status)->response.param, &in->argument,
+	       sizeof(in->argument));
+	return 0;
 }
 
 static int set_id_option(struct ucma_id *id, uint32_t name, const uint8_t *value, size_t size)
@@ -360,6 +372,8 @@ static const struct command commands[] = {
 			     RESPONDS_NUMBER(destroy_id) },
 	CMD(MIGRATE_ID) = { "migrate_id", migrate_id, ON_FILE(migrate_id, 0),
 			    RESPONDS_NUMBER(migrate_id) },
+	[UCMA_CMD_WRITE_EVENT] = { "write_cm_event", write_event, ON_ID(own_event, ADDS_LOAD),
+				   NO_RESPONSE },
 };
 
 const char *ucma_command_name(const void *written, size_t size)

@@ -25,6 +25,8 @@ enum ucma_event_type {
 	EVENT_MULTICAST_JOIN = 12,
 	EVENT_MULTICAST_ERROR,
 	EVENT_TIMEWAIT_EXIT = 15,
+	EVENT_USER = 18,
+	EVENT_INTERNAL,
 };
 
 enum ucma_state {

@@ -21,6 +21,14 @@ enum ucma_op {
 
 #define UCMA_OPTION_MAX 4096
 
+/* Later than Linux 6.1, so the machine's headers may lack it. The rest of the command is unused. */
+#define UCMA_CMD_WRITE_EVENT (RDMA_USER_CM_CMD_JOIN_MCAST + 2)
+
+struct rdma_ucm_own_event {
+	uint32_t id, reserved, event, status;
+	uint64_t argument;
+};
+
 /* A file counts as one pending item for as long as it has events. */
 struct ucma_reply {
 	uint64_t address; /* where the program wants the response */

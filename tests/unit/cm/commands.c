@@ -230,7 +230,7 @@ TEST(malformed_commands_get_the_errno_of_linux)
 	ck_assert_int_eq(write_header(RDMA_USER_CM_CMD_CREATE_ID, 24, 4, 31), -EINVAL);
 	ck_assert_int_eq(write_header(RDMA_USER_CM_CMD_CREATE_ID, 24, 3, 32), -ENOSPC);
 	ck_assert_int_eq(write_header(RDMA_USER_CM_CMD_GET_OPTION, 24, 4, 32), -ENOSYS);
-	ck_assert_int_eq(write_header(RDMA_USER_CM_CMD_JOIN_MCAST + 1, 24, 4, 32), -EINVAL);
+	ck_assert_int_eq(write_header(UCMA_CMD_WRITE_EVENT + 1, 24, 4, 32), -EINVAL);
 	ck_assert_int_eq(COMMAND(server, CREATE_ID, create_id, .ps = RDMA_PS_TCP), -EFAULT);
 	ck_assert_int_eq(COMMAND(server, CREATE_ID, create_id, .response = 1, .ps = 7), -EINVAL);
 	ck_assert_int_eq(COMMAND(server, LISTEN, listen, 999), -ENOENT);
@@ -241,6 +241,35 @@ TEST(malformed_commands_get_the_errno_of_linux)
 	ck_assert_int_eq(set_option(server, id, RDMA_OPTION_ID_TOS, 0, sizeof(int)), -EINVAL);
 	ck_assert_int_eq(set_option(server, id, RDMA_OPTION_ID_ACK_TIMEOUT, 0, 1), -EINVAL);
 	ck_assert_int_eq(set_option(server, id, 4, 0, 1), -ENOSYS);
+	scene_close(&scene);
+}
+
+static int write_event(uint32_t id, uint32_t type)
+{
+	/* As librdmacm 65 writes it. */
+	uint32_t words[84] = { id, 0, type, -5, 0x89abcdef, 0x01234567 };
+
+	return program_write(server, 24, words, sizeof(words), NULL, 0);
+}
+
+TEST(a_program_writes_events_of_its_own)
+{
+	scene_open(&scene, 1);
+
+	uint32_t id = create_id(server, RDMA_PS_TCP), argument[2];
+
+	for (uint32_t type = 18; type <= 19; type++) {
+		ck_assert_int_eq(write_event(id, type), 0);
+
+		struct rdma_ucm_event_resp event = expect_event(server, type, -5);
+
+		memcpy(argument, &event.param, sizeof(argument));
+		ck_assert(event.id == id && event.uid == UID);
+		ck_assert(argument[0] == 0x89abcdef && argument[1] == 0x01234567);
+	}
+	ck_assert_int_eq(write_event(id, EVENT_CONNECT_REQUEST), -EINVAL);
+	ck_assert_int_eq(write_event(id + 1, EVENT_USER), -ENOENT);
+	expect_no_event(server);
 	scene_close(&scene);
 }
 
