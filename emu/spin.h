@@ -54,3 +54,79 @@ static inline uint64_t spin_once(struct spinner *spinner, uint64_t before)
 	}
 	return now;
 }
+
+/*
+ * Two idle tasks that yield to each other are both late for their next message, so the one whose
+ * turn is next keeps the CPU for a moment. That may be in vain only a few times a period. Periods
+ * start at the same time for all, since it works only if the others do the same.
+ */
+#define KEEP_NS (12 * NS_PER_US)
+#define KEEP_PERIOD_NS NS_PER_MS
+#define KEEP_FAILURES_MAX 4
+
+enum keep_state {
+	KEEP_NOT,
+	KEEP_AFTER_YIELD,
+	KEEP_NOW,
+	KEEP_RUNNING
+};
+
+struct keep {
+	enum keep_state state;
+	bool may_repeat;
+	unsigned int failures;
+	uint64_t period, until;
+};
+
+/* Something has happened, which ends a wait and says what to do in the next. */
+static inline void keep_plan(struct keep *keep, enum keep_state next)
+{
+	keep->state = next;
+	keep->may_repeat = true;
+}
+
+static inline void keep_begin(struct keep *keep, uint64_t now)
+{
+	if (keep->period != now / KEEP_PERIOD_NS)
+		keep->failures = 0;
+	keep->period = now / KEEP_PERIOD_NS;
+	keep->until = now + KEEP_NS;
+	keep->state = keep->failures < KEEP_FAILURES_MAX ? KEEP_RUNNING : KEEP_NOT;
+}
+
+/* For an idle task that would yield now: whether to poll again instead. */
+static inline bool keep_cpu(struct keep *keep, uint64_t now)
+{
+	if (keep->state == KEEP_AFTER_YIELD) {
+		keep->state = KEEP_NOW;
+	} else if (keep->state == KEEP_NOW) {
+		keep_begin(keep, now);
+	} else if (keep->state == KEEP_RUNNING && now >= keep->until) {
+		/* If it was the other's turn, then the one after it is ours. */
+		keep->state = keep->may_repeat ? KEEP_NOW : KEEP_NOT;
+		keep->may_repeat = false;
+		keep->failures++;
+	}
+	return keep->state == KEEP_RUNNING;
+}
+
+/*
+ * The scheduler cannot tell a polling task from a busy one, and may put those that should work side
+ * by side on one CPU. This moves the thread, at most once an interval, and leaves its affinity as it was.
+ */
+#define LEAVE_INTERVAL_NS (10 * NS_PER_MS)
+
+static inline void leave_cpu(int cpu, uint64_t now, uint64_t *last_move)
+{
+	cpu_set_t allowed, others;
+
+	if (now - *last_move < LEAVE_INTERVAL_NS)
+		return;
+	*last_move = now;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others))
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}

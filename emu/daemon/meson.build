@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 common_sources += files('options.c')
-daemon_sources += files('calls.c', 'descriptors.c', 'doorbell.c', 'files.c', 'listener.c', 'log.c',
-  'loop.c', 'poller_epoll.c', 'poller_uring.c', 'process_memory.c', 'runner.c', 'shared_memory.c',
-  'sources.c')
+daemon_sources += files('calls.c', 'courtesy.c', 'descriptors.c', 'doorbell.c', 'files.c',
+  'listener.c', 'log.c', 'loop.c', 'poller_epoll.c', 'poller_uring.c', 'process_memory.c',
+  'runner.c', 'shared_memory.c', 'sources.c')
 daemon_main += files('main.c')

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/daemon/runner.h"
 
+#include "emu/daemon/courtesy.h"
 #include "emu/daemon/doorbell.h"
 #include "emu/daemon/files.h"
 #include "emu/daemon/loop.h"
@@ -75,7 +76,11 @@ void runner_run(struct daemon *daemon)
 
 		if (state == SOURCES_QUIET)
 			doorbell_sleep(daemon->doorbell, now, next_deadline(daemon));
-		now = state == SOURCES_LINGERING ? spin_once(&runner->spinner, now) :
-						   monotonic_ns();
+		if (state == SOURCES_BUSY)
+			courtesy_note(HANDOVER_UNKNOWN);
+		if (state == SOURCES_LINGERING && !courtesy_keeps_cpu(now))
+			now = spin_once(&runner->spinner, now);
+		else
+			now = monotonic_ns();
 	}
 }

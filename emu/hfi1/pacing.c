@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <sched.h>
 
+#include "emu/daemon/courtesy.h"
 #include "emu/hfi1/file.h"
-#include "emu/spin.h"
 
 /*
  * A program may write a packet and call nothing that the shim sees. We look for those often while
@@ -14,16 +14,6 @@
 #define TICK_MAX_NS (16 * NS_PER_MS)
 #define IDLE_TICKS 16
 #define TICK_STALLED_NS (50 * NS_PER_US)
-
-/* A process on another CPU answers within this time. A turn for one on ours would cost more. */
-#define ANSWER_NS (5 * NS_PER_US)
-
-/* Since the daemon last gave up its CPU. */
-static struct {
-	bool here; /* a process that needs this CPU has something to read */
-	bool elsewhere;
-	uint64_t answer_due;
-} news;
 
 static void wake(struct user_hints *hints)
 {
@@ -36,22 +26,9 @@ static void wake(struct user_hints *hints)
 
 void pacing_notify(struct user_memory *memory)
 {
-	if (memory->hints.process_cpu == sched_getcpu())
-		news.here = true;
-	else
-		news.elsewhere = true;
+	courtesy_note(memory->hints.process_cpu == sched_getcpu() ? HANDOVER_HERE :
+								    HANDOVER_ELSEWHERE);
 	wake(&memory->hints);
-}
-
-/* The model's clock stands still while the daemon drains a file before a call. */
-static bool answer_is_near(void)
-{
-	if (news.elsewhere)
-		news.answer_due = monotonic_ns() + ANSWER_NS;
-	if (news.here || (news.answer_due && monotonic_ns() >= news.answer_due))
-		news.answer_due = 0;
-	news.here = news.elsewhere = false;
-	return news.answer_due;
 }
 
 static void set_tick(struct hfi1_file *file, bool busy, uint64_t now)
@@ -83,10 +60,11 @@ bool pacing_serve(struct device_file *device)
 	hints = &user_storage_of(&file->user)->base->hints;
 	if (hints->daemon_cpu != cpu)
 		hints->daemon_cpu = cpu;
+	if (hints->contexts != file->user.adapter->driver->context_count)
+		hints->contexts = file->user.adapter->driver->context_count;
 	busy = user_serve(&file->user);
 	set_tick(file, busy, now);
-	if (!busy)
-		return answer_is_near();
-	wake(hints);
-	return true;
+	if (busy)
+		wake(hints);
+	return busy;
 }

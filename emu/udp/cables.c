@@ -20,7 +20,7 @@ static enum send_result carry(struct link_carrier *carrier, const struct packet 
 		packet_drop(cable->port, &drop_cable_full, packet);
 		return SEND_CONGESTED;
 	}
-	cable->trunk->cables->packets++;
+	cable->trunk->cables->packets_out++;
 	packet_record_set_header_length(record, packet->header_length);
 	packet_record_set_hops(record, packet->hops);
 	packet_record_set_bypass(record, packet->bypass);
@@ -38,7 +38,7 @@ enum record_result cable_arrive(struct trunk *trunk, struct port *shadow, const 
 
 	if (!port || record_length(record) < packet_record_size)
 		return RECORD_WRONG;
-	trunk->cables->packets++;
+	trunk->cables->packets_in++;
 	packet.header_length = packet_record_header_length(record);
 	packet.bypass = packet_record_bypass(record);
 	packet.sc_high = packet_record_sc_high(record);

@@ -79,7 +79,7 @@ struct cables {
 	struct trunk *trunks; /* by part */
 	struct cable *crossing;
 	size_t crossing_count;
-	uint64_t packets; /* carried either way */
+	uint64_t packets_out, packets_in;
 	struct port_listener listener;
 	struct port_ops adapter_ops; /* of our own adapters, whose joins we pass on */
 	const struct port_ops *plain_ops; /* an adapter's, as the fabric set them */

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "emu/spin.h"
 #include "hfi/core/crc.h"
 
 #define LOOK_PERIOD_NS (2 * NS_PER_MS)
@@ -21,19 +22,6 @@ void neighbors_init(struct neighbors *neighbors)
 	size = read(fd, id, sizeof(id));
 	neighbors->machine = crc32_add(0, id, MAX(size, 0));
 	close(fd);
-}
-
-/* The thread stays free to run wherever it could before. With no other CPU, nothing happens. */
-static void leave_cpu(int cpu)
-{
-	cpu_set_t allowed, others;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return;
-	others = allowed;
-	CPU_CLR(cpu, &others);
-	if (!sched_setaffinity(0, sizeof(others), &others))
-		sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
 /* Of two parts, the later one moves. A part that has since been silent no longer counts. */
@@ -59,5 +47,5 @@ void neighbors_avoid(struct neighbors *neighbors, struct cables *cables, uint64_
 		return;
 	neighbors->next_look = now + LOOK_PERIOD_NS;
 	if (shares_core(cables))
-		leave_cpu(cpu);
+		leave_cpu(cpu, now, &neighbors->last_move);
 }

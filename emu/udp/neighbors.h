@@ -9,7 +9,7 @@
 
 struct neighbors {
 	uint32_t machine; /* 0 if unknown */
-	uint64_t next_look;
+	uint64_t next_look, last_move;
 };
 
 void neighbors_init(struct neighbors *neighbors);

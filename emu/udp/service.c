@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "emu/control/control.h"
+#include "emu/daemon/courtesy.h"
 #include "emu/daemon/loop.h"
 #include "emu/daemon/runner.h"
 #include "emu/udp/neighbors.h"
@@ -13,6 +14,8 @@
 
 /* Long enough for an answer to cross a local network, in which time we do not sleep. */
 #define LINGER_NS (200 * NS_PER_US)
+/* The passes between sending a lone packet and yielding, in which no answer can have come. */
+#define POLLS_BEFORE_YIELD 2
 #define BIND_ATTEMPTS 50
 #define BIND_PAUSE_US 10000
 
@@ -24,7 +27,8 @@ struct udp_service {
 	struct watch watch;
 	bool polling; /* instead of watching */
 	uint64_t last_traffic;
-	uint64_t packets; /* as last seen in `cables` */
+	uint64_t packets_out, packets_in; /* as last seen in `cables` */
+	unsigned int polls_to_skip;
 	struct neighbors neighbors;
 	struct udp_socket socket;
 };
@@ -103,6 +107,21 @@ static void readable(struct watch *watch, short revents)
 	start_polling(container_of(watch, struct udp_service, watch));
 }
 
+static void note_traffic(struct udp_service *udp, uint64_t now)
+{
+	const struct cables *cables = udp->cables;
+	uint64_t sent = cables->packets_out - udp->packets_out;
+
+	if (sent || cables->packets_in != udp->packets_in)
+		udp->last_traffic = now;
+	if (sent)
+		courtesy_note(HANDOVER_NETWORK);
+	if (sent == 1 && !udp->polls_to_skip)
+		udp->polls_to_skip = POLLS_BEFORE_YIELD + 1;
+	udp->packets_out = cables->packets_out;
+	udp->packets_in = cables->packets_in;
+}
+
 static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 {
 	struct udp_service *udp = daemon->udp;
@@ -110,17 +129,18 @@ static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 	size_t received;
 	bool lingers;
 
-	if (udp->packets != udp->cables->packets) {
-		udp->packets = udp->cables->packets;
-		udp->last_traffic = now;
-	}
+	note_traffic(udp, now);
 	lingers = may_linger && now - udp->last_traffic < LINGER_NS;
 	if (lingers && !udp->polling)
 		start_polling(udp);
 	if (!udp->polling)
 		return SOURCES_QUIET;
+	if (udp->polls_to_skip && --udp->polls_to_skip && lingers)
+		return SOURCES_LINGERING;
 	/* A small message is rarely followed by another, and its reader may need our core. */
 	received = udp_socket_receive(&udp->socket, udp->cables);
+	if (received)
+		courtesy_note(HANDOVER_UNKNOWN);
 	if (received && lingers)
 		neighbors_avoid(&udp->neighbors, udp->cables, now);
 	if (received && (received >= DATAGRAM_MIN || !lingers))

@@ -53,6 +53,19 @@ static bool takes_ring(const struct udp_socket *socket, const struct message_bat
 	return socket->has_ring && batch->count > 1;
 }
 
+/* The kernel takes one piece sooner than a vector. */
+static void send_small(const struct udp_socket *socket)
+{
+	const struct iovec *header = socket->out.vectors[0], *data = header + 1;
+	uint8_t whole[data_frame_size + DATAGRAM_MIN];
+
+	memcpy(whole, header->iov_base, header->iov_len);
+	if (data->iov_len)
+		memcpy(whole + header->iov_len, data->iov_base, data->iov_len);
+	sendto(socket->fd, whole, header->iov_len + data->iov_len, MSG_DONTWAIT,
+	       &socket->out.addresses->any, address_size(socket->out.addresses));
+}
+
 /* A datagram that the kernel refuses is lost like any other, and replayed. */
 static void flush(struct network *network)
 {
@@ -69,6 +82,8 @@ static void flush(struct network *network)
 	}
 	if (takes_ring(socket, out))
 		run_ring(socket, out->messages);
+	else if (out->count == 1 && out->vectors[0][1].iov_len <= DATAGRAM_MIN)
+		send_small(socket);
 	else
 		sendmmsg(socket->fd, out->messages, out->count, MSG_DONTWAIT);
 	out->count = 0;
@@ -100,6 +115,16 @@ static void queue(struct network *network, uint32_t part, const uint8_t *header,
 		flush(network);
 }
 
+static unsigned int receive_one(struct udp_socket *socket, int flags)
+{
+	struct message_batch *in = &socket->in;
+	ssize_t size = recvfrom(socket->fd, socket->buffers[0], DATAGRAM_MAX, flags,
+				&in->addresses->any, &in->messages->msg_hdr.msg_namelen);
+
+	in->messages->msg_len = size;
+	return size >= 0;
+}
+
 static unsigned int receive_batch(struct udp_socket *socket)
 {
 	struct message_batch *in = &socket->in;
@@ -109,7 +134,9 @@ static unsigned int receive_batch(struct udp_socket *socket)
 		in->vectors[i][0] = (struct iovec){ socket->buffers[i], DATAGRAM_MAX };
 		describe(in, i, sizeof(in->addresses[i]));
 	}
-	if (!takes_ring(socket, in)) {
+	if (in->count == 1)
+		return receive_one(socket, flags);
+	if (!socket->has_ring) {
 		count = recvmmsg(socket->fd, in->messages, in->count, flags, NULL);
 		return MAX(count, 0);
 	}

@@ -15,9 +15,19 @@
 #define FOLD_LOW 0x1e88ef372
 #define FOLD_HIGH 0x14a7fe880
 
-/* Folds whole strides into one that leaves the same remainder. */
-__attribute__((target("avx2,vpclmulqdq"))) static uint32_t
-add_strides(uint32_t crc, const uint8_t *bytes, size_t size)
+#define WIDE __attribute__((target("avx2,vpclmulqdq")))
+
+WIDE static inline __m256i load(const uint8_t *bytes, uint8_t *copy, size_t at)
+{
+	__m256i value = _mm256_loadu_si256((const __m256i_u *)(bytes + at));
+
+	if (copy)
+		_mm256_storeu_si256((__m256i_u *)(copy + at), value);
+	return value;
+}
+
+/* Folds whole strides into one that leaves the same remainder. A copy costs no time beside that. */
+WIDE static uint32_t add_strides(uint32_t crc, const uint8_t *bytes, size_t size, uint8_t *copy)
 {
 	const __m256i fold = _mm256_set_epi64x(FOLD_HIGH, FOLD_LOW, FOLD_HIGH, FOLD_LOW);
 	__m256i sum[LANES];
@@ -25,14 +35,14 @@ add_strides(uint32_t crc, const uint8_t *bytes, size_t size)
 
 #pragma GCC unroll 4
 	for (int i = 0; i < LANES; i++)
-		sum[i] = _mm256_loadu_si256((const __m256i_u *)bytes + i);
+		sum[i] = load(bytes, copy, i * sizeof(*sum));
 	sum[0] ^= _mm256_set_epi64x(0, 0, 0, (uint32_t)~crc);
 	for (size_t at = STRIDE; at < size; at += STRIDE) {
 #pragma GCC unroll 4
 		for (int i = 0; i < LANES; i++)
 			sum[i] = _mm256_clmulepi64_epi128(sum[i], fold, 0x00) ^
 				 _mm256_clmulepi64_epi128(sum[i], fold, 0x11) ^
-				 _mm256_loadu_si256((const __m256i_u *)(bytes + at) + i);
+				 load(bytes, copy, at + i * sizeof(*sum));
 	}
 #pragma GCC unroll 4
 	for (int i = 0; i < LANES; i++)
@@ -41,7 +51,7 @@ add_strides(uint32_t crc, const uint8_t *bytes, size_t size)
 }
 #endif
 
-uint32_t crc32_add(uint32_t crc, const uint8_t *bytes, size_t size)
+uint32_t crc32_copy(uint32_t crc, const uint8_t *bytes, size_t size, uint8_t *copy)
 {
 	size_t done = 0;
 
@@ -49,8 +59,12 @@ uint32_t crc32_add(uint32_t crc, const uint8_t *bytes, size_t size)
 	if (size >= WIDE_MIN && __builtin_cpu_supports("avx2") &&
 	    __builtin_cpu_supports("vpclmulqdq")) {
 		done = size - size % STRIDE;
-		crc = add_strides(crc, bytes, done);
+		crc = add_strides(crc, bytes, done, copy);
 	}
 #endif
-	return done < size ? libdeflate_crc32(crc, bytes + done, size - done) : crc;
+	if (done == size)
+		return crc;
+	if (copy)
+		memcpy(copy + done, bytes + done, size - done);
+	return libdeflate_crc32(crc, bytes + done, size - done);
 }

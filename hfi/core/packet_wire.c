@@ -6,11 +6,11 @@
 #define TAIL_16B_MARK 0x40
 
 /* Fields that switches may change count as all ones (InfiniBand Architecture, volume 1, 7.8.1). */
-static uint32_t compute_icrc(const struct packet *packet, const uint8_t *bytes, size_t length)
+static uint32_t icrc_of_header(const struct packet *packet)
 {
 	uint8_t header[PACKET_HEADER_MAX];
 
-	memcpy(header, bytes, packet->header_length);
+	memcpy(header, packet->header, packet->header_length);
 	if (packet->bypass) {
 		lrh16_set_sc(header, UINT64_MAX);
 		lrh16_set_fecn(header, 1);
@@ -26,23 +26,19 @@ static uint32_t compute_icrc(const struct packet *packet, const uint8_t *bytes, 
 		grh_set_flow_label(grh, UINT64_MAX);
 		grh_set_hop_limit(grh, UINT64_MAX);
 	}
-	return crc32_add(crc32_add(0, header, packet->header_length), bytes + packet->header_length,
-			 length - packet->header_length);
+	return crc32_add(0, header, packet->header_length);
 }
 
 size_t packet_to_wire(const struct packet *packet, uint8_t *bytes)
 {
 	size_t length = packet->header_length + packet->payload_length;
 	size_t pad = -(length + packet_tail_size(packet)) % (packet->bypass ? 8 : 4);
+	uint32_t icrc = crc32_copy(icrc_of_header(packet), packet->payload, packet->payload_length,
+				   bytes + packet->header_length);
 
 	memcpy(bytes, packet->header, packet->header_length);
-	if (packet->payload_length)
-		memcpy(bytes + packet->header_length, packet->payload, packet->payload_length);
-	memset(bytes + length, 0, pad);
+	icrc = crc32_add(icrc, memset(bytes + length, 0, pad), pad);
 	length += pad;
-
-	uint32_t icrc = compute_icrc(packet, bytes, length);
-
 	wire_store(bytes + length, ICRC_SIZE, packet->errors & RHF_ICRC_ERROR ? ~icrc : icrc);
 	if (packet->bypass)
 		bytes[length + ICRC_SIZE] = TAIL_16B_MARK | pad;
@@ -70,7 +66,7 @@ bool packet_from_wire(struct packet *packet, const uint8_t *bytes, size_t length
 	if (!packet_is_well_formed(packet))
 		return false;
 	if (wire_load(bytes + length - tail, ICRC_SIZE) !=
-	    compute_icrc(packet, bytes, length - tail))
+	    crc32_add(icrc_of_header(packet), packet->payload, padded))
 		packet->errors = RHF_ICRC_ERROR;
 	return true;
 }

@@ -63,6 +63,7 @@ static int create(struct user_file *file, const struct hfi1_user_info *info,
 	receive_start(context);
 	adapter->contexts[slot] = *created = context;
 	adapter->context_count++;
+	adapter->driver->context_count++;
 	return 0;
 }
 
@@ -76,6 +77,7 @@ static void destroy(struct user_context *context)
 	adapter->driver->ops->release(&context->storage);
 	adapter->contexts[context->number - HFI_KERNEL_CONTEXTS] = NULL;
 	adapter->context_count--;
+	adapter->driver->context_count--;
 	free(context);
 }
 

@@ -76,6 +76,7 @@ struct user_hints {
 	_Atomic uint32_t holding; /* packets wait for a head register to move */
 	_Atomic int32_t daemon_cpu;
 	_Atomic int32_t process_cpu;
+	_Atomic uint32_t contexts; /* how many the daemon serves */
 	_Atomic uint32_t asleep; /* a futex: the daemon clears it when there is news */
 };
 

@@ -38,6 +38,7 @@ struct user_ops {
 /* One for a fabric. Set `ops` and zero the rest. */
 struct user_driver {
 	const struct user_ops *ops;
+	unsigned int context_count;
 	struct tid_writer writer;
 	struct work settle; /* flushes `writer` when the loan of its payload ends */
 	/* Payload that is not in one piece elsewhere. */

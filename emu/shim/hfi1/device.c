@@ -160,7 +160,7 @@ static void before_poll(struct shim_file *file, int fd)
 {
 	struct hfi1_state *state = file->state;
 
-	hfi1_after_progress(false);
+	hfi1_after_call(NOT_A_POLL);
 	if (state->polls_urgent)
 		return;
 	/* Whether a packet waits is decided anew. */

@@ -46,11 +46,14 @@ void hfi1_give_way(struct user_memory *memory);
 void hfi1_end_wait(void);
 bool hfi1_is_giving_way(void);
 
-/*
- * Tells the daemon of packets that were written, or of room for those that it holds. A caller
- * that found nothing to do then makes way for others, and learns whether it did.
- */
-bool hfi1_after_progress(bool idle);
+enum call_outcome {
+	NOT_A_POLL,
+	FOUND_NOTHING,
+	FOUND_SOMETHING
+};
+
+/* After a library's call: wakes the daemon if it has work, and gives way if we are waiting. */
+void hfi1_after_call(enum call_outcome outcome);
 
 /* A function of a library that may have been loaded with RTLD_LOCAL, or NULL. */
 void *hfi1_library_function(void *_Atomic *cache, const char *library, const char *name);

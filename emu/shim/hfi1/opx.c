@@ -58,7 +58,7 @@ static ssize_t read_queue(struct fid_cq *queue, void *buffer, size_t count)
 {
 	ssize_t result = ORIGINAL(queue->ops)->read(queue, buffer, count);
 
-	hfi1_after_progress(result == -FI_EAGAIN);
+	hfi1_after_call(result == -FI_EAGAIN ? FOUND_NOTHING : FOUND_SOMETHING);
 	return result;
 }
 
@@ -66,7 +66,7 @@ static ssize_t read_queue_from(struct fid_cq *queue, void *buffer, size_t count,
 {
 	ssize_t result = ORIGINAL(queue->ops)->readfrom(queue, buffer, count, source);
 
-	hfi1_after_progress(result == -FI_EAGAIN);
+	hfi1_after_call(result == -FI_EAGAIN ? FOUND_NOTHING : FOUND_SOMETHING);
 	return result;
 }
 

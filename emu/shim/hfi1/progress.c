@@ -44,7 +44,7 @@ static void attend(struct shim_file *file, int fd, void *argument)
 	progress->gave_way = progress->idle;
 }
 
-bool hfi1_after_progress(bool idle)
+static bool attend_all(bool idle)
 {
 	struct progress progress = { idle };
 	int saved = errno;
@@ -54,10 +54,22 @@ bool hfi1_after_progress(bool idle)
 	return progress.gave_way;
 }
 
+/*
+ * MPI polls until nothing is left before it returns what it found. That last poll is no wait: the
+ * program is about to act.
+ */
+void hfi1_after_call(enum call_outcome outcome)
+{
+	static _Thread_local __attribute__((tls_model("initial-exec"))) enum call_outcome previous;
+
+	attend_all(outcome == FOUND_NOTHING && previous != FOUND_SOMETHING);
+	previous = outcome;
+}
+
 /* Within a blocking call of the library, this is all that we see. */
 SHIM_EXPORT int sched_yield(void)
 {
-	return !hfi1_is_giving_way() && hfi1_after_progress(true) ? 0 : REAL(sched_yield)();
+	return !hfi1_is_giving_way() && attend_all(true) ? 0 : REAL(sched_yield)();
 }
 
 /* The handle is kept, so that the library stays where the cached pointer leads. */
@@ -94,16 +106,16 @@ void *hfi1_library_function(void *_Atomic *cache, const char *library, const cha
 #define ARGUMENTS_9 ARGUMENTS_8, i
 
 /* A call that `polls` returns something other than PSM2_OK when it found nothing. */
-#define WRAP(name, count, polls)                                                             \
-	SHIM_EXPORT int name(PARAMETERS_##count);                                            \
-	SHIM_EXPORT int name(PARAMETERS_##count)                                             \
-	{                                                                                    \
-		static void *_Atomic cache;                                                  \
-		__typeof__(&name) real = hfi1_library_function(&cache, PSM2_LIBRARY, #name); \
-		int result = real ? real(ARGUMENTS_##count) : PSM2_INTERNAL_ERR;             \
-                                                                                             \
-		hfi1_after_progress((polls) && result);                                      \
-		return result;                                                               \
+#define WRAP(name, count, polls)                                                                   \
+	SHIM_EXPORT int name(PARAMETERS_##count);                                                  \
+	SHIM_EXPORT int name(PARAMETERS_##count)                                                   \
+	{                                                                                          \
+		static void *_Atomic cache;                                                        \
+		__typeof__(&name) real = hfi1_library_function(&cache, PSM2_LIBRARY, #name);       \
+		int result = real ? real(ARGUMENTS_##count) : PSM2_INTERNAL_ERR;                   \
+                                                                                                   \
+		hfi1_after_call(!(polls) ? NOT_A_POLL : result ? FOUND_NOTHING : FOUND_SOMETHING); \
+		return result;                                                                     \
 	}
 
 WRAP(psm2_poll, 1, true)

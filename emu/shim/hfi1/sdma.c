@@ -7,7 +7,8 @@
 
 /*
  * Staging spares the daemon a process_vm_readv(), which copies about this many bytes a nanosecond.
- * Between CPUs that share no cache our copy is slower still, and is then left out for a while.
+ * Between CPUs that share no cache our copy is slower still, and is then left out for a while;
+ * but not if all our packets leave by the network, which gives the daemon far more to do than us.
  */
 #define KERNEL_COPY_RATE 10
 #define TIMED_BYTES (32 * 1024)
@@ -16,8 +17,9 @@
 
 static bool copy_if_quick(struct hfi1_state *state, uint8_t *to, const struct iovec *from)
 {
-	bool timed =
-		from->iov_len >= TIMED_BYTES && state->memory->hints.daemon_cpu != sched_getcpu();
+	const struct user_hints *hints = &state->memory->hints;
+	bool timed = from->iov_len >= TIMED_BYTES && hints->contexts > 1 &&
+		     hints->daemon_cpu != sched_getcpu();
 	uint64_t start = timed ? monotonic_ns() : 0;
 
 	if (timed && state->copies_to_skip) {

@@ -4,7 +4,7 @@
 #include "emu/spin.h"
 
 /* How long a thread that has its CPU to itself polls before it offers it again. */
-#define KEEP_NS (10 * NS_PER_US)
+#define ALONE_NS (10 * NS_PER_US)
 /* A caller that stays away this long has other work, and is not just waiting. */
 #define ABSENCE_NS (100 * NS_PER_US)
 /* After this, a wait on a CPU that others want goes on in naps. */
@@ -17,9 +17,10 @@
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	struct spinner spinner;
+	struct keep keep;
 	uint64_t quickest_yield;
-	uint64_t keep_until; /* 0 if others want the CPU */
-	uint64_t since, last_seen;
+	uint64_t alone_until; /* 0 if others want the CPU */
+	uint64_t since, last_seen, last_move;
 	uint64_t tail; /* of the header queue when the wait began */
 	bool yielding;
 } waiter;
@@ -35,7 +36,7 @@ static void yield(uint64_t now)
 	if (!waiter.quickest_yield || took < waiter.quickest_yield)
 		waiter.quickest_yield = took;
 	/* Another thread's turn would have taken a second system call at least. */
-	waiter.keep_until = took < 2 * waiter.quickest_yield ? waiter.last_seen + KEEP_NS : 0;
+	waiter.alone_until = took < 2 * waiter.quickest_yield ? waiter.last_seen + ALONE_NS : 0;
 }
 
 /* The flag goes up one call ahead, so that the caller polls once more before we sleep. */
@@ -56,14 +57,21 @@ void hfi1_give_way(struct user_memory *memory)
 
 	if (was_away || !waiter.since || tail != waiter.tail)
 		waiter.since = now;
+	/* Among more ranks than two, nobody knows whose turn it is. */
+	if (tail != waiter.tail && hints->contexts <= 2)
+		keep_plan(&waiter.keep, KEEP_AFTER_YIELD);
 	waiter.last_seen = now;
 	waiter.tail = tail;
 	if (was_away)
 		return;
+	/* Our peers are behind other daemons. Ours can send while we take turns with one of those. */
+	if (hints->contexts == 1 && hints->daemon_cpu == hints->process_cpu)
+		leave_cpu(hints->process_cpu, now, &waiter.last_move);
 	if (!spin_pays(&waiter.spinner, now) ||
-	    (!waiter.keep_until && now - waiter.since > LONG_WAIT_NS))
+	    (!waiter.alone_until && now - waiter.since > LONG_WAIT_NS))
 		nap(hints, now - waiter.since);
-	else if (now >= waiter.keep_until || hints->daemon_cpu == hints->process_cpu)
+	else if (hints->daemon_cpu == hints->process_cpu ||
+		 (now >= waiter.alone_until && !keep_cpu(&waiter.keep, now)))
 		yield(now);
 }
 

@@ -20,7 +20,6 @@ static poll_function *_Atomic provider_poll;
 #define PATIENCE_NS 3000
 #define CHECK_INTERVAL_NS (100 * NS_PER_MS)
 #define NAP_AFTER_NS (50 * NS_PER_US)
-#define MOVE_INTERVAL_NS (10 * NS_PER_MS)
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	struct spinner spinner;
@@ -40,24 +39,6 @@ void uverbs_note_post(int daemon_cpu)
 	waiter.daemon_cpu = daemon_cpu;
 }
 
-/*
- * The scheduler shares a CPU evenly between sessions, however often one yields, so a poller halves
- * the speed of a daemon beside it. The thread's affinity is the same afterwards.
- */
-static void leave_cpu(int cpu, uint64_t now)
-{
-	cpu_set_t allowed, others;
-
-	if (now - waiter.last_move < MOVE_INTERVAL_NS ||
-	    sched_getaffinity(0, sizeof(allowed), &allowed))
-		return;
-	waiter.last_move = now;
-	others = allowed;
-	CPU_CLR(cpu, &others);
-	if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others))
-		sched_setaffinity(0, sizeof(allowed), &allowed);
-}
-
 /* Gives the time after. */
 static uint64_t give_way(int fd, uint64_t now)
 {
@@ -67,8 +48,9 @@ static uint64_t give_way(int fd, uint64_t now)
 	uint64_t spun = now - waiter.spinning_since;
 	uint64_t patience = beside_daemon ? PATIENCE_BESIDE_DAEMON_NS : PATIENCE_NS;
 
+	/* Sessions share a CPU evenly however often one yields, so we would halve the daemon's speed. */
 	if (beside_daemon && spun)
-		leave_cpu(cpu, now);
+		leave_cpu(cpu, now, &waiter.last_move);
 	if (!beside_daemon && spun && uverbs_read_ahead(fd))
 		return waiter.spinning_since = waiter.last_yield = monotonic_ns();
 	if (spun > NAP_AFTER_NS && (beside_daemon || !yields)) {

@@ -233,7 +233,8 @@ TEST(a_multicast_loop_through_two_parts_ends)
 	parts_advance(parts, SOON);
 	send_numbered(port_in(parts, 0, "host0", 1), LID_MULTICAST_BASE, 0, 0);
 	parts_advance(parts, NS_PER_S);
-	ck_assert_uint_lt(parts->part[0].cables->packets, 10000);
+	ck_assert_uint_lt(parts->part[0].cables->packets_out + parts->part[0].cables->packets_in,
+			  10000);
 	ck_assert_uint_gt(rig_trace_count(parts->part[0].rig, "reason=forwarding_loop"), 0);
 	parts_free(parts);
 }

@@ -7,7 +7,7 @@
 
 TEST(every_length_and_alignment_agrees_with_libdeflate)
 {
-	static uint8_t bytes[66000];
+	static uint8_t bytes[66000], copy[sizeof(bytes)];
 	unsigned int seed = 1;
 
 	for (size_t i = 0; i < sizeof(bytes); i++)
@@ -18,5 +18,9 @@ TEST(every_length_and_alignment_agrees_with_libdeflate)
 
 		ck_assert_uint_eq(crc32_add(before, start, size),
 				  libdeflate_crc32(before, start, size));
+		memset(copy, 0, size + 2);
+		ck_assert_uint_eq(crc32_copy(before, start, size, copy + 1),
+				  libdeflate_crc32(before, start, size));
+		ck_assert(!copy[0] && memcmp(copy + 1, start, size) == 0 && !copy[size + 1]);
 	}
 }
