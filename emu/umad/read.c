@@ -163,12 +163,23 @@ static void note_read(struct umad *umad)
 	umad->read_tail++;
 }
 
+static void prefetch_headers(const struct umad_slot *slot)
+{
+	__builtin_prefetch(&slot->header);
+	__builtin_prefetch(slot->mad);
+}
+
 bool umad_serve_reads(struct umad *umad)
 {
 	uint32_t count = umad->shared->reads - umad->read_tail;
 
 	if (!count || count > umad->read_head - umad->read_tail)
 		return false;
+	/* The reader has pulled the slots to its own core. */
+	if (trace_enabled(&umad->port->node->task, ib_umad_read_recv))
+		for (uint32_t i = 0; i < count; i++)
+			prefetch_headers(
+				&umad->shared->read_slots[(umad->read_tail + i) % UMAD_SLOTS]);
 	while (count--)
 		note_read(umad);
 	fill_from_backlog(umad);
