@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* Faults that strike packets. Those of one port form a chain, in the order they were added. */
 #include "emu/fabric/copies.h"
+#include "emu/fabric/rules.h"
 #include "emu/fault/fault.h"
 #include "hfi/events/fault.h"
 #include "mad/core/drop.h"
@@ -228,6 +229,8 @@ static enum send_result act(struct fault *fault, enum link_direction direction,
 	case FAULT_DUPLICATE:
 		if (copies_allow(fabric_of(fault->node), fault, packet, packet->hops, 1))
 			pass_on(fault, direction, packet);
+		else
+			packet_drop(fault->port, &drop_forwarding_loop, packet);
 		return pass_on(fault, direction, packet);
 	default:
 		hold(fault, direction, packet);

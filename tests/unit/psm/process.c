@@ -152,12 +152,19 @@ struct endpoint *cluster_spawn(struct cluster *cluster, const char *host)
 	return &process->endpoint;
 }
 
-struct cluster *cluster_new(void)
+struct cluster *cluster_on(struct rig *rig)
 {
 	struct cluster *cluster = xcalloc(1, sizeof(*cluster));
 
-	cluster->rig = rig_new_active(NULL, 1);
+	cluster->rig = rig;
 	cluster->driver.ops = &ops;
+	return cluster;
+}
+
+struct cluster *cluster_new(void)
+{
+	struct cluster *cluster = cluster_on(rig_new_active(NULL, 1));
+
 	cluster->a = cluster_spawn(cluster, "host0");
 	cluster->b = cluster_spawn(cluster, "host2");
 	if (endpoint_open(cluster->a, NULL) || endpoint_open(cluster->b, NULL))

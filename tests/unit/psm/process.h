@@ -28,6 +28,8 @@ struct cluster {
 };
 
 struct cluster *cluster_new(void);
+/* With no process yet. Takes over the rig. */
+struct cluster *cluster_on(struct rig *rig);
 void cluster_free(struct cluster *cluster);
 
 /* Serves every process until none has anything left to do. */

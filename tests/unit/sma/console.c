@@ -49,12 +49,19 @@ struct console *console_new(struct rig *rig, uint8_t dialect)
 	return console;
 }
 
-void console_free(struct console *console)
+void console_leave(struct console *console)
 {
 	mad_agent_unregister(console->smi);
 	mad_agent_unregister(console->gsi);
-	rig_free(console->rig);
 	free(console);
+}
+
+void console_free(struct console *console)
+{
+	struct rig *rig = console->rig;
+
+	console_leave(console);
+	rig_free(rig);
 }
 
 static void fill(const struct console *console, uint8_t *mad, uint8_t class, uint8_t method,

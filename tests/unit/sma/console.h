@@ -48,6 +48,7 @@ struct console {
 };
 
 struct console *console_new(struct rig *rig, uint8_t dialect);
+void console_leave(struct console *console);
 /* Frees the rig too. */
 void console_free(struct console *console);
 
