@@ -5,6 +5,8 @@
 #include "emu/routing/routing.h"
 #include "tests/unit/verbs/peer.h"
 
+#define ACK_TIMEOUT (4096 << 14) /* nanoseconds, for the peers' setting */
+
 struct pair {
 	struct rig *rig;
 	struct peer *a, *b;
@@ -53,6 +55,11 @@ static inline void pair_free(struct pair *pair)
 static inline void pair_settle(struct pair *pair)
 {
 	fabric_settle(pair->rig->fabric);
+}
+
+static inline void pair_advance(struct pair *pair, uint64_t duration)
+{
+	fabric_advance(pair->rig->fabric, duration);
 }
 
 /* Gives the next completion, which must be this one. */
