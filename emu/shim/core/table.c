@@ -140,7 +140,8 @@ static int descriptor_of(struct tracked_file *file)
 		return fd;
 	for (fd = table_next(0); fd >= 0 && !is_named_by(file, fd);)
 		fd = table_next(fd + 1);
-	return file->likely_fd = fd;
+	file->likely_fd = fd;
+	return fd;
 }
 
 void shim_for_each_file(const struct shim_device *device, shim_visitor *visit, void *argument)
