@@ -76,9 +76,14 @@ def steady(measure: Callable[[], T], seconds: float = 0.1) -> T:
     return wait_until(unchanged, "a steady value")[0]
 
 
+def state_of(pid: int) -> str:
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+
+
 def is_running(pid: int) -> bool:
+    """A zombie's files stay open until its last thread has ended."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+        return state_of(pid) != "Z" or len(os.listdir(f"/proc/{pid}/task")) > 1
     except (FileNotFoundError, ProcessLookupError):
         return False
 

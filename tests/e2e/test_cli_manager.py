@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -31,7 +30,7 @@ def test_opafm_is_usable_when_up_returns_and_gone_after_down(new_fabric, tmp_pat
     assert "(6 active); manager: opafm" in fabric.started.stdout
     assert "opafm: discovering" in fabric.started.stderr
     assert fabric.exec("opasaquery", host="host3").stdout.count("Type: FI") == 4
-    assert "DISCOVERY CYCLE END" in fabric.log("opafm.log")
+    wait_until(lambda: "DISCOVERY CYCLE END" in fabric.log("opafm.log"))
     assert re.search(r"host 0 sm\[\d+\]: .*SM state to master", fabric.log("syslog"))
     assert fabric.run("ss -Hlntu").stdout == ""
 
@@ -129,7 +128,8 @@ def test_the_foreground_daemon_starts_a_manager_too(tmp_path):
     env = {"SOFTHFI_DIR": str(tmp_path)}
     with start("softhfid --sm opensm", env=env) as daemon:
         daemon.wait_for("started opensm")
-        wait_until(lambda: "SUBNET UP" in Path(tmp_path, "opensm.log").read_text())
+        log = tmp_path / "opensm.log"
+        wait_until(lambda: log.exists() and "SUBNET UP" in log.read_text())
         softhfi("down", env=env)
         daemon.wait()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from clients.daemon import umadcheck
-from harness import BUILD, Fabric, run, start, steady, wait_until
+from harness import BUILD, Fabric, run, start, state_of, steady, wait_until
 from rdmacm import CLIENT, SERVER, converse, serve
 
 CLIENTS = Path(umadcheck.__file__).parent
@@ -94,7 +94,9 @@ def test_a_killed_daemon_fails_blocked_clients_and_leaves_room_for_the_next(new_
         client.wait_for("waiting")
     wait_until(lambda: "IsSM" in fabric.exec("smpquery -D portinfo 0").stdout)
     busy = fabric.spawn("madload -n 100000000 -w 64 0,1")
+    wait_until(lambda: any(row.get("pid") == busy.pid for row in fabric.show("agents")))
     listener = serve(fabric, f"rping -s -a {SERVER}")
+    wait_until(lambda: all(state_of(client.pid) == "S" for client in blocked))
     fabric.kill()
     for client in blocked:
         client.wait()

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """MPI and RC transfers, which check every byte, on a fabric that loses packets and cables."""
 import json
+import os
 import re
+import signal
 
 import pytest
 
@@ -31,7 +33,7 @@ def start_mpi(fabric, seconds):
     def finish():
         assert json.loads(job.wait().stdout)["errors"] == 0
 
-    return job, finish
+    return finish
 
 
 def start_rc(fabric, seconds):
@@ -43,7 +45,7 @@ def start_rc(fabric, seconds):
         assert "mismatch" not in client.wait().stderr
         server.wait()
 
-    return client, finish
+    return finish
 
 
 def hits(fabric):
@@ -56,7 +58,7 @@ def hits(fabric):
 def test_one_packet_in_a_hundred(fabric, start, kinds):
     for kind in kinds:
         fabric.softhfi(f"fault add {kind} sw1/1 probability {0.01 / len(kinds)}")
-    start(fabric, 0)[1]()
+    start(fabric, 0)()
     assert hits(fabric) >= 3
 
 
@@ -67,13 +69,18 @@ def test_a_cable_pull_that_the_manager_routes_around(fabric, start):
 
     fabric.softhfi("wait", "path", *HOSTS)
     pulled = cable()
-    sent = fabric.counters("sw1", 1)["xmit_packets"]
-    job, finish = start(fabric, 1)
-    fabric.softhfi(f"wait counter sw1/1 xmit_packets {sent + 300}")
-    fabric.softhfi("link", "down", pulled)
-    assert job.returncode is None
+    manager = fabric.status()["manager_pid"]
+    fabric.softhfi("fault add delay sw1/1 skip 600 time 50ms")  # or the job might end first
+    finish = start(fabric, 1)
+    wait_until(lambda: hits(fabric), "the job to be under way")
+    os.kill(manager, signal.SIGSTOP)  # or the routes might move before a packet is lost
+    try:
+        fabric.softhfi("-b -", input=f"trace clear\nlink down {pulled}\nfault clear\n")
+        wait_until(lambda: re.search(r"node=sw[01] port=4[78] reason=port_down", fabric.trace()),
+                   "a packet to be lost")
+    finally:
+        os.kill(manager, signal.SIGCONT)
     finish()
     assert cable() != pulled
-    assert re.search(r"node=sw[01] port=4[78] reason=port_down", fabric.trace())
     fabric.softhfi("link", "up", pulled)
     wait_until(lambda: fabric.status()["active_links"] == 4)

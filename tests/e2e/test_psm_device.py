@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """/dev/hfi1_N by raw system calls, on a host whose two adapters meet at a switch."""
 import signal
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Fabric, wait_until
+from harness import BUILD, Fabric, state_of, wait_until
 
 TOPOLOGY = "-t star:2,adapters=2"
 SYSFS = "/sys/class/infiniband/hfi1_0"
@@ -56,7 +55,7 @@ def test_tids_do_not_reach_the_program_that_follows_an_exec(fabric):
 
 def test_a_writer_stopped_inside_a_packet_delays_nobody(fabric):
     stopped = fabric.spawn("hfi1raw stop-in-packet")
-    wait_until(lambda: ") T " in Path(f"/proc/{stopped.pid}/stat").read_text())
+    wait_until(lambda: state_of(stopped.pid) == "T")
     assert fabric.exec("hfi1raw sdma").stdout == "ok\n"
     stopped.kill(signal.SIGCONT)
     assert stopped.wait().stdout == "ok\n"

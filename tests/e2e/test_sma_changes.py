@@ -30,7 +30,7 @@ def test_routes_move_off_a_pulled_cable_and_it_comes_back(fabric):
     fabric.softhfi("link down sw0/47")
     wait_until(lambda: {0, 1, 2, 48} == set(routes(fabric, "sw0").values())
                == set(routes(fabric, "sw1").values()), "routes to move")
-    assert TRAP_128[fabric.manager] in manager_log(fabric, fabric.manager)
+    wait_until(lambda: TRAP_128[fabric.manager] in manager_log(fabric, fabric.manager), "the trap")
     for switch in ["sw0", "sw1"]:
         assert dotted(ask(fabric, "perfquery", fabric.lid(switch), 47))["LinkDownedCounter"] == "1"
     assert "host0" in ask(fabric, "smpquery", "nodedesc", fabric.lid("host0"))

@@ -26,7 +26,7 @@ def test_thousand_hosts(new_fabric):
 def test_shipped_configuration(new_fabric):
     fabric = new_fabric("--sm", "opafm", "--sm-config", SHIPPED_OPAFM_XML, network=True)
     assert link_states(fabric) == {"Active"} and not complaints(fabric, "opafm")
-    assert "DISCOVERY CYCLE END" in manager_log(fabric, "opafm")
+    wait_until(lambda: "DISCOVERY CYCLE END" in manager_log(fabric, "opafm"))
     port = words(ask(fabric, "opasmaquery", "-o", "portinfo", "-l", fabric.lid("sw0"), "-m", 2))
     assert " StallCnt/VL: 7 " in port and " HOQLife VL[00,07]: 0x0b " in port
     assert "0xff12401b80010000" in ask(fabric, "opasaquery -o mcmember")

@@ -15,7 +15,8 @@ def fabric():
 
 
 def test_subnet_is_up_without_complaint(fabric):
-    assert "SUBNET UP" in fabric.log("opensm.log") and not complaints(fabric, "opensm")
+    wait_until(lambda: "SUBNET UP" in fabric.log("opensm.log"))
+    assert not complaints(fabric, "opensm")
     assert link_states(fabric) == {"Active"}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import run, shared_file
+from harness import run, shared_file, wait_until
 from management import ask, complaints, dotted, link_states
 
 PARTITIONS = "Mgmt=0x7fff:ALL=both,SELF=both;\nApp=0x0001:ALL=full;\nStorage=0x0005:ALL=limited;\n"
@@ -21,7 +21,7 @@ def bring_up(new_fabric, folder, topology, arguments, settings=""):
     (folder / "opensm.conf").write_text(QOS + settings)
     fabric = new_fabric("-t", topology, "--sm", "opensm", "--sm-config", folder / "opensm.conf",
                         "--sm-args", f"-P {folder / 'partitions'} {arguments}")
-    assert "SUBNET UP" in fabric.log("opensm.log")
+    wait_until(lambda: "SUBNET UP" in fabric.log("opensm.log"))
     return fabric
 
 
