@@ -10,7 +10,7 @@
 /* Below this, asking costs more than it saves. */
 #define AHEAD_MIN_BYTES (32 * 1024)
 /* For a QP that has the engine to itself. Otherwise the turns of the others give enough time. */
-#define AHEAD_BYTES (3 * BURST_BYTES)
+#define AHEAD_BYTES (2 * BURST_BYTES)
 /* A copy that has gone unused for this many bursts belongs to a QP that has stopped. */
 #define STALE_AFTER 64
 

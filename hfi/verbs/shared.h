@@ -39,7 +39,7 @@ enum {
 #define ADAPTER_PAGE 4096
 
 /* Payload moves between clients and the fabric this much at a time, and never per packet. */
-#define BURST_BYTES (128 * 1024)
+#define BURST_BYTES (256 * 1024)
 
 /* Address space only: pages cost nothing until a queue uses them. */
 #define SHARED_SIZE (sizeof(void *) < 8 ? UINT64_C(1) << 28 : UINT64_C(1) << 34)

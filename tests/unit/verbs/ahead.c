@@ -80,11 +80,11 @@ TEST(a_client_that_claims_and_never_finishes_holds_nothing_up)
 	struct pair *pair = pair_with_large_packets(0);
 	unsigned int claimed = 0;
 
-	post_write(pair, 0, 2 * MIB);
+	post_write(pair, 0, 4 * MIB);
 	while (step(pair))
 		claimed += client_claim_ahead(pair->a->context.tables) >= 0;
 	ck_assert_uint_eq(claimed, AHEAD_SLOTS);
-	expect_written(pair, 0, 2 * MIB);
+	expect_written(pair, 0, 4 * MIB);
 	pair_free(pair);
 }
 

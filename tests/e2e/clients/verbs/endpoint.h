@@ -15,7 +15,7 @@
 		}                                                                                \
 	} while (0)
 
-#define MEMORY_SIZE (1 << 20)
+#define MEMORY_SIZE (2 << 20)
 #define DEPTH 64
 
 struct endpoint {
