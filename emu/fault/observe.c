@@ -40,10 +40,11 @@ static void describe_path(struct request *request, const struct path *path)
 	struct json_object *hops = row_array(request->result, "hops");
 	struct json_object *faults = row_array(request->result, "faults");
 
-	for (const struct path_hop *hop = path->hops; hop != path->hops + path->hop_count; hop++) {
+	for (size_t i = 0; i < path->hop_count; i++) {
+		const struct path_hop *hop = &path->hops[i];
 		struct json_object *row = row_new(hops);
 
-		row_number(row, "hop", hop - path->hops + 1);
+		row_number(row, "hop", i + 1);
 		row_port(row, "from", hop->out);
 		row_port(row, "to", hop->in);
 		row_number(row, "vl", hop->out->tables->sc_to_vl[hop->sc]);
