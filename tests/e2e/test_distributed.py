@@ -98,7 +98,8 @@ def stack():
 
 
 @pytest.fixture(scope="module", ids=lambda row: f"{len(row[0])}-{'-'.join(row[1:])}", params=[
-    (TWO, "loopback", "static"), (THREE, "lossy", "opafm"), (TWO, "ethernet", "opensm")])
+    (TWO, "loopback", "static"), (THREE, "loopback", "static"), (THREE, "lossy", "opafm"),
+    (TWO, "ethernet", "opensm")])
 def parts(request):
     with contextlib.ExitStack() as opened:
         yield Parts(opened, *request.param).start()
