@@ -143,8 +143,7 @@ def test_pipe_consumes_and_ends_with_the_fabric(new_fabric):
     expected = fabric.trace()
     pipe = fabric.start("softhfi trace pipe")
     wait_until(lambda: not stats(fabric)["entries"])
-    wait_until(lambda: pipe.stdout.startswith(expected), "what was consumed to be printed")
-    assert stats(fabric)["read"] >= len(parse(expected))
+    assert pipe.stdout.startswith(expected) and stats(fabric)["read"] >= len(parse(expected))
     fabric.exec("smpquery -D nodedesc 0,1,2")
     fabric.down()
     assert "host1-2 " in pipe.wait().stdout and "host0" not in narrow.wait().stdout
