@@ -18,13 +18,16 @@ static poll_function *_Atomic provider_poll;
 /* How long to poll before yielding: less than a yield costs, or long enough for an answer. */
 #define PATIENCE_BESIDE_DAEMON_NS 1000
 #define PATIENCE_NS 3000
+/* A loop that polls much else too is waiting as well, unless it stays away this long. */
+#define ABSENCE_NS (100 * NS_PER_US)
+#define PATIENCE_IN_LONG_LOOP_NS (20 * NS_PER_US)
 #define CHECK_INTERVAL_NS (100 * NS_PER_MS)
 #define NAP_AFTER_NS (50 * NS_PER_US)
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	struct spinner spinner;
 	uint64_t last_poll; /* the last of a run of empty ones, or 0 */
-	uint64_t spinning_since;
+	uint64_t spinning_since, waiting_since;
 	uint64_t last_yield;
 	uint64_t last_move;
 	uint64_t next_check;
@@ -39,6 +42,14 @@ void uverbs_note_post(int daemon_cpu)
 	waiter.daemon_cpu = daemon_cpu;
 }
 
+static bool has_waited_enough(bool beside_daemon, uint64_t now)
+{
+	uint64_t patience = beside_daemon ? PATIENCE_BESIDE_DAEMON_NS : PATIENCE_NS;
+
+	return now - MAX(waiter.spinning_since, waiter.last_yield) >= patience ||
+	       now - MAX(waiter.waiting_since, waiter.last_yield) >= PATIENCE_IN_LONG_LOOP_NS;
+}
+
 /* Gives the time after. */
 static uint64_t give_way(int fd, uint64_t now)
 {
@@ -46,7 +57,6 @@ static uint64_t give_way(int fd, uint64_t now)
 	bool beside_daemon = waiter.knows_daemon && cpu == waiter.daemon_cpu;
 	bool yields = spin_pays(&waiter.spinner, now);
 	uint64_t spun = now - waiter.spinning_since;
-	uint64_t patience = beside_daemon ? PATIENCE_BESIDE_DAEMON_NS : PATIENCE_NS;
 
 	/* Sessions share a CPU evenly however often one yields, so we would halve the daemon's speed. */
 	if (beside_daemon && spun)
@@ -57,7 +67,7 @@ static uint64_t give_way(int fd, uint64_t now)
 		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1 }, NULL);
 		return monotonic_ns();
 	}
-	if (yields && (waiter.posted || MIN(spun, now - waiter.last_yield) >= patience))
+	if (yields && (waiter.posted || has_waited_enough(beside_daemon, now)))
 		now = waiter.last_yield = spin_once(&waiter.spinner, now);
 	waiter.posted = false;
 	return now;
@@ -77,6 +87,8 @@ static int poll_and_yield(struct ibv_cq *cq, int count, struct ibv_wc *completio
 	now = monotonic_ns();
 	if (now - waiter.last_poll > SPINNING_GAP_NS)
 		waiter.spinning_since = now;
+	if (now - waiter.last_poll > ABSENCE_NS)
+		waiter.waiting_since = now;
 	waiter.last_poll = give_way(cq->context->cmd_fd, now);
 	/* Otherwise a program that only polls would outlive the fabric, spinning. */
 	orphan = now >= waiter.next_check && shim_is_orphan(cq->context->cmd_fd);

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "emu/spin.h"
 #include "tests/e2e/clients/successor.h"
 #include "tests/e2e/clients/verbs/endpoint.h"
 
@@ -177,6 +178,21 @@ static void check_poll_after_yield(void)
 	while (completes_in_yield)
 		polled = ibv_poll_cq(cq, 1, &completion);
 	CHECK(polled == 1);
+}
+
+/* As under UCX, where each round of the progress loop also polls other transports. */
+static void check_long_polling_loop(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 1, ibv_create_comp_channel(self.context));
+	struct ibv_wc completion;
+
+	CHECK(!ibv_req_notify_cq(cq, 0));
+	completes_in_yield = new_qp(&self, cq, NULL);
+	for (int round = 0; !ibv_poll_cq(cq, 1, &completion); round++) {
+		CHECK(round < 100000);
+		for (uint64_t start = monotonic_ns(); monotonic_ns() - start < 5 * NS_PER_US;)
+			continue;
+	}
 }
 
 static void check_overrun(void)
@@ -511,6 +527,7 @@ static const struct {
 	{ "unmapped", check_unmapped },
 	{ "overrun", check_overrun },
 	{ "poll-after-yield", check_poll_after_yield },
+	{ "long-polling-loop", check_long_polling_loop },
 	{ "resizing", check_resizing },
 	{ "unread-events", check_unread_events },
 	{ "channel-churn", check_channel_churn },
