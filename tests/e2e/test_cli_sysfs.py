@@ -52,6 +52,12 @@ def test_every_way_of_naming_a_path(fabric, client):
     }
 
 
+def test_a_thread_that_a_constructor_awaits_may_be_the_first_to_call_anything(fabric):
+    library = BUILD / "tests/e2e/clients/cli/libconstructor.so"
+    load = f"import ctypes; print(ctypes.c_int.in_dll(ctypes.CDLL('{library}'), 'answers').value)"
+    assert fabric.exec("/usr/bin/python3", "-c", load).stdout == "3\n"
+
+
 def test_the_clients_do_call_the_twins():
     symbols = run("nm", "-D", *(BUILD / "tests/e2e/clients/cli").glob("pathcalls*")).stdout
     for name in ("open", "open64", "__open_2", "__open64_2", "__openat_2", "__openat64_2", "stat",

@@ -10,13 +10,24 @@ static char dir[PATH_MAX];
 static uint32_t host;
 static atomic_bool known;
 
-void *shim_find_next(const char *name)
+void *shim_find_real(const struct real_function *function)
 {
 	int saved = errno;
-	void *function = dlsym(RTLD_NEXT, name);
+	void *address = dlsym(RTLD_NEXT, function->name);
 
 	errno = saved;
-	return function;
+	return *function->address = address;
+}
+
+/*
+ * dlsym() takes the loader's lock. So it must not be left to a signal handler, or to a thread that
+ * a constructor waits for inside dlopen().
+ */
+__attribute__((constructor)) static void find_real_functions(void)
+{
+	FOR_EACH_REGISTERED(real_functions, struct real_function, function)
+		if (!*function->address && !shim_find_real(function))
+			dlerror();
 }
 
 /* A sanitizer's runtime calls us before libc has set `environ`. */

@@ -18,17 +18,23 @@
 /* Marks a function that replaces libc's. Nothing else is exported. */
 #define SHIM_EXPORT __attribute__((visibility("default")))
 
+struct real_function {
+	const char *name;
+	void *_Atomic *address;
+};
+
+void *shim_find_real(const struct real_function *function);
+
 /* The function that ours replaces: REAL(close)(fd). Within the shim, a plain call is wrapped. */
 #define REAL(function)                                                             \
 	({                                                                         \
-		static void *_Atomic real_;                                        \
-		void *found_ = atomic_load_explicit(&real_, memory_order_relaxed); \
-		if (unlikely(!found_))                                             \
-			real_ = found_ = shim_find_next(#function);                \
-		(__typeof__(&function))found_;                                     \
+		static void *_Atomic address_;                                     \
+		static const struct real_function real_ = { #function, &address_ }; \
+		static const struct real_function *const row_ \
+			__attribute__((used, section("softhfi_real_functions"))) = &real_; \
+		void *found_ = atomic_load_explicit(&address_, memory_order_relaxed); \
+		(__typeof__(&function))(likely(found_) ? found_ : shim_find_real(&real_)); \
 	})
-
-void *shim_find_next(const char *name);
 
 /* As they were when the process started. shim_dir() is NULL outside `softhfi exec`. */
 const char *shim_dir(void);

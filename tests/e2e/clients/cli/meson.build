@@ -8,3 +8,5 @@ foreach name, flags : {
   executable(name, 'pathcalls.c', c_args: flags,
     override_options: ['b_sanitize=none', 'optimization=1'])
 endforeach
+shared_module('constructor', 'constructor.c', dependencies: threads,
+  override_options: ['b_sanitize=none'])
