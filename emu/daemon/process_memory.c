@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Up to this size, /proc/self/mem is the quicker way. It ignores protection. */
+/* Up to this size, /proc/self/mem is the quicker way. It ignores protection, so it only reads. */
 #define SMALL_COPY 4096
 
 struct process_memory {
@@ -113,7 +113,7 @@ static int copy(struct client_memory *memory, bool writing, const struct iovec *
 	struct iovec here = { 0 }, there = { 0 };
 	int error;
 
-	if (process->pinned && local_count == 1 && remote_count == 1 &&
+	if (process->pinned && !writing && local_count == 1 && remote_count == 1 &&
 	    local->iov_len <= SMALL_COPY &&
 	    copy_by_file(process, writing, *local, *remote) == (ssize_t)local->iov_len)
 		return 0;

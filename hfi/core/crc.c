@@ -66,5 +66,6 @@ uint32_t crc32_copy(uint32_t crc, const uint8_t *bytes, size_t size, uint8_t *co
 		return crc;
 	if (copy)
 		memcpy(copy + done, bytes + done, size - done);
-	return libdeflate_crc32(crc, bytes + done, size - done);
+	/* The source may be a client's, and change meanwhile. */
+	return libdeflate_crc32(crc, (copy ?: bytes) + done, size - done);
 }

@@ -26,13 +26,13 @@ struct real_function {
 void *shim_find_real(const struct real_function *function);
 
 /* The function that ours replaces: REAL(close)(fd). Within the shim, a plain call is wrapped. */
-#define REAL(function)                                                             \
-	({                                                                         \
-		static void *_Atomic address_;                                     \
-		static const struct real_function real_ = { #function, &address_ }; \
-		static const struct real_function *const row_ \
+#define REAL(function)                                                                     \
+	({                                                                                 \
+		static void *_Atomic address_;                                             \
+		static const struct real_function real_ = { #function, &address_ };        \
+		static const struct real_function *const row_                              \
 			__attribute__((used, section("softhfi_real_functions"))) = &real_; \
-		void *found_ = atomic_load_explicit(&address_, memory_order_relaxed); \
+		void *found_ = atomic_load_explicit(&address_, memory_order_relaxed);      \
 		(__typeof__(&function))(likely(found_) ? found_ : shim_find_real(&real_)); \
 	})
 

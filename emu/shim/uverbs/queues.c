@@ -198,8 +198,9 @@ int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *
 /* The kernel copies, so that memory which the program has unmapped is an error and no crash. */
 static bool read_ahead(struct mapping *mapping)
 {
-	struct shared_tables *tables = mapping->tables;
-	int slot = mapping->reader && mapping->reachable ? client_claim_ahead(tables) : -1;
+	/* Another thread may be mapping them now, and sets `reachable` last. */
+	struct shared_tables *tables = mapping->reachable ? mapping->tables : NULL;
+	int slot = tables && mapping->reader ? client_claim_ahead(tables) : -1;
 	struct iovec to, from;
 	ssize_t copied = 0;
 

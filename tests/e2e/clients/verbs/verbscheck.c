@@ -150,6 +150,18 @@ static void check_unmapped(void)
 	CHECK(await_completion(reader->send_cq).status == IBV_WC_LOC_PROT_ERR);
 }
 
+/* What lies at a region's addresses by now may be a library's code. */
+static void check_read_only(void)
+{
+	struct ibv_cq *cq = new_cq(&self, 4, NULL);
+	struct ibv_qp *qp = new_qp(&self, cq, NULL);
+
+	memset(self.memory, 1, 8);
+	CHECK(!mprotect(self.memory + MEMORY_SIZE / 2, 4096, PROT_READ));
+	CHECK(!post(&self, qp, IBV_WR_RDMA_WRITE, 0, 8));
+	CHECK(await_completion(cq).status != IBV_WC_SUCCESS && !self.memory[MEMORY_SIZE / 2]);
+}
+
 static struct ibv_qp *completes_in_yield;
 
 /* In place of libc's, for the shim too. */
@@ -525,6 +537,7 @@ static const struct {
 	{ "bad-request", check_bad_request },
 	{ "bad-list", check_bad_list },
 	{ "unmapped", check_unmapped },
+	{ "read-only", check_read_only },
 	{ "overrun", check_overrun },
 	{ "poll-after-yield", check_poll_after_yield },
 	{ "long-polling-loop", check_long_polling_loop },
