@@ -19,6 +19,8 @@
 struct spinner {
 	uint64_t suspended_until;
 	unsigned int debt;
+	uint64_t quickest_yield;
+	bool was_alone; /* in the last yield, nobody else ran */
 };
 
 static inline uint64_t monotonic_ns(void)
@@ -46,6 +48,10 @@ static inline uint64_t spin_once(struct spinner *spinner, uint64_t before)
 
 	sched_yield();
 	now = monotonic_ns();
+	if (!spinner->quickest_yield || now - before < spinner->quickest_yield)
+		spinner->quickest_yield = now - before;
+	/* Another thread's turn would have taken a second system call at least. */
+	spinner->was_alone = now - before < 2 * spinner->quickest_yield;
 	if (now - before < SPIN_LONG_YIELD_NS) {
 		spinner->debt -= spinner->debt > 0;
 	} else if ((spinner->debt += SPIN_LONG_YIELD_DEBT) > SPIN_DEBT_LIMIT) {

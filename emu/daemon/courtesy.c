@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/daemon/courtesy.h"
 
-#include "emu/spin.h"
-
 static enum handover latest;
 static struct keep keep;
 
@@ -11,7 +9,7 @@ void courtesy_note(enum handover handover)
 	latest = MAX(latest, handover);
 }
 
-bool courtesy_keeps_cpu(uint64_t now)
+bool courtesy_keeps_cpu(const struct spinner *spinner, uint64_t now)
 {
 	static const enum keep_state next[] = {
 		[HANDOVER_UNKNOWN] = KEEP_NOT,
@@ -20,6 +18,8 @@ bool courtesy_keeps_cpu(uint64_t now)
 		[HANDOVER_HERE] = KEEP_NOT,
 	};
 
+	if (latest == HANDOVER_POLLER)
+		latest = spinner->was_alone ? HANDOVER_ELSEWHERE : HANDOVER_HERE;
 	if (latest)
 		keep_plan(&keep, next[latest]);
 	latest = HANDOVER_NONE;

@@ -2,6 +2,7 @@
 /* The daemon's half of /dev/infiniband/uverbsN, and its files in sysfs. */
 #include <sched.h>
 
+#include "emu/daemon/courtesy.h"
 #include "emu/sysfs/sysfs.h"
 #include "emu/uverbs/protocol.h"
 #include "emu/uverbs/uverbs.h"
@@ -63,6 +64,7 @@ static bool serve(struct device_file *file)
 
 	if (!uverbs->context.tables || !context_serve(&uverbs->context))
 		return false;
+	courtesy_note(HANDOVER_POLLER);
 	atomic_store_explicit(&uverbs->context.tables->device_cpu, sched_getcpu(),
 			      memory_order_relaxed);
 	return true;

@@ -18,7 +18,6 @@
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	struct spinner spinner;
 	struct keep keep;
-	uint64_t quickest_yield;
 	uint64_t alone_until; /* 0 if others want the CPU */
 	uint64_t since, last_seen, last_move;
 	uint64_t tail; /* of the header queue when the wait began */
@@ -27,16 +26,10 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 
 static void yield(uint64_t now)
 {
-	uint64_t took;
-
 	waiter.yielding = true;
 	waiter.last_seen = spin_once(&waiter.spinner, now);
 	waiter.yielding = false;
-	took = waiter.last_seen - now;
-	if (!waiter.quickest_yield || took < waiter.quickest_yield)
-		waiter.quickest_yield = took;
-	/* Another thread's turn would have taken a second system call at least. */
-	waiter.alone_until = took < 2 * waiter.quickest_yield ? waiter.last_seen + ALONE_NS : 0;
+	waiter.alone_until = waiter.spinner.was_alone ? waiter.last_seen + ALONE_NS : 0;
 }
 
 /* The flag goes up one call ahead, so that the caller polls once more before we sleep. */
