@@ -117,22 +117,29 @@ static inline bool keep_cpu(struct keep *keep, uint64_t now)
 }
 
 /*
- * The scheduler cannot tell a polling task from a busy one, and may put those that should work side
- * by side on one CPU. This moves the thread, at most once an interval, and leaves its affinity as it was.
+ * The scheduler cannot tell a polling task from a busy one, and so pairs tasks badly. This moves the
+ * thread off a CPU or onto it, at most once an interval, and leaves its affinity as it was.
  */
-#define LEAVE_INTERVAL_NS (10 * NS_PER_MS)
+#define MOVE_INTERVAL_NS (10 * NS_PER_MS)
 
-static inline void leave_cpu(int cpu, uint64_t now, uint64_t *last_move)
+enum move {
+	MOVE_OFF,
+	MOVE_ONTO
+};
+
+static inline void move_thread(enum move move, int cpu, uint64_t now, uint64_t *last_move)
 {
-	cpu_set_t allowed, others;
+	cpu_set_t allowed, wanted;
 
-	if (now - *last_move < LEAVE_INTERVAL_NS)
+	if (now - *last_move < MOVE_INTERVAL_NS)
 		return;
 	*last_move = now;
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !CPU_ISSET(cpu, &allowed))
 		return;
-	others = allowed;
-	CPU_CLR(cpu, &others);
-	if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others))
+	CPU_ZERO(&wanted);
+	CPU_SET(cpu, &wanted);
+	if (move == MOVE_OFF)
+		CPU_XOR(&wanted, &wanted, &allowed);
+	if (CPU_COUNT(&wanted) && !sched_setaffinity(0, sizeof(wanted), &wanted))
 		sched_setaffinity(0, sizeof(allowed), &allowed);
 }

@@ -47,5 +47,5 @@ void neighbors_avoid(struct neighbors *neighbors, struct cables *cables, uint64_
 		return;
 	neighbors->next_look = now + LOOK_PERIOD_NS;
 	if (shares_core(cables))
-		leave_cpu(cpu, now, &neighbors->last_move);
+		move_thread(MOVE_OFF, cpu, now, &neighbors->last_move);
 }

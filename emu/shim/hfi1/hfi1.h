@@ -45,6 +45,8 @@ void hfi1_look_for_removal(struct shim_file *file, int fd);
 void hfi1_give_way(struct user_memory *memory);
 void hfi1_end_wait(void);
 bool hfi1_is_giving_way(void);
+/* This thread is sending a long stretch of payload. */
+void hfi1_note_bulk(uint64_t now);
 
 enum call_outcome {
 	NOT_A_POLL,

@@ -11,17 +11,19 @@
  * but not if all our packets leave by the network, which gives the daemon far more to do than us.
  */
 #define KERNEL_COPY_RATE 10
-#define TIMED_BYTES (32 * 1024)
+#define BULK_BYTES (32 * 1024)
 #define COPIES_LEFT_OUT 128
 #define SLOW_COPIES_IN_A_ROW 3
 
 static bool copy_if_quick(struct hfi1_state *state, uint8_t *to, const struct iovec *from)
 {
 	const struct user_hints *hints = &state->memory->hints;
-	bool timed = from->iov_len >= TIMED_BYTES && hints->contexts > 1 &&
-		     hints->daemon_cpu != sched_getcpu();
-	uint64_t start = timed ? monotonic_ns() : 0;
+	bool bulk = from->iov_len >= BULK_BYTES;
+	bool timed = bulk && hints->contexts > 1 && hints->daemon_cpu != sched_getcpu();
+	uint64_t start = bulk ? monotonic_ns() : 0;
 
+	if (bulk)
+		hfi1_note_bulk(start);
 	if (timed && state->copies_to_skip) {
 		state->copies_to_skip--;
 		return false;

@@ -9,6 +9,7 @@
 #define ABSENCE_NS (100 * NS_PER_US)
 /* After this, a wait on a CPU that others want goes on in naps. */
 #define LONG_WAIT_NS NS_PER_MS
+#define BULK_PHASE_NS (5 * NS_PER_MS)
 
 /* The daemon ends a nap early, but a rank of the same host cannot: so it is a part of the wait. */
 #define NAP_SHARE 4
@@ -19,7 +20,7 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	struct spinner spinner;
 	struct keep keep;
 	uint64_t alone_until; /* 0 if others want the CPU */
-	uint64_t since, last_seen, last_move;
+	uint64_t since, last_seen, last_move, last_bulk;
 	uint64_t tail; /* of the header queue when the wait began */
 	bool yielding;
 } waiter;
@@ -42,6 +43,26 @@ static void nap(struct user_hints *hints, uint64_t waited)
 	waiter.last_seen = monotonic_ns();
 }
 
+/*
+ * For a daemon's only rank, whose peers are behind other daemons. If it must share a CPU, then for
+ * small messages rather with one of those, so that its own can send meanwhile. But bulk data is best
+ * staged in the cache of the daemon that reads it, which also yields when it runs out.
+ */
+static void choose_cpu(const struct user_hints *hints, uint64_t now)
+{
+	bool beside_daemon = hints->daemon_cpu == hints->process_cpu;
+	bool sends_bulk = now - waiter.last_bulk < BULK_PHASE_NS;
+
+	if (sends_bulk ? !beside_daemon && !waiter.spinner.was_alone : beside_daemon)
+		move_thread(sends_bulk ? MOVE_ONTO : MOVE_OFF, hints->daemon_cpu, now,
+			    &waiter.last_move);
+}
+
+void hfi1_note_bulk(uint64_t now)
+{
+	waiter.last_bulk = now;
+}
+
 void hfi1_give_way(struct user_memory *memory)
 {
 	struct user_hints *hints = &memory->hints;
@@ -57,9 +78,8 @@ void hfi1_give_way(struct user_memory *memory)
 	waiter.tail = tail;
 	if (was_away)
 		return;
-	/* Our peers are behind other daemons. Ours can send while we take turns with one of those. */
-	if (hints->contexts == 1 && hints->daemon_cpu == hints->process_cpu)
-		leave_cpu(hints->process_cpu, now, &waiter.last_move);
+	if (hints->contexts == 1)
+		choose_cpu(hints, now);
 	if (!spin_pays(&waiter.spinner, now) ||
 	    (!waiter.alone_until && now - waiter.since > LONG_WAIT_NS))
 		nap(hints, now - waiter.since);

@@ -60,7 +60,7 @@ static uint64_t give_way(int fd, uint64_t now)
 
 	/* Sessions share a CPU evenly however often one yields, so we would halve the daemon's speed. */
 	if (beside_daemon && spun)
-		leave_cpu(cpu, now, &waiter.last_move);
+		move_thread(MOVE_OFF, cpu, now, &waiter.last_move);
 	if (!beside_daemon && spun && uverbs_read_ahead(fd))
 		return waiter.spinning_since = waiter.last_yield = monotonic_ns();
 	if (spun > NAP_AFTER_NS && (beside_daemon || !yields)) {
