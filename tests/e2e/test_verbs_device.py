@@ -9,10 +9,10 @@ import pytest
 from harness import wait_until
 
 
-@pytest.mark.parametrize("check", ["limits", "registration", "bad-request", "bad-list", "unmapped",
-                                   "overrun", "resizing", "unread-events", "threads", "fork",
-                                   "exec", "undumpable", "child-polls", "long-writes",
-                                   "raw-commands", "poll-after-yield", "long-polling-loop", "read-only"])
+@pytest.mark.parametrize("check", [
+    "limits", "registration", "bad-request", "bad-list", "unmapped", "overrun", "resizing",
+    "unread-events", "threads", "fork", "exec", "undumpable", "child-polls", "long-writes",
+    "raw-commands", "poll-after-yield", "long-polling-loop", "read-only"])
 def test_check(fabric, check):
     assert fabric.exec("verbscheck", check).stdout == "passed\n"
 

@@ -16,7 +16,8 @@ void *shim_find_real(const struct real_function *function)
 	void *address = dlsym(RTLD_NEXT, function->name);
 
 	errno = saved;
-	return *function->address = address;
+	*function->address = address;
+	return address;
 }
 
 /*
