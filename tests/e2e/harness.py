@@ -231,6 +231,8 @@ class Fabric:
         self.dir = directory or self.scratch / "fabric"
         self.loop = loop or loop_for(os.environ.get("PYTEST_CURRENT_TEST", ""))
         self.env: dict[str, str | None] = {"SOFTHFI_DIR": str(self.dir), "SOFTHFI_LOOP": self.loop}
+        # Jobs share a session folder by default, and one that ends removes it under the next.
+        self.env["OMPI_MCA_orte_tmpdir_base"] = str(self.scratch)
         self.env.update(env or {})
         self._own_network = Network() if network is True else None
         self.network = network if isinstance(network, Network) else self._own_network
