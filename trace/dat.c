@@ -74,6 +74,7 @@ static void fill_in(struct image *image, size_t room, size_t width, uint64_t val
 }
 
 /* Runs a statement that writes to the image, with the size of what it writes before it. */
+#define CLOCK "[mono]\n"
 #define SIZED(image, width, statement)                                           \
 	do {                                                                     \
 		size_t room_ = leave_room(image, width);                         \
@@ -142,7 +143,8 @@ static void put_options(struct image *image, bool dated)
 		SIZED(image, 4, fprintf(image->out, "0x%lx%c", offset / NS_PER_US, '\0'));
 	}
 	put_number(image, OPTION_TRACE_CLOCK, 2);
-	put_number(image, 0, 4);
+	/* trace-cmd 3.1 reads this as a string even if it is empty, and so whatever lies beyond. */
+	SIZED(image, 4, put_name(image, CLOCK));
 	put_number(image, OPTION_DONE, 2);
 }
 
@@ -155,7 +157,7 @@ static void put_pages(struct image *image, struct trace_reader **readers, size_t
 
 	for (size_t i = 0; i < 2 * count; i++)
 		leave_room(image, 8);
-	SIZED(image, 8, fputs("[mono]\n", image->out));
+	SIZED(image, 8, fputs(CLOCK, image->out));
 	for (size_t at = position(image); at % TRACE_PAGE_SIZE; at++)
 		fputc(0, image->out);
 	for (size_t cpu = 0; cpu < count; cpu++) {

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """libsofthfi-trace, alone and on a fabric."""
 import json
+import struct
 
 from harness import BUILD, ROOT, run
 from tracing import SMP, parse, records, report
@@ -20,6 +21,14 @@ def test_alone_it_saves_a_file(tmp_path):
         assert [line[2] for line in lines[3:]] == [lines[3][2]] * 6 != [lines[0][2]] * 6
     failed = run("trace-application 0 1 /nowhere/a.dat", status=1)
     assert "No such file" in failed.stderr
+
+
+def test_the_clock_option_holds_a_whole_string(tmp_path):
+    """Otherwise trace-cmd takes its own heap for the clock's name, and may print raw counts."""
+    run("trace-application 0 1 a.dat", cwd=tmp_path)
+    options = (tmp_path / "a.dat").read_bytes().split(b"options  \0")[1]
+    kind, size = struct.unpack_from("=HI", options)
+    assert (kind, options[6:6 + size]) == (4, b"[mono]\n\0")
 
 
 def test_its_memory_is_fixed(tmp_path):
