@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "emu/shim/core/filter.h"
 #include "emu/shim/core/table.h"
 
 /* libc's other names for them, which its headers declare only sometimes or no longer. */
@@ -76,13 +77,31 @@ static ssize_t write_vector(struct shim_file *file, int fd, const struct iovec *
 	return check_write(file, fd, true) ?: file->device->writev(file, fd, vector, count);
 }
 
+static ssize_t read_filtered(int fd, void *buffer, size_t size)
+{
+	RETURN_IF_FILTERED(read, fd, buffer, size);
+
+	ssize_t done = REAL(read)(fd, buffer, size);
+
+	FOR_EACH_REGISTERED(shim_filters, struct shim_filter, filter)
+		if (filter->after_read)
+			done = filter->after_read(fd, buffer, size, done);
+	return done;
+}
+
+static ssize_t write_filtered(int fd, const void *buffer, size_t size)
+{
+	RETURN_IF_FILTERED(write, fd, buffer, size);
+	return REAL(write)(fd, buffer, size);
+}
+
 SHIM_EXPORT ssize_t read(int fd, void *buffer, size_t size)
 {
 	struct shim_file *file = shim_file_get(fd);
 	int saved = errno;
 
 	return file ? file_return(file, read_file(file, fd, buffer, size), saved) :
-		      REAL(read)(fd, buffer, size);
+		      read_filtered(fd, buffer, size);
 }
 
 SHIM_EXPORT ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room)
@@ -96,7 +115,7 @@ SHIM_EXPORT ssize_t write(int fd, const void *buffer, size_t size)
 	int saved = errno;
 
 	return file ? file_return(file, write_file(file, fd, (void *)buffer, size), saved) :
-		      REAL(write)(fd, buffer, size);
+		      write_filtered(fd, buffer, size);
 }
 
 SHIM_EXPORT ssize_t readv(int fd, const struct iovec *vector, int count)
@@ -148,6 +167,7 @@ SHIM_EXPORT int ioctl(int fd, unsigned long request, ...)
 		if (spy->request == (unsigned int)request)
 			spy->before(fd, argument);
 	errno = saved;
+	RETURN_IF_FILTERED(ioctl, fd, request, argument);
 	return REAL(ioctl)(fd, request, argument);
 }
 

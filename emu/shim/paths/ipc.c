@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "emu/control/protocol.h"
+#include "emu/shim/core/filter.h"
 #include "emu/shim/paths/resolve.h"
 
 typedef int socket_call(int fd, __CONST_SOCKADDR_ARG address, socklen_t size);
@@ -56,11 +57,13 @@ static int call_redirected(socket_call *call, int fd, const struct sockaddr_un *
 
 SHIM_EXPORT int bind(int fd, __CONST_SOCKADDR_ARG address, socklen_t size)
 {
+	RETURN_IF_FILTERED(bind, fd, address.__sockaddr__, size);
 	return call_redirected(REAL(bind), fd, address.__sockaddr_un__, size, true);
 }
 
 SHIM_EXPORT int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t size)
 {
+	RETURN_IF_FILTERED(connect, fd, address.__sockaddr__, size);
 	return call_redirected(REAL(connect), fd, address.__sockaddr_un__, size, false);
 }
 
