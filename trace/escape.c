@@ -11,6 +11,7 @@ static bool is_harmless(uint32_t code)
 		{ 0x7f, 0x9f }, /* more controls */
 		{ 0x2028, 0x202e }, /* line breaks, and changes of direction */
 		{ 0x2066, 0x2069 }, /* isolates of direction */
+		{ 0xfffe, 0xffff }, /* not characters, and fatal in XML */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)

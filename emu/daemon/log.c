@@ -3,13 +3,18 @@
 #include <time.h>
 
 #include "emu/daemon/daemon.h"
+#include "trace/escape.h"
 
 PRINTF_LIKE(2, 0) static void print_line(const char *prefix, const char *format, va_list arguments)
 {
 	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, arguments);
-	fprintf(stderr, "%s %s\n", prefix, text);
+
+	char *safe = trace_escape_copy(text);
+
+	fprintf(stderr, "%s %s\n", prefix, safe);
+	free(safe);
 }
 
 int daemon_fail(int status, const char *format, ...)

@@ -7,6 +7,7 @@ common_sources += files(
   'listing.c',
   'load.c',
   'map.c',
+  'output.c',
   'ports.c',
   'rate.c',
   'renumber.c',

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "emu/topo/output.h"
+
 static const char too_large[] = "it is too large";
 static const char not_text[] = "it is not text: unpack it, or save it as UTF-8";
 
@@ -122,7 +124,10 @@ const char *text_read(struct text *text, const char *path, size_t limit)
 		return strerror(errno);
 
 	const char *problem = read_all(text, fd, limit);
+	struct stat file;
 
+	if (!fstat(fd, &file))
+		input_note(&file);
 	close(fd);
 	return problem;
 }

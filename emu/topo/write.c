@@ -126,11 +126,14 @@ void topo_write_ports_report(FILE *out, const struct topology *topology)
 static void write_xml_text(FILE *out, const char *text)
 {
 	for (const char *next = text; *next;) {
-		size_t length = utf8_length(next);
+		uint32_t code;
+		size_t length = utf8_decode(next, SIZE_MAX, &code);
 		bool is_outer_blank = *next == ' ' && (next == text || !next[1]);
 
 		if (!length || is_outer_blank || strchr("<>&", *next))
 			fprintf(out, "&#x%x;", (unsigned char)*next);
+		else if (code == 0xfffe || code == 0xffff) /* XML has no way to write these */
+			fputs("&#xfffd;", out);
 		else
 			fwrite(next, 1, length, out);
 		next += length ?: 1;

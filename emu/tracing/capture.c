@@ -4,6 +4,7 @@
 
 #include "emu/control/control.h"
 #include "emu/fabric/fabric.h"
+#include "emu/topo/output.h"
 #include "emu/tracing/tracing.h"
 #include "hfi/core/rcv.h"
 #include "hfi/events/dbg.h"
@@ -344,6 +345,19 @@ static void handle_stop(struct request *request)
 
 REGISTER(control_commands, struct control_command, capture_stop) = { "capture stop", handle_stop };
 
+static int check_output(const struct options *options, const char *path)
+{
+	for (size_t i = 0; i < options->count; i++)
+		if (options->values[i].text != path)
+			input_note_path(options->values[i].text);
+
+	char *refusal = output_refusal(path, "pcap");
+	int status = refusal ? daemon_fail(EXIT_BAD_INPUT, "%s", refusal) : 0;
+
+	free(refusal);
+	return status;
+}
+
 static int start(struct daemon *daemon)
 {
 	const char *path = options_get(&daemon->options, "pcap");
@@ -352,6 +366,8 @@ static int start(struct daemon *daemon)
 	TAILQ_INIT(&daemon->tracing->captures);
 	if (erf && !path)
 		return daemon_fail(EXIT_BAD_INPUT, "--erf goes with --pcap FILE");
+	if (path && check_output(&daemon->options, path))
+		return EXIT_BAD_INPUT;
 	if (path && !capture_new(daemon, path, erf))
 		return daemon_fail(EXIT_BAD_INPUT, "cannot write %s: %m", path);
 	return 0;

@@ -4,7 +4,9 @@
 
 #include "emu/control/text.h"
 #include "emu/daemon/options.h"
+#include "emu/topo/output.h"
 #include "tools/core/catalog.h"
+#include "trace/escape.h"
 
 static const struct command_option help_option = { "help", 'h', NULL, "Show this help." };
 
@@ -21,7 +23,7 @@ void set_error_place(const char *file, unsigned int line)
 
 PRINTF_LIKE(2, 0) static void report(const char *kind, const char *format, va_list arguments)
 {
-	char *message = xvasprintf(format, arguments);
+	char *raw = xvasprintf(format, arguments), *message = trace_escape_copy(raw);
 
 	fflush(stdout);
 	if (error_place.file)
@@ -30,6 +32,7 @@ PRINTF_LIKE(2, 0) static void report(const char *kind, const char *format, va_li
 	else
 		fprintf(stderr, "softhfi: %s%s\n", kind, message);
 	free(message);
+	free(raw);
 }
 
 int fail(enum status status, const char *format, ...)
@@ -263,6 +266,7 @@ static int dispatch(int count, char **words, bool run)
 		return unknown_command(count, words, run);
 
 	char **copy = xcalloc(count + 1, sizeof(*copy));
+	size_t earlier_inputs = input_count();
 
 	memcpy(copy, words, count * sizeof(*copy));
 
@@ -276,6 +280,7 @@ static int dispatch(int count, char **words, bool run)
 		if (!status && run)
 			status = call.command->run(&call);
 	}
+	inputs_forget(earlier_inputs);
 	free(call.options);
 	free(copy);
 	return status;

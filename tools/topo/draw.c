@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tools/topo/draw.h"
 
-#include <ctype.h>
 #include <math.h>
 
 #include "emu/topo/map.h"
 #include "emu/topo/rate.h"
 #include "tools/fault/units.h"
+#include "trace/escape.h"
 #include "trace/utf8.h"
 
 /* Beyond these numbers of lines, labels would hide the picture, and dot would take minutes. */
@@ -52,7 +52,7 @@ static void put_text(FILE *out, const char *text)
 	while (*text) {
 		size_t length = utf8_length(text);
 
-		if (!length || iscntrl((unsigned char)*text))
+		if (!length || !trace_printable_span(text, length))
 			fputc('?', out);
 		else if (*text == '&')
 			fputs("&amp;", out);

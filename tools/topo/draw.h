@@ -22,5 +22,5 @@ struct link_status {
 void draw_dot(FILE *out, const struct topology *topology, const struct link_status *status,
 	      bool fold);
 
-/* Turns DOT into SVG with Graphviz. Returns an enum status, having printed any error. */
-int draw_svg(FILE *out, const char *dot, size_t size);
+/* Turns DOT into "svg", "png" or "pdf" with Graphviz. Returns an enum status, having printed any error. */
+int draw_render(FILE *out, const char *format, const char *dot, size_t size);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* topo convert and topo draw. */
+#include "emu/topo/output.h"
 #include "emu/topo/renumber.h"
 #include "emu/topo/write.h"
 #include "tools/topo/source.h"
@@ -12,7 +13,7 @@
 	}
 
 static const struct format {
-	const char *name; /* also a file name's ending */
+	const char *name;
 	void (*write)(FILE *out, const struct topology *topology);
 } formats[] = {
 	{ "ibnetdiscover", topo_write_ibnetdiscover },
@@ -25,27 +26,35 @@ static const char *output_path(const struct call *call)
 	return call->count > 1 ? call->args[1] : option(call, "output");
 }
 
-static const char *output_ending(const struct call *call)
+/* The format that was asked for, or else the one that the output's name promises, or NULL. */
+static const char *wanted_format(const struct call *call)
 {
-	const char *dot = strrchr(output_path(call) ?: "", '.');
+	return option(call, "format") ?: output_format(output_path(call) ?: "");
+}
 
-	return dot ? dot + 1 : "";
+/* Also runs once the source has been read, when its includes are known. */
+static int check_target(const struct call *call, const char *format)
+{
+	if (call->count > 1 && option(call, "output"))
+		return fail(STATUS_BAD_INPUT, "name the output once: as FILE, or with --output");
+
+	char *refusal = output_path(call) ? output_refusal(output_path(call), format) : NULL;
+
+	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
 }
 
 static const struct format *chosen_format(const struct call *call)
 {
-	const char *name = option(call, "format");
-
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (!strcasecmp(name ?: output_ending(call), formats[i].name))
+		if (!strcasecmp(wanted_format(call) ?: "", formats[i].name))
 			return &formats[i];
-	return name ? NULL : formats;
+	return option(call, "format") ? NULL : formats;
 }
 
 static int check_convert(const struct call *call)
 {
 	if (chosen_format(call))
-		return STATUS_OK;
+		return check_target(call, chosen_format(call)->name);
 	return fail(STATUS_BAD_INPUT, "--format takes ibnetdiscover, ports or xml, not '%s'",
 		    option(call, "format"));
 }
@@ -73,11 +82,12 @@ static int convert(const struct call *call)
 {
 	struct source source;
 	struct output output;
-	int status = check_convert(call) ?: source_open(&source, call->args[0]);
+	int status = source_open(&source, call->args[0]);
 
 	if (status)
 		return status;
-	if (option(call, "renumber"))
+	status = check_convert(call);
+	if (!status && option(call, "renumber"))
 		status = renumber(&source.topology);
 	output_begin(&output);
 	chosen_format(call)->write(output.stream, source.topology);
@@ -103,27 +113,31 @@ REGISTER(commands, struct command, topo_convert) = {
 	.run = convert,
 };
 
-static bool wants_svg(const struct call *call)
+static const char *picture_format(const struct call *call)
 {
-	return !strcasecmp(option(call, "format") ?: output_ending(call), "svg");
+	static const char *const names[] = { "dot", "svg", "png", "pdf" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcasecmp(wanted_format(call) ?: "", names[i]))
+			return names[i];
+	return option(call, "format") ? NULL : names[0];
 }
 
 static int check_draw(const struct call *call)
 {
-	const char *format = option(call, "format");
-
-	if (format && !wants_svg(call) && strcasecmp(format, "dot") != 0)
-		return fail(STATUS_BAD_INPUT, "--format takes dot or svg, not '%s'", format);
+	if (!picture_format(call))
+		return fail(STATUS_BAD_INPUT, "--format takes dot, svg, png or pdf, not '%s'",
+			    option(call, "format"));
 	if (option(call, "fold") && option(call, "no-fold"))
 		return fail(STATUS_BAD_INPUT, "--fold and --no-fold exclude each other");
-	return STATUS_OK;
+	return check_target(call, picture_format(call));
 }
 
 static int draw(const struct call *call)
 {
 	struct source source;
-	struct output dot, svg;
-	int status = check_draw(call) ?: source_open(&source, call->args[0]);
+	struct output dot, picture;
+	int status = source_open(&source, call->args[0]);
 
 	if (status)
 		return status;
@@ -134,13 +148,14 @@ static int draw(const struct call *call)
 	output_begin(&dot);
 	draw_dot(dot.stream, source.topology, source.status, fold);
 	source_close(&source);
-	if (!wants_svg(call))
-		return output_end(&dot, output_path(call), STATUS_OK);
+	status = check_draw(call);
+	if (status || !strcmp(picture_format(call), "dot"))
+		return output_end(&dot, output_path(call), status);
 	fclose(dot.stream);
-	output_begin(&svg);
-	status = draw_svg(svg.stream, dot.text, dot.size);
+	output_begin(&picture);
+	status = draw_render(picture.stream, picture_format(call), dot.text, dot.size);
 	free(dot.text);
-	return output_end(&svg, output_path(call), status);
+	return output_end(&picture, output_path(call), status);
 }
 
 REGISTER(commands, struct command, topo_draw) = {
@@ -148,10 +163,12 @@ REGISTER(commands, struct command, topo_draw) = {
 	.usage = "[TOPOLOGY [FILE]]",
 	.summary = "Draw a topology, or the running fabric with its link states and traffic",
 	.help = "Above 32 hosts, the adapters of each switch fold into one box, except those whose "
-		"link is in trouble. A FILE that ends in .svg gets SVG, which needs Graphviz.",
+		"link is in trouble. A FILE that ends in .svg, .png or .pdf gets that "
+		"format, which needs Graphviz.",
 	.example = "softhfi topo draw fattree:1000 tree.svg\n"
 		   "softhfi topo draw --format svg -o now.svg",
-	.options = OPTIONS({ "format", 'f', "FORMAT", "Either dot (the default) or svg." },
+	.options = OPTIONS({ "format", 'f', "FORMAT",
+			     "One of dot (the default), svg, png and pdf." },
 			   OUTPUT_OPTION,
 			   { "fold", 0, NULL, "Fold the adapters of each switch, however few." },
 			   { "no-fold", 0, NULL, "Draw every adapter." }),

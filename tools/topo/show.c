@@ -2,6 +2,7 @@
 #include "emu/control/row.h"
 #include "emu/topo/rate.h"
 #include "tools/topo/source.h"
+#include "trace/escape.h"
 
 static struct json_object *list_nodes(const struct topology *topology)
 {
@@ -71,8 +72,12 @@ static void print_as_tables(struct json_object *report)
 			print_table(part);
 			continue;
 		}
-		json_object_object_foreach(part, name, value)
-			printf("%-9s %s\n", name, json_object_get_string(value));
+		json_object_object_foreach(part, name, value) {
+			char *text = trace_escape_copy(json_object_get_string(value));
+
+			printf("%-9s %s\n", name, text);
+			free(text);
+		}
 	}
 }
 

@@ -6,7 +6,9 @@
 #include <sys/signalfd.h>
 
 #include "emu/control/directory.h"
+#include "emu/topo/output.h"
 #include "tools/core/client.h"
+#include "tools/trace/trace.h"
 #include "trace/replace.h"
 #include "trace/source.h"
 
@@ -129,7 +131,10 @@ static int check_capture(const struct call *call)
 	if (strcmp(name, "-") == 0 && isatty(STDOUT_FILENO))
 		return fail(STATUS_BAD_INPUT,
 			    "a capture is not text; give -w FILE, or pipe it to 'tshark -i -'");
-	return STATUS_OK;
+
+	char *refusal = output_refusal(name, "pcap");
+
+	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
 }
 
 static int capture(const struct call *call)
@@ -175,9 +180,14 @@ REGISTER(commands, struct command, capture) = {
 	.run = capture,
 };
 
+static int check_pcap(const struct call *call)
+{
+	return check_run_output(call, "pcap", "pcap");
+}
+
 static int finish_pcap(const struct call *call)
 {
 	return option(call, "pcap") ? stop_capture(option(call, "pcap"), true) : STATUS_OK;
 }
 
-REGISTER(run_hooks, struct run_hook, pcap) = { .finished = finish_pcap };
+REGISTER(run_hooks, struct run_hook, pcap) = { .check = check_pcap, .finished = finish_pcap };

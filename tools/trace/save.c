@@ -2,6 +2,7 @@
 /* softhfi trace save, and run -o. */
 #include <signal.h>
 
+#include "emu/topo/output.h"
 #include "tools/trace/trace.h"
 #include "trace/control.h"
 #include "trace/dat.h"
@@ -11,6 +12,13 @@ static int report(const char *path, int error)
 {
 	return error ? fail(STATUS_BAD_INPUT, "cannot write %s: %s", path, strerror(-error)) :
 		       STATUS_OK;
+}
+
+static int check_save(const struct call *call)
+{
+	char *refusal = output_refusal(call->args[0], "trace.dat");
+
+	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
 }
 
 static int save(const struct call *call, struct trace_session *session)
@@ -33,17 +41,49 @@ TRACE_COMMAND(save, save, .usage = "FILE.dat",
 	      .options = OPTIONS({ "date", 0, NULL,
 				   "Use the time of day, to line up files from several machines." },
 				 FROM_OPTION),
-	      .min_args = 1, .max_args = 1);
+	      .min_args = 1, .max_args = 1, .check = check_save);
 
 REGISTER(extra_options, struct extra_option,
 	 output) = { "run",
 		     { "output", 'o', "FILE.dat", "Save the trace when the program has ended." } };
 
+/* The program, and any file that another option names, are the inputs of `run`. */
+static void note_inputs(const struct call *call, const char *output)
+{
+	input_note_path(call->args[0]);
+	for (int i = 0; i < call->option_count; i++)
+		if (strcmp(call->options[i].name, output) != 0)
+			input_note_path(call->options[i].value);
+}
+
+int check_run_output(const struct call *call, const char *name, const char *format)
+{
+	size_t earlier_inputs = input_count();
+
+	if (!option(call, name))
+		return STATUS_OK;
+	note_inputs(call, name);
+
+	char *refusal = output_refusal(option(call, name), format);
+
+	inputs_forget(earlier_inputs);
+	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
+}
+
 static int check_output(const struct call *call)
 {
 	const char *path = option(call, "output");
 
-	return path ? report(path, file_check_replace(path)) : STATUS_OK;
+	if (!path)
+		return STATUS_OK;
+	return check_run_output(call, "output", "trace.dat") ?:
+							       report(path, file_check_replace(path));
+}
+
+/* Both outputs may name one file that was not there when they were checked. */
+static int check_against_capture(const struct call *call)
+{
+	return option(call, "pcap") ? check_run_output(call, "output", "trace.dat") : STATUS_OK;
 }
 
 static int save_output(const struct call *call)
@@ -51,4 +91,6 @@ static int save_output(const struct call *call)
 	return option(call, "output") ? with_trace(call, save) : STATUS_OK;
 }
 
-REGISTER(run_hooks, struct run_hook, output) = { .check = check_output, .finished = save_output };
+REGISTER(run_hooks, struct run_hook, output) = { .check = check_output,
+						 .started = check_against_capture,
+						 .finished = save_output };

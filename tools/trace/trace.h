@@ -30,3 +30,6 @@ int check_events(const struct trace_session *session, const char *events);
 	}                                              \
 	REGISTER(commands, struct command,             \
 		 trace_##word) = { .name = "trace " #word, .run = run_##word, __VA_ARGS__ }
+
+/* Whether `run` may write `format` to the file that the option `name` gives, if it is given. */
+int check_run_output(const struct call *call, const char *name, const char *format);

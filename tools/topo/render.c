@@ -7,7 +7,7 @@
 #include "tools/topo/draw.h"
 
 /* Returns 0 or an errno. */
-static int spawn_dot(int input, int output, pid_t *pid)
+static int spawn_dot(const char *format, int input, int output, pid_t *pid)
 {
 	posix_spawn_file_actions_t actions;
 
@@ -15,19 +15,19 @@ static int spawn_dot(int input, int output, pid_t *pid)
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 
-	int error = posix_spawnp(pid, "dot", &actions, NULL, (char *[]){ "dot", "-Tsvg", NULL },
-				 environ);
+	int error = posix_spawnp(pid, "dot", &actions, NULL,
+				 (char *[]){ "dot", "-T", (char *)format, NULL }, environ);
 
 	posix_spawn_file_actions_destroy(&actions);
 	return error;
 }
 
-static int run_dot(FILE *out, int input, int output)
+static int run_dot(FILE *out, const char *format, int input, int output)
 {
 	char buffer[BUFSIZ];
 	int status;
 	pid_t pid;
-	int error = spawn_dot(input, output, &pid);
+	int error = spawn_dot(format, input, output, &pid);
 
 	if (error)
 		return fail(STATUS_BAD_INPUT,
@@ -42,16 +42,16 @@ static int run_dot(FILE *out, int input, int output)
 	return STATUS_OK;
 }
 
-int draw_svg(FILE *out, const char *dot, size_t size)
+int draw_render(FILE *out, const char *format, const char *dot, size_t size)
 {
-	int input = memfd_create("dot", MFD_CLOEXEC), output = memfd_create("svg", MFD_CLOEXEC);
+	int input = memfd_create("dot", MFD_CLOEXEC), output = memfd_create(format, MFD_CLOEXEC);
 	int status;
 
 	if (input < 0 || output < 0 || pwrite(input, dot, size, 0) != (ssize_t)size)
 		status = fail(STATUS_BAD_INPUT, "cannot pass the picture to dot: %s",
 			      strerror(errno));
 	else
-		status = run_dot(out, input, output);
+		status = run_dot(out, format, input, output);
 	close(input);
 	close(output);
 	return status;
