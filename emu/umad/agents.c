@@ -8,7 +8,8 @@ void umad_publish_agent(struct umad *umad, uint32_t id)
 {
 	const struct mad_agent *agent = umad->agents[id].agent;
 	bool routine = agent && !agent->params.rmpp_version &&
-		       agent->pending_count < UMAD_PENDING_MAX - 2 * UMAD_SLOTS;
+		       agent->pending_count < UMAD_PENDING_MAX - 2 * UMAD_SLOTS &&
+		       !reads_too_little(umad);
 	uint32_t agents =
 		routine ? umad->routine_agents | BIT(id) : umad->routine_agents & ~BIT(id);
 

@@ -7,7 +7,7 @@
 #include "mad/core/drop.h"
 #include "mad/events/ib_umad.h"
 
-/* What is kept for a client that does not read. The count is the kernel's. */
+/* What is kept for a client that does not read. As in the kernel, timeouts go beyond it. */
 #define HELD_MAX_COUNT 200000
 #define HELD_MAX_BYTES (2 * (size_t)MAD_MESSAGE_MAX)
 
@@ -75,7 +75,8 @@ static bool hold(struct umad *umad, const struct ib_user_mad_hdr *header, const 
 {
 	struct umad_message *message = NULL;
 
-	if (umad->held_count < HELD_MAX_COUNT && umad->held_bytes + length <= HELD_MAX_BYTES)
+	if (header->status ||
+	    (umad->held_count < HELD_MAX_COUNT && umad->held_bytes + length <= HELD_MAX_BYTES))
 		message = malloc(sizeof(*message) + length);
 	if (!message)
 		return false;

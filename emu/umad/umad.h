@@ -9,6 +9,7 @@
 /* Sends of one agent that may await an answer, and their bytes were all as long as the last. */
 #define UMAD_PENDING_MAX 65536
 #define UMAD_PENDING_MAX_BYTES (4 * (size_t)MAD_MESSAGE_MAX)
+#define UMAD_UNREAD_MAX (1 << 19)
 
 struct umad_agent {
 	struct umad *umad;
@@ -37,6 +38,12 @@ struct umad {
 	size_t held_bytes;
 	struct timer look; /* for reads, which meanwhile need not wake us */
 };
+
+/* No timeout is dropped, so what bounds them is that such a client may send no more. */
+static inline bool reads_too_little(const struct umad *umad)
+{
+	return umad->held_count >= UMAD_UNREAD_MAX;
+}
 
 /* The host's ports are numbered across its adapters. NULL if the file names none. */
 struct port *umad_port(const struct device_file *file);

@@ -93,7 +93,8 @@ static void serve_write(struct umad *umad, const struct umad_slot *slot)
 		return;
 	}
 	umad->shared->verdict_alone = !has_pending_sends(umad);
-	umad->shared->verdict = send_mad(umad, &header, mad, length);
+	umad->shared->verdict =
+		reads_too_little(umad) ? -ENOMEM : send_mad(umad, &header, mad, length);
 }
 
 bool umad_serve_writes(struct umad *umad)
@@ -124,6 +125,8 @@ int umad_write_long(struct umad *umad, struct device_call *call)
 	    fcntl(call->fds[0], F_GET_SEALS) < 0 || fstat(call->fds[0], &status) ||
 	    status.st_size <= MAD_SIZE_OPA)
 		return -EINVAL;
+	if (reads_too_little(umad))
+		return -ENOMEM;
 	mad = status.st_size <= MAD_MESSAGE_MAX ? malloc(status.st_size) : NULL;
 	if (!mad)
 		return -ENOMEM;

@@ -63,6 +63,26 @@ def test_a_client_that_never_reads_loses_what_exceeds_the_limit(new_fabric):
     assert fabric.trace().count("reason=umad_queue_full") == 3
 
 
+def test_no_timeout_is_lost_however_many_are_unread(new_fabric):
+    fabric = new_fabric("-e none")
+    script = """from umadcheck import *
+fd, sent = open_agent(), 0
+while sent < 1 << 20:
+    try:
+        ask(fd, sent + 1, NOWHERE, timeout=1)
+        sent += 1
+    except OSError as error:
+        assert error.errno == errno.ENOMEM
+        if sent > 1 << 19:
+            break
+timeouts = {tid_of(os.read(fd, 320)) for _ in range(sent) if readable(fd) or sys.exit("lost")}
+ask(fd, sent + 1)
+print(len(timeouts), answer(fd) - 1, sent)"""
+    counts = fabric.exec(sys.executable, "-c", script, timeout=120,
+                         env={"PYTHONPATH": dirname(umadcheck.__file__)}).stdout.split()
+    assert len(set(counts)) == 1 and 1 << 19 < int(counts[0]) < 1 << 20
+
+
 def test_ports_are_numbered_across_adapters(new_fabric):
     fabric = new_fabric("-t star:2,adapters=2")
     assert "host0 hfi1_1" in fabric.exec("smpquery -C hfi1_1 -D nodedesc 0").stdout
