@@ -54,6 +54,7 @@ struct user_adapter *user_adapter_get(struct user_driver *driver, struct hfi *hf
 		.hfi = hfi,
 		.port = &hfi->node.ports[1],
 		.context_limit = USER_CONTEXTS_DEFAULT,
+		.drop_when_full = hfi->node.model->options.strict,
 	};
 	address_events(adapter);
 	receive_prepare(driver);

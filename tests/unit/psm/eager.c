@@ -173,6 +173,21 @@ static struct endpoint *spawn_dropper(struct cluster *cluster)
 	return dropper;
 }
 
+TEST(a_strict_fabric_drops_without_being_told)
+{
+	struct cluster *cluster = cluster_new();
+	struct endpoint *endpoint;
+
+	cluster->rig->fabric->model.options.strict = true;
+	endpoint = cluster_spawn(cluster, "host3");
+	ck_assert_int_eq(endpoint_open(endpoint, NULL), 0);
+	for (uint32_t i = 0; i < 2050; i++)
+		send_numbered(cluster, endpoint, i, 0);
+	ck_assert_uint_eq(
+		port_counter(rig_port(cluster->rig, "host3", 1), COUNTER_rcv_header_overflows), 3);
+	cluster_free(cluster);
+}
+
 TEST(a_full_header_queue_drops_when_told_to)
 {
 	struct cluster *cluster = cluster_new();
