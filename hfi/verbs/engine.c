@@ -151,17 +151,6 @@ static enum send_method choose_method(struct qp *qp, uint32_t traits, uint32_t p
 										    BY_SDMA;
 }
 
-/* Every member of a group gets its packets, also those on the sending port. */
-static void loop_multicast(struct qp *qp, const struct route *route, const struct packet *packet)
-{
-	struct qp *const *members;
-
-	if (route->link.global &&
-	    group_members(qp->verbs, route->global.destination, route->link.dlid, &members))
-		hfi_post_kernel(route->port, 0, packet,
-				rhf_make_type(packet->bypass ? RHF_BYPASS : RHF_IB));
-}
-
 /* As with the adapter's header generator, one middle packet's headers serve for the next. */
 static void build_packet(struct route *route, const struct transport *transport,
 			 const struct payload *payload)
@@ -191,8 +180,6 @@ void qp_send(struct qp *qp, struct route *route, const struct transport *transpo
 	build_packet(route, transport, payload);
 	engine_send(qp, route->port, &route->packet,
 		    choose_method(qp, transport->traits, payload->length));
-	if (lid_is_multicast(route->link.dlid))
-		loop_multicast(qp, route, &route->packet);
 }
 
 struct transport qp_begin(const struct qp *qp, struct route *route)

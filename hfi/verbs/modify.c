@@ -37,6 +37,7 @@ static const struct transition {
 	{ IBV_QPS_RTS, IBV_QPS_RTS, 0, WHILE_RUNNING },
 	{ IBV_QPS_RTS, IBV_QPS_SQD, 0, IBV_QP_EN_SQD_ASYNC_NOTIFY },
 	{ IBV_QPS_SQD, IBV_QPS_RTS, 0, WHILE_RUNNING },
+	{ IBV_QPS_SQE, IBV_QPS_RTS, 0, IBV_QP_CUR_STATE | IBV_QP_QKEY | IBV_QP_ACCESS_FLAGS },
 	{ IBV_QPS_SQD, IBV_QPS_SQD, 0,
 	  KEYS | RC_ONLY | IBV_QP_AV | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE, IBV_QP_PORT },
 };
@@ -53,7 +54,6 @@ static const struct attribute {
 	uint8_t offset, size;
 	uint32_t max;
 } attributes[] = {
-	ATTRIBUTE(IBV_QP_EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify, UINT8_MAX),
 	ATTRIBUTE(IBV_QP_ACCESS_FLAGS, qp_access_flags, UINT32_MAX),
 	ATTRIBUTE(IBV_QP_PKEY_INDEX, pkey_index, PKEYS_ADAPTER - 1),
 	ATTRIBUTE(IBV_QP_PORT, port_num, UINT8_MAX),
@@ -79,6 +79,7 @@ static const struct attribute {
 struct change {
 	const struct ib_uverbs_modify_qp *request;
 	uint32_t mask;
+	enum ibv_qp_state from; /* rdmavt believes the program's cur_qp_state */
 	enum ibv_qp_state state;
 	struct address address;
 	struct address alternate;
@@ -88,7 +89,7 @@ static bool transition_is_allowed(const struct qp *qp, const struct change *chan
 {
 	uint32_t given = change->mask & ~IBV_QP_STATE, own = ~foreign_to[qp->type];
 
-	if (change->mask & IBV_QP_CUR_STATE && change->request->cur_qp_state != qp->state)
+	if (change->from == IBV_QPS_SQE && qp->type == IBV_QPT_RC)
 		return false;
 	if (change->state == IBV_QPS_RESET || change->state == IBV_QPS_ERR)
 		return !given && (qp->state != IBV_QPS_RESET || change->state == IBV_QPS_RESET);
@@ -97,10 +98,23 @@ static bool transition_is_allowed(const struct qp *qp, const struct change *chan
 		uint32_t allowed = row->required | row->optional |
 				   (qp->type == IBV_QPT_RC ? row->optional_for_rc : 0);
 
-		if (row->from == qp->state && row->to == change->state)
+		if (row->from == change->from && row->to == change->state)
 			return !(row->required & own & ~given) && !(given & ~(allowed & own));
 	}
 	return false;
+}
+
+/*
+ * By a false cur_qp_state, a QP could run with no port to send from, or be renumbered in the middle
+ * of a send. rdmavt lets it, and then reads outside its tables or hangs.
+ */
+static bool can_run(const struct qp *qp, const struct change *change)
+{
+	if (change->state != IBV_QPS_RTS)
+		return true;
+	if (change->mask & IBV_QP_SQ_PSN && qp->sq.tail != qp->sq.head)
+		return false;
+	return qp->type == IBV_QPT_UD ? qp->attr.port_num : qp->address.given.port_num;
 }
 
 static bool numbers_are_in_range(const struct qp *qp, const struct change *change)
@@ -129,8 +143,7 @@ static bool migration_is_allowed(const struct qp *qp, const struct change *chang
 	if (!(change->mask & IBV_QP_PATH_MIG_STATE))
 		return true;
 	if (change->request->path_mig_state == IBV_MIG_REARM)
-		return now != IBV_MIG_ARMED && change->state == IBV_QPS_RTS &&
-		       change->alternate.given.port_num;
+		return now != IBV_MIG_ARMED && change->state == IBV_QPS_RTS;
 	return change->request->path_mig_state == IBV_MIG_MIGRATED && now != IBV_MIG_REARM;
 }
 
@@ -152,7 +165,8 @@ static int check_change(const struct qp *qp, struct change *change)
 
 	if (change->mask & ~KNOWN)
 		return -EOPNOTSUPP;
-	if (!transition_is_allowed(qp, change) || !numbers_are_in_range(qp, change))
+	if (!transition_is_allowed(qp, change) || !can_run(qp, change) ||
+	    !numbers_are_in_range(qp, change))
 		return -EINVAL;
 	if (change->mask & IBV_QP_AV)
 		error = check_path(qp, &request->dest, port, &change->address);
@@ -171,7 +185,11 @@ static void use_path(struct qp *qp, const struct address *address)
 
 void qp_migrate(struct qp *qp)
 {
-	use_path(qp, &qp->alternate);
+	struct address path = qp->alternate;
+
+	/* A QP may be armed with no alternate path, and then goes on sending to LID 0. */
+	path.given.port_num = path.given.port_num ?: qp->attr.port_num;
+	use_path(qp, &path);
 	qp->attr.pkey_index = qp->attr.alt_pkey_index;
 	qp->attr.path_mig_state = IBV_MIG_MIGRATED;
 	object_event(&qp->object, IBV_EVENT_PATH_MIG);
@@ -219,12 +237,22 @@ static void enter_state(struct qp *qp, enum ibv_qp_state state)
 		engine_schedule(qp);
 }
 
+/* A false cur_qp_state takes a QP out of Error with no reset between. */
+static void forget_flushed(struct qp *qp)
+{
+	qp->requester = (struct requester){ .timer.fire = completer_timeout };
+	requester_set_psn(qp, qp->sq.next_psn);
+}
+
 int qp_modify(struct qp *qp, const struct ib_uverbs_modify_qp *request)
 {
+	enum ibv_qp_state from =
+		request->attr_mask & IBV_QP_CUR_STATE ? request->cur_qp_state : qp->state;
 	struct change change = {
 		.request = request,
 		.mask = request->attr_mask,
-		.state = request->attr_mask & IBV_QP_STATE ? request->qp_state : qp->state,
+		.from = from,
+		.state = request->attr_mask & IBV_QP_STATE ? request->qp_state : from,
 		.alternate = qp->alternate,
 	};
 	int error = check_change(qp, &change);
@@ -236,8 +264,8 @@ int qp_modify(struct qp *qp, const struct ib_uverbs_modify_qp *request)
 	} else if (change.state == IBV_QPS_ERR) {
 		qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
 	} else {
-		if (change.state != qp->state)
-			qp->attr.en_sqd_async_notify = false;
+		if (qp->state == IBV_QPS_ERR)
+			forget_flushed(qp);
 		apply_attributes(qp, &change);
 		enter_state(qp, change.state);
 	}

@@ -28,12 +28,14 @@ ALWAYS = {
           " create_raw_qp_ex_with_illegal_caps_max_recv_wr"
           " create_raw_qp_ex_with_illegal_caps_max_send_sge"
           " create_raw_qp_ex_with_illegal_caps_max_send_wr",
-    "rdmacm": "rdmacm_async_ex_leave_multicast_traffic rdmacm_async_ex_multicast_traffic"
-              " rdmacm_async_multicast_traffic rdmacm_async_read rdmacm_async_reject_traffic"
+    "rdmacm": "rdmacm_async_read rdmacm_async_reject_traffic"
               " rdmacm_async_traffic rdmacm_async_traffic_external_qp rdmacm_async_udp_traffic"
               " rdmacm_async_write rdmacm_sync_traffic",
     "relaxed_ordering": "ro_rc_traffic ro_ud_traffic",
 }
+
+# These wait for their own port's multicast, which an hfi1 does not turn back.
+NEVER = "multicast_traffic"
 
 
 def unpack(folder):
@@ -48,10 +50,12 @@ def unpack(folder):
 def test_suite(new_fabric, manager):
     fabric = new_fabric(f"--sm {manager}", network=True)
     unpack(fabric.scratch / "tests")
-    output = fabric.exec("/usr/bin/python3 tests/run_tests.py --dev hfi1_0 -v", timeout=300,
-                         env={"PYTHONPATH": "."}).stderr
+    run, env = "/usr/bin/python3 tests/run_tests.py --dev hfi1_0 -v", {"PYTHONPATH": "."}
+    listed = re.findall(r"^tests\.\S+$", fabric.exec(f"{run} --list-tests", env=env).stdout, re.M)
+    chosen = [name for name in listed if not name.endswith(NEVER)]
+    output = fabric.exec(*run.split(), *chosen, timeout=300, env=env).stderr
     results = re.findall(r"^test_(\w+) \(tests\.test_(\w+)\..*?\s\.\.\. (\w+)", output, re.M | re.S)
     passed = {(module, name) for name, module, result in results if result == "ok"}
     wanted = {(module, name) for module, names in ALWAYS.items() for name in names.split()}
-    assert len(wanted) == 57 and wanted - passed == set()
+    assert len(wanted) == 54 and wanted - passed == set()
     assert re.search(r"^OK \(skipped=\d+\)$", output, re.M)

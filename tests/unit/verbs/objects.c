@@ -228,12 +228,72 @@ TEST(sqd_finishes_what_has_begun_and_holds_the_rest)
 	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 8, 8);
 	ck_assert(pair->a->qp->requester.draining);
 	fabric_advance(pair->rig->fabric, NS_PER_S);
-	ck_assert_uint_eq(pair->a->events[IBV_EVENT_SQ_DRAINED], 1);
+	ck_assert(!pair->a->qp->requester.draining);
+	ck_assert_uint_eq(pair->a->events[IBV_EVENT_SQ_DRAINED], 0);
 	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
 	expect_empty(pair->a->send_cq);
 	ck_assert_int_eq(peer_modify(pair->a, IBV_QPS_RTS, 0), 0);
 	fabric_advance(pair->rig->fabric, NS_PER_MS);
 	expect_completion(pair->a->send_cq, 8, IBV_WC_SUCCESS);
+	pair_free(pair);
+}
+
+static int claim_state(struct peer *peer, enum ibv_qp_state claimed, uint32_t mask)
+{
+	peer->settings.cur_qp_state = claimed;
+	return peer_modify(peer, IBV_QPS_RTS, IBV_QP_CUR_STATE | mask);
+}
+
+LOOP_TEST(cur_qp_state_is_believed_where_the_qp_can_run, ARRAY_SIZE(types))
+{
+	struct pair *pair = pair_new(types[_i]);
+	struct peer *a = pair->a;
+	uint32_t from_rtr = required_mask(types[_i], IBV_QPS_RTS);
+
+	ck_assert_int_eq(claim_state(a, IBV_QPS_RTS, 0), -EINVAL);
+	peers_connect(a, pair->b);
+	for (enum ibv_qp_state state = IBV_QPS_RESET; state <= IBV_QPS_ERR + 1; state++) {
+		bool leads_to_rts = state == IBV_QPS_RTS || state == IBV_QPS_SQD ||
+				    (state == IBV_QPS_SQE && types[_i] != IBV_QPT_RC);
+
+		ck_assert_int_eq(claim_state(a, state, 0), leads_to_rts ? 0 : -EINVAL);
+	}
+	ck_assert_int_eq(claim_state(a, IBV_QPS_RTR, from_rtr), 0);
+	pair_free(pair);
+}
+
+TEST(cur_qp_state_leads_out_of_error_but_renumbers_no_send)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_READ, 0, 8);
+	ck_assert_int_eq(claim_state(pair->a, IBV_QPS_RTR, required_mask(IBV_QPT_RC, IBV_QPS_RTS)),
+			 -EINVAL);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	peer_modify(pair->a, IBV_QPS_ERR, 0);
+	ck_assert_int_eq(claim_state(pair->a, IBV_QPS_RTS, 0), 0);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_READ, 8, 8);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 8, IBV_WC_SUCCESS);
+	pair_free(pair);
+}
+
+TEST(a_qp_armed_with_no_alternate_path_migrates_to_nowhere)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	pair->a->settings.path_mig_state = pair->b->settings.path_mig_state = IBV_MIG_REARM;
+	ck_assert_int_eq(peer_modify(pair->a, IBV_QPS_RTS, IBV_QP_PATH_MIG_STATE), 0);
+	ck_assert_int_eq(peer_modify(pair->b, IBV_QPS_RTS, IBV_QP_PATH_MIG_STATE), 0);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 8);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	pair->a->settings.path_mig_state = IBV_MIG_MIGRATED;
+	ck_assert_int_eq(peer_modify(pair->a, IBV_QPS_RTS, IBV_QP_PATH_MIG_STATE), 0);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 8, 8);
+	pair_advance(pair, NS_PER_S);
+	expect_completion(pair->a->send_cq, 8, IBV_WC_RETRY_EXC_ERR);
 	pair_free(pair);
 }
 

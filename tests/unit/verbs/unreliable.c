@@ -242,7 +242,7 @@ TEST(the_16b_management_header_serves_both_ways)
 }
 
 /* With 9B and with 16B packets. */
-LOOP_TEST(multicast_reaches_each_attached_qp_once, 2)
+LOOP_TEST(multicast_reaches_each_attached_qp_once_but_none_on_the_sending_port, 2)
 {
 	struct pair *pair = pair_with_lids(IBV_QPT_UD, 0, _i);
 	struct peer *peers[] = { pair->a, pair->b, peer_new(pair->rig, "host2", IBV_QPT_UD),
@@ -265,7 +265,7 @@ LOOP_TEST(multicast_reaches_each_attached_qp_once, 2)
 	memcpy(dest.dgid, mgid, GID_SIZE);
 	pair_settle(pair);
 	send_to(pair->a, &dest, QPN_MASK, PEER_QKEY, 20);
-	for (size_t i = 0; i < 3; i++) {
+	for (size_t i = 1; i < 3; i++) {
 		ck_assert_uint_eq(
 			expect_completion(peers[i]->receive_cq, 4096, IBV_WC_SUCCESS).wc_flags,
 			IBV_WC_GRH);
