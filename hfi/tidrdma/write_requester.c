@@ -126,6 +126,7 @@ static bool take_nak(struct qp *qp, uint32_t psn)
 	if (tid->resyncing || missing < tid->confirmed || missing >= tid->write.next)
 		return false;
 	qp->counters.sequence_errors++;
+	requester_forget_copies(qp);
 	send_from(qp, missing, missing > tid->confirmed);
 	return true;
 }
@@ -140,6 +141,7 @@ static bool take_resync_ack(struct qp *qp, uint32_t last_arrived)
 		return false;
 	segment->flow_psn = next_generation_psn(segment->flow_psn);
 	segment->first = missing;
+	requester_forget_copies(qp);
 	send_from(qp, missing, missing > tid->confirmed);
 	return true;
 }

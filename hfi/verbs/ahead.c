@@ -190,6 +190,18 @@ bool ahead_gather(struct qp *qp, const struct wqe *wqe, uint32_t offset, uint32_
 	return true;
 }
 
+void ahead_forget(struct qp *qp)
+{
+	struct context *context = qp->object.context;
+
+	for (int i = 0; i < AHEAD_SLOTS; i++) {
+		if (context->ahead[i].wqe) {
+			withdraw(context, i);
+			context->ahead[i].wqe = 0;
+		}
+	}
+}
+
 void ahead_close(struct context *context)
 {
 	for (int i = 0; i < AHEAD_SLOTS; i++)

@@ -93,6 +93,7 @@ static void go_back(struct qp *qp)
 	requester->next_psn = requester->unacked_psn;
 	requester->fetches = 0;
 	requester->rewound = true;
+	requester_forget_copies(qp);
 	timer_stop(qp->verbs->model, &requester->timer);
 	engine_schedule(qp);
 }

@@ -49,6 +49,7 @@ struct requester {
 	uint32_t end_psn; /* the first that has never been sent */
 	uint32_t credit_limit; /* the last SSN for which the peer had a receive */
 	uint32_t fetches; /* reads and atomics between tail and current */
+	uint64_t copies_after; /* what was copied early for WQEs up to this serial is out of date */
 	uint8_t retries_used;
 	uint8_t rnr_retries_used;
 	bool unlimited_credit;
@@ -279,12 +280,16 @@ static inline struct payload payload_take(struct payload *payload, uint32_t leng
 /* engine_gather() for the current WQE. It may stop short, at a multiple of BURST_BYTES. */
 bool ahead_gather(struct qp *qp, const struct wqe *wqe, uint32_t offset, uint32_t length,
 		  struct payload *payload);
+/* Gives up what has been read ahead for the QP. */
+void ahead_forget(struct qp *qp);
 void ahead_close(struct context *context);
 
 /* requester.c */
 
 void requester_set_psn(struct qp *qp, uint32_t psn);
 void requester_send(struct qp *qp);
+/* For a retry: whatever is sent from now on is read from the client's memory anew. */
+void requester_forget_copies(struct qp *qp);
 /* Some whole packets of these bytes. If they cannot be read, marks the WQE and gives false. */
 bool wqe_payload(struct qp *qp, struct wqe *wqe, uint32_t offset, uint32_t length,
 		 struct payload *payload);

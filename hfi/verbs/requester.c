@@ -62,10 +62,16 @@ static struct wqe *next_wqe(const struct qp *qp)
 	return requester->next_psn != wqe->psn || may_start(qp, wqe) ? wqe : NULL;
 }
 
+void requester_forget_copies(struct qp *qp)
+{
+	qp->requester.copies_after = qp->verbs->last_wqe_serial;
+	ahead_forget(qp);
+}
+
 bool wqe_payload(struct qp *qp, struct wqe *wqe, uint32_t offset, uint32_t length,
 		 struct payload *payload)
 {
-	if (wqe->copy)
+	if (wqe->copy && wqe->serial > qp->requester.copies_after)
 		*payload = (struct payload){ wqe->copy + offset, length };
 	else if (!ahead_gather(qp, wqe, offset, length, payload))
 		wqe->status = IBV_WC_LOC_PROT_ERR;
@@ -182,10 +188,13 @@ void requester_send(struct qp *qp)
 		if (wqe->by_tid) {
 			if (tid_rdma_request(qp, wqe))
 				continue;
-			return;
+			break;
 		}
 		send_from(qp, wqe);
 		if (!wqe->status)
 			note_progress(qp, wqe);
 	}
+	/* The driver reads what has to wait only when its turn comes. */
+	if (qp->verbs->budget)
+		qp->requester.copies_after = qp->verbs->last_wqe_serial;
 }
