@@ -132,7 +132,6 @@ static int make_fixed_part(int dir_fd)
 	error = error ?: make_file(dir_fd, TRACEFS_PROC "/" #name, #value "\n");
 	TRACEFS_SYSCTLS(MAKE_SYSCTL)
 	error = error ?: make_file(dir_fd, TRACEFS_PROC "/kallsyms", trace_kallsyms);
-	error = error ?: make_file(dir_fd, TRACEFS_PROC "/mounts", "");
 	error = error ?: make_folder(dir_fd, 0, TRACEFS_DEBUG);
 	error = error ?: make_folder(dir_fd, IN_ROOT, TRACEFS_ROOT);
 	error = error ?: make_folder(dir_fd, 0, TRACEFS_ROOT "/instances");

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The calls that make, copy and close descriptors, which the table must follow. */
+#include "emu/shim/core/descriptors.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/netlink.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/socket.h>
 
+#include "emu/shim/core/syscall.h"
 #include "emu/shim/core/table.h"
+
+int __close(int fd);
+int __dup2(int fd, int copy);
 
 static void flush(struct shim_file *file, int fd)
 {
@@ -24,11 +31,27 @@ static void forget(int fd)
 
 	if (!file)
 		return;
-	if (table_is_ours()) {
+	if (table_may_change()) {
 		flush(file, fd);
-		table_set(fd, NULL);
+		if (!tracked_of(file)->unshared)
+			table_set(fd, NULL);
 	}
 	shim_file_put(file);
+}
+
+/* The calling thread gets descriptors of its own, so one table no longer describes all threads. */
+static void note_unsharing(void)
+{
+	if (!table_may_change())
+		return;
+	for (int fd = table_next(0); fd >= 0; fd = table_next(fd + 1)) {
+		struct shim_file *file = shim_file_get(fd);
+
+		if (file) {
+			tracked_of(file)->unshared = true;
+			shim_file_put(file);
+		}
+	}
 }
 
 static void forget_range(unsigned int first, unsigned int last)
@@ -52,12 +75,26 @@ SHIM_EXPORT int close(int fd)
 	return result;
 }
 
+SHIM_EXPORT int __close(int fd) __attribute__((alias("close")));
+
 SHIM_EXPORT int close_range(unsigned int first, unsigned int last, int flags)
 {
-	/* Without the system call, the descriptors stay open. */
-	if (!flags && table_next(first) >= 0 && !REAL(close_range)(UINT_MAX, UINT_MAX, 0))
-		forget_range(first, last);
-	return REAL(close_range)(first, last, flags);
+	/* Without the system call, or with a flag that it refuses, the descriptors stay open. */
+	if (table_next(0) >= 0 && first <= last &&
+	    !REAL(syscall)(SYS_close_range, UINT_MAX, UINT_MAX, flags)) {
+		if (flags & CLOSE_RANGE_UNSHARE)
+			note_unsharing();
+		if (!(flags & CLOSE_RANGE_CLOEXEC))
+			forget_range(first, last);
+	}
+	return REAL(syscall)(SYS_close_range, first, last, flags);
+}
+
+SHIM_EXPORT int unshare(int flags)
+{
+	if (flags & CLONE_FILES)
+		note_unsharing();
+	return REAL(unshare)(flags);
 }
 
 SHIM_EXPORT void closefrom(int first)
@@ -81,13 +118,24 @@ SHIM_EXPORT int fclose(FILE *stream)
 	return result;
 }
 
+void shim_forget_stream(FILE *stream)
+{
+	int saved = errno, fd = fileno(stream);
+
+	if (table_has(fd)) {
+		fflush(stream);
+		forget(fd);
+	}
+	errno = saved;
+}
+
 /* Passes on the result of a call that has made `copy` a duplicate of `fd`. */
 static int copied(int fd, int copy)
 {
 	struct shim_file *file;
 	bool tracked = true;
 
-	if (copy < 0 || copy == fd || table_next(MIN(fd, copy)) < 0 || !table_is_ours())
+	if (copy < 0 || copy == fd || table_next(MIN(fd, copy)) < 0 || !table_may_change())
 		return copy;
 	file = shim_file_get(fd);
 	tracked = table_set(copy, file);
@@ -121,6 +169,8 @@ SHIM_EXPORT int dup2(int fd, int copy)
 	return copied(fd, REAL(dup2)(fd, copy));
 }
 
+SHIM_EXPORT int __dup2(int fd, int copy) __attribute__((alias("dup2"), nothrow, leaf));
+
 SHIM_EXPORT int dup3(int fd, int copy, int flags)
 {
 	before_replacing(copy);
@@ -153,6 +203,16 @@ SHIM_EXPORT int fcntl(int fd, int command, ...)
 }
 
 SHIM_EXPORT int fcntl64(int fd, int command, ...) __attribute__((alias("fcntl")));
+
+SYSCALL_AS(close, table_has(word[0]), close(word[0]));
+SYSCALL_AS(close_range, true, close_range(word[0], word[1], word[2]));
+SYSCALL_AS(unshare, word[0] & CLONE_FILES, unshare(word[0]));
+SYSCALL_AS(dup, table_has(word[0]), dup(word[0]));
+#ifdef SYS_dup2
+SYSCALL_AS(dup2, table_has(word[0]) || table_has(word[1]), dup2(word[0], word[1]));
+#endif
+SYSCALL_AS(dup3, table_has(word[0]) || table_has(word[1]), dup3(word[0], word[1], word[2]));
+SYSCALL_AS(fcntl, table_has(word[0]), fcntl(word[0], word[1], word[2]));
 
 /* Given an answer over netlink, libibverbs would list the machine's own devices and not ours. */
 SHIM_EXPORT int socket(int domain, int type, int protocol)

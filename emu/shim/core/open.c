@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Opening a device, and finding those that were open before exec(). */
-#include <dirent.h>
+/* Opening a device, and taking up one that another program opened. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -119,6 +118,7 @@ static int learn_file(struct tracked_file *file, int fd, struct shim_call *call)
 	struct shim_file *base = &file->base;
 	int error;
 
+	file->inode = socket_inode(fd);
 	call->out = &file->opened;
 	call->out_size = sizeof(file->opened);
 	error = shim_call(fd, call);
@@ -170,7 +170,8 @@ static uintptr_t guard_address(void)
 {
 	static void *_Atomic guard;
 	uintptr_t top = (uintptr_t)__builtin_frame_address(0);
-	uintptr_t hint = top / 4 + monotonic_ns() * getpagesize() % (top / 16);
+	uintptr_t hint = ROUND_UP(top / 4 + monotonic_ns() * getpagesize() % (top / 16),
+				  (uintptr_t)getpagesize());
 	void *page, *none = NULL;
 
 	if (guard)
@@ -271,27 +272,25 @@ void shim_await_release(struct shim_file *file)
 	REAL(close)(fd);
 }
 
-static void adopt(int fd)
+static void adopt_marked(int fd)
 {
-	struct tracked_file *file = table_next(fd) != fd && is_marked(fd) ? table_new_file() : NULL;
+	struct shim_file *known = table_find_socket(socket_inode(fd));
+	struct tracked_file *file = known ? tracked_of(known) : table_new_file();
 
 	if (!file)
 		return;
-	if (!learn_file(file, fd, &(struct shim_call){ FRAME_DESCRIBE }))
+	if (known)
+		table_set(fd, known);
+	else if (!learn_file(file, fd, &(struct shim_call){ FRAME_DESCRIBE }))
 		attach_file(file, fd, true);
 	shim_file_put(&file->base);
 }
 
-__attribute__((constructor)) static void adopt_inherited(void)
+void file_adopt(int fd)
 {
 	int saved = errno;
-	DIR *list = shim_dir() ? REAL(opendir)("/proc/self/fd") : NULL;
 
-	if (list) {
-		for (struct dirent *entry; (entry = readdir(list));)
-			if (is_unit(entry->d_name))
-				adopt(strtol(entry->d_name, NULL, 10));
-		closedir(list);
-	}
+	if (shim_dir() && is_marked(fd) && table_may_change())
+		adopt_marked(fd);
 	errno = saved;
 }

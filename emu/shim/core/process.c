@@ -10,10 +10,45 @@ static char dir[PATH_MAX];
 static uint32_t host;
 static atomic_bool known;
 
+/* Functions of which libc keeps an older version that behaves otherwise. */
+static const struct {
+	const char *name, *version;
+} default_versions[] = {
+	{ "glob", "GLIBC_2.27" },    { "glob64", "GLIBC_2.27" },  { "nftw", "GLIBC_2.3.3" },
+	{ "nftw64", "GLIBC_2.3.3" }, { "realpath", "GLIBC_2.3" },
+};
+
+static bool in_same_library(void *one, void *other)
+{
+	Dl_info first, second;
+
+	return dladdr(one, &first) && dladdr(other, &second) && first.dli_fbase == second.dli_fbase;
+}
+
+/*
+ * Before glibc 2.36, dlsym(RTLD_NEXT) gives a function's oldest version. dlvsym() alone would pass
+ * over a library that is preloaded after us, whose functions have no version.
+ */
+static void *default_version(const char *name, void *found)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(default_versions); i++) {
+		if (strcmp(name, default_versions[i].name) != 0)
+			continue;
+
+		void *wanted = dlvsym(RTLD_NEXT, name, default_versions[i].version);
+
+		if (!wanted)
+			dlerror(); /* this architecture is younger than the version */
+		else if (wanted != found && in_same_library(wanted, found))
+			return wanted;
+	}
+	return found;
+}
+
 void *shim_find_real(const struct real_function *function)
 {
 	int saved = errno;
-	void *address = dlsym(RTLD_NEXT, function->name);
+	void *address = default_version(function->name, dlsym(RTLD_NEXT, function->name));
 
 	errno = saved;
 	*function->address = address;

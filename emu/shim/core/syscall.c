@@ -1,12 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /*
- * The memory hooks of Open MPI, UCX and libfabric overwrite the code of mmap() and its kin, which
- * may be ours, and then reach the kernel through syscall().
+ * syscall(). libuv closes descriptors and asks about paths through it. The memory hooks of Open
+ * MPI, UCX and libfabric overwrite the code of mmap() and its kin, which may be ours, and then
+ * reach the kernel through it.
  */
+#include "emu/shim/core/syscall.h"
+
 #include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "emu/shim/core/shim.h"
+#include "emu/shim/core/table.h"
+
+/* Spares frequent calls, such as futex, the search. */
+static bool unclaimed[512];
+
+__attribute__((constructor)) static void find_unclaimed(void)
+{
+	bool claimed[ARRAY_SIZE(unclaimed)] = { false };
+
+	FOR_EACH_REGISTERED(shim_syscalls, struct shim_syscall, call)
+		if ((size_t)call->number < ARRAY_SIZE(claimed))
+			claimed[call->number] = true;
+	for (size_t i = 0; i < ARRAY_SIZE(claimed); i++)
+		unclaimed[i] = !claimed[i];
+}
 
 SHIM_EXPORT long syscall(long number, ...)
 {
@@ -17,8 +36,18 @@ SHIM_EXPORT long syscall(long number, ...)
 	for (size_t i = 0; i < ARRAY_SIZE(word); i++)
 		word[i] = va_arg(arguments, long);
 	va_end(arguments);
-	FOR_EACH_REGISTERED(shim_syscalls, struct shim_syscall, call)
-		if (call->number == number && call->serve(word, &result))
-			return result;
+	if ((size_t)number >= ARRAY_SIZE(unclaimed) || !unclaimed[number])
+		FOR_EACH_REGISTERED(shim_syscalls, struct shim_syscall, call)
+			if (call->number == number && call->serve(word, &result))
+				return result;
 	return REAL(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
+
+#define ON_DEVICE(name, ...) SYSCALL_AS(name, table_has(word[0]), name(word[0], __VA_ARGS__))
+
+ON_DEVICE(read, (void *)word[1], word[2]);
+ON_DEVICE(write, (void *)word[1], word[2]);
+ON_DEVICE(readv, (void *)word[1], word[2]);
+ON_DEVICE(writev, (void *)word[1], word[2]);
+ON_DEVICE(ioctl, word[1], word[2]);
+ON_DEVICE(fstat, (void *)word[1]);

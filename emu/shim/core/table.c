@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #define CHUNK_SIZE 1024
 #define CHUNK_COUNT 1024
@@ -12,25 +14,51 @@ typedef struct tracked_file *_Atomic slot;
 static slot first_chunk[CHUNK_SIZE];
 static slot *_Atomic chunks[CHUNK_COUNT] = { first_chunk };
 static _Atomic unsigned int end; /* no descriptor from here on was ever a device's */
-static pid_t owner;
+
+/* The process whose descriptors these are. Any kind of fork clears the page, but vfork() does not. */
+static _Atomic pid_t *owner;
+static __thread bool in_vfork_child __attribute__((tls_model("initial-exec")));
 
 /* Files are reused but never freed, so a reader may touch one that has just been closed. */
 static struct tracked_file *_Atomic all_files;
 
 static void note_owner(void)
 {
-	owner = getpid();
+	*owner = getpid();
 }
 
 static void start_owning(void)
 {
+	void *page = REAL(mmap)(NULL, sizeof(*owner), PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		return;
+	REAL(madvise)(page, sizeof(*owner), MADV_WIPEONFORK);
+	owner = page;
 	note_owner();
-	pthread_atfork(NULL, NULL, note_owner);
+	pthread_atfork(NULL, NULL, note_owner); /* before the child can vfork() */
 }
 
-bool table_is_ours(void)
+bool table_may_change(void)
 {
-	return owner == getpid();
+	if (!owner)
+		return true;
+	if (!*owner)
+		note_owner();
+	in_vfork_child = *owner != getpid();
+	return !in_vfork_child;
+}
+
+/* fakeroot would make a round trip of fstat(). */
+ino_t socket_inode(int fd)
+{
+	struct stat status;
+	int saved = errno;
+	bool is_socket = !REAL(syscall)(SYS_fstat, fd, &status) && S_ISSOCK(status.st_mode);
+
+	errno = saved;
+	return is_socket ? status.st_ino : 0;
 }
 
 struct tracked_file *table_new_file(void)
@@ -39,6 +67,8 @@ struct tracked_file *table_new_file(void)
 	struct tracked_file *file = all_files;
 
 	pthread_once(&once, start_owning);
+	if (!owner)
+		return NULL;
 	while (file && atomic_exchange(&file->in_use, true))
 		file = file->next;
 	if (!file) {
@@ -107,7 +137,7 @@ int table_next(unsigned int fd)
 	return -1;
 }
 
-struct shim_file *shim_file_get(int fd)
+static struct tracked_file *hold_file_at(int fd)
 {
 	slot *place = find_slot(fd);
 
@@ -118,8 +148,47 @@ struct shim_file *shim_file_get(int fd)
 		    !atomic_compare_exchange_weak(&file->references, &references, references + 1))
 			continue;
 		if (*place == file)
-			return &file->base;
+			return file;
 		shim_file_put(&file->base);
+	}
+	return NULL;
+}
+
+/*
+ * Asking the kernel would double the cost of a MAD or a work request, so it is done where the
+ * table may be wrong: libc replaces the standard streams unseen, in daemon() and login_tty().
+ * It is also done for regular files, where it costs little beside a call to the daemon.
+ */
+static bool is_in_doubt(const struct tracked_file *file, int fd)
+{
+	return fd <= STDERR_FILENO || !file->base.device->major || file->unshared ||
+	       (in_vfork_child && !table_may_change());
+}
+
+struct shim_file *shim_file_get(int fd)
+{
+	struct tracked_file *file = hold_file_at(fd), *stale = file;
+
+	if (!file)
+		return NULL;
+	if (likely(!is_in_doubt(file, fd)) || socket_inode(fd) == file->inode)
+		return &file->base;
+	if (!file->unshared && table_may_change() &&
+	    atomic_compare_exchange_strong(find_slot(fd), &stale, NULL))
+		shim_file_put(&file->base);
+	shim_file_put(&file->base);
+	return NULL;
+}
+
+struct shim_file *table_find_socket(ino_t inode)
+{
+	for (int fd = table_next(0); fd >= 0; fd = table_next(fd + 1)) {
+		struct tracked_file *file = hold_file_at(fd);
+
+		if (file && file->inode == inode)
+			return &file->base;
+		if (file)
+			shim_file_put(&file->base);
 	}
 	return NULL;
 }

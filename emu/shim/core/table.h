@@ -10,6 +10,8 @@ struct tracked_file {
 	struct shim_file base;
 	struct call_open opened;
 	struct doorbell *doorbell;
+	ino_t inode; /* of the socket */
+	atomic_bool unshared; /* some threads have closed it, and others may not have */
 	bool attached;
 	atomic_bool always_signalled;
 	_Atomic int likely_fd; /* one of its descriptors, unless that has been closed */
@@ -33,8 +35,29 @@ bool table_set(int fd, struct shim_file *file);
 /* The first descriptor from `fd` on that is a device's, or -1. */
 int table_next(unsigned int fd);
 
-/* False in a child of vfork(), which shares the table but not the descriptors. */
-bool table_is_ours(void);
+static inline bool table_has(int fd)
+{
+	struct shim_file *file = shim_file_get(fd);
+
+	if (file)
+		shim_file_put(file);
+	return file;
+}
+
+/* The file that a socket stands for, under any descriptor, with a reference; or NULL. */
+struct shim_file *table_find_socket(ino_t inode);
+
+/* 0 if the descriptor is no socket. */
+ino_t socket_inode(int fd);
+
+/*
+ * Ask before changing the table. A child of vfork() may not, since it shares the table but not
+ * the descriptors; from then on the kernel is asked what each of its descriptors is.
+ */
+bool table_may_change(void);
+
+/* Looks at a descriptor that the shim did not make, and tracks it if it is a device's. */
+void file_adopt(int fd);
 
 /* The errno that is being injected into a system call, negated, or 0. */
 int file_injected_error(struct shim_file *file, int fd, const char *call);

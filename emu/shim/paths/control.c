@@ -40,13 +40,15 @@ bool ask_about_host(const char *command, char *reply, size_t reply_size)
 	return shim_control(request, reply, reply_size);
 }
 
-__attribute__((noinline)) static void ask_for_tree(void)
+static void ask_for_tree(void)
 {
 	static const char error[] = "{\"error\":\"";
-	char text[PATH_MAX];
+	SCRATCH(text);
 
-	snprintf(text, sizeof(text), "%s/hosts/%u/" TREE_COMPLETE, shim_dir(), shim_host());
-	if (REAL(access)(text, F_OK) && !ask_about_host("files", text, sizeof(text)) &&
+	if (!text)
+		return;
+	snprintf(text, PATH_MAX, "%s/hosts/%u/" TREE_COMPLETE, shim_dir(), shim_host());
+	if (REAL(access)(text, F_OK) && !ask_about_host("files", text, PATH_MAX) &&
 	    !strncmp(text, error, strlen(error)))
 		shim_warn("%.*s", (int)strcspn(text + strlen(error), "\""), text + strlen(error));
 }

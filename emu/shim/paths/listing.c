@@ -29,8 +29,10 @@ static struct merged *merged_of(const DIR *dir)
 
 static void start_merging(DIR *dir, const char *seen)
 {
-	char host_dir[PATH_MAX];
+	SCRATCH(host_dir);
 
+	if (!host_dir)
+		return;
 	need_host_tree();
 	for (struct merged *merged = merged_dirs; merged < merged_dirs + MAX_MERGED; merged++) {
 		DIR *unused = NULL;
@@ -38,21 +40,27 @@ static void start_merging(DIR *dir, const char *seen)
 		if (!atomic_compare_exchange_strong(&merged->machine, &unused, dir))
 			continue;
 		snprintf(merged->seen, sizeof(merged->seen), "%.63s", seen);
-		snprintf(host_dir, sizeof(host_dir), "%s/hosts/%u%s", shim_dir(), shim_host(),
+		snprintf(host_dir, PATH_MAX, "%s/hosts/%u%s", shim_dir(), shim_host(),
 			 merged->seen);
 		merged->host = REAL(opendir)(host_dir);
 		return;
 	}
 }
 
-__attribute__((noinline)) static DIR *merge_if_needed(DIR *dir)
+/* All entries of /dev/infiniband are the host's, but it is listed so for the sake of their types. */
+static bool is_shared_with_host(char *seen, int dir_fd, const char *name)
 {
-	struct path path;
+	return seen && shim_dir() && path_normalize(seen, dir_fd, name) &&
+	       (path_has_ruled_entries(seen) || !strcmp(seen, "/dev/infiniband"));
+}
+
+static DIR *merge_if_needed(DIR *dir)
+{
+	SCRATCH(seen);
 	int saved = errno;
 
-	if (dir && shim_dir() && path_normalize(&path, dirfd(dir), ".") && !path.rule &&
-	    path_has_ruled_entries(path.seen))
-		start_merging(dir, path.seen);
+	if (dir && is_shared_with_host(seen, dirfd(dir), "."))
+		start_merging(dir, seen);
 	errno = saved;
 	return dir;
 }
@@ -92,39 +100,100 @@ SHIM_EXPORT void rewinddir(DIR *dir)
 	REAL(rewinddir)(dir);
 }
 
-__attribute__((noinline)) static bool is_hosts_entry(const struct merged *merged, const char *name)
+static void join(char *seen, const struct merged *merged, const char *name)
 {
-	char seen[sizeof(merged->seen) + NAME_MAX + 1], real[PATH_MAX];
-	int saved = errno;
-
-	snprintf(seen, sizeof(seen), "%s/%s", merged->seen, name);
-
-	const struct path_rule *rule = path_match(seen, real);
-
-	errno = saved;
-	return rule && !rule->target;
+	stpcpy(stpcpy(stpcpy(seen, merged->seen), "/"), name);
 }
 
-/* A placeholder is no regular file to the program, so its type is left to stat(). */
-#define WRAP_READDIR(size)                                                                    \
-	SHIM_EXPORT struct dirent##size *readdir##size(DIR *dir)                              \
-	{                                                                                     \
-		const struct merged *merged = merged_of(dir);                                 \
-		struct dirent##size *entry;                                                   \
-                                                                                              \
-		while ((entry = REAL(readdir##size)(dir)))                                    \
-			if (!merged || !is_hosts_entry(merged, entry->d_name))                \
-				return entry;                                                 \
-		while (merged && merged->host && (entry = REAL(readdir##size)(merged->host))) \
-			if (is_hosts_entry(merged, entry->d_name)) {                          \
-				entry->d_type = DT_UNKNOWN;                                   \
-				return entry;                                                 \
-			}                                                                     \
-		return NULL;                                                                  \
+static bool is_hosts_entry(const struct merged *merged, const char *name)
+{
+	char seen[sizeof(merged->seen) + NAME_MAX + 1];
+	SCRATCH(real);
+	int saved = errno;
+
+	join(seen, merged, name);
+
+	const struct path_rule *rule = real ? path_match(seen, real) : NULL;
+
+	errno = saved;
+	return rule && !rule->target && !rule->in_place;
+}
+
+/* A device's placeholder is a regular file. */
+static unsigned char type_of(const struct merged *merged, const char *name, unsigned char type)
+{
+	char seen[sizeof(merged->seen) + NAME_MAX + 1];
+
+	if (!merged || type != DT_REG)
+		return type;
+	join(seen, merged, name);
+	return shim_device_number(seen) ? DT_CHR : type;
+}
+
+#define WRAP_READDIR(size)                                                                     \
+	SHIM_EXPORT struct dirent##size *readdir##size(DIR *dir)                               \
+	{                                                                                      \
+		const struct merged *merged = merged_of(dir);                                  \
+		struct dirent##size *entry;                                                    \
+                                                                                               \
+		while ((entry = REAL(readdir##size)(dir)))                                     \
+			if (!merged || !is_hosts_entry(merged, entry->d_name))                 \
+				return entry;                                                  \
+		while (merged && merged->host && (entry = REAL(readdir##size)(merged->host)))  \
+			if (is_hosts_entry(merged, entry->d_name)) {                           \
+				entry->d_type = type_of(merged, entry->d_name, entry->d_type); \
+				return entry;                                                  \
+			}                                                                      \
+		return NULL;                                                                   \
 	}
 
 WRAP_READDIR()
 WRAP_READDIR(64)
+
+_Static_assert(sizeof(struct dirent) == sizeof(struct dirent64), "the twins are taken to be one");
+
+static bool add_entry(struct dirent ***list, size_t count, const struct dirent *entry)
+{
+	bool is_full = !(count & (count - 1));
+	struct dirent **grown =
+		is_full ? reallocarray(*list, 2 * count + 1, sizeof(void *)) : *list;
+
+	if (!grown)
+		return false;
+	*list = grown;
+	grown[count] = malloc(entry->d_reclen);
+	return grown[count] && memcpy(grown[count], entry, entry->d_reclen);
+}
+
+/* libc's scandir() does not come through our readdir(). Closes `dir`. */
+static int scan(DIR *dir, struct dirent ***result, int (*wanted)(const struct dirent *),
+		int (*order)(const void *, const void *))
+{
+	struct dirent **list = NULL, *entry;
+	int count = 0;
+
+	if (!dir)
+		return -1;
+	while ((entry = readdir(dir))) {
+		if (wanted && !wanted(entry))
+			continue;
+		if (!add_entry(&list, count, entry))
+			break;
+		count++;
+	}
+	closedir(dir);
+	if (entry) {
+		while (count)
+			free(list[--count]);
+		free(list);
+		errno = ENOMEM;
+		return -1;
+	}
+	if (order && count)
+		qsort(list, count, sizeof(void *), order);
+	*result = list;
+	return count;
+}
 
 #define SCAN_PARAMETERS(size)                                                                      \
 	const char *name, struct dirent##size ***list, int (*wanted)(const struct dirent##size *), \
@@ -134,7 +203,10 @@ WRAP_READDIR(64)
 	SHIM_EXPORT int scandirat##size(int dir_fd, SCAN_PARAMETERS(size))                        \
 	{                                                                                         \
 		const struct path *path = RESOLVE(dir_fd, name);                                  \
+		SCRATCH(seen);                                                                    \
                                                                                                   \
+		if (!path_is_empty(name) && is_shared_with_host(seen, dir_fd, name))              \
+			return scan(opendir(seen), (void *)list, (void *)wanted, (void *)order);  \
 		return REAL(scandirat##size)(dir_fd, real_name(path, name), list, wanted, order); \
 	}                                                                                         \
                                                                                                   \

@@ -9,6 +9,9 @@ shim_sources += files(
   'plain.c',
   'resolve.c',
   'rules.c',
+  'spawn.c',
   'stat.c',
+  'statfs.c',
+  'syscalls.c',
   'syslog.c',
 )

@@ -18,11 +18,13 @@ static bool starts_in_fabric(const char *text, size_t length)
 }
 
 /* Replaces the `length` bytes in `text` if the known path fits in `room`; gives the new length. */
-__attribute__((noinline)) static size_t unmap_bytes(char *text, size_t length, size_t room)
+static size_t unmap_bytes(char *text, size_t length, size_t room)
 {
-	char path[PATH_MAX];
+	SCRATCH(path);
 	int saved = errno;
 
+	if (!path)
+		return length;
 	*(char *)mempcpy(path, text, length) = '\0';
 	if (path_unmap(path) && strlen(path) <= room) {
 		length = strlen(path);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "emu/shim/core/descriptors.h"
 #include "emu/shim/paths/resolve.h"
 
 static int failure(int error)
@@ -12,8 +13,7 @@ static int failure(int error)
 	return -1;
 }
 
-/* Serves a path that is more than a plain file, or gives PATH_DECLINED. */
-static int open_special(const struct path *path, int flags, mode_t mode)
+int path_open_special(const struct path *path, int flags, mode_t mode)
 {
 	int saved = errno;
 	int fd;
@@ -54,7 +54,7 @@ static int open_special(const struct path *path, int flags, mode_t mode)
 		const struct path *path = RESOLVE(dir_fd, name);         \
 		const char *real = real_name(path, name);                \
 		mode_t creation = mode_value;                            \
-		int fd = open_special(path, flags, creation);            \
+		int fd = path_open_special(path, flags, creation);       \
                                                                          \
 		return fd == PATH_DECLINED ? REAL(function) call : fd;   \
 	}
@@ -83,7 +83,7 @@ static int open_for_stream(const struct path *path, const char *mode)
 		flags = (flags & ~O_ACCMODE) | O_RDWR;
 	flags |= (mode[0] == 'w' ? O_TRUNC : 0) | (mode[0] == 'a' ? O_APPEND : 0) |
 		 (memchr(mode, 'e', length) ? O_CLOEXEC : 0);
-	return open_special(path, flags, 0666);
+	return path_open_special(path, flags, 0666);
 }
 
 static FILE *stream_over(int fd, const char *mode)
@@ -99,7 +99,7 @@ static FILE *stream_over(int fd, const char *mode)
 static FILE *stream_onto(FILE *stream, int fd)
 {
 	if (stream)
-		dup2(fd, fileno(stream));
+		dup3(fd, fileno(stream), fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
 	close(fd);
 	return stream;
 }
@@ -119,6 +119,7 @@ static FILE *stream_onto(FILE *stream, int fd)
 		const struct path *path = RESOLVE(AT_FDCWD, name);                               \
 		int fd = path ? open_for_stream(path, mode) : PATH_DECLINED;                     \
                                                                                                  \
+		shim_forget_stream(stream);                                                      \
 		if (fd == PATH_DECLINED)                                                         \
 			return REAL(freopen##size)(real_name(path, name), mode, stream);         \
 		return fd < 0 ? NULL :                                                           \

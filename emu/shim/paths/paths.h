@@ -9,8 +9,8 @@
 /* A path that a rule matched. */
 struct path {
 	const struct path_rule *rule;
-	char seen[PATH_MAX]; /* as the program knows it: absolute, without ".", ".." or "//" */
-	char real[PATH_MAX]; /* where it leads */
+	char *seen; /* as the program knows it: absolute, without ".", ".." or "//" */
+	char *real; /* where it leads */
 };
 
 #define PATH_DECLINED (-2)
@@ -28,6 +28,8 @@ struct path_rule {
 	const char *target;
 	/* The machine's own entry shows, unless the host's tree has one by that name. */
 	bool if_present;
+	/* The path leads to the machine's own file, and only the functions below matter. */
+	bool in_place;
 	/* Programs cannot write, make or remove anything here, as in sysfs. */
 	bool read_only;
 	/* Optional. Whether the rule holds in this process. */

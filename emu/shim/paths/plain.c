@@ -4,7 +4,6 @@
 #include <ftw.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/time.h>
 #include <sys/xattr.h>
@@ -43,8 +42,6 @@ WRAP(int, faccessat, false, dir_fd, (int dir_fd, const char *name, int how, int 
      (dir_fd, real, how, flags))
 LOOKS(int, chdir, (const char *name), (real))
 LOOKS(long, pathconf, (const char *name, int what), (real, what))
-LOOKS(int, statfs, (const char *name, struct statfs *out), (real, out))
-LOOKS(int, statfs64, (const char *name, struct statfs64 *out), (real, out))
 LOOKS(int, statvfs, (const char *name, struct statvfs *out), (real, out))
 LOOKS(int, statvfs64, (const char *name, struct statvfs64 *out), (real, out))
 LOOKS(ssize_t, getxattr, (const char *name, const char *key, void *out, size_t size),
@@ -72,6 +69,7 @@ CHANGES(mkfifo, (const char *name, mode_t mode), (real, mode))
 CHANGES(symlink, (const char *content, const char *name), (content, real))
 CHANGES(utime, (const char *name, const struct utimbuf *times), (real, times))
 CHANGES(utimes, (const char *name, const struct timeval times[2]), (real, times))
+CHANGES(lutimes, (const char *name, const struct timeval times[2]), (real, times))
 CHANGES_AT(fchmodat, (int dir_fd, const char *name, mode_t mode, int flags),
 	   (dir_fd, real, mode, flags))
 CHANGES_AT(fchownat, (int dir_fd, const char *name, uid_t user, gid_t group, int flags),

@@ -33,16 +33,6 @@ static bool applies(const struct path_rule *rule)
 	return !rule->applies || rule->applies();
 }
 
-/* The directory that takes the place of a rule's prefix, or of "/". Returns its length. */
-static size_t target_of(const struct path_rule *rule, char path[PATH_MAX])
-{
-	int length = rule && rule->target ?
-			     snprintf(path, PATH_MAX, "%s/%s", shim_dir(), rule->target) :
-			     snprintf(path, PATH_MAX, "%s/hosts/%u", shim_dir(), shim_host());
-
-	return MIN(length, PATH_MAX - 1);
-}
-
 static bool append(char path[PATH_MAX], const char *text, size_t length)
 {
 	size_t used = strlen(path);
@@ -51,6 +41,37 @@ static bool append(char path[PATH_MAX], const char *text, size_t length)
 		return false;
 	*(char *)mempcpy(path + used, text, length) = '\0';
 	return true;
+}
+
+static bool append_string(char path[PATH_MAX], const char *text)
+{
+	return append(path, text, strlen(text));
+}
+
+/* snprintf() needs more stack than all the rest of a lookup. */
+static void append_number(char *text, unsigned int number)
+{
+	char digits[sizeof("4294967295")] = "", *first = digits + sizeof(digits) - 1;
+
+	do
+		*--first = '0' + number % 10;
+	while (number /= 10);
+	append_string(text, first);
+}
+
+/* The directory that takes the place of a rule's prefix, or of "/". Returns its length. */
+static size_t target_of(const struct path_rule *rule, char path[PATH_MAX])
+{
+	path[0] = '\0';
+	append_string(path, shim_dir());
+	if (rule && rule->target) {
+		append_string(path, "/");
+		append_string(path, rule->target);
+	} else {
+		append_string(path, "/hosts/");
+		append_number(path, shim_host());
+	}
+	return strlen(path);
 }
 
 const struct path_rule *path_match(const char *seen, char real[PATH_MAX])
@@ -70,6 +91,10 @@ const struct path_rule *path_match(const char *seen, char real[PATH_MAX])
 	}
 	if (!best)
 		return NULL;
+	if (best->in_place) {
+		real[0] = '\0';
+		return append_string(real, seen) ? best : NULL;
+	}
 	if (!best->target)
 		need_host_tree();
 	target_of(best, real);
@@ -77,7 +102,7 @@ const struct path_rule *path_match(const char *seen, char real[PATH_MAX])
 		return NULL;
 	if (best->if_present && REAL(access)(real, F_OK))
 		return NULL;
-	return append(real, seen + length, strlen(seen + length)) ? best : NULL;
+	return append_string(real, seen + length) ? best : NULL;
 }
 
 bool path_has_ruled_entries(const char *seen)
@@ -107,7 +132,11 @@ bool path_unmap(char path[PATH_MAX])
 	if (!shim_dir() || !covered(shim_dir(), path))
 		return false;
 
-	char target[PATH_MAX];
+	SCRATCH(target);
+
+	if (!target)
+		return false;
+
 	size_t length = target_of(NULL, target);
 
 	if (covered(target, path) && path_match(path + length, target))
@@ -146,13 +175,13 @@ bool path_may_match(int dir_fd, const char *name)
 /* The directory that a relative name starts from, with "" for the root. */
 static bool find_base(int dir_fd, char base[PATH_MAX])
 {
-	char link[32];
+	char link[32] = "/proc/self/fd/";
 
 	if (dir_fd == AT_FDCWD) {
 		if (!REAL(getcwd)(base, PATH_MAX))
 			return false;
 	} else {
-		snprintf(link, sizeof(link), "/proc/self/fd/%d", dir_fd);
+		append_number(link, dir_fd);
 
 		ssize_t length = REAL(readlink)(link, base, PATH_MAX - 1);
 
@@ -171,13 +200,14 @@ static bool go_up(struct path *path)
 	bool in_view = path_match(path->seen, path->real);
 
 	if (in_view) {
-		char *true_place = REAL(realpath)(path->real, NULL);
+		int fd = REAL(open)(path->real, O_PATH | O_CLOEXEC);
 
-		if (true_place) {
-			snprintf(path->seen, PATH_MAX, "%s", true_place);
+		if (fd >= 0 && find_base(fd, path->real)) {
+			memcpy(path->seen, path->real, strlen(path->real) + 1);
 			path_unmap(path->seen);
 		}
-		free(true_place);
+		if (fd >= 0)
+			REAL(close)(fd);
 	}
 
 	char *slash = strrchr(path->seen, '/');
@@ -208,8 +238,10 @@ static bool walk(struct path *path, int dir_fd, const char *name)
 		at += length;
 	}
 	path->rule = path_match(path->seen, path->real);
-	if (!path->rule)
-		snprintf(path->real, PATH_MAX, "%s", path->seen[0] ? path->seen : "/");
+	if (!path->rule) {
+		path->real[0] = '\0';
+		append_string(path->real, path->seen[0] ? path->seen : "/");
+	}
 	return path->rule || was_in_view;
 }
 
@@ -221,24 +253,54 @@ static bool names_directory(const char *name)
 	return slash && (!slash[1] || !strcmp(slash, "/."));
 }
 
-struct path *path_resolve(struct path *path, int dir_fd, const char *name)
+static void release_strings(struct path *path)
 {
-	int saved = errno;
-	bool ours =
-		walk(path, dir_fd, name) && (!names_directory(name) || append(path->real, "/", 1));
-
-	if (ours && path->rule && path->rule->prepare)
-		path->rule->prepare(path);
-	errno = saved;
-	return ours ? path : NULL;
+	scratch_release(&path->seen);
+	scratch_release(&path->real);
 }
 
-bool path_normalize(struct path *path, int dir_fd, const char *name)
+bool path_resolve(struct path *path, int dir_fd, const char *name)
 {
+	*path = (struct path){ .seen = scratch_take(), .real = scratch_take() };
+
+	int saved = errno;
+	bool ours = path->seen && path->real && walk(path, dir_fd, name) &&
+		    (!names_directory(name) || append(path->real, "/", 1));
+
+	if (!ours)
+		release_strings(path);
+	else if (path->rule && path->rule->prepare)
+		path->rule->prepare(path);
+	errno = saved;
+	return ours;
+}
+
+size_t path_size(const struct path *path)
+{
+	return sizeof(*path) + strlen(path->seen) + 1 + strlen(path->real) + 1;
+}
+
+struct path *path_move(void *room, struct path *path)
+{
+	struct path *moved = room;
+
+	moved->rule = path->rule;
+	moved->seen = (char *)(moved + 1);
+	moved->real = stpcpy(moved->seen, path->seen) + 1;
+	memcpy(moved->real, path->real, strlen(path->real) + 1);
+	release_strings(path);
+	return moved;
+}
+
+bool path_normalize(char seen[PATH_MAX], int dir_fd, const char *name)
+{
+	SCRATCH(real);
+	struct path path = { .seen = seen, .real = real };
 	int saved = errno;
 
-	path->rule = NULL;
-	walk(path, dir_fd, name);
+	if (!real)
+		return false;
+	walk(&path, dir_fd, name);
 	errno = saved;
-	return path->seen[0];
+	return seen[0];
 }

@@ -6,27 +6,40 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "emu/shim/core/scratch.h"
 #include "emu/shim/core/shim.h"
 #include "emu/shim/paths/paths.h"
 
 /*
- * Gives the `struct path` for a name, or NULL if it is none of our business. Its room is taken
- * from the stack only when a quick look has not ruled that out, which spares signal handlers.
+ * Gives the `struct path` for a name, or NULL if it is none of our business. It lasts until the
+ * function returns, and takes no more of the stack than its two strings need.
  */
-#define RESOLVE(dir_fd, name)                                                                     \
-	(path_may_match(dir_fd, name) ? path_resolve(alloca(sizeof(struct path)), dir_fd, name) : \
-					NULL)
+#define RESOLVE(dir_fd, name)                                                            \
+	({                                                                               \
+		struct path found_, *kept_ = NULL;                                       \
+		if (path_may_match(dir_fd, name) && path_resolve(&found_, dir_fd, name)) \
+			kept_ = path_move(alloca(path_size(&found_)), &found_);          \
+		kept_;                                                                   \
+	})
 
 bool path_may_match(int dir_fd, const char *name);
 
 /* libc declares most paths non-null, so an inline test would be dropped; yet programs pass NULL. */
 bool path_is_empty(const char *name);
 
-/* Keeps errno. `rule` is NULL in the result for a path that has left the view by "..". */
-struct path *path_resolve(struct path *path, int dir_fd, const char *name);
+/*
+ * Keeps errno. `rule` is NULL for a path that has left the view by "..". If it returns true, the
+ * strings are scratch buffers, which path_move() gives back.
+ */
+bool path_resolve(struct path *path, int dir_fd, const char *name);
+size_t path_size(const struct path *path);
+struct path *path_move(void *room, struct path *path);
 
-/* Fills in `seen` for any name at all, and says whether it could. */
-bool path_normalize(struct path *path, int dir_fd, const char *name);
+/* Gives the absolute, normal form of any name at all, and says whether it could. */
+bool path_normalize(char seen[PATH_MAX], int dir_fd, const char *name);
+
+/* Opens a path that is more than a plain file. Returns as the `open` of a rule does. */
+int path_open_special(const struct path *path, int flags, mode_t mode);
 
 static inline const char *real_name(const struct path *path, const char *name)
 {

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "emu/control/protocol.h"
+#include "emu/shim/core/scratch.h"
 #include "emu/shim/core/shim.h"
 
 void __syslog_chk(int priority, int flag, const char *format, ...);
@@ -23,13 +24,16 @@ static bool is_captured(void)
 
 static void append_line(const char *message)
 {
-	char path[PATH_MAX], when[32] = "";
+	SCRATCH(path);
+	char when[32] = "";
 	time_t now = time(NULL);
 	struct tm fields;
 
+	if (!path)
+		return;
 	if (localtime_r(&now, &fields))
 		strftime(when, sizeof(when), "%F %T", &fields);
-	snprintf(path, sizeof(path), "%s/" FABRIC_SYSLOG, shim_dir());
+	snprintf(path, PATH_MAX, "%s/" FABRIC_SYSLOG, shim_dir());
 
 	int fd = REAL(open)(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
 
@@ -42,12 +46,12 @@ static void append_line(const char *message)
 
 PRINTF_LIKE(2, 0) static void capture(int priority, const char *format, va_list arguments)
 {
-	char message[2048];
+	SCRATCH(message);
 	int saved = errno;
 
-	if (!(setlogmask(0) & LOG_MASK(LOG_PRI(priority))))
+	if (!message || !(setlogmask(0) & LOG_MASK(LOG_PRI(priority))))
 		return;
-	vsnprintf(message, sizeof(message), format, arguments);
+	vsnprintf(message, PATH_MAX, format, arguments);
 	for (size_t length = strlen(message); length && message[length - 1] == '\n';)
 		message[--length] = '\0';
 	append_line(message);

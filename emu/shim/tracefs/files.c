@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "emu/shim/core/scratch.h"
 #include "emu/shim/core/shim.h"
 #include "emu/shim/paths/paths.h"
 #include "emu/shim/tracefs/view.h"
@@ -16,10 +17,12 @@
 /* Folders are the tree's business. */
 static bool is_file(const char *name, int flags)
 {
-	char path[PATH_MAX];
+	SCRATCH(path);
 	struct stat status;
 
-	snprintf(path, sizeof(path), "%s/" TRACEFS_ROOT "/%s", shim_dir(), name);
+	if (!path)
+		return true;
+	snprintf(path, PATH_MAX, "%s/" TRACEFS_ROOT "/%s", shim_dir(), name);
 	return REAL(stat)(path, &status) || !S_ISDIR(status.st_mode);
 }
 

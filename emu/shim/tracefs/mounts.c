@@ -75,8 +75,12 @@ static bool mounts_tracing(const char *line)
 /* libtracefs takes the first tracefs that it finds here, and mounts one if there is none. */
 static int open_mounts(const struct path *path, int flags, mode_t mode)
 {
-	if (flags & (O_ACCMODE | O_PATH | O_DIRECTORY))
-		return refuse(flags & O_DIRECTORY ? ENOTDIR : EACCES);
+	static const char view[] = "tracefs " TRACEFS_MOUNT " tracefs rw,relatime 0 0\n"
+				   "debugfs " DEBUGFS_MOUNT " debugfs rw,relatime 0 0\n";
+
+	if (flags & (O_ACCMODE | O_PATH | O_DIRECTORY | O_NOFOLLOW) ||
+	    strcmp(path->real, path->rule->prefix) != 0)
+		return PATH_DECLINED;
 
 	FILE *real = REAL(fopen)("/proc/self/mounts", "re");
 	int fd = real ? memfd_create("mounts", flags & O_CLOEXEC ? MFD_CLOEXEC : 0) : -1;
@@ -85,10 +89,9 @@ static int open_mounts(const struct path *path, int flags, mode_t mode)
 
 	while (fd >= 0 && getline(&line, &capacity, real) > 0)
 		if (!mounts_tracing(line))
-			dprintf(fd, "%s", line);
+			REAL(write)(fd, line, strlen(line));
 	if (fd >= 0) {
-		dprintf(fd, "tracefs " TRACEFS_MOUNT " tracefs rw,relatime 0 0\n"
-			    "debugfs " DEBUGFS_MOUNT " debugfs rw,relatime 0 0\n");
+		REAL(write)(fd, view, strlen(view));
 		lseek(fd, 0, SEEK_SET);
 	}
 	free(line);
@@ -97,8 +100,8 @@ static int open_mounts(const struct path *path, int flags, mode_t mode)
 	return fd;
 }
 
-REGISTER(path_rules, struct path_rule, mounts) = { "/proc/mounts", TRACEFS_PROC "/mounts",
-						   .prepare = update_tree, .open = open_mounts };
+REGISTER(path_rules, struct path_rule, mounts) = { "/proc/mounts", .in_place = true,
+						   .open = open_mounts };
 
 static bool is_in_view(const char *name)
 {

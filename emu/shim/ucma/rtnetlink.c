@@ -8,6 +8,7 @@
 #include <net/if.h>
 #include <net/if_arp.h>
 
+#include "emu/shim/core/descriptors.h"
 #include "emu/shim/core/shim.h"
 #include "emu/shim/ucma/ib0.h"
 
@@ -196,7 +197,12 @@ SHIM_EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 {
 	if (unlikely(open_question.type && open_question.fd == fd))
 		return receive_answer(fd, message, flags);
-	return REAL(recvmsg)(fd, message, flags);
+
+	ssize_t size = REAL(recvmsg)(fd, message, flags);
+
+	if (size >= 0)
+		shim_adopt_received(message);
+	return size;
 }
 
 SHIM_EXPORT ssize_t send(int fd, const void *buffer, size_t size, int flags)
