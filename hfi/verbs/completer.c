@@ -39,7 +39,11 @@ void completer_fail(struct qp *qp, enum ibv_wc_status status)
 	if (oldest(qp)->own && qp->sq.tail + 1 != qp->sq.head)
 		sq_complete(qp, status);
 	sq_complete(qp, status);
-	qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
+	/* Of the driver's requesters, only that of an RC loopback announces the error. */
+	if (qp->type == IBV_QPT_RC && port_has_lid(qp_port(qp), qp->address.dlid))
+		qp_fail(qp, IBV_WC_WR_FLUSH_ERR);
+	else
+		qp_fail_quietly(qp, IBV_WC_WR_FLUSH_ERR);
 }
 
 void completer_check_drained(struct qp *qp)
@@ -50,8 +54,6 @@ void completer_check_drained(struct qp *qp)
 	    (qp->sq.tail != qp->sq.head && psn_diff(oldest(qp)->psn, requester->end_psn) < 0))
 		return;
 	requester->draining = false;
-	if (qp->attr.en_sqd_async_notify)
-		object_event(&qp->object, IBV_EVENT_SQ_DRAINED);
 }
 
 static void retire_oldest(struct qp *qp)

@@ -32,12 +32,21 @@ void engine_schedule(struct qp *qp)
 		model_defer(qp->verbs->model, &qp->verbs->engine);
 }
 
+/* For a CQ that has overrun, CQ_ERR is the driver's only event. */
+static void fail_as_planned(struct qp *qp)
+{
+	if (qp->send_cq->overrun || qp->receive_cq->overrun)
+		qp_fail_quietly(qp, qp->failing);
+	else
+		qp_fail(qp, qp->failing);
+}
+
 static void take_turn(struct qp *qp)
 {
 	engine_forget(qp);
 	reply_send_pending(qp);
 	if (qp->failing && !qp->responder.replies_pending)
-		qp_fail(qp, qp->failing);
+		fail_as_planned(qp);
 	if (qp->tid)
 		tid_rdma_respond(qp);
 	requester_send(qp);

@@ -239,7 +239,7 @@ static void fail_receive(struct qp *qp, enum ibv_wc_status status)
 	qp_complete(qp, qp->receive_cq, &completion, true);
 }
 
-void qp_fail(struct qp *qp, enum ibv_wc_status status)
+void qp_fail_quietly(struct qp *qp, enum ibv_wc_status status)
 {
 	if (qp->state == IBV_QPS_ERR)
 		return;
@@ -253,6 +253,13 @@ void qp_fail(struct qp *qp, enum ibv_wc_status status)
 	for (uint32_t left = qp->srq ? 0 : rq_count(&qp->rq); left && qp_hold_receive(qp); left--)
 		fail_receive(qp, IBV_WC_WR_FLUSH_ERR);
 	sq_flush(qp);
+}
+
+void qp_fail(struct qp *qp, enum ibv_wc_status status)
+{
+	if (qp->state == IBV_QPS_ERR)
+		return;
+	qp_fail_quietly(qp, status);
 	if (qp->srq)
 		object_event(&qp->object, IBV_EVENT_QP_LAST_WQE_REACHED);
 }

@@ -185,6 +185,8 @@ struct qp *qp_find(const struct verbs *verbs, uint32_t qpn);
 void qp_set_state(struct qp *qp, enum ibv_qp_state state);
 void qp_reset(struct qp *qp);
 /* Enters the error state and flushes both queues. A receive under way gets `status`. */
+void qp_fail_quietly(struct qp *qp, enum ibv_wc_status status);
+/* The same, and a QP on an SRQ raises QP_LAST_WQE_REACHED. */
 void qp_fail(struct qp *qp, enum ibv_wc_status status);
 void qp_complete(struct qp *qp, struct cq *cq, struct ib_uverbs_wc *completion, bool solicited);
 

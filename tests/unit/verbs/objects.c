@@ -395,6 +395,38 @@ TEST(an_srq_resizes_and_warns_once_below_its_limit)
 	pair_free(pair);
 }
 
+LOOP_TEST(a_failed_send_raises_no_last_wqe_event_except_in_loopback, 2)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+	struct peer *other = peer_new(pair->rig, _i ? "host0" : "host1", IBV_QPT_RC);
+
+	peer_use_srq(pair->a, 4);
+	peer_use_srq(other, 4);
+	peers_connect(pair->a, other);
+	peer_receive(other, 0, 4);
+	peer_transfer(pair->a, other, IBV_WR_SEND, 0, 8);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_REM_INV_REQ_ERR);
+	ck_assert_int_eq(peer_modify(pair->a, IBV_QPS_ERR, 0), 0);
+	ck_assert_uint_eq(pair->a->events[IBV_EVENT_QP_LAST_WQE_REACHED], _i);
+	ck_assert_uint_eq(other->events[IBV_EVENT_QP_LAST_WQE_REACHED], 1);
+	peer_free(other);
+	pair_free(pair);
+}
+
+TEST(an_overrun_raises_no_last_wqe_event)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+
+	peer_use_srq(pair->b, 4);
+	peers_connect(pair->a, pair->b);
+	ck_assert_int_eq(cq_resize(pair->b->receive_cq, 1), 0);
+	send_flagged(pair, 2, 0);
+	ck_assert_uint_eq(pair->b->qp->state, IBV_QPS_ERR);
+	ck_assert_uint_eq(pair->b->events[IBV_EVENT_QP_LAST_WQE_REACHED], 0);
+	pair_free(pair);
+}
+
 TEST(limits_are_the_adapters_and_come_back_with_their_client)
 {
 	struct pair *pair = pair_new(IBV_QPT_RC);
