@@ -2,6 +2,10 @@
 #include "mad/counters.h"
 #include "mad/node.h"
 
+#define VENDOR_INTEL 0x001175
+#define DEVICE_HFI 0x24f0
+#define DEVICE_HFI_INTEGRATED 0x24f1
+
 const char *const counter_names[COUNTER_COUNT] = {
 #define C(name) #name,
 	PORT_COUNTERS(C)
@@ -26,10 +30,50 @@ void port_record_error(struct port *port, enum counter counter, struct error_inf
 			port->extras->errors[kind] = info;
 }
 
-static void clear_in_each_vl(struct port_counters *counters, size_t offset)
+uint64_t port_vl_counter(const struct port *port, enum counter counter, unsigned int vl)
 {
-	for (size_t vl = 0; vl < ARRAY_SIZE(counters->vl); vl++)
-		memset((char *)&counters->vl[vl] + offset, 0, sizeof(uint64_t));
+	if (!port->counters || (counter >= VL_TRAFFIC_COUNTERS && !port->counters->rare))
+		return 0;
+	return *counter_of_vl(port->counters, counter, vl);
+}
+
+/* The lowest VLs give first. */
+static void take_from_vls(struct port *port, enum counter counter, uint64_t amount)
+{
+	for (unsigned int vl = 0; vl < COUNTED_VLS && counter_is_by_vl(counter); vl++) {
+		uint64_t taken = MIN(amount, port_vl_counter(port, counter, vl));
+
+		if (taken)
+			*counter_of_vl(port->counters, counter, vl) -= taken;
+		amount -= taken;
+	}
+}
+
+static __int128_t unicast_packets(const struct port *port, bool received)
+{
+	return (__int128_t)port_counter(port,
+					received ? COUNTER_rcv_packets : COUNTER_xmit_packets) -
+	       port_counter(port, received ? COUNTER_multicast_rcv_packets :
+					     COUNTER_multicast_xmit_packets) +
+	       (int64_t)port->counters->unicast_offset[received];
+}
+
+void port_move_counter(struct port *port, enum counter counter, __int128_t change)
+{
+	uint64_t *value = &port_counters(port)->value[counter];
+
+	if (change < 0) {
+		uint64_t fall = MIN(-change, (__int128_t)*value);
+
+		*value -= fall;
+		take_from_vls(port, counter, fall);
+	} else {
+		uint64_t rise = MIN(change, (__int128_t)(UINT64_MAX - *value));
+
+		*value += rise;
+		if (counter_is_by_vl(counter))
+			*counter_of_vl(port->counters, counter, 0) += rise;
+	}
 }
 
 void port_clear_counter(struct port *port, enum counter counter)
@@ -42,21 +86,14 @@ void port_clear_counter(struct port *port, enum counter counter)
 	uint64_t value = counters->value[counter];
 
 	counters->value[counter] = 0;
+	take_from_vls(port, counter, UINT64_MAX);
 	if (port->node->ops->counter_cleared)
 		port->node->ops->counter_cleared(port, counter, value);
 	switch (counter) {
-	case COUNTER_xmit_data:
-		clear_in_each_vl(counters, offsetof(struct vl_counters, xmit_data));
-		break;
-	case COUNTER_rcv_data:
-		clear_in_each_vl(counters, offsetof(struct vl_counters, rcv_data));
-		break;
 	case COUNTER_xmit_packets:
-		clear_in_each_vl(counters, offsetof(struct vl_counters, xmit_packets));
 		counters->unicast_offset[0] += value;
 		break;
 	case COUNTER_rcv_packets:
-		clear_in_each_vl(counters, offsetof(struct vl_counters, rcv_packets));
 		counters->unicast_offset[1] += value;
 		break;
 	case COUNTER_multicast_xmit_packets:
@@ -70,21 +107,27 @@ void port_clear_counter(struct port *port, enum counter counter)
 	}
 }
 
+/* Intel's InfiniBand adapters have the same vendor, and other devices. */
+static bool counts_flits(const struct node *node)
+{
+	return node->model->options.strict ||
+	       (node->vendor_id == VENDOR_INTEL &&
+		(node->device_id == DEVICE_HFI || node->device_id == DEVICE_HFI_INTEGRATED));
+}
+
 uint64_t port_ib_counter(const struct port *port, enum counter counter)
 {
 	uint64_t value = port_counter(port, counter);
 
 	if (counter != COUNTER_xmit_data && counter != COUNTER_rcv_data)
 		return value;
-	return value / (port->node->model->options.strict ? FLIT_SIZE : 4);
+	return value / (counts_flits(port->node) ? FLIT_SIZE : WORD_SIZE);
 }
 
+/* A user may have set more multicast packets than there are packets. */
 uint64_t port_unicast_packets(const struct port *port, bool received)
 {
-	if (!port->counters)
-		return 0;
-	return port_counter(port, received ? COUNTER_rcv_packets : COUNTER_xmit_packets) -
-	       port_counter(port, received ? COUNTER_multicast_rcv_packets :
-					     COUNTER_multicast_xmit_packets) +
-	       port->counters->unicast_offset[received];
+	__int128_t packets = port->counters ? unicast_packets(port, received) : 0;
+
+	return packets < 0 ? 0 : MIN(packets, (__int128_t)UINT64_MAX);
 }

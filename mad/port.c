@@ -71,6 +71,8 @@ static void free_managed_state(struct port *port)
 		free(port->extras->congestion);
 		free(port->extras);
 	}
+	if (port->counters)
+		free(port->counters->rare);
 	free(port->counters);
 	free(port->sc_to_sc);
 	free(port->vl_by_ingress);
@@ -209,6 +211,7 @@ void port_link_up(struct port *port, const struct neighbor *neighbor, struct lin
 	port->trained_lanes = rate.lanes;
 	count_working_lanes(port);
 	port->cable_serial = cable_serial(port);
+	port->link_ups++;
 	port->state = PORT_INIT;
 	port->phys_state = PHYS_LINK_UP;
 	apply_link_up_defaults(port);

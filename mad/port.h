@@ -168,6 +168,7 @@ struct port {
 	uint32_t sm_lid;
 	uint32_t capabilities;
 	uint32_t cable_serial; /* 0 until a link has come up */
+	uint32_t link_ups;
 	uint64_t guid;
 	uint64_t gid_prefix;
 	struct neighbor neighbor;
@@ -243,7 +244,10 @@ unsigned int port_pkey_count(const struct port *port);
 /* Keeps the details of the first error of its kind, for the PMA. Other counters are ignored. */
 void port_record_error(struct port *port, enum counter counter, struct error_info info);
 void port_clear_counter(struct port *port, enum counter counter);
-/* As InfiniBand's PMA and sysfs give it: data in words of 4 bytes or, if strict, in flits. */
+/* Moves a counter as far as its range allows, and its VLs' with it. A rise is VL0's. */
+void port_move_counter(struct port *port, enum counter counter, __int128_t change);
+uint64_t port_vl_counter(const struct port *port, enum counter counter, unsigned int vl);
+/* As InfiniBand's PMA and sysfs give it: data in words, but in flits where hfi1 answers. */
 uint64_t port_ib_counter(const struct port *port, enum counter counter);
 uint64_t port_unicast_packets(const struct port *port, bool received);
 
@@ -268,6 +272,24 @@ static inline struct port_counters *port_counters(struct port *port)
 static inline void port_count(struct port *port, enum counter counter, uint64_t amount)
 {
 	port_counters(port)->value[counter] += amount;
+}
+
+/* For a counter that is kept by VL too. */
+static inline void port_count_vl(struct port *port, enum counter counter, unsigned int vl,
+				 uint64_t amount)
+{
+	port_count(port, counter, amount);
+	*counter_of_vl(port->counters, counter, vl) += amount;
+}
+
+static inline void port_tally(struct port *port, enum tally tally, uint64_t amount)
+{
+	counters_rare(port_counters(port))->tally[tally] += amount;
+}
+
+static inline uint64_t port_tallied(const struct port *port, enum tally tally)
+{
+	return port->counters && port->counters->rare ? port->counters->rare->tally[tally] : 0;
 }
 
 static inline uint64_t port_counter(const struct port *port, enum counter counter)

@@ -4,6 +4,7 @@
 #include "emu/control/directory.h"
 #include "emu/control/text.h"
 #include "emu/daemon/daemon.h"
+#include "emu/fabric/counters.h"
 #include "emu/fabric/fabric.h"
 
 bool setting_number(const struct setting *setting, uint64_t max, uint64_t *value)
@@ -73,10 +74,12 @@ static bool is_counter(const char *name)
 
 static void set_counter(const struct setting *setting)
 {
+	enum counter counter = counter_named(setting->key);
 	uint64_t value;
 
 	if (setting_number(setting, UINT64_MAX, &value))
-		port_counters(setting->port)->value[counter_named(setting->key)] = value;
+		link_move_counter(setting->port, counter,
+				  (__int128_t)value - port_counter(setting->port, counter));
 }
 
 REGISTER(control_keys, struct control_key, counter) = {

@@ -28,23 +28,18 @@ static enum send_result discard(const struct journey *journey, struct port *port
 static void count(struct port *port, enum link_direction direction,
 		  const struct packet_label *label)
 {
-	struct port_counters *counters = port_counters(port);
 	uint8_t ingress = direction == LINK_OUT ? label->ingress : 0;
-	struct vl_counters *vl = counters_of_vl(counters, port_vl_from(port, ingress, label->sc));
+	uint8_t vl = port_vl_from(port, ingress, label->sc);
 	bool multicast = lid_is_multicast(label->dlid);
 
 	if (direction == LINK_OUT) {
-		counters->value[COUNTER_xmit_data] += label->wire_length;
-		counters->value[COUNTER_xmit_packets]++;
-		counters->value[COUNTER_multicast_xmit_packets] += multicast;
-		vl->xmit_data += label->wire_length;
-		vl->xmit_packets++;
+		port_count_vl(port, COUNTER_xmit_data, vl, label->wire_length);
+		port_count_vl(port, COUNTER_xmit_packets, vl, 1);
+		port_count(port, COUNTER_multicast_xmit_packets, multicast);
 	} else {
-		counters->value[COUNTER_rcv_data] += label->wire_length;
-		counters->value[COUNTER_rcv_packets]++;
-		counters->value[COUNTER_multicast_rcv_packets] += multicast;
-		vl->rcv_data += label->wire_length;
-		vl->rcv_packets++;
+		port_count_vl(port, COUNTER_rcv_data, vl, label->wire_length);
+		port_count_vl(port, COUNTER_rcv_packets, vl, 1);
+		port_count(port, COUNTER_multicast_rcv_packets, multicast);
 	}
 }
 

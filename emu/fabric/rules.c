@@ -6,13 +6,17 @@
 /* The code by which the PMA's ErrorInfo tells a wrong DLID from other receive errors. */
 #define RCV_ERROR_BAD_DLID 5
 
-DROP_REASON(port_down, xmit_discards, "The port to leave by has no link.");
+DROP_REASON(port_down, xmit_discards, "The port to leave by has no link.",
+	    .tally = TALLY_SEND_NO_LINK);
 DROP_REASON(port_not_active, xmit_discards,
-	    "The port to leave by is not Active, so only VL15 passes.");
+	    "The port to leave by is not Active, so only VL15 passes.",
+	    .tally = TALLY_SEND_NO_LINK);
 DROP_REASON(port_not_armed, rcv_errors,
 	    "The receiving port is still in Init, so only VL15 passes.");
-DROP_REASON(no_vl, xmit_discards, "The port maps the packet's SC to no VL that is in use.");
-DROP_REASON(mtu, xmit_discards, "The payload is larger than the MTU of the packet's VL.");
+DROP_REASON(no_vl, xmit_discards, "The port maps the packet's SC to no VL that is in use.",
+	    .tally = TALLY_SEND_NO_VL);
+DROP_REASON(mtu, xmit_discards, "The payload is larger than the MTU of the packet's VL.",
+	    .tally = TALLY_SEND_TOO_LONG);
 DROP_REASON(pkey_outbound, xmit_constraint_errors,
 	    "The port to leave by enforces P_Keys and lacks this one.");
 DROP_REASON(pkey_inbound, rcv_constraint_errors,

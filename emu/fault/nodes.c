@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* Faults of agents, links, switches and counters. */
+#include "emu/fabric/counters.h"
 #include "emu/fault/fault.h"
 
 #define RAMP_STEP (100 * NS_PER_MS)
@@ -92,7 +93,7 @@ static void ramp(struct timer *timer)
 	__uint128_t elapsed = fault_model(fault)->now - fault->started;
 	uint64_t total = MIN(elapsed * value[KEY_RATE] / NS_PER_S, value[KEY_COUNT]);
 
-	port_count(fault->port, value[KEY_COUNTER], total - fault->hits);
+	link_move_counter(fault->port, value[KEY_COUNTER], total - fault->hits);
 	fault->hits = total;
 	if (!fault_is_spent(fault))
 		timer_start(fault_model(fault), timer, RAMP_STEP);

@@ -69,6 +69,8 @@ static void write_tables(const struct sysfs_dir *dir, const struct port *port)
 
 		sysfs_file(dir, numbered(name, "gids", i), QUADS ":" QUADS,
 			   QUADS_OF(port->gid_prefix), QUADS_OF(guid));
+		sysfs_file(dir, numbered(name, "gid_attrs/types", i), "IB/RoCE v1");
+		sysfs_binary(dir, numbered(name, "gid_attrs/ndevs", i), "", 0); /* RoCE's alone */
 	}
 	for (unsigned int i = 0; i < port_pkey_count(port); i++)
 		sysfs_file(dir, numbered(name, "pkeys", i), "0x%04x", tables->pkeys[i]);

@@ -15,6 +15,7 @@
 
 struct view {
 	struct sysfs_host host;
+	bool has_counters; /* they are most of the files, so they wait until someone looks */
 	struct timer
 		live; /* runs if the tree is read past the shim, which cannot ask for counters */
 };
@@ -28,7 +29,8 @@ struct sysfs {
 
 enum part {
 	PART_STATE = 1,
-	PART_COUNTERS = 2
+	PART_COUNTERS = 2,
+	PART_IDLE_COUNTERS = 4,
 };
 
 static void write_adapter(const struct view *view, struct node *node, enum part parts)
@@ -48,6 +50,8 @@ static void write_adapter(const struct view *view, struct node *node, enum part 
 			contributor->adapter(&adapter);
 		if (parts & PART_COUNTERS && contributor->counters)
 			contributor->counters(&adapter);
+		if (parts & PART_IDLE_COUNTERS && contributor->idle_counters)
+			contributor->idle_counters(&adapter);
 	}
 }
 
@@ -66,7 +70,14 @@ static void write_host(const struct view *view)
 	FOR_EACH_REGISTERED(sysfs_contributors, struct sysfs_contributor, contributor)
 		if (contributor->host)
 			contributor->host(&view->host);
-	write_adapters(view, PART_STATE | PART_COUNTERS);
+	write_adapters(view,
+		       PART_STATE | (view->has_counters ? PART_COUNTERS | PART_IDLE_COUNTERS : 0));
+}
+
+static void write_counters(struct view *view)
+{
+	write_adapters(view, PART_COUNTERS | (view->has_counters ? 0 : PART_IDLE_COUNTERS));
+	view->has_counters = true;
 }
 
 static void log_errors(const struct view *view)
@@ -104,7 +115,7 @@ static void keep_live(struct timer *timer)
 {
 	struct view *view = container_of(timer, struct view, live);
 
-	write_adapters(view, PART_COUNTERS);
+	write_counters(view);
 	timer_start(&view->host.daemon->fabric->model, timer, LIVE_PERIOD);
 }
 
@@ -226,10 +237,10 @@ REGISTER(control_commands, struct control_command, files) = { "files", handle_fi
 static void handle_counters(struct request *request)
 {
 	int number = request_host_number(request);
-	const struct view *view = number < 0 ? NULL : request->daemon->sysfs->views[number];
+	struct view *view = number < 0 ? NULL : request->daemon->sysfs->views[number];
 
 	if (view) {
-		write_adapters(view, PART_COUNTERS);
+		write_counters(view);
 		log_errors(view);
 	}
 }

@@ -9,6 +9,10 @@
 #define DEVICE HFI_PART_ID
 #define SUBSYSTEM 0x2628
 #define CLASS 0x020800 /* network controller, fabric */
+#define EXPRESS_AT 0x70
+#define EXPRESS_VERSION 2
+#define LINK_SPEED "8.0 GT/s PCIe"
+#define LINK_LANES 16
 
 static void put_le(uint8_t *at, uint32_t value, size_t size)
 {
@@ -16,10 +20,24 @@ static void put_le(uint8_t *at, uint32_t value, size_t size)
 		at[i] = value >> (8 * i);
 }
 
-/* An unprivileged user can read only the standard header. */
+static void put_express_capability(uint8_t *at)
+{
+	uint32_t link = PCI_EXP_LNKSTA_CLS_8_0GB | LINK_LANES << PCI_EXP_LNKSTA_NLW_SHIFT;
+
+	at[PCI_CAP_LIST_ID] = PCI_CAP_ID_EXP;
+	put_le(at + PCI_EXP_FLAGS, EXPRESS_VERSION, 2);
+	put_le(at + PCI_EXP_LNKCAP, link, 4);
+	put_le(at + PCI_EXP_LNKSTA, link, 2);
+	put_le(at + PCI_EXP_LNKCAP2,
+	       PCI_EXP_LNKCAP2_SLS_2_5GB | PCI_EXP_LNKCAP2_SLS_5_0GB | PCI_EXP_LNKCAP2_SLS_8_0GB,
+	       4);
+	put_le(at + PCI_EXP_LNKCTL2, PCI_EXP_LNKCTL2_TLS_8_0GT, 2);
+}
+
+/* Linux shows the capabilities to root alone. Here the fabric's user runs root's tools. */
 static void write_config(const struct sysfs_dir *dir)
 {
-	uint8_t config[PCI_STD_HEADER_SIZEOF] = { 0 };
+	uint8_t config[PCI_CFG_SPACE_SIZE] = { 0 };
 
 	put_le(config + PCI_VENDOR_ID, VENDOR, 2);
 	put_le(config + PCI_DEVICE_ID, DEVICE, 2);
@@ -27,6 +45,9 @@ static void write_config(const struct sysfs_dir *dir)
 	put_le(config + PCI_CLASS_REVISION, CLASS << 8 | HFI_REVISION, 4);
 	put_le(config + PCI_SUBSYSTEM_VENDOR_ID, VENDOR, 2);
 	put_le(config + PCI_SUBSYSTEM_ID, SUBSYSTEM, 2);
+	put_le(config + PCI_STATUS, PCI_STATUS_CAP_LIST, 2);
+	config[PCI_CAPABILITY_LIST] = EXPRESS_AT;
+	put_express_capability(config + EXPRESS_AT);
 	sysfs_binary(dir, "config", config, sizeof(config));
 }
 
@@ -54,8 +75,10 @@ static void describe_function(const struct sysfs_adapter *adapter)
 	sysfs_file(dir, "revision", "0x%02x", HFI_REVISION);
 	sysfs_file(dir, "irq", "0");
 	sysfs_file(dir, "numa_node", "0");
-	sysfs_file(dir, "current_link_speed", "8.0 GT/s PCIe");
-	sysfs_file(dir, "current_link_width", "16");
+	sysfs_file(dir, "current_link_speed", LINK_SPEED);
+	sysfs_file(dir, "max_link_speed", LINK_SPEED);
+	sysfs_file(dir, "current_link_width", "%d", LINK_LANES);
+	sysfs_file(dir, "max_link_width", "%d", LINK_LANES);
 	sysfs_binary(dir, "resource", "", 0);
 	write_config(dir);
 	sysfs_link(dir, "driver", &driver);

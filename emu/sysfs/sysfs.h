@@ -67,8 +67,9 @@ struct sysfs_dir sysfs_char_device(const struct sysfs_dir *parent, const char *c
 struct sysfs_contributor {
 	void (*host)(const struct sysfs_host *host); /* when the tree is made */
 	void (*adapter)(const struct sysfs_adapter *adapter); /* then, and at each refresh */
-	/* Then, and whenever a program opens a file in counters/ or hw_counters/. */
+	/* Whenever a program opens a file in counters/ or hw_counters/. Most never look there. */
 	void (*counters)(const struct sysfs_adapter *adapter);
+	void (*idle_counters)(const struct sysfs_adapter *adapter); /* only the first time */
 };
 
 /*

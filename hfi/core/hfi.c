@@ -102,11 +102,16 @@ enum send_result hfi_arrive(struct port *port, const struct packet *packet)
 {
 	uint64_t flags = rhf_make_type(packet->bypass ? RHF_BYPASS : RHF_IB);
 
+	if (unlikely(packet->errors & RHF_ICRC_ERROR))
+		port_tally(port, TALLY_ICRC_ERRORS, 1);
+	if (unlikely(packet->errors & RHF_LENGTH_ERROR))
+		port_tally(port, TALLY_LENGTH_ERRORS, 1);
 	if (packet_is_kdeth(packet))
 		return steer_kdeth(hfi_of(port->node), port, packet);
 	if (!packet_length_agrees(packet)) {
 		flags |= RHF_LENGTH_ERROR;
 		port_count(port, COUNTER_rcv_errors, !packet->errors);
+		port_tally(port, TALLY_LENGTH_ERRORS, !(packet->errors & RHF_LENGTH_ERROR));
 	}
 	return hfi_post_kernel(port, hfi_context_for(packet), packet, flags);
 }

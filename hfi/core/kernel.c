@@ -12,8 +12,8 @@
 #define PACKETS_PER_INTERRUPT 256
 
 DROP_REASON(header_queue_full, rcv_header_overflows, "A receive context's header queue is full.");
-DROP_REASON(eager_buffers_full, rcv_header_overflows,
-	    "A receive context has no eager buffer left.");
+DROP_REASON(eager_buffers_full, rcv_header_overflows, "A receive context has no eager buffer left.",
+	    .tally = TALLY_EAGER_FULL);
 
 /*
  * Fills the front of an entry, which no header reaches. A payload that lies in a batch takes its
@@ -223,6 +223,7 @@ enum send_result hfi_post_kernel(struct port *port, unsigned int number,
 
 	if (rcv_queue_full(&context->rcv, context->head)) {
 		packet_drop(port, &drop_header_queue_full, packet);
+		port_tally(port, TALLY_HEADER_OVERFLOWS + number, 1);
 		return SEND_CONGESTED;
 	}
 	if (packet->payload_length) {

@@ -176,4 +176,7 @@ void packet_drop(struct port *port, const struct drop_reason *reason, const stru
 {
 	port_drop_keyed(port, reason, packet_slid(packet), packet_dlid(packet),
 			packet_pkey(packet));
+	if (reason->counter == COUNTER_xmit_discards && reason->tally != TALLY_SEND_NO_VL)
+		++*counter_of_vl(port->counters, reason->counter,
+				 port_vl_from(port, 0, packet_sc(packet)));
 }

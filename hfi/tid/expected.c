@@ -3,10 +3,13 @@
 
 #include "mad/core/drop.h"
 
-DROP_REASON(tid_invalid, COUNT, "An expected packet named an entry or offset that is not mapped.");
+DROP_REASON(tid_invalid, COUNT, "An expected packet named an entry or offset that is not mapped.",
+	    .tally = TALLY_TID_INVALID);
 DROP_REASON(tid_overrun, COUNT, "An expected packet's payload ran past the end of its entry.");
-DROP_REASON(tid_sequence, COUNT, "An expected packet was out of sequence for its flow.");
-DROP_REASON(tid_generation, COUNT, "An expected packet was of another generation than its flow.");
+DROP_REASON(tid_sequence, COUNT, "An expected packet was out of sequence for its flow.",
+	    .tally = TALLY_TID_SEQUENCE);
+DROP_REASON(tid_generation, COUNT, "An expected packet was of another generation than its flow.",
+	    .tally = TALLY_TID_GENERATION);
 DROP_REASON(tid_unmapped, COUNT, "The memory behind a receive array entry could not be written.");
 
 void tid_flush(struct tid_writer *writer)

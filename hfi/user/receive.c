@@ -23,7 +23,8 @@ DROP_REASON(user_damaged, COUNT,
 	    "A KDETH packet had a wrong ICRC or length, and lost its payload.");
 DROP_REASON(job_key, COUNT, "A KDETH packet's job key was not that of its context.");
 DROP_REASON(user_queue_full, rcv_header_overflows, "A user context's header queue was full.");
-DROP_REASON(user_eager_full, COUNT, "A user context's eager buffers were full.");
+DROP_REASON(user_eager_full, COUNT, "A user context's eager buffers were full.",
+	    .tally = TALLY_EAGER_FULL);
 
 static uint64_t read_register(const struct user_context *context, enum hfi1_ureg name)
 {
@@ -128,8 +129,11 @@ static bool deliver(struct user_context *context, const struct packet *packet, b
 	uint64_t errors = packet->errors | (packet_length_agrees(packet) ? 0 : RHF_LENGTH_ERROR);
 
 	if (rcv_queue_full(&context->rcv, queue_head(context))) {
-		if (!may_wait)
+		if (!may_wait) {
 			packet_drop(context->adapter->port, &drop_user_queue_full, packet);
+			port_tally(context->adapter->port, TALLY_HEADER_OVERFLOWS + context->number,
+				   1);
+		}
 		return !may_wait;
 	}
 	/* A damaged packet's payload goes nowhere, since its header may name anything. */

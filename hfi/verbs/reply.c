@@ -45,6 +45,7 @@ void reply_acknowledge(struct qp *qp, uint32_t psn, uint8_t syndrome)
 	if (!responder->replies_pending) {
 		send_acknowledgement(qp, psn, syndrome);
 	} else if (!responder->ack_pending || psn_diff(psn, responder->ack_psn) >= 0) {
+		port_tally(qp_port(qp), TALLY_RC_QUEUED_ACKS, 1);
 		responder->ack_pending = true;
 		responder->ack_psn = psn;
 		responder->ack_syndrome = syndrome;

@@ -6,7 +6,8 @@
 #include "hfi/events/rc.h"
 #include "hfi/tidrdma/tidrdma.h"
 
-DROP_REASON(rc_duplicate, COUNT, "An RC request that was carried out before.");
+DROP_REASON(rc_duplicate, COUNT, "An RC request that was carried out before.",
+	    .tally = TALLY_RC_DUPLICATES);
 DROP_REASON(rc_request_gap, COUNT, "An RC request that follows a lost or refused one.");
 DROP_REASON(invalid_request, driver_drops,
 	    "A request out of place, too long, or of a kind that the QP does not allow.");
@@ -269,8 +270,10 @@ static void take_unexpected(struct qp *qp, const struct transport *request,
 	trace_rc(trace_hfi1, qp, hfi1_rcv_error, request->psn);
 	qp_drop(qp, duplicate ? &drop_rc_duplicate : &drop_rc_request_gap, packet);
 	if (!duplicate) {
-		if (!responder->nak_sent)
+		if (!responder->nak_sent) {
+			port_tally(qp_port(qp), TALLY_RC_REQUEST_GAPS, 1);
 			reply_acknowledge(qp, responder->expected_psn, NAK_SEQUENCE);
+		}
 		responder->nak_sent = true;
 	} else if (request->traits & OP_FETCH) {
 		reply_again(qp, request);

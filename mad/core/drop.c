@@ -13,6 +13,8 @@ void port_drop_keyed(struct port *port, const struct drop_reason *reason, uint32
 			(struct error_info){
 				.code = reason->code, .pkey = pkey, .slid = slid, .dlid = dlid });
 	}
+	if (reason->tally)
+		port_tally(port, reason->tally, 1);
 	trace(&port->node->task, drop, .node = port->node->name, .reason = reason->name,
 	      .port = port->number, .slid = slid, .dlid = dlid);
 }

@@ -9,6 +9,7 @@ struct drop_reason {
 	enum counter counter; /* COUNTER_COUNT where hardware counts nothing */
 	const char *meaning;
 	uint8_t code; /* for the PMA's ErrorInfo; may be left out */
+	enum tally tally; /* what an adapter's driver counts besides; likewise */
 };
 
 /* Defines `drop_<name>` beside the code that discards, and lists it in `drop_reasons`. */

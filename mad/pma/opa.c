@@ -42,9 +42,6 @@ WIRE_LAYOUT(record, 8, RECORD_HEADER);
 	F(t, relay_dlid, 5, 0, 24)
 WIRE_LAYOUT(detail, 8, ERROR_DETAIL);
 
-/* Counters of congestion, which this fabric never has. */
-#define ALWAYS_ZERO COUNTER_COUNT
-
 /* In the order of the replies, which is also that of the clearing mask from its top bit. */
 static const struct {
 	uint8_t counter;
@@ -57,7 +54,14 @@ static const struct {
 	{ COUNTER_multicast_xmit_packets, 8 },
 	{ COUNTER_multicast_rcv_packets, 8 },
 	{ COUNTER_xmit_wait, 8 },
-	[7 ... 14] = { ALWAYS_ZERO, 8 },
+	{ COUNTER_congestion_discards, 8 },
+	{ COUNTER_rcv_fecn, 8 },
+	{ COUNTER_rcv_becn, 8 },
+	{ COUNTER_xmit_time_congestion, 8 },
+	{ COUNTER_xmit_wasted_bandwidth, 8 },
+	{ COUNTER_xmit_wait_data, 8 },
+	{ COUNTER_rcv_bubble, 8 },
+	{ COUNTER_mark_fecn, 8 },
 	{ COUNTER_rcv_constraint_errors, 8 },
 	{ COUNTER_rcv_switch_relay_errors, 8 },
 	{ COUNTER_xmit_discards, 8 },
@@ -87,14 +91,18 @@ enum {
 /* Where each kind's detail lies in an ErrorInfo record. */
 static const uint8_t detail_at[ERROR_KINDS] = { 8, 32, 40, 48, 56, 64, 66 };
 
-static uint64_t read_counter(const struct port *port, size_t index)
+static uint64_t as_reported(size_t index, uint64_t value)
 {
 	enum counter counter = counters[index].counter;
-	uint64_t value = counter == ALWAYS_ZERO ? 0 : port_counter(port, counter);
 
 	if (counter == COUNTER_xmit_data || counter == COUNTER_rcv_data)
 		return value / FLIT_SIZE;
 	return MIN(value, wire_mask(8 * counters[index].bytes));
+}
+
+static uint64_t read_counter(const struct port *port, size_t index)
+{
+	return as_reported(index, port_counter(port, counters[index].counter));
 }
 
 static uint8_t *put_counters(uint8_t *at, const struct port *port, size_t from, size_t to)
@@ -104,15 +112,22 @@ static uint8_t *put_counters(uint8_t *at, const struct port *port, size_t from, 
 	return at;
 }
 
-static void put_vl_data(uint8_t *at, const struct port *port, uint32_t vls, size_t stride)
+/* For each of `vls`, those counters of the run that a VL has. */
+static void put_vl_counters(uint8_t *at, const struct port *port, uint32_t vls, size_t from,
+			    size_t to)
 {
-	for (; vls && port->counters; vls &= vls - 1, at += stride) {
-		const struct vl_counters *vl = counters_of_vl(port->counters, __builtin_ctz(vls));
+	for (; vls && port->counters; vls &= vls - 1) {
+		for (size_t i = from; i < to; i++) {
+			if (!counter_is_by_vl(counters[i].counter))
+				continue;
 
-		wire_set(at, 0, 64, vl->xmit_data / FLIT_SIZE);
-		wire_set(at + 8, 0, 64, vl->rcv_data / FLIT_SIZE);
-		wire_set(at + 16, 0, 64, vl->xmit_packets);
-		wire_set(at + 24, 0, 64, vl->rcv_packets);
+			uint64_t value =
+				port_vl_counter(port, counters[i].counter, __builtin_ctz(vls));
+
+			if (value)
+				wire_set(at, 0, 64, as_reported(i, value));
+			at += sizeof(value);
+		}
 	}
 }
 
@@ -148,7 +163,7 @@ static uint16_t get_port_status(struct pma_request *request)
 	status_set_port(data, port->number);
 	status_set_vls(data, vls);
 	*put_counters(data + status_size, port, 0, COUNTERS_END) = link_quality(port);
-	put_vl_data(data + vls_at, port, vls, VL_DATA_RUN + VL_ERROR_RUN);
+	put_vl_counters(data + vls_at, port, vls, 0, COUNTERS_END);
 	request->length = length;
 	return UMAD_STATUS_SUCCESS;
 }
@@ -235,7 +250,7 @@ static void put_data_record(struct port *port, const uint8_t *header, uint8_t *r
 
 	record_set_link_quality(record, link_quality(port));
 	wire_set(summary, 0, 64, error_summary(port, header));
-	put_vl_data(summary + sizeof(uint64_t), port, ports_select(header), VL_DATA_RUN);
+	put_vl_counters(summary + sizeof(uint64_t), port, ports_select(header), 0, FIRST_ERROR);
 }
 
 static uint16_t get_data_counters(struct pma_request *request)
@@ -247,6 +262,8 @@ static uint16_t get_data_counters(struct pma_request *request)
 static void put_error_record(struct port *port, const uint8_t *header, uint8_t *record)
 {
 	put_counters(record + record_size, port, FIRST_ERROR, COUNTERS_END);
+	put_vl_counters(record + record_size + ERROR_RUN, port, ports_select(header), FIRST_ERROR,
+			COUNTERS_END);
 }
 
 static uint16_t get_error_counters(struct pma_request *request)
@@ -262,7 +279,7 @@ static bool is_selected(const uint8_t *header, size_t index)
 static void clear_counters(struct port *port, const uint8_t *header, uint8_t *record)
 {
 	for (size_t i = 0; i < COUNTERS_END; i++)
-		if (is_selected(header, i) && counters[i].counter != ALWAYS_ZERO)
+		if (is_selected(header, i))
 			port_clear_counter(port, counters[i].counter);
 }
 

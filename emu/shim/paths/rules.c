@@ -10,13 +10,22 @@ static int open_adapter_file(const struct path *path, int flags, mode_t mode)
 	return PATH_DECLINED;
 }
 
+/* Their directories are empty until then, so listing them or asking for a status counts too. */
+static void need_counter_files(const struct path *path)
+{
+	static atomic_bool asked;
+
+	if (!asked && strstr(path->seen, "counters"))
+		asked = ask_about_host("counters", NULL, 0);
+}
+
+#define ADAPTER_FILES .read_only = true, .prepare = need_counter_files, .open = open_adapter_file
 #define RULE(name, ...) REGISTER(path_rules, struct path_rule, name) = { .prefix = __VA_ARGS__ }
 
-RULE(classes, "/sys/class/infiniband*", .read_only = true, .open = open_adapter_file);
-RULE(devices, "/sys/devices/platform/softhfi", .read_only = true, .open = open_adapter_file);
-RULE(pci, "/sys/bus/pci/devices/0000:*", .read_only = true, .if_present = true,
-     .open = open_adapter_file);
-RULE(driver, "/sys/bus/pci/drivers/hfi1", .read_only = true, .open = open_adapter_file);
+RULE(classes, "/sys/class/infiniband*", ADAPTER_FILES);
+RULE(devices, "/sys/devices/platform/softhfi", ADAPTER_FILES);
+RULE(pci, "/sys/bus/pci/devices/0000:*", ADAPTER_FILES, .if_present = true);
+RULE(driver, "/sys/bus/pci/drivers/hfi1", ADAPTER_FILES);
 RULE(hfi1_class, "/sys/class/hfi1*", .read_only = true);
 RULE(interfaces, "/sys/class/net/ib*", .read_only = true, .if_present = true);
 RULE(cm_class, "/sys/class/misc/rdma_cm", .read_only = true);

@@ -178,7 +178,7 @@ TEST(sl_to_vl_is_kept_for_each_pair_of_ports)
 	ck_assert_uint_eq(peek(c->data, 0, 8), 0x3333333333333334);
 	ck_assert_int_eq(ping(c, "host1"), NO_REPLY);
 	ck_assert_int_eq(ping(c, "sw1"), OK);
-	ck_assert_uint_eq(rig_port(c->rig, "sw0", 1)->counters->vl[3].xmit_packets, 1);
+	ck_assert_uint_eq(port_vl_counter(rig_port(c->rig, "sw0", 1), COUNTER_xmit_packets, 3), 1);
 	console_free(c);
 }
 
@@ -202,7 +202,7 @@ TEST(sl_to_vl_reopens_a_lane_that_has_no_mtu)
 	poke(c->data, 0, 8, 0x5000000000000000);
 	ck_assert_int_eq(ask(c, SET, HERE, 0x17, 0), OK);
 	ck_assert_int_eq(ping(c, "host1"), OK);
-	ck_assert_uint_eq(c->port->counters->vl[5].xmit_packets, 1);
+	ck_assert_uint_eq(port_vl_counter(c->port, COUNTER_xmit_packets, 5), 1);
 	console_free(c);
 }
 
