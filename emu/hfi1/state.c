@@ -21,7 +21,16 @@ static void describe(const struct sysfs_adapter *sysfs)
 	sysfs_char_device(&sysfs->pci, "hfi1_user", name, HFI1_DEVICE_MAJOR, sysfs->unit);
 }
 
-REGISTER(sysfs_contributors, struct sysfs_contributor, hfi1) = { .adapter = describe };
+/* Where the shim keeps MPI's segments. */
+static void describe_host(const struct sysfs_host *host)
+{
+	sysfs_mkdir(&host->root, "dev/shm");
+}
+
+REGISTER(sysfs_contributors, struct sysfs_contributor, hfi1) = {
+	.host = describe_host,
+	.adapter = describe,
+};
 
 static void list_files(struct table *table, struct node *node,
 		       void (*list)(struct table *table, const struct user_file *file))

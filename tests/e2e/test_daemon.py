@@ -227,7 +227,7 @@ def symbols(library):
 def test_the_shim_needs_only_libc_and_exports_only_what_it_replaces():
     needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", SHIM).stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
-    libraries = re.findall(r"lib(?:c|psm2|fabric|ibverbs)\.so\.\d+ .* => (\S+)",
+    libraries = re.findall(r"lib(?:c|psm2|pmix|fabric|ibverbs)\.so\.\d+ .* => (\S+)",
                            run("ldconfig -p").stdout)
     replaced = set().union(*map(symbols, libraries))
     assert {"read", "poll", "open"} <= symbols(SHIM)

@@ -47,3 +47,25 @@ def test_ranks_can_name_their_hosts(new_fabric):
     ranks = " : ".join(f"-np 1 softhfi exec -n {host} -- mpicheck 0" for host in ("host0", "host3"))
     with crossing(fabric, packets=10000):
         assert '"errors":0' in fabric.run(f"mpirun --oversubscribe --bind-to none {ranks}").stdout
+
+
+def by_rank(ranks, options="", placing=""):
+    return f"-np {ranks} {options} softhfi exec --by-rank {placing} -- mpireach"
+
+
+def by_name(*hosts):
+    return " : ".join(f"-np 1 softhfi exec -n host{host} -- mpireach" for host in hosts)
+
+
+@pytest.mark.parametrize("job, last_node", [
+    (by_rank(2, PSM2), "1"), (by_rank(2, OFI), "1"), (by_rank(2), "1"),
+    (by_rank(4, PSM2, "--ranks-per-host 2"), "2,3"), (by_name(0, 3, 3), "1,2"),
+    (by_name(1, 1), "0,1")], ids=["psm2", "ofi", "unasked", "blocks", "named", "one-host"])
+def test_data_crosses_the_fabric_exactly_when_hosts_differ(new_fabric, job, last_node):
+    fabric = new_fabric(network=True)
+    node, *lines = fabric.run(f"mpirun --oversubscribe --bind-to none {job}").stdout.splitlines()
+    assert node == f"node {last_node}"
+    assert len(lines) == 12
+    for way, verdict, received in map(str.split, lines):
+        assert verdict == "right", way
+        assert (int(received) >= 1 << 20) == (not last_node.startswith("0")), (way, received)

@@ -13,6 +13,12 @@ static int failure(int error)
 	return -1;
 }
 
+static bool is_device(const char *seen)
+{
+	return !strncmp(seen, "/dev/", strlen("/dev/")) &&
+	       strncmp(seen, "/dev/shm/", strlen("/dev/shm/")) != 0;
+}
+
 int path_open_special(const struct path *path, int flags, mode_t mode)
 {
 	int saved = errno;
@@ -24,7 +30,7 @@ int path_open_special(const struct path *path, int flags, mode_t mode)
 	if (path->rule->read_only && flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC))
 		return failure(EACCES);
 	/* A device is there only while the host's tree has its placeholder. */
-	if (!strncmp(path->seen, "/dev/", strlen("/dev/")) && REAL(access)(path->real, F_OK))
+	if (is_device(path->seen) && REAL(access)(path->real, F_OK))
 		return -1;
 	if (!(flags & (O_PATH | O_DIRECTORY)) && shim_open_device(path->seen, flags, &fd)) {
 		errno = saved;

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 psm_client = {'include_directories': root, 'override_options': ['b_sanitize=none']}
-executable('mpicheck', 'mpicheck.c', dependencies: dependency('ompi-c', include_type: 'system'),
-  kwargs: psm_client)
+open_mpi = dependency('ompi-c', include_type: 'system')
+executable('mpicheck', 'mpicheck.c', dependencies: open_mpi, kwargs: psm_client)
+executable('mpireach', 'mpireach.c', dependencies: open_mpi, kwargs: psm_client)
 executable('psmcheck', 'psmcheck.c', 'endpoint.c', dependencies: cc.find_library('psm2'),
   kwargs: psm_client)
 executable('hfi1raw', 'hfi1raw.c', 'endpoint.c', kwargs: psm_client)
