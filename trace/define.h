@@ -20,7 +20,9 @@
 	  .is_signed = (type)-1 < (type)1,    \
 	  __VA_ARGS__ },
 #define TRACE_DESCRIBE(kind, ...) TRACE_DESCRIBE_##kind(__VA_ARGS__)
-#define TRACE_DESCRIBE_INT(type, name) TRACE_ROW(#type, type, name, .count = 0)
+/* By now the preprocessor has made _Bool of bool. */
+#define TRACE_DESCRIBE_INT(type, name) \
+	TRACE_ROW(_Generic((type)0, _Bool : "bool", default : #type), type, name, .count = 0)
 #define TRACE_DESCRIBE_BE16 TRACE_DESCRIBE_INT
 #define TRACE_DESCRIBE_BE32 TRACE_DESCRIBE_INT
 #define TRACE_DESCRIBE_BE64 TRACE_DESCRIBE_INT

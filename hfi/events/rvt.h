@@ -4,6 +4,16 @@
 
 #include "trace/kernel.h"
 
+/* Only their names matter, which formats spell out. */
+struct rvt_mmap_info;
+struct rvt_swqe;
+enum ib_wr_opcode {
+	IB_WR_RDMA_WRITE
+};
+
+/* In place of a kernel address: not null, distinct for each object, and the same in every run. */
+#define RVT_POINTER(owner, index) ((void *)((uintptr_t)(owner) << 32 | ((index) + 1)))
+
 #define QP_HASH_FIELDS(F) \
 	F(STRING, dev)    \
 	F(INT, u32, qpn)  \
@@ -25,24 +35,24 @@ TRACE_CLASS(rnr_timer, RNR_TIMER_FIELDS,
 TRACE_EVENT(rvt_qp, rvt_rnrnak_add, rnr_timer);
 TRACE_EVENT(rvt_qp, rvt_rnrnak_timeout, rnr_timer);
 
-#define POST_WR_FIELDS(F)         \
-	F(STRING, dev)            \
-	F(INT, u64, wr_id)        \
-	F(INT, const void *, wqe) \
-	F(INT, u32, qpn)          \
-	F(INT, u32, qpt)          \
-	F(INT, u32, psn)          \
-	F(INT, u32, lpsn)         \
-	F(INT, u32, length)       \
-	F(INT, u32, opcode)       \
-	F(INT, u32, size)         \
-	F(INT, u32, avail)        \
-	F(INT, u32, head)         \
-	F(INT, u32, last)         \
-	F(INT, u32, ssn)          \
-	F(INT, int, send_flags)   \
-	F(INT, pid_t, pid)        \
-	F(INT, int, num_sge)      \
+#define POST_WR_FIELDS(F)              \
+	F(STRING, dev)                 \
+	F(INT, u64, wr_id)             \
+	F(INT, struct rvt_swqe *, wqe) \
+	F(INT, u32, qpn)               \
+	F(INT, u32, qpt)               \
+	F(INT, u32, psn)               \
+	F(INT, u32, lpsn)              \
+	F(INT, u32, length)            \
+	F(INT, u32, opcode)            \
+	F(INT, u32, size)              \
+	F(INT, u32, avail)             \
+	F(INT, u32, head)              \
+	F(INT, u32, last)              \
+	F(INT, u32, ssn)               \
+	F(INT, int, send_flags)        \
+	F(INT, pid_t, pid)             \
+	F(INT, int, num_sge)           \
 	F(INT, int, wr_num_sge)
 #define PRINT_POST_WR_OPCODE                                                                  \
 	__print_symbolic(REC->opcode, { 0, "RDMA_WRITE" }, { 1, "RDMA_WRITE_WITH_IMM" },      \
@@ -64,16 +74,16 @@ TRACE_CLASS(post_wr, POST_WR_FIELDS,
 	    REC->avail, REC->head, REC->last, REC->pid, REC->num_sge, REC->wr_num_sge);
 TRACE_EVENT(rvt_tx, rvt_post_one_wr, post_wr);
 
-#define SEND_COMPLETION_FIELDS(F) \
-	F(STRING, dev)            \
-	F(INT, const void *, wqe) \
-	F(INT, u64, wr_id)        \
-	F(INT, u32, qpn)          \
-	F(INT, u32, qpt)          \
-	F(INT, u32, length)       \
-	F(INT, u32, idx)          \
-	F(INT, u32, ssn)          \
-	F(INT, u32, opcode)       \
+#define SEND_COMPLETION_FIELDS(F)         \
+	F(STRING, dev)                    \
+	F(INT, struct rvt_swqe *, wqe)    \
+	F(INT, u64, wr_id)                \
+	F(INT, u32, qpn)                  \
+	F(INT, u32, qpt)                  \
+	F(INT, u32, length)               \
+	F(INT, u32, idx)                  \
+	F(INT, u32, ssn)                  \
+	F(INT, enum ib_wr_opcode, opcode) \
 	F(INT, int, send_flags)
 TRACE_CLASS(send_completion, SEND_COMPLETION_FIELDS,
 	    "[%s] qpn 0x%x qpt %u wqe %016llx idx %u wr_id %llx length %u ssn %u opcode %x "
@@ -82,12 +92,12 @@ TRACE_CLASS(send_completion, SEND_COMPLETION_FIELDS,
 	    REC->ssn, REC->opcode, REC->send_flags);
 TRACE_EVENT(rvt_tx, rvt_qp_send_completion, send_completion);
 
-#define CREATE_CQ_FIELDS(F)          \
-	F(STRING, dev)               \
-	F(INT, const void *, ip)     \
-	F(INT, unsigned int, cqe)    \
-	F(INT, int, comp_vector)     \
-	F(INT, int, comp_vector_cpu) \
+#define CREATE_CQ_FIELDS(F)                \
+	F(STRING, dev)                     \
+	F(INT, struct rvt_mmap_info *, ip) \
+	F(INT, unsigned int, cqe)          \
+	F(INT, int, comp_vector)           \
+	F(INT, int, comp_vector_cpu)       \
 	F(INT, u32, flags)
 TRACE_CLASS(create_cq, CREATE_CQ_FIELDS,
 	    "[%s] user cq %s cqe %u comp_vector %d comp_vector_cpu %d flags %x", __get_str(dev),

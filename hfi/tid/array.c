@@ -8,7 +8,8 @@
 /* As hfi1_put_tid reports them. */
 enum {
 	PUT_EXPECTED = 0,
-	PUT_INVALID_FLUSH = 2
+	PUT_INVALID_FLUSH = 2, /* by a user context */
+	PUT_INVALID = 3 /* by TID RDMA */
 };
 
 void tid_array_init(struct tid_array *array, struct hfi *hfi, uint32_t base)
@@ -82,11 +83,17 @@ void tid_program(struct tid_array *array, unsigned int entry, struct client_memo
 	      .order = __builtin_ctz(pages) + 1);
 }
 
+static bool is_kernels(const struct tid_array *array)
+{
+	return array->base < HFI_KERNEL_CONTEXTS * TID_ENTRIES;
+}
+
 void tid_invalidate(struct tid_array *array, unsigned int entry)
 {
 	if (!array->entries[entry].memory)
 		return;
 	array->entries[entry].memory = NULL;
 	trace(&array->hfi->node.task, hfi1_put_tid, .dev = array->hfi->pci_name,
-	      .index = array->base + entry, .type = PUT_INVALID_FLUSH);
+	      .index = array->base + entry,
+	      .type = is_kernels(array) ? PUT_INVALID : PUT_INVALID_FLUSH);
 }

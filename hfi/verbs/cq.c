@@ -30,7 +30,8 @@ int cq_create(struct context *context, uint32_t capacity, struct cq **created)
 		return error;
 	}
 	cq->capacity = capacity;
-	trace_rvt(context->verbs, rvt_create_cq, .cqe = capacity);
+	trace_rvt(context->verbs, rvt_create_cq, .ip = RVT_POINTER(context->pid, cq->object.handle),
+		  .cqe = capacity);
 	*created = cq;
 	return 0;
 }

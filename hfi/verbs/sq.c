@@ -89,9 +89,10 @@ static void trace_post(const struct qp *qp, const struct wqe *wqe)
 {
 	const struct sq *sq = &qp->sq;
 
-	trace_rvt(qp->verbs, rvt_post_one_wr, .wr_id = wqe->request.wr_id, .qpn = qp->qpn,
-		  .qpt = qp->type, .psn = wqe->psn, .lpsn = wqe->last_psn, .length = wqe->length,
-		  .opcode = wqe->request.opcode, .size = wqe_slots(sq),
+	trace_rvt(qp->verbs, rvt_post_one_wr, .wqe = RVT_POINTER(qp->qpn, sq->head % wqe_slots(sq)),
+		  .wr_id = wqe->request.wr_id, .qpn = qp->qpn, .qpt = qp->type, .psn = wqe->psn,
+		  .lpsn = wqe->last_psn, .length = wqe->length, .opcode = wqe->request.opcode,
+		  .size = wqe_slots(sq),
 		  .avail = sq->rules.max_requests - (sq->taken - sq->completed),
 		  .head = sq->head % wqe_slots(sq), .last = sq->tail % wqe_slots(sq),
 		  .ssn = wqe->ssn, .send_flags = wqe->request.send_flags,
@@ -172,9 +173,10 @@ void sq_complete(struct qp *qp, enum ibv_wc_status status)
 		.byte_len = wqe->length,
 	};
 
-	trace_rvt(qp->verbs, rvt_qp_send_completion, .wr_id = completion.wr_id, .qpn = qp->qpn,
-		  .qpt = qp->type, .length = wqe->length, .idx = sq->tail % wqe_slots(sq),
-		  .ssn = wqe->ssn, .opcode = wqe->request.opcode,
+	trace_rvt(qp->verbs, rvt_qp_send_completion,
+		  .wqe = RVT_POINTER(qp->qpn, sq->tail % wqe_slots(sq)), .wr_id = completion.wr_id,
+		  .qpn = qp->qpn, .qpt = qp->type, .length = wqe->length,
+		  .idx = sq->tail % wqe_slots(sq), .ssn = wqe->ssn, .opcode = wqe->request.opcode,
 		  .send_flags = wqe->request.send_flags);
 	if (sq->current == sq->tail++)
 		sq->current++;

@@ -75,7 +75,6 @@ TEST(observed_records_print_as_the_kernel_printed_them)
 	trace_memory_free(writer);
 }
 
-/* Everything but the name of the type, for which we may have a plainer one. */
 static void assert_same_fields(const struct trace_format *ours, FILE *file)
 {
 	char description[1 << 15] = "kernel\n";
@@ -85,15 +84,10 @@ static void assert_same_fields(const struct trace_format *ours, FILE *file)
 
 	struct trace_format *kernels = trace_format_parse(description);
 
-	ck_assert_uint_eq(ours->field_count, kernels->field_count);
-	for (size_t i = 0; i < ours->field_count; i++) {
-		const struct trace_format_field *field = &ours->fields[i];
-
-		ck_assert_str_eq(field->name, kernels->fields[i].name);
-		ck_assert_msg(
-			!memcmp(&field->place, &kernels->fields[i].place, sizeof(field->place)),
-			"%s of %s differs", field->name, ours->name);
-	}
+	/* The lines of the fields, with their types, are the same to the letter. */
+	ck_assert_msg(!strncmp(ours->body, kernels->body,
+			       strstr(kernels->body, "print fmt: ") - kernels->body),
+		      "the fields of %s differ:\n%s", ours->name, ours->body);
 	trace_format_free(kernels);
 }
 
