@@ -114,6 +114,8 @@ static int load_shim(const char *dir)
 	/* AddressSanitizer otherwise insists on being the first library. */
 	if (!strstr(getenv("ASAN_OPTIONS") ?: "", "verify_asan_link_order"))
 		append_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+	/* libuv would open and close files through io_uring, out of the shim's sight. */
+	setenv("UV_USE_IO_URING", "0", false);
 	free(link);
 	free(shim);
 	return status;

@@ -118,6 +118,13 @@ SHIM_EXPORT int fclose(FILE *stream)
 	return result;
 }
 
+int shim_note_new_fd(int fd)
+{
+	if (table_has(fd) && table_may_change())
+		table_set(fd, NULL);
+	return fd;
+}
+
 void shim_forget_stream(FILE *stream)
 {
 	int saved = errno, fd = fileno(stream);
@@ -218,7 +225,7 @@ SYSCALL_AS(fcntl, table_has(word[0]), fcntl(word[0], word[1], word[2]));
 SHIM_EXPORT int socket(int domain, int type, int protocol)
 {
 	if (domain != AF_NETLINK || protocol != NETLINK_RDMA || !shim_dir())
-		return REAL(socket)(domain, type, protocol);
+		return shim_note_new_fd(REAL(socket)(domain, type, protocol));
 	errno = EPROTONOSUPPORT;
 	return -1;
 }

@@ -10,3 +10,6 @@ void shim_adopt_received(struct msghdr *message);
 
 /* Call it before freopen(), which replaces the stream's descriptor inside libc. */
 void shim_forget_stream(FILE *stream);
+
+/* Passes on a new ordinary file. Its number may be that of a device which was closed unseen. */
+int shim_note_new_fd(int fd);

@@ -14,4 +14,5 @@ shim_sources += files(
   'statfs.c',
   'syscalls.c',
   'syslog.c',
+  'walking.c',
 )

@@ -53,16 +53,16 @@ int path_open_special(const struct path *path, int flags, mode_t mode)
 	})
 
 /* `call` is the argument list of the function that ours replaces, in terms of `real`. */
-#define WRAP_OPEN(function, parameters, dir_fd, flags, mode_value, call) \
-	int function parameters;                                         \
-	SHIM_EXPORT int function parameters                              \
-	{                                                                \
-		const struct path *path = RESOLVE(dir_fd, name);         \
-		const char *real = real_name(path, name);                \
-		mode_t creation = mode_value;                            \
-		int fd = path_open_special(path, flags, creation);       \
-                                                                         \
-		return fd == PATH_DECLINED ? REAL(function) call : fd;   \
+#define WRAP_OPEN(function, parameters, dir_fd, flags, mode_value, call)                 \
+	int function parameters;                                                         \
+	SHIM_EXPORT int function parameters                                              \
+	{                                                                                \
+		const struct path *path = RESOLVE(dir_fd, name);                         \
+		const char *real = real_name(path, name);                                \
+		mode_t creation = mode_value;                                            \
+		int fd = path_open_special(path, flags, creation);                       \
+                                                                                         \
+		return fd == PATH_DECLINED ? shim_note_new_fd(REAL(function) call) : fd; \
 	}
 
 #define WRAP_OPENS(size)                                                                           \
@@ -92,6 +92,13 @@ static int open_for_stream(const struct path *path, const char *mode)
 	return path_open_special(path, flags, 0666);
 }
 
+static FILE *noted(FILE *stream)
+{
+	if (stream)
+		shim_note_new_fd(fileno(stream));
+	return stream;
+}
+
 static FILE *stream_over(int fd, const char *mode)
 {
 	FILE *stream = fd < 0 ? NULL : fdopen(fd, mode);
@@ -116,8 +123,9 @@ static FILE *stream_onto(FILE *stream, int fd)
 		const struct path *path = RESOLVE(AT_FDCWD, name);                               \
 		int fd = path ? open_for_stream(path, mode) : PATH_DECLINED;                     \
                                                                                                  \
-		return fd == PATH_DECLINED ? REAL(fopen##size)(real_name(path, name), mode) :    \
-					     stream_over(fd, mode);                              \
+		return fd == PATH_DECLINED ?                                                     \
+			       noted(REAL(fopen##size)(real_name(path, name), mode)) :           \
+			       stream_over(fd, mode);                                            \
 	}                                                                                        \
                                                                                                  \
 	SHIM_EXPORT FILE *freopen##size(const char *name, const char *mode, FILE *stream)        \

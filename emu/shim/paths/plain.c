@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Calls that need only another path. */
 #undef _FORTIFY_SOURCE
-#include <ftw.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 #include <utime.h>
 
+#include "emu/shim/core/descriptors.h"
 #include "emu/shim/paths/resolve.h"
 
 static bool refuses_change(const struct path *path)
@@ -51,12 +51,6 @@ LOOKS(ssize_t, lgetxattr, (const char *name, const char *key, void *out, size_t 
 LOOKS(ssize_t, listxattr, (const char *name, char *out, size_t size), (real, out, size))
 LOOKS(ssize_t, llistxattr, (const char *name, char *out, size_t size), (real, out, size))
 LOOKS(int, inotify_add_watch, (int fd, const char *name, uint32_t mask), (fd, real, mask))
-LOOKS(int, ftw, (const char *name, __ftw_func_t visit, int fds), (real, visit, fds))
-LOOKS(int, ftw64, (const char *name, __ftw64_func_t visit, int fds), (real, visit, fds))
-LOOKS(int, nftw, (const char *name, __nftw_func_t visit, int fds, int flags),
-      (real, visit, fds, flags))
-LOOKS(int, nftw64, (const char *name, __nftw64_func_t visit, int fds, int flags),
-      (real, visit, fds, flags))
 
 CHANGES(unlink, (const char *name), (real))
 CHANGES(remove, (const char *name), (real))
@@ -145,15 +139,15 @@ static void finish_template(char *template, const struct path *path)
 		       letters);
 }
 
-#define WRAP_TEMPLATE(function, parameters, call)                         \
-	SHIM_EXPORT int function parameters                               \
-	{                                                                 \
-		struct path *path = RESOLVE(AT_FDCWD, template);          \
-		char *real = path ? path->real : template;                \
-		int fd = refuses_change(path) ? -1 : REAL(function) call; \
-                                                                          \
-		finish_template(template, path);                          \
-		return fd;                                                \
+#define WRAP_TEMPLATE(function, parameters, call)                                           \
+	SHIM_EXPORT int function parameters                                                 \
+	{                                                                                   \
+		struct path *path = RESOLVE(AT_FDCWD, template);                            \
+		char *real = path ? path->real : template;                                  \
+		int fd = refuses_change(path) ? -1 : shim_note_new_fd(REAL(function) call); \
+                                                                                            \
+		finish_template(template, path);                                            \
+		return fd;                                                                  \
 	}
 
 WRAP_TEMPLATE(mkstemp, (char *template), (real))

@@ -35,7 +35,7 @@ static void append_line(const char *message)
 		strftime(when, sizeof(when), "%F %T", &fields);
 	snprintf(path, PATH_MAX, "%s/" FABRIC_SYSLOG, shim_dir());
 
-	int fd = REAL(open)(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+	int fd = REAL(open)(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_ISVTX | 0600);
 
 	if (fd < 0)
 		return;
