@@ -16,8 +16,9 @@
 struct view {
 	struct sysfs_host host;
 	bool has_counters; /* they are most of the files, so they wait until someone looks */
-	struct timer
-		live; /* runs if the tree is read past the shim, which cannot ask for counters */
+	struct timer timer; /* runs while either of these holds */
+	bool live; /* the tree is read past the shim, which cannot ask for counters */
+	bool stale; /* a write has failed */
 };
 
 struct sysfs {
@@ -80,13 +81,37 @@ static void write_counters(struct view *view)
 	view->has_counters = true;
 }
 
-static void log_errors(const struct view *view)
+static void schedule(struct view *view)
+{
+	timer_start(&view->host.daemon->fabric->model, &view->timer, LIVE_PERIOD);
+}
+
+/* Returns the errno of a write that has failed, which is then tried again until it succeeds. */
+static int check_writes(struct view *view)
 {
 	int error = tree_take_error(view->host.root.tree);
 
-	if (error)
+	if (error && !view->stale) {
 		daemon_log("the sysfs of host %u is out of date: %s", view->host.number,
 			   strerror(error));
+		view->stale = true;
+		schedule(view);
+	}
+	return error;
+}
+
+/* Programs go by a mark that comes last. Writing again repairs a tree that a full disk cut short. */
+static int complete(struct view *view)
+{
+	write_host(view);
+
+	int error = check_writes(view);
+
+	if (!error) {
+		sysfs_binary(&view->host.root, TREE_COMPLETE, "", 0);
+		view->stale = false;
+	}
+	return error ?: check_writes(view);
 }
 
 static struct view *view_of(const struct daemon *daemon, const struct node *node)
@@ -98,11 +123,11 @@ static struct view *view_of(const struct daemon *daemon, const struct node *node
 
 void sysfs_refresh(struct daemon *daemon, struct node *node)
 {
-	const struct view *view = view_of(daemon, node);
+	struct view *view = view_of(daemon, node);
 
 	if (view) {
 		write_adapter(view, node, PART_STATE);
-		log_errors(view);
+		check_writes(view);
 	}
 }
 
@@ -111,12 +136,19 @@ static void port_changed(struct port_listener *listener, struct port *port, enum
 	sysfs_refresh(container_of(listener, struct sysfs, listener)->daemon, port->node);
 }
 
-static void keep_live(struct timer *timer)
+static void catch_up(struct timer *timer)
 {
-	struct view *view = container_of(timer, struct view, live);
+	struct view *view = container_of(timer, struct view, timer);
 
-	write_counters(view);
-	timer_start(&view->host.daemon->fabric->model, timer, LIVE_PERIOD);
+	if (view->stale)
+		complete(view);
+	if (view->live) {
+		write_counters(view);
+		tree_serve_holders(view->host.root.tree);
+		check_writes(view);
+	}
+	if (view->stale || view->live)
+		schedule(view);
 }
 
 static struct view *view_new(struct daemon *daemon, uint32_t number)
@@ -135,11 +167,10 @@ static struct view *view_new(struct daemon *daemon, uint32_t number)
 
 	view->host = (struct sysfs_host){ daemon, number, root,
 					  sysfs_subdir(&root, "sys/module/hfi1/parameters") };
-	view->live.fire = keep_live;
+	view->timer.fire = catch_up;
 	return view;
 }
 
-/* Programs go by a mark that comes last. Writing again repairs a tree that a full disk cut short. */
 static struct view *provide_view(struct request *request, uint32_t number)
 {
 	struct daemon *daemon = request->daemon;
@@ -148,13 +179,10 @@ static struct view *provide_view(struct request *request, uint32_t number)
 
 	if (view) {
 		daemon->sysfs->views[number] = view;
-		write_host(view);
-		error = tree_take_error(view->host.root.tree);
+		error = complete(view);
 	}
-	if (view && !error) {
-		sysfs_binary(&view->host.root, TREE_COMPLETE, "", 0);
+	if (view && !error)
 		return view;
-	}
 	request_refuse(request, "cannot write the host's files under %s: %s", daemon->dir,
 		       strerror(error));
 	return NULL;
@@ -213,8 +241,10 @@ static void handle_host(struct request *request)
 	if (request_flag(request, "live")) {
 		struct view *view = provide_view(request, number);
 
-		if (view)
-			keep_live(&view->live);
+		if (view) {
+			view->live = true;
+			catch_up(&view->timer);
+		}
 	}
 	result_number(request, "number", number);
 	result_number(request, "host_count", own_host_count(daemon));
@@ -241,7 +271,7 @@ static void handle_counters(struct request *request)
 
 	if (view) {
 		write_counters(view);
-		log_errors(view);
+		check_writes(view);
 	}
 }
 
@@ -260,7 +290,7 @@ static int remove_deep_entry(const char *path, const struct stat *status, int ty
 static void rewrite_host(struct daemon *daemon, const struct node *node)
 {
 	static const char *const folders[] = { "dev", "sys" };
-	const struct view *view = view_of(daemon, node);
+	struct view *view = view_of(daemon, node);
 
 	if (!view)
 		return;
@@ -273,7 +303,7 @@ static void rewrite_host(struct daemon *daemon, const struct node *node)
 	}
 	tree_forget(view->host.root.tree);
 	write_host(view);
-	log_errors(view);
+	check_writes(view);
 }
 
 static bool is_adapter(const struct setting *setting)
@@ -370,7 +400,7 @@ static void stop(struct daemon *daemon)
 	for (uint32_t i = 0; i < daemon->topology->host_count; i++) {
 		if (!sysfs->views[i])
 			continue;
-		timer_stop(&daemon->fabric->model, &sysfs->views[i]->live);
+		timer_stop(&daemon->fabric->model, &sysfs->views[i]->timer);
 		tree_free(sysfs->views[i]->host.root.tree);
 		free(sysfs->views[i]);
 	}

@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <uthash.h>
 
+#include "emu/sysfs/held.h"
+
 #define SCRATCH_NAME ".new"
 #define FILE_SIZE_MAX 4096
 #define PATH_SIZE 256
@@ -24,6 +26,8 @@ struct sysfs_tree {
 	char name[32];
 	struct entry *entries;
 	int error;
+	bool serves_holders;
+	struct held_file *held;
 };
 
 struct sysfs_tree *tree_new(int parent_fd, const char *name)
@@ -54,9 +58,27 @@ void tree_forget(struct sysfs_tree *tree)
 
 void tree_free(struct sysfs_tree *tree)
 {
-	if (tree)
+	if (tree) {
 		tree_forget(tree);
+		held_free(tree->held);
+	}
 	free(tree);
+}
+
+static const void *content_of(void *context, const char *path, size_t *size)
+{
+	struct sysfs_tree *tree = context;
+	struct entry *entry;
+
+	HASH_FIND_STR(tree->entries, path, entry);
+	*size = entry ? entry->size : 0;
+	return entry ? entry->content : "";
+}
+
+void tree_serve_holders(struct sysfs_tree *tree)
+{
+	tree->serves_holders = true;
+	held_update(&tree->held, content_of, tree);
 }
 
 int tree_take_error(struct sysfs_tree *tree)
@@ -145,8 +167,20 @@ static int replace(struct sysfs_tree *tree, entry_maker *make, char *path, const
 	snprintf(parent, sizeof(parent), "%.*s", (int)(strrchr(path, '/') - path), path);
 	if (fstatat(fd, parent, &before, 0) || make(fd, scratch, content, size))
 		return -1;
-	if (renameat(fd, scratch, fd, path)) {
+
+	int old = tree->serves_holders && make == make_file ?
+			  openat(fd, path, O_RDONLY | O_CLOEXEC) :
+			  -1;
+	int error = renameat(fd, scratch, fd, path) ? errno : 0;
+
+	if (old >= 0) {
+		if (!error)
+			held_add(&tree->held, old, path);
+		close(old);
+	}
+	if (error) {
 		unlinkat(fd, scratch, 0);
+		errno = error;
 		return -1;
 	}
 	return utimensat(fd, parent, (struct timespec[]){ before.st_atim, before.st_mtim }, 0);
