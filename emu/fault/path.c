@@ -7,6 +7,7 @@
 struct walk {
 	struct path *path;
 	const struct faults *faults;
+	bool retries;
 	struct packet_label label;
 };
 
@@ -104,7 +105,8 @@ static bool survive_faults(struct walk *walk, struct port *port, uint64_t direct
 	TAILQ_FOREACH(fault, &walk->faults->all, link) {
 		if (!may_strike(fault, port, direction))
 			continue;
-		if (loses_next_packet(fault))
+		if (loses_next_packet(fault) &&
+		    !(walk->retries && fault->spec.given & BIT(KEY_COUNT)))
 			return stop(walk, port, PATH_FAULT,
 				    fault->spec.kind == FAULT_CORRUPT ? "rhf_error" :
 				    direction == FAULT_OUT	      ? "fault_out" :
@@ -188,7 +190,7 @@ static void walk_to(struct walk *walk, struct port *from, struct port *to)
 
 void path_walk(struct path *path, const struct faults *faults, const struct path_query *query)
 {
-	struct walk walk = { path, faults };
+	struct walk walk = { path, faults, query->retries };
 
 	*path = (struct path){
 		.slid = query->from->lid,

@@ -10,6 +10,7 @@ struct path_query {
 	uint32_t payload_length;
 	uint16_t pkey; /* 0 for the first in the source's table */
 	uint8_t sl;
+	bool retries; /* the sender outlasts a fault that strikes only so many times */
 };
 
 struct path_hop {

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The RDMA CM in the daemon: its device, its files in sysfs, and `softhfi show cm`. */
-#include <net/if.h>
-#include <net/if_arp.h>
 #include <unistd.h>
 
 #include "emu/control/control.h"
@@ -73,50 +71,7 @@ static void describe_device(const struct sysfs_host *host)
 	sysfs_file(&device, "abi_version", "%d", RDMA_USER_CM_ABI_VERSION);
 }
 
-/* Flags and a QP number, then a GID. No QP stands behind ours. */
-static void write_link_address(const struct sysfs_dir *dir, const char *name, const char *qpn,
-			       const uint8_t *gid)
-{
-	char text[3 * GID_SIZE + 1];
-
-	for (int i = 0; i < GID_SIZE; i++)
-		sprintf(text + 3 * i, ":%02x", gid[i]);
-	sysfs_file(dir, name, "%s%s", qpn, text);
-}
-
-static void describe_ib0(const struct sysfs_adapter *adapter)
-{
-	const struct port *port = ib0_port(adapter->host->daemon->fabric, adapter->host->number);
-
-	if (port->node != adapter->node)
-		return;
-
-	struct sysfs_dir ib0 = sysfs_subdir(&adapter->pci, "net/" IB0_NAME);
-	union address everyone = { .v4 = { AF_INET, .sin_addr = { INADDR_BROADCAST } } };
-	bool active = port->state == PORT_ACTIVE;
-	uint8_t gid[GID_SIZE];
-
-	gid_make(gid, port->gid_prefix, port->guid);
-	write_link_address(&ib0, "address", "00:00:00:00", gid);
-	address_to_mgid(&everyone, ib0_pkey(port), false, gid);
-	gid_set_lid(gid, INADDR_BROADCAST);
-	write_link_address(&ib0, "broadcast", "00:ff:ff:ff", gid);
-	sysfs_file(&ib0, "addr_len", "%d", IB0_LINK_ADDRESS_SIZE);
-	sysfs_file(&ib0, "carrier", "%d", active);
-	sysfs_file(&ib0, "dev_id", "0x%x", port->number - 1);
-	sysfs_file(&ib0, "dev_port", "%d", port->number - 1);
-	sysfs_file(&ib0, "flags", "0x%x", IFF_UP | IFF_BROADCAST | IFF_MULTICAST);
-	sysfs_file(&ib0, "ifindex", "%d", IB0_INDEX);
-	sysfs_file(&ib0, "mode", "datagram");
-	sysfs_file(&ib0, "mtu", "%d", IB0_MTU);
-	sysfs_file(&ib0, "operstate", active ? "up" : "down");
-	sysfs_file(&ib0, "pkey", "0x%04x", ib0_pkey(port));
-	sysfs_file(&ib0, "type", "%d", ARPHRD_INFINIBAND);
-	sysfs_link(&ib0, "device", &adapter->pci);
-	sysfs_link(&adapter->host->root, "sys/class/net/" IB0_NAME, &ib0);
-}
-
-REGISTER(sysfs_contributors, struct sysfs_contributor, ucma) = { describe_device, describe_ib0 };
+REGISTER(sysfs_contributors, struct sysfs_contributor, ucma) = { describe_device };
 
 static const char *space_name(uint16_t space)
 {

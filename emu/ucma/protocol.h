@@ -51,7 +51,10 @@ struct ucma_reply {
 #define IB0_INDEX 7700 /* unlikely to be a real interface's */
 #define IB0_NETWORK 0x7f4d0000U /* 127.77.0.0 */
 #define IB0_PREFIX_BITS 16
+#define IB0_NETMASK (UINT32_MAX << (32 - IB0_PREFIX_BITS))
+#define IB0_HOSTS_MAX (~IB0_NETMASK - 1)
 #define IB0_MTU 2044
+#define IB0_QUEUE_LENGTH 256
 #define IB0_LINK_ADDRESS_SIZE 20
 
 static inline uint32_t ib0_address(uint32_t host)

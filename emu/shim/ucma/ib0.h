@@ -2,10 +2,13 @@
 /* The interface through which programs find the host's RDMA address. It carries no IP traffic. */
 #pragma once
 
+#include <net/if.h>
+
 #include "emu/ucma/protocol.h"
 
 struct ib0 {
 	unsigned int flags; /* IFF_* */
+	int speed; /* Mb/s, or -1 without a carrier */
 	struct in_addr address, netmask, broadcast;
 	uint8_t link_address[IB0_LINK_ADDRESS_SIZE];
 	uint8_t link_broadcast[IB0_LINK_ADDRESS_SIZE];
@@ -13,3 +16,6 @@ struct ib0 {
 
 /* False if this process is not a host with an adapter. Keeps errno. */
 bool ib0_read(struct ib0 *ib0);
+
+/* An option of SOL_SOCKET, or -1. Keeps errno. */
+int socket_option(int fd, int option);

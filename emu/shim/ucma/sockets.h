@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the wrappers of send() and recv() ask of ip.c and rtnetlink.c. */
+#pragma once
+
+#include "emu/shim/core/filter.h"
+
+/* A quick look: false if a message with this destination, which may be NULL, is not for ib0. */
+bool ip_may_cross(const void *destination, socklen_t size);
+/* sendmsg(), for a message that may be. */
+ssize_t ip_send(int fd, const struct msghdr *message, int flags);
+/* Whether this is a datagram socket whose peer cannot be reached. */
+bool ip_loses_writes(int fd);
+
+/* Sees what was sent; `size` is the call's result. Keeps errno. */
+void rtnetlink_note(int fd, const void *buffer, ssize_t size);
+/* Whether this thread has asked something there that ib0 belongs in the answer to. */
+bool rtnetlink_awaits(int fd);
+/* recvmsg(), for such a socket. */
+ssize_t rtnetlink_receive(int fd, struct msghdr *message, int flags);

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""ib0: the ways of asking about an interface, and IP sockets towards the fabric's addresses."""
+import json
+import re
+
+import pytest
+
+from harness import Fabric, wait_until
+
+HOST0, HOST2 = "127.77.0.1", "127.77.0.3"
+PRELUDE = f"""
+import errno, fcntl, os, struct, subprocess
+from socket import *
+HOST0, HOST2 = "{HOST0}", "{HOST2}"
+"""
+
+
+@pytest.fixture(scope="module")
+def quiet():
+    """A fabric that no test changes, on a machine with no interface but lo."""
+    with Fabric(network=True) as fabric:
+        yield fabric
+
+
+def python(fabric, script, host="host2"):
+    return fabric.exec("/usr/bin/python3", "-c", PRELUDE + script, host=host).stdout.splitlines()
+
+
+def test_net_tools(quiet):
+    text = re.sub(r"\s+", " ", quiet.exec("ifconfig ib0", host="host2").stdout)
+    assert "ib0: flags=4163<UP,BROADCAST,RUNNING,MULTICAST> mtu 2044" in text
+    assert f"inet {HOST2} netmask 255.255.0.0 broadcast 127.77.255.255" in text
+    assert "txqueuelen 256" in text
+    assert re.findall(r"^(\w+): flags", quiet.exec("ifconfig").stdout, re.M) == ["ib0", "lo"]
+    assert re.search(r"127.77.0.0 +0.0.0.0 +255.255.0.0 +U .* ib0", quiet.exec("route -n").stdout)
+    assert "not permitted" in quiet.exec("ifconfig ib0 mtu 1500", status=1).stderr
+
+
+def test_iproute2(quiet):
+    def ip(words):
+        return json.loads(quiet.exec(f"ip -j {words}", host="host2").stdout)
+
+    for words in ("route", "route show dev ib0", f"route get {HOST0}"):
+        assert [route["prefsrc"] for route in ip(words)] == [HOST2]
+    assert ip(f"route get {HOST0}")[0]["dev"] == "ib0"
+    assert ip("route get 127.0.0.1")[0]["dev"] == "lo"
+    assert ip("-s link show ib0")[0]["stats64"]["rx"]["packets"] == 0
+
+
+def test_libc_sysfs_and_ioctls_agree(quiet):
+    names, lengths, speed = python(quiet, """
+import array
+index = int(open("/sys/class/net/ib0/ifindex").read())
+assert if_nametoindex("ib0") == index and if_indextoname(index) == "ib0"
+assert (index, "ib0") in if_nameindex()
+s = socket()
+assert fcntl.ioctl(s, 0x8933, struct.pack("40s", b"ib0"))[16:20] == struct.pack("i", index)
+assert fcntl.ioctl(s, 0x8910, struct.pack("16xi20x", index)).startswith(b"ib0\\0")
+print(*sorted(os.listdir("/sys/class/net/ib0/statistics")))
+room = array.array("B", bytes(400))
+print(*(struct.unpack("iP", fcntl.ioctl(s, 0x8912, struct.pack("iP", size, address)))[0] // 40
+        for size, address in [(0, 0), (40, room.buffer_info()[0]), (400, room.buffer_info()[0])]))
+print(open("/sys/class/net/ib0/speed").read().strip())
+s.setsockopt(SOL_SOCKET, SO_BINDTODEVICE, b"ib0")
+""")
+    assert {"rx_bytes", "tx_packets"} <= set(names.split())
+    assert (lengths, speed) == ("2 1 2", "100000")
+
+
+@pytest.mark.parametrize("send, receive", [
+    ("s.send(request)", "s.recv(65536)"),
+    ("s.sendto(request, (0, 0))", "s.recvfrom(65536)[0]"),
+    ("os.write(s.fileno(), request)", "os.read(s.fileno(), 65536)")])
+def test_rtnetlink_by_any_call(quiet, send, receive):
+    assert python(quiet, f"""
+s = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE)
+request = struct.pack("IHHIIB", 17, 22, 0x301, 1, 0, AF_INET)  # a dump of addresses
+{send}
+answer = b""
+while answer[-16:-14] != struct.pack("H", 3):
+    answer += {receive}
+print(answer.count(b"ib0\\0"), answer.count(b"lo\\0"), inet_aton(HOST2) in answer)
+""") == ["1 1 True"]
+
+
+def test_proc_net_dev_stays_live_while_held(quiet):
+    assert python(quiet, """
+fd = os.open("/proc/net/dev", os.O_RDONLY)
+before = os.pread(fd, 4096, 0)
+socket(type=SOCK_DGRAM).sendto(b"x", ("127.0.0.1", 9))
+after = os.pread(fd, 4096, 0)
+print(before != after, [len(line.split()) for line in after.splitlines()[2:] if b"ib0:" in line])
+""") == ["True [17]"]
+
+
+def test_the_source_is_the_hosts_address(quiet):
+    assert python(quiet, """
+listener = create_server(("", 0))
+receiver = socket(type=SOCK_DGRAM)
+receiver.bind(("", 0))
+for family, any, peer in (AF_INET, "", HOST0), (AF_INET6, "::", "::ffff:" + HOST0):
+    for bound in False, True:
+        stream, connected, loose = (socket(family, kind)
+                                    for kind in (SOCK_STREAM, SOCK_DGRAM, SOCK_DGRAM))
+        for each in (connected, loose) if bound else ():
+            each.bind((any, 0))
+        stream.connect((peer, listener.getsockname()[1]))
+        print(listener.accept()[1][0])
+        connected.connect((peer, receiver.getsockname()[1]))
+        print(connected.getsockname()[0].removeprefix("::ffff:"))
+        loose.sendto(b"x", connected.getpeername())
+        print(receiver.recvfrom(1)[1][0])
+print(create_connection(listener.getsockname()).getsockname()[0])
+""") == [HOST2] * 12 + ["127.0.0.1"]
+
+
+def test_only_the_own_address_can_be_bound(quiet):
+    assert python(quiet, """
+socket().bind((HOST2, 0))
+try:
+    socket().bind((HOST0, 0))
+except OSError as error:
+    print(errno.errorcode[error.errno])
+""") == ["EADDRNOTAVAIL"]
+
+
+def what_arrives(fabric, peer):
+    """How a connection from host2 ends, and the datagrams that arrive."""
+    return python(fabric, f"""
+listener = create_server(("", 0))
+print(errno.errorcode.get(socket().connect_ex(("{peer}", listener.getsockname()[1])), "connected"))
+receiver, sender = socket(type=SOCK_DGRAM), socket(type=SOCK_DGRAM)
+receiver.bind(("", 0))
+port = receiver.getsockname()[1]
+sender.sendto(b"a", ("{peer}", port))
+sender.connect(("{peer}", port))
+assert sender.send(b"b") == os.write(sender.fileno(), b"c") == 1
+sender.sendto(b".", ("127.0.0.1", port))
+print(b"".join(iter(lambda: receiver.recv(1), b".")).decode())
+""")
+
+
+ARRIVES, LOST = ["connected", "abc"], ["EHOSTUNREACH", ""]
+
+
+@pytest.mark.parametrize("change, outcome", [
+    ("link down host1", ARRIVES), ("link down host0", LOST), ("link down host2", LOST),
+    ("link down sw0/47", ARRIVES), ("link down sw0/47; link down sw0/48", LOST),
+    ("fault add drop host0", LOST),
+    ("fault add drop host0 count 1", ARRIVES)])
+def test_packets_arrive_only_where_the_fabric_leads(new_fabric, change, outcome):
+    fabric = new_fabric(network=True)
+    for command in change.split(";"):
+        fabric.softhfi(command)
+    assert what_arrives(fabric, HOST0) == outcome
+    assert what_arrives(fabric, HOST2) == ARRIVES
+
+
+def test_no_host_has_the_address(quiet):
+    assert what_arrives(quiet, "127.77.0.99") == LOST
+
+
+def test_a_host_in_another_partition(new_fabric, tmp_path):
+    (tmp_path / "partitions").write_text("""Default=0x7fff : ALL=full ;
+        Red=0x2, indx0 : 0x0011750101000001=full ;
+        """)
+    fabric = new_fabric("--sm", "opensm", "--sm-args", f"-P {tmp_path / 'partitions'}",
+                        network=True)
+    wait_until(lambda: fabric.shell("cat /sys/class/net/ib0/pkey", host="host0") == "0x8002\n",
+               timeout=20)
+    assert what_arrives(fabric, HOST0) == LOST
+    assert what_arrives(fabric, "127.77.0.2") == ARRIVES
