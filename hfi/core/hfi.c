@@ -7,7 +7,6 @@
 #include "mad/core/drop.h"
 
 #define FIRST_PCI_BUS 0x18
-#define PIO_THRESHOLD 256 /* the driver sends longer GSI payloads by SDMA */
 
 /* A damaged packet raises rcv_errors once, at the end of the link that damaged it. */
 DROP_REASON(rhf_error, driver_drops, "The RHF reports an error, such as a wrong ICRC or length.");
@@ -60,7 +59,8 @@ void hfi_send_mad(struct port *port, const struct mad_datagram *datagram)
 	struct packet packet;
 
 	packet_from_mad(&packet, datagram);
-	if (datagram->source_qpn && datagram->length > PIO_THRESHOLD)
+	/* Whatever the length, QP0 sends by PIO and QP1 by SDMA (hfi1/verbs.c). */
+	if (datagram->source_qpn)
 		trace_output_ibhdr(&hfi->node.task, sdma_output_ibhdr, hfi->pci_name, packet.header,
 				   packet.header_length, packet.bypass, datagram->sc);
 	else

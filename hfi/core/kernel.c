@@ -149,7 +149,7 @@ static void on_interrupt(struct work *work)
 
 	trace(&hfi->node.task, hfi1_receive_interrupt, .dev = hfi->pci_name,
 	      .ctxt = context->number, .slow_path = context->number == HFI_CONTROL_CONTEXT,
-	      .dma_rtail = true);
+	      .dma_rtail = context->number == HFI_CONTROL_CONTEXT);
 	for (uint32_t i = 0; i < count; i++) {
 		read_entry(context, note_at(context, context->head + i), &received);
 		trace_entry(&received);

@@ -122,9 +122,11 @@ static const struct mismatch *compare(uint64_t flow, uint32_t psn)
 {
 	uint64_t difference = (flow ^ psn) & TID_FLOW_PSN;
 
-	if (!(flow & TID_FLOW_VALID) || !difference)
+	if (!(flow & TID_FLOW_VALID))
 		return NULL;
-	return difference & ~TID_FLOW_SEQUENCE ? &wrong_generation : &wrong_sequence;
+	if (difference & ~TID_FLOW_SEQUENCE)
+		return &wrong_generation;
+	return difference || flow & TID_FLOW_STALLED ? &wrong_sequence : NULL;
 }
 
 /* Software writes the register too, and what it writes stands. */
@@ -158,4 +160,14 @@ struct tid_verdict tid_receive(const struct tid_array *array, _Atomic uint64_t *
 	step(reg, flow);
 	return (struct tid_verdict){ !(flow & TID_FLOW_SUPPRESS_HEADERS) ||
 				     !kdeth_suppress_header(packet_kdeth(packet)) };
+}
+
+void tid_stall(_Atomic uint64_t *flows, const struct packet *packet)
+{
+	const uint8_t *bth = packet_bth(packet);
+	_Atomic uint64_t *reg = &flows[kdeth_bth_flow(bth)];
+	uint64_t flow = atomic_load(reg);
+
+	if (flow & TID_FLOW_VALID && compare(flow, bth_psn(bth)) != &wrong_generation)
+		atomic_compare_exchange_strong(reg, &flow, flow | TID_FLOW_STALLED);
 }

@@ -18,6 +18,11 @@
 #define TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR BIT(34)
 #define TID_FLOW_KEEP_HEADER_ON_GENERATION_ERROR BIT(35)
 #define TID_FLOW_KEEP_PAYLOAD_ON_GENERATION_ERROR BIT(36)
+/*
+ * Hardware has this as bit 37, which software clears by writing 1. Our register is plain memory, so
+ * we use a bit that software writes as 0.
+ */
+#define TID_FLOW_STALLED BIT(63)
 
 /*
  * Payload on its way into a client. Consecutive packets leave in one write, so their payload must
@@ -48,3 +53,10 @@ struct tid_verdict {
 struct tid_verdict tid_receive(const struct tid_array *array, _Atomic uint64_t *flows,
 			       struct tid_writer *writer, struct port *port,
 			       const struct packet *packet);
+
+/*
+ * After a packet of the flow's generation that was out of sequence or damaged. Until software
+ * writes the register, the flow stands still and even the packet that is due is a sequence error.
+ * libpsm2 restarts a flow from the register, so that must not pass an error that it has yet to read.
+ */
+void tid_stall(_Atomic uint64_t *flows, const struct packet *packet);

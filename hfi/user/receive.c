@@ -88,13 +88,19 @@ void receive_prepare(struct user_driver *driver)
 	driver->settle.run = settle;
 }
 
+static _Atomic uint64_t *flows_of(const struct user_context *context)
+{
+	return &context->memory->registers[ur_rcvtidflowtable];
+}
+
 static void deliver_expected(struct user_context *context, const struct packet *packet)
 {
 	struct user_driver *driver = context->adapter->driver;
-	struct tid_verdict verdict =
-		tid_receive(&context->tids, &context->memory->registers[ur_rcvtidflowtable],
-			    &driver->writer, context->adapter->port, packet);
+	struct tid_verdict verdict = tid_receive(&context->tids, flows_of(context), &driver->writer,
+						 context->adapter->port, packet);
 
+	if (verdict.errors & RHF_FLOW_SEQUENCE_ERROR)
+		tid_stall(flows_of(context), packet);
 	if (verdict.post_header)
 		post(context, packet, rhf_make_type(RHF_EXPECTED) | verdict.errors);
 	else if (!model_borrow(context_hfi(context)->node.model, packet->payload, &driver->settle))
@@ -139,6 +145,8 @@ static bool deliver(struct user_context *context, const struct packet *packet, b
 	/* A damaged packet's payload goes nowhere, since its header may name anything. */
 	if (errors) {
 		packet_drop(context->adapter->port, &drop_user_damaged, packet);
+		if (!eager)
+			tid_stall(flows_of(context), packet);
 		post(context, packet, rhf_make_type(eager ? RHF_EAGER : RHF_EXPECTED) | errors);
 		return true;
 	}

@@ -85,16 +85,23 @@ void sq_renumber(struct qp *qp)
 	number_from(qp, unnumber(qp));
 }
 
+/* The size of rdmavt's ring, which events count in: one slot stays empty, and one is reserved. */
+static uint32_t driver_slots(const struct sq *sq)
+{
+	return sq->rules.max_requests + 2;
+}
+
 static void trace_post(const struct qp *qp, const struct wqe *wqe)
 {
 	const struct sq *sq = &qp->sq;
 
-	trace_rvt(qp->verbs, rvt_post_one_wr, .wqe = RVT_POINTER(qp->qpn, sq->head % wqe_slots(sq)),
+	trace_rvt(qp->verbs, rvt_post_one_wr,
+		  .wqe = RVT_POINTER(qp->qpn, sq->head % driver_slots(sq)),
 		  .wr_id = wqe->request.wr_id, .qpn = qp->qpn, .qpt = qp->type, .psn = wqe->psn,
 		  .lpsn = wqe->last_psn, .length = wqe->length, .opcode = wqe->request.opcode,
-		  .size = wqe_slots(sq),
+		  .size = driver_slots(sq),
 		  .avail = sq->rules.max_requests - (sq->taken - sq->completed),
-		  .head = sq->head % wqe_slots(sq), .last = sq->tail % wqe_slots(sq),
+		  .head = sq->head % driver_slots(sq), .last = sq->tail % driver_slots(sq),
 		  .ssn = wqe->ssn, .send_flags = wqe->request.send_flags,
 		  .pid = qp->object.context->pid, .num_sge = wqe->request.num_sge,
 		  .wr_num_sge = wqe->request.num_sge);
@@ -174,10 +181,10 @@ void sq_complete(struct qp *qp, enum ibv_wc_status status)
 	};
 
 	trace_rvt(qp->verbs, rvt_qp_send_completion,
-		  .wqe = RVT_POINTER(qp->qpn, sq->tail % wqe_slots(sq)), .wr_id = completion.wr_id,
-		  .qpn = qp->qpn, .qpt = qp->type, .length = wqe->length,
-		  .idx = sq->tail % wqe_slots(sq), .ssn = wqe->ssn, .opcode = wqe->request.opcode,
-		  .send_flags = wqe->request.send_flags);
+		  .wqe = RVT_POINTER(qp->qpn, sq->tail % driver_slots(sq)),
+		  .wr_id = completion.wr_id, .qpn = qp->qpn, .qpt = qp->type, .length = wqe->length,
+		  .idx = sq->tail % driver_slots(sq), .ssn = wqe->ssn,
+		  .opcode = wqe->request.opcode, .send_flags = wqe->request.send_flags);
 	if (sq->current == sq->tail++)
 		sq->current++;
 	if (wqe->own)

@@ -84,3 +84,13 @@ def test_a_cable_pull_that_the_manager_routes_around(fabric, start):
     assert cable() != pulled
     fabric.softhfi("link", "up", pulled)
     wait_until(lambda: fabric.status()["active_links"] == 4)
+
+
+@pytest.mark.parametrize("copied, damaged", [(3, 3), (3, 4), (3, 8), (12, 12), (12, 13)])
+def test_a_copy_and_a_damaged_packet_in_one_window(new_fabric, copied, damaged):
+    fabric = new_fabric("-t star:2", network=True)
+    for kind, skip in ("duplicate", copied), ("corrupt", damaged):
+        fabric.softhfi(f"fault add {kind} host1 direction in opcode 0xc7 skip {skip} count 1")
+    job = fabric.run("mpirun --oversubscribe --bind-to none -np 2 softhfi exec --by-rank -- "
+                     "mpibusy", timeout=30)
+    assert (job.stdout, hits(fabric)) == ("0 wrong\n", 2)

@@ -131,3 +131,24 @@ def test_ordinary_use_fires_nearly_every_event(new_fabric):
     fired = set(re.findall(r"\d: (\w+): ", fabric.trace()))
     assert sorted(event for event in declared() - format_only() - fired
                   if not RARE.fullmatch(event)) == []
+
+
+def test_values_are_the_drivers(new_fabric):
+    fabric = new_fabric("-e hfi1_ibhdrs -e rvt_cq -e rvt_tx", network=True)
+    fabric.shell(f"{SMP}; perfquery 3 1")
+    run_pair(fabric, "ibv_rc_pingpong -n 2 -s 64")
+    trace = fabric.trace()
+    sent = set(re.findall(r" (pio|sdma)_output_ibhdr: .*? qpn:0x00000([01]) ", trace))
+    assert sent == {("pio", "0"), ("sdma", "1")}
+    tails = re.findall(r"ctxt (\d+) SlowPath: \d DmaRtail: (\d)", trace)
+    assert {(context == "0", tail) for context, tail in tails} == {(True, "1"), (False, "0")}
+    assert set(re.findall(r"user cq (\w+)", trace)) == {"true"}
+    assert set(re.findall(r"size (\d) avail \d head (\d)", trace)) == {("3", "0"), ("3", "1")}
+    posted = re.findall(r"rvt_post_one_wr: \S+ wqe (\w+)", trace)
+    completed = re.findall(r"rvt_qp_send_completion: .* wqe (\w+)", trace)
+    assert len(set(posted)) > 1 and sorted(posted) == sorted(completed)
+
+
+def test_formats_spell_types_as_the_kernel_does(formats):
+    types = {field[0] for fields in formats.values() for field in fields}
+    assert {"bool", "struct rvt_swqe *", "enum ib_wr_opcode"} <= types and "_Bool" not in types

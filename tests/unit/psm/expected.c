@@ -225,8 +225,27 @@ LOOP_TEST(the_flow_register_decides, ARRAY_SIZE(flow_cases))
 	ck_assert_uint_eq(arrival.errors, row->errors);
 	ck_assert_int_eq(took(cluster, 0, 0, LENGTH), row->payload);
 	ck_assert_uint_eq(cluster_drops(cluster, "tid_"), !row->payload);
-	ck_assert_uint_eq(*flow, row->flags | row->after);
+	ck_assert_uint_eq(*flow & ~TID_FLOW_STALLED, row->flags | row->after);
 	finish_untouched(cluster);
+}
+
+TEST(a_sequence_error_stalls_the_flow_until_it_is_written)
+{
+	struct cluster *cluster = cluster_new();
+	volatile uint64_t *flow = &cluster->b->registers[ur_rcvtidflowtable + FLOW];
+	uint64_t programmed = FLOW_VALID | FLOW_SUPPRESS | FLOW_KEEP_AFTER_SEQUENCE | DUE;
+	uint32_t tid = register_one(cluster, 0, 1);
+	struct arrival arrival;
+
+	*flow = programmed;
+	ck_assert(shoot(cluster, tid, 0, DUE - 1, KDETH_SUPPRESS, &arrival));
+	ck_assert(shoot(cluster, tid, 0, DUE, KDETH_SUPPRESS, &arrival));
+	ck_assert_uint_eq(arrival.errors, ERROR_SEQUENCE);
+	ck_assert_uint_eq(*flow & TID_FLOW_PSN, DUE);
+	*flow = programmed;
+	ck_assert(!shoot(cluster, tid, 0, DUE, KDETH_SUPPRESS, &arrival));
+	ck_assert_uint_eq(*flow & TID_FLOW_PSN, STEPPED);
+	cluster_free(cluster);
 }
 
 TEST(unmapping_invalidates_until_the_entry_is_freed)
