@@ -84,6 +84,12 @@ def test_fakeroot_inside(fabric):
     assert (owner, description) == ("7", "host0 hfi1_0") and "hfi1_0" in devices[-1]
 
 
+def test_fakeroot_outside(fabric):
+    query = "smpquery -D nodedesc 0"
+    assert "host1" in fabric.run(f"fakeroot softhfi exec -n host1 -- {query}").stdout
+    assert "host0" in fabric.run(f"fakeroot softhfi run -- {query}").stdout
+
+
 def test_every_function_with_two_versions_in_libc_is_bound_to_the_default():
     """This machine's dlsym() may choose well by itself, so the shim's list is compared instead."""
     libc = re.search(r"libc\.so\.6 => (\S+)", run("ldd", SHIM).stdout)[1]

@@ -71,7 +71,12 @@ static void append_variable(const char *name, const char *text)
 	free(value);
 }
 
-static void unload_shim(void)
+static bool is_shim_or_fakeroot(const char *library)
+{
+	return is_shim(library) || !strncmp(basename(library), "libfakeroot", strlen("libfakeroot"));
+}
+
+static void unload(bool (*is_unwanted)(const char *library))
 {
 	char *list = xstrdup(getenv("LD_PRELOAD") ?: "");
 	char *rest = list;
@@ -79,14 +84,15 @@ static void unload_shim(void)
 
 	unsetenv("LD_PRELOAD");
 	while ((library = strsep(&rest, PRELOAD_SEPARATORS)))
-		if (*library && !is_shim(library))
+		if (*library && !is_unwanted(library))
 			append_variable("LD_PRELOAD", library);
 	free(list);
 }
 
 void leave_host(void)
 {
-	unload_shim();
+	/* A daemon outlives fakeroot's server, and must know its true user. */
+	unload(is_shim_or_fakeroot);
 	unsetenv("SOFTHFI_HOST");
 	unsetenv("SOFTHFI_HOSTNAME");
 }
@@ -109,7 +115,7 @@ static int load_shim(const char *dir)
 			      "cannot preload %s, whose path has a space or colon; "
 			      "set SOFTHFI_DIR to a path without",
 			      shim);
-	unload_shim();
+	unload(is_shim);
 	append_variable("LD_PRELOAD", needs_link ? link : shim);
 	/* AddressSanitizer otherwise insists on being the first library. */
 	if (!strstr(getenv("ASAN_OPTIONS") ?: "", "verify_asan_link_order"))

@@ -26,7 +26,7 @@
 /* Sets the environment in which programs run as the host that the options of `call` name. */
 int enter_host(const struct call *call);
 
-/* Undoes that, if this process runs as a host. */
+/* Undoes that, if this process runs as a host. Leaves fakeroot too. */
 void leave_host(void);
 
 /* Runs the call's program as a host. Returns only on failure. */
