@@ -73,7 +73,8 @@ static void append_variable(const char *name, const char *text)
 
 static bool is_shim_or_fakeroot(const char *library)
 {
-	return is_shim(library) || !strncmp(basename(library), "libfakeroot", strlen("libfakeroot"));
+	return is_shim(library) ||
+	       !strncmp(basename(library), "libfakeroot", strlen("libfakeroot"));
 }
 
 static void unload(bool (*is_unwanted)(const char *library))
