@@ -269,3 +269,14 @@ def test_bad_placements(network, tmp_path, text, options, status, message):
     refused = run(*network.prefix, "softhfi", "run", "--placement", tmp_path / "p",
                   *options.split(), "--", "true", status=status)
     assert message in refused.stderr
+
+
+@pytest.mark.parametrize("patterns", [TWO, THREE])
+def test_ib0_connects_to_own_and_other_parts(stack, patterns):
+    part = Parts(stack, patterns).start()[0]
+    script = """from socket import *
+listener = create_server(("", 0))
+print(*(socket().connect_ex((f"127.77.0.{n}", listener.getsockname()[1])) == 0 for n in (2, 3)))"""
+    assert part.exec("python3", "-c", script, host="host0").stdout == "True True\n"
+    part.softhfi("link down host0")
+    assert part.exec("python3", "-c", script, host="host0").stdout == "False False\n"
