@@ -17,7 +17,7 @@ SHIM = BUILD / "libsofthfi-preload.so"
     "/dev/infiniband/umad0", "/dev/infiniband/uverbs0", "/dev/infiniband/rdma_cm", "/dev/hfi1_0",
     "/sys/kernel/tracing/trace_marker"])
 def test_the_next_file_with_a_closed_devices_number_is_ordinary(fabric, device):
-    assert len(fabric.exec("descriptorways", "close", device).stdout.split()) == 10
+    assert len(fabric.exec("descriptorways", "close", device).stdout.split()) == 11
 
 
 def test_a_descriptor_works_after_it_has_crossed_a_socket(fabric):

@@ -120,8 +120,14 @@ SHIM_EXPORT int fclose(FILE *stream)
 
 int shim_note_new_fd(int fd)
 {
-	if (table_has(fd) && table_may_change())
+	/* If threads have descriptors of their own, another may still have a device there. */
+	struct shim_file *file = shim_file_get(fd);
+
+	if (!file)
+		return fd;
+	if (!tracked_of(file)->unshared && table_may_change())
 		table_set(fd, NULL);
+	shim_file_put(file);
 	return fd;
 }
 

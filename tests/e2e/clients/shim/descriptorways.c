@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -28,10 +29,13 @@ static void expect_ordinary(int fd)
 	EXPECT(pread(fd, text, 8, 0) == 8 && !memcmp(text, "precious", 8));
 }
 
-/* The shim does not see memfd_create(), so it must have seen the close. */
+/* As Go and Rust's rustix call the kernel: by an instruction, which no library sees. */
+static long (*bare)(long, ...);
+
+/* The shim does not see this file made, so it must have seen the close. */
 static void expect_reusable(int fd)
 {
-	EXPECT(memfd_create("next", 0) == fd);
+	EXPECT(bare(SYS_memfd_create, "next", 0) == fd);
 	expect_ordinary(fd);
 }
 
@@ -74,6 +78,8 @@ static void by_unsharing_range(int fd)
 static void *close_unshared(void *fd)
 {
 	by_unsharing_range(*(int *)fd);
+	EXPECT(!close(*(int *)fd) && open(".", O_TMPFILE | O_RDWR, 0600) == *(int *)fd);
+	expect_ordinary(*(int *)fd);
 	return NULL;
 }
 
@@ -122,11 +128,8 @@ static void after_vfork(int fd)
 	EXPECT(is_device(fd));
 }
 
-/* As Go and Rust's rustix close: by an instruction, which no library sees. */
 static void close_unseen(int fd)
 {
-	long (*bare)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
-
 	EXPECT(!bare(SYS_close, fd));
 }
 
@@ -135,6 +138,27 @@ static void unseen(int fd)
 	close_unseen(fd);
 	EXPECT(open(".", O_TMPFILE | O_RDWR, 0600) == fd);
 	expect_ordinary(fd);
+}
+
+static void unseen_before_other_kinds(int fd)
+{
+	char name[] = "nextXXXXXX";
+	int pair[2];
+
+#define EXPECT_ORDINARY_AFTER(made)                                 \
+	do {                                                        \
+		close_unseen(fd);                                   \
+		EXPECT(made);                                       \
+		EXPECT(!is_device(fd));                             \
+		EXPECT(!close(fd) && open(device, O_WRONLY) == fd); \
+	} while (0)
+
+	EXPECT_ORDINARY_AFTER(memfd_create("next", 0) == fd);
+	EXPECT_ORDINARY_AFTER(eventfd(0, 0) == fd);
+	EXPECT_ORDINARY_AFTER(mkstemp(name) == fd && !unlink(name));
+	EXPECT_ORDINARY_AFTER(fileno(tmpfile()) == fd);
+	EXPECT_ORDINARY_AFTER(!pipe(pair) && pair[0] == fd);
+	EXPECT_ORDINARY_AFTER(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair) && pair[0] == fd);
 }
 
 static void unseen_as_standard_stream(int fd)
@@ -155,11 +179,17 @@ static void close_in_every_way(void)
 		const char *name;
 		void (*run)(int fd);
 	} ways[] = {
-		WAY(by_syscall),      WAY(by_range_syscall),
-		WAY(by_dup_syscall),  WAY(by_unsharing_range),
-		WAY(in_one_thread),   WAY(by_freopen),
-		WAY(after_bare_fork), WAY(after_vfork),
-		WAY(unseen),	      WAY(unseen_as_standard_stream),
+		WAY(by_syscall),
+		WAY(by_range_syscall),
+		WAY(by_dup_syscall),
+		WAY(by_unsharing_range),
+		WAY(in_one_thread),
+		WAY(by_freopen),
+		WAY(after_bare_fork),
+		WAY(after_vfork),
+		WAY(unseen),
+		WAY(unseen_as_standard_stream),
+		WAY(unseen_before_other_kinds),
 	};
 
 	for (size_t i = 0; i < COUNT(ways); i++) {
@@ -222,6 +252,7 @@ static void pass_in_every_way(void)
 
 int main(int argc, char **argv)
 {
+	bare = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
 	device = argv[argc - 1];
 	if (argc == 3)
 		close_in_every_way();
