@@ -3,22 +3,33 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <poll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* Up to this size, /proc/self/mem is the quicker way. It ignores protection, so it only reads. */
 #define SMALL_COPY 4096
 
+/* The inode of /proc/PID/ns/user in the first user namespace: PROC_USER_INIT_INO. */
+#define FIRST_USER_NAMESPACE 0xeffffffdU
+
 struct process_memory {
-	struct client_memory memory;
+	struct client_memory memory, unprotected;
 	struct daemon *daemon;
 	pid_t pid; /* 0 once it may name another process, or process_vm_*() was refused */
 	uint64_t guard;
 	int mem_fd; /* stays with the address space that it was opened in */
 	bool pinned;
+	bool ended;
 	struct watch exit;
+	LIST_ENTRY(process_memory) link;
 };
+
+/* A process has one for each of its files. */
+static LIST_HEAD(, process_memory) all_memories;
 
 static struct process_memory *process_of(struct client_memory *memory)
 {
@@ -82,13 +93,19 @@ static ssize_t copy_by_file(struct process_memory *process, bool writing, struct
 			 pread(process->mem_fd, local.iov_base, local.iov_len, at);
 }
 
-static int copy_piece(struct process_memory *process, bool writing, struct iovec local,
+/* Only the file gets past a page's protection. */
+static bool try_file(int error, bool forced)
+{
+	return error == -EPERM || (forced && error);
+}
+
+static int copy_piece(struct process_memory *process, bool writing, bool forced, struct iovec local,
 		      struct iovec remote)
 {
 	int error = copy_by_pid(process, writing, &local, 1, &remote, 1);
 	ssize_t done;
 
-	if (error != -EPERM)
+	if (!try_file(error, forced))
 		return error;
 	done = copy_by_file(process, writing, local, remote);
 	/* A process that is dying loses its memory before its descriptors. */
@@ -106,10 +123,10 @@ static struct iovec take(struct iovec *from, size_t size)
 	return piece;
 }
 
-static int copy(struct client_memory *memory, bool writing, const struct iovec *local,
-		size_t local_count, const struct iovec *remote, size_t remote_count)
+static int copy(struct process_memory *process, bool writing, bool forced,
+		const struct iovec *local, size_t local_count, const struct iovec *remote,
+		size_t remote_count)
 {
-	struct process_memory *process = process_of(memory);
 	struct iovec here = { 0 }, there = { 0 };
 	int error;
 
@@ -118,7 +135,7 @@ static int copy(struct client_memory *memory, bool writing, const struct iovec *
 	    copy_by_file(process, writing, *local, *remote) == (ssize_t)local->iov_len)
 		return 0;
 	error = copy_by_pid(process, writing, local, local_count, remote, remote_count);
-	if (error != -EPERM)
+	if (!try_file(error, forced))
 		return error;
 	for (;;) {
 		size_t size;
@@ -130,7 +147,7 @@ static int copy(struct client_memory *memory, bool writing, const struct iovec *
 		size = MIN(here.iov_len, there.iov_len);
 		if (!size)
 			return 0;
-		error = copy_piece(process, writing, take(&here, size), take(&there, size));
+		error = copy_piece(process, writing, forced, take(&here, size), take(&there, size));
 		if (error)
 			return error;
 	}
@@ -139,16 +156,58 @@ static int copy(struct client_memory *memory, bool writing, const struct iovec *
 static int read_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 		       const struct iovec *remote, size_t remote_count)
 {
-	return copy(memory, false, local, local_count, remote, remote_count);
+	return copy(process_of(memory), false, false, local, local_count, remote, remote_count);
 }
 
 static int write_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 			const struct iovec *remote, size_t remote_count)
 {
-	return copy(memory, true, local, local_count, remote, remote_count);
+	return copy(process_of(memory), true, false, local, local_count, remote, remote_count);
 }
 
-static const struct client_memory_ops process_ops = { read_memory, write_memory };
+static int read_unprotected(struct client_memory *memory, const struct iovec *local,
+			    size_t local_count, const struct iovec *remote, size_t remote_count)
+{
+	return copy(container_of(memory, struct process_memory, unprotected), false, true, local,
+		    local_count, remote, remote_count);
+}
+
+static int write_unprotected(struct client_memory *memory, const struct iovec *local,
+			     size_t local_count, const struct iovec *remote, size_t remote_count)
+{
+	return copy(container_of(memory, struct process_memory, unprotected), true, true, local,
+		    local_count, remote, remote_count);
+}
+
+/* As capable(CAP_IPC_LOCK), for which the root of a container is nobody. */
+static bool may_lock_any_amount(pid_t pid)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, pid };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+	struct stat namespace;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/user", pid);
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK) &&
+	       !stat(path, &namespace) && namespace.st_ino == FIRST_USER_NAMESPACE;
+}
+
+static bool may_pin(struct client_memory *memory, uint64_t pages)
+{
+	struct process_memory *process = process_of(memory), *other;
+	struct rlimit limit;
+
+	LIST_FOREACH(other, &all_memories, link)
+		if (other->memory.pid == memory->pid &&
+		    process_memory_has_guard(&other->memory, process->guard))
+			pages += other->memory.pinned_pages;
+	return prlimit(memory->pid, RLIMIT_MEMLOCK, NULL, &limit) ||
+	       pages <= limit.rlim_cur / getpagesize() || may_lock_any_amount(memory->pid);
+}
+
+static const struct client_memory_ops process_ops = { read_memory, write_memory, may_pin };
+static const struct client_memory_ops unprotected_ops = { read_unprotected, write_unprotected };
 
 /* A child can hold the file open long after its opener's pid has gone to a stranger. */
 static void process_exited(struct watch *watch, short revents)
@@ -156,32 +215,52 @@ static void process_exited(struct watch *watch, short revents)
 	struct process_memory *process = container_of(watch, struct process_memory, exit);
 
 	process->pid = 0;
+	process->ended = true;
 	daemon_unwatch(process->daemon, watch);
 }
 
-struct client_memory *process_memory_open(const struct device_file *file, int mem_fd)
+bool process_memory_has_ended(struct client_memory *memory)
+{
+	return process_of(memory)->ended;
+}
+
+bool process_memory_has_guard(struct client_memory *memory, uint64_t guard)
+{
+	return !process_of(memory)->ended && process_of(memory)->guard == guard;
+}
+
+struct client_memory *process_memory_open_other(const struct device_file *file, pid_t pid,
+						uint64_t guard, int mem_fd)
 {
 	struct process_memory *process = xmalloc(sizeof(*process));
-	int pid_fd = syscall(SYS_pidfd_open, file->pid, 0);
+	int pid_fd = syscall(SYS_pidfd_open, pid, 0);
 
 	*process = (struct process_memory){
-		.memory.ops = &process_ops,
+		.memory = { &process_ops, &process->unprotected, .pid = pid },
+		.unprotected = { &unprotected_ops, .pid = pid },
 		.daemon = file->daemon,
-		.pid = pid_fd < 0 ? 0 : file->pid,
-		.guard = file->guard,
+		.pid = pid_fd < 0 ? 0 : pid,
+		.guard = guard,
 		.pinned = file->type->pins_memory,
 		.mem_fd = mem_fd,
 		.exit = { pid_fd, POLLIN, process_exited },
 	};
 	if (pid_fd >= 0)
 		daemon_watch(file->daemon, &process->exit);
+	LIST_INSERT_HEAD(&all_memories, process, link);
 	return &process->memory;
+}
+
+struct client_memory *process_memory_open(const struct device_file *file, int mem_fd)
+{
+	return process_memory_open_other(file, file->pid, file->guard, mem_fd);
 }
 
 void process_memory_close(struct client_memory *memory)
 {
 	struct process_memory *process = process_of(memory);
 
+	LIST_REMOVE(process, link);
 	daemon_unwatch(process->daemon, &process->exit);
 	if (process->exit.fd >= 0)
 		close(process->exit.fd);

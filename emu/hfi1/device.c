@@ -6,6 +6,7 @@
 #include "emu/hfi1/file.h"
 #include "emu/hfi1/protocol.h"
 #include "emu/sysfs/sysfs.h"
+#include "hfi/core/memory_change.h"
 
 /* An answer usually follows a packet within this time, and waking up costs more. */
 #define LINGER_NS (50 * NS_PER_US)
@@ -43,8 +44,6 @@ static const struct user_ops ops = {
 	.allocate = allocate,
 	.release = release,
 	.pin = pin,
-	.watch = unmap_watch_add,
-	.unwatch = unmap_watch_remove,
 	.notify = pacing_notify,
 	.interrupt = interrupt,
 };
@@ -91,7 +90,6 @@ static void release_file(struct device_file *device)
 	struct hfi1_file *file = device->state;
 
 	user_close(&file->user);
-	unmap_watch_leave(file);
 	sysfs_refresh(device->daemon, device->node);
 	free(file);
 }
@@ -99,7 +97,6 @@ static void release_file(struct device_file *device)
 static int call_ioctl(struct hfi1_file *file, struct device_call *call)
 {
 	const struct hfi1_ioctl *arguments = call->data;
-	bool watched;
 	int result;
 
 	if (arguments->request == HFI1_IOCTL_ASSIGN_CTXT)
@@ -111,8 +108,6 @@ static int call_ioctl(struct hfi1_file *file, struct device_call *call)
 		sysfs_refresh(file->device->daemon, file->device->node);
 		device_wake(file->device);
 	}
-	watched = unmap_watch_is_complete(file);
-	device_reply(call, &watched, sizeof(watched));
 	return result;
 }
 
@@ -151,23 +146,9 @@ static int call_poll(struct hfi1_file *file, struct device_call *call)
 	return error;
 }
 
-static int call_watch(struct hfi1_file *file, struct device_call *call)
-{
-	if (call->fd_count != 1)
-		return -EINVAL;
-	unmap_watch_join(file, &call->fds[0]);
-	return 0;
-}
-
-static int call_unwatch(struct hfi1_file *file, struct device_call *call)
-{
-	unmap_watch_end(file);
-	return 0;
-}
-
 static int call_unmap(struct hfi1_file *file, struct device_call *call)
 {
-	const struct hfi1_range *range = call->data;
+	const struct memory_change *range = call->data;
 
 	user_unmapped(&file->user, range->start, range->end);
 	return 0;
@@ -183,9 +164,7 @@ static const struct operation {
 	[HFI1_OP_MMAP] = { call_mmap, sizeof(struct hfi1_mmap) },
 	[HFI1_OP_MEMORY] = { call_memory, 0, .needs_context = true, .opener_only = true },
 	[HFI1_OP_POLL] = { call_poll, 0 },
-	[HFI1_OP_WATCH] = { call_watch, 0, .needs_context = true, .opener_only = true },
-	[HFI1_OP_UNWATCH] = { call_unwatch, 0, .opener_only = true },
-	[HFI1_OP_UNMAP] = { call_unmap, sizeof(struct hfi1_range), .needs_context = true,
+	[HFI1_OP_UNMAP] = { call_unmap, sizeof(struct memory_change), .needs_context = true,
 			    .opener_only = true },
 };
 

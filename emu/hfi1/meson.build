@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-daemon_sources += files('device.c', 'pacing.c', 'state.c', 'unmap_watch.c')
+daemon_sources += files('device.c', 'pacing.c', 'state.c')

@@ -8,13 +8,11 @@
 #define HFI1_DEVICE_MAJOR 243
 
 enum hfi1_op {
-	HFI1_OP_IOCTL, /* hfi1_ioctl -> a byte: whether the daemon will notice every unmapping */
+	HFI1_OP_IOCTL, /* hfi1_ioctl */
 	HFI1_OP_MMAP, /* hfi1_mmap -> hfi1_mapping, memfd */
 	HFI1_OP_MEMORY, /* -> hfi1_mapping of all the context's memory, memfd; gives the subcontext */
 	HFI1_OP_POLL, /* the file becomes readable if poll() should return */
-	HFI1_OP_WATCH, /* userfaultfd */
-	HFI1_OP_UNWATCH, /* the program needs its ranges for a userfaultfd of its own */
-	HFI1_OP_UNMAP, /* hfi1_range, which is about to go */
+	HFI1_OP_UNMAP, /* memory_change, of pages that are about to be unmapped */
 };
 
 struct hfi1_ioctl {
@@ -33,9 +31,4 @@ struct hfi1_mmap {
 struct hfi1_mapping {
 	uint64_t offset;
 	uint64_t size;
-};
-
-struct hfi1_range {
-	uint64_t start;
-	uint64_t end;
 };

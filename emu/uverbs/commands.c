@@ -78,10 +78,9 @@ static int reg_mr(struct uverbs_command *command)
 	struct mr *mr;
 	int error;
 
-	/* A context reaches only its opener's memory. The kernel too refuses a child's write(). */
-	if (command->from_stranger)
+	if (!command->memory)
 		return -EACCES;
-	error = pd ? mr_create(pd, request, &mr) : -EINVAL;
+	error = pd ? mr_create_in(pd, command->memory, request, &mr) : -EINVAL;
 	if (!error)
 		*response = (struct ib_uverbs_reg_mr_resp){ mr->object.handle, mr->key, mr->key };
 	return error;

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "emu/daemon/courtesy.h"
+#include "emu/daemon/process_memory.h"
 #include "emu/sysfs/sysfs.h"
 #include "emu/uverbs/protocol.h"
 #include "emu/uverbs/uverbs.h"
@@ -17,7 +18,63 @@ static int open_file(struct device_file *file)
 
 static void release(struct device_file *file)
 {
-	uverbs_free(file->state);
+	struct uverbs *uverbs = file->state;
+	struct client_memory **joined = uverbs->joined;
+	size_t count = uverbs->joined_count;
+
+	uverbs_free(uverbs);
+	while (count)
+		process_memory_close(joined[--count]);
+	free(joined);
+}
+
+static struct client_memory *memory_of_caller(const struct device_call *call)
+{
+	const struct uverbs *uverbs = call->file->state;
+
+	for (size_t i = uverbs->joined_count; i--;)
+		if (uverbs->joined[i]->pid == call->pid)
+			return uverbs->joined[i];
+	return device_called_by_opener(call) ? call->file->memory : NULL;
+}
+
+static void forget_the_departed(struct uverbs *uverbs)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < uverbs->joined_count; i++) {
+		if (uverbs->joined[i]->pinned_pages || !process_memory_has_ended(uverbs->joined[i]))
+			uverbs->joined[kept++] = uverbs->joined[i];
+		else
+			process_memory_close(uverbs->joined[i]);
+	}
+	uverbs->joined_count = kept;
+}
+
+static int join(struct uverbs *uverbs, struct device_call *call)
+{
+	struct client_memory *known = memory_of_caller(call);
+	const uint64_t *guard = call->data;
+
+	if (call->size != sizeof(*guard))
+		return -EINVAL;
+	/* Two threads may ask at once. */
+	if (known && process_memory_has_guard(known, *guard))
+		return 0;
+	forget_the_departed(uverbs);
+	uverbs->joined = xreallocarray(uverbs->joined, uverbs->joined_count + 1, sizeof(void *));
+	uverbs->joined[uverbs->joined_count++] = process_memory_open_other(
+		call->file, call->pid, *guard, call->fd_count ? call->fds[0] : -1);
+	call->fds[0] = -1;
+	return 0;
+}
+
+static int change_memory(struct uverbs *uverbs, struct device_call *call)
+{
+	if (call->size != sizeof(struct memory_change) || !uverbs->context.tables)
+		return -EINVAL;
+	context_change_memory(&uverbs->context, memory_of_caller(call), call->data);
+	return 0;
 }
 
 static int execute(struct uverbs *uverbs, struct device_call *call)
@@ -26,7 +83,7 @@ static int execute(struct uverbs *uverbs, struct device_call *call)
 	struct uverbs_command command = {
 		.response = &response,
 		.file = uverbs,
-		.from_stranger = !device_called_by_opener(call),
+		.memory = memory_of_caller(call),
 		.channel_fd = call->fd_count ? call->fds[0] : -1,
 	};
 	int error = uverbs_execute(&command, call->data, call->size);
@@ -48,9 +105,15 @@ static int share(struct uverbs *uverbs, struct device_call *call)
 
 static int serve_call(struct device_file *file, struct device_call *call)
 {
-	if (call->op == UVERBS_COMMAND)
-		return execute(file->state, call);
-	return call->op == UVERBS_SHARE ? share(file->state, call) : -EINVAL;
+	static int (*const operations[])(struct uverbs * uverbs, struct device_call * call) = {
+		[UVERBS_COMMAND] = execute,
+		[UVERBS_SHARE] = share,
+		[UVERBS_JOIN] = join,
+		[UVERBS_CHANGE_MEMORY] = change_memory,
+	};
+
+	return call->op < ARRAY_SIZE(operations) ? operations[call->op](file->state, call) :
+						   -EINVAL;
 }
 
 static const char *name_call(const struct device_call *call)

@@ -18,6 +18,9 @@ enum uverbs_op {
 	UVERBS_COMMAND,
 	/* -> uint64_t bytes in use, and the memory of hfi/verbs/shared.h */
 	UVERBS_SHARE,
+	/* uint64_t guard [, /proc/self/mem]: of another process than the opener, to register memory */
+	UVERBS_JOIN,
+	UVERBS_CHANGE_MEMORY, /* memory_change */
 };
 
 /* What the headers of a written command say. */

@@ -13,6 +13,8 @@ struct uverbs {
 	struct channel *async; /* NULL before GET_CONTEXT */
 	LIST_HEAD(, channel) completion_channels;
 	struct port_listener listener;
+	struct client_memory **joined; /* of other processes than the opener, oldest first */
+	size_t joined_count;
 };
 
 struct uverbs_response {
@@ -22,7 +24,7 @@ struct uverbs_response {
 /* One command and its answer. Descriptors are -1 where there is none. */
 struct uverbs_command {
 	struct uverbs *file;
-	bool from_stranger; /* not the program that opened the file */
+	struct client_memory *memory; /* the caller's; NULL if it is out of reach */
 	int channel_fd;
 	const void *request; /* after the headers */
 	size_t room; /* for the response */
@@ -43,7 +45,7 @@ struct channel *uverbs_find_channel(const struct uverbs *file, int fd);
 
 /* commands.c */
 
-/* The caller has set `file`, `from_stranger`, `channel_fd` and `response`; the rest is zero. */
+/* The caller has set `file`, `memory`, `channel_fd` and `response`; the rest is zero. */
 int uverbs_execute(struct uverbs_command *command, const void *written, size_t size);
 /* NULL for a command that we do not have. */
 const char *uverbs_command_name(const void *written, size_t size);

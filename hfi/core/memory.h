@@ -15,11 +15,27 @@ struct client_memory_ops {
 		    const struct iovec *remote, size_t remote_count);
 	int (*write)(struct client_memory *memory, const struct iovec *local, size_t local_count,
 		     const struct iovec *remote, size_t remote_count);
+	/* Whether RLIMIT_MEMLOCK lets the process pin this many more pages. NULL for no limit. */
+	bool (*may_pin)(struct client_memory *memory, uint64_t pages);
 };
 
 struct client_memory {
 	const struct client_memory_ops *ops;
+	struct client_memory *unprotected; /* the same, whatever its protection; may be NULL */
+	uint64_t pinned_pages; /* by its users' own count */
+	pid_t pid;
 };
+
+/* An adapter reaches pinned pages by their physical addresses, so protection does not stop it. */
+static inline struct client_memory *memory_as_pinned(struct client_memory *memory)
+{
+	return memory->unprotected ?: memory;
+}
+
+static inline bool memory_may_pin(struct client_memory *memory, uint64_t pages)
+{
+	return !memory->ops->may_pin || memory->ops->may_pin(memory, pages);
+}
 
 /* For a client in this very process, as in unit tests. */
 extern const struct client_memory_ops own_memory_ops;

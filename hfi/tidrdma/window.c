@@ -39,11 +39,12 @@ static void flush(struct tid_context *context)
 	context->batch = NULL;
 }
 
-/* Nothing is pinned, so the registration is checked as the bytes land. The last ones land last. */
+/* The registration is checked as the bytes land. The last ones land last. */
 static int write_if_registered(struct client_memory *memory, const struct iovec *local,
 			       size_t local_count, const struct iovec *remote, size_t remote_count)
 {
 	struct window *window = container_of(memory, struct window, memory);
+	struct context *context = window->qp->object.context;
 	const struct buffer *buffer = &window->buffer;
 	size_t body = remote->iov_len - MIN(remote->iov_len, ORDERED_TAIL);
 	struct iovec pieces[] = { { remote->iov_base, body },
@@ -51,7 +52,9 @@ static int write_if_registered(struct client_memory *memory, const struct iovec 
 
 	if (check_sges(window->qp->verbs->regions, buffer->domain, buffer->sges, buffer->count,
 		       IBV_ACCESS_LOCAL_WRITE) >= 0 &&
-	    context_copy(window->qp->object.context, local, pieces, ARRAY_SIZE(pieces), true))
+	    (buffer_is_indirect(context, buffer) ?
+		     indirect_write_at(context, buffer, (uintptr_t)remote->iov_base, *local) :
+		     context_copy(context, local, pieces, ARRAY_SIZE(pieces), true)))
 		return 0;
 	window->faulted = true;
 	return -EFAULT;

@@ -34,6 +34,51 @@ int sdma_read(const struct user_file *file, const struct sdma_vector *vector, ui
 	return 0;
 }
 
+int sdma_read_payload(const struct user_file *file, const struct sdma_request *request,
+		      unsigned int index, uint64_t offset, void *to, size_t length)
+{
+	const struct sdma_vector *vector = &request->vectors[index];
+	const uint8_t *copy = request->kept[index] ?: sdma_staged(file, vector);
+
+	if (copy)
+		memcpy(to, copy + offset, length);
+	else if (vector->staged == SDMA_UNREADABLE)
+		return -EFAULT;
+	else
+		return memory_read(memory_as_pinned(file->memory), to, vector->address + offset,
+				   length);
+	return 0;
+}
+
+/* If that fails the request must, too, for other pages may come to lie there. */
+static void keep_vector(struct user_file *file, struct sdma_request *request, unsigned int index)
+{
+	struct sdma_vector *vector = &request->vectors[index];
+	uint8_t *copy = malloc(vector->length);
+
+	if (copy && !sdma_read_payload(file, request, index, 0, copy, vector->length)) {
+		request->kept[index] = copy;
+		return;
+	}
+	free(copy);
+	vector->staged = SDMA_UNREADABLE;
+}
+
+void sdma_keep_payload(struct user_file *file, uint64_t start, uint64_t end)
+{
+	struct sdma_request *request;
+
+	STAILQ_FOREACH(request, &file->sdma->requests, link) {
+		for (unsigned int i = 0; i < request->vector_count; i++) {
+			const struct sdma_vector *vector = &request->vectors[i];
+
+			if (!request->kept[i] && !sdma_staged(file, vector) &&
+			    vector->address < end && start < vector->address + vector->length)
+				keep_vector(file, request, i);
+		}
+	}
+}
+
 static void complete(struct user_file *file, uint16_t slot, enum hfi1_sdma_comp_state state,
 		     int code)
 {
@@ -52,6 +97,8 @@ static void finish_oldest(struct user_file *file, int code)
 
 	STAILQ_REMOVE_HEAD(&file->sdma->requests, link);
 	complete(file, request->info.comp_idx, code ? ERROR : COMPLETE, code);
+	for (unsigned int i = 0; i < request->vector_count; i++)
+		free(request->kept[i]);
 	free(request);
 }
 

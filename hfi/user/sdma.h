@@ -23,6 +23,7 @@ struct sdma_request {
 	struct sdma_req_info info;
 	uint8_t template[pbc_size + USER_HEADER_SIZE];
 	struct sdma_vector vectors[SDMA_PAYLOAD_VECTORS];
+	uint8_t *kept[SDMA_PAYLOAD_VECTORS]; /* copies of those whose pages have been unmapped */
 	uint32_t vector_count;
 	uint32_t length;
 	struct sdma_cursor cursor;
@@ -45,6 +46,12 @@ const uint8_t *sdma_staged(const struct user_file *file, const struct sdma_vecto
 /* Gives 0 or -EFAULT. */
 int sdma_read(const struct user_file *file, const struct sdma_vector *vector, uint64_t offset,
 	      void *to, size_t length);
+
+/* As sdma_read(), for a payload vector, whose pages the driver has pinned. */
+int sdma_read_payload(const struct user_file *file, const struct sdma_request *request,
+		      unsigned int index, uint64_t offset, void *to, size_t length);
+/* The pages are about to go, so requests that have yet to read them take a copy. */
+void sdma_keep_payload(struct user_file *file, uint64_t start, uint64_t end);
 
 /* Gives 0 if every packet of the request can be made, or the driver's errno. */
 int sdma_check_packets(const struct sdma_request *request);

@@ -171,7 +171,7 @@ static int gather(struct user_file *file, const struct sdma_request *request, st
 		uint32_t from = MIN(skip, vector->length);
 		uint32_t length = MIN(vector->length - from, USER_BOUNCE_SIZE - used);
 
-		if (length && sdma_read(file, vector, from, bounce + used, length))
+		if (length && sdma_read_payload(file, request, i, from, bounce + used, length))
 			return -EFAULT;
 		skip -= from;
 		used += length;

@@ -4,7 +4,7 @@
 
 #include "hfi/events/rx.h"
 #include "hfi/events/tid.h"
-#include "hfi/user/context.h"
+#include "hfi/user/sdma.h"
 
 /* We know no physical addresses, so events repeat the virtual one. */
 #define trace_entry(file, event, index, ...)                                                \
@@ -50,7 +50,8 @@ static void map(struct user_file *file, unsigned int index, uint64_t address, ui
 {
 	file->context->tid_owners[index] = file;
 	file->tids->used++;
-	tid_program(&file->context->tids, index, file->memory, address, pages);
+	file->memory->pinned_pages += pages;
+	tid_program(&file->context->tids, index, memory_as_pinned(file->memory), address, pages);
 	trace_entry(file, hfi1_exp_tid_reg, index, .pa = address);
 }
 
@@ -60,7 +61,7 @@ static void unmap(struct user_file *file, unsigned int index)
 
 	trace_entry(file, hfi1_exp_tid_unreg, index, .pa = entry->address);
 	tid_invalidate(&file->context->tids, index);
-	ops_of(file)->unwatch(file, entry->address, end_of(entry));
+	file->memory->pinned_pages -= entry->pages;
 }
 
 static void give_back(struct user_file *file, unsigned int index)
@@ -94,6 +95,9 @@ int tids_update(struct user_file *file, struct hfi1_tid_info *info)
 
 	if (address % TID_PAGE || !wanted || wanted > TID_ENTRIES)
 		return -EINVAL;
+	if (context_hfi(file->context)->node.model->options.strict &&
+	    !memory_may_pin(file->memory, wanted))
+		return -ENOMEM;
 	pages = ops_of(file)->pin(file, address, wanted);
 	if (!pages || address + wanted * TID_PAGE < address)
 		return -EFAULT;
@@ -113,7 +117,6 @@ int tids_update(struct user_file *file, struct hfi1_tid_info *info)
 		 info->length / TID_PAGE);
 	if (!count)
 		return -ENOSPC;
-	ops_of(file)->watch(file, info->vaddr, address);
 	if (!memory_write(file->memory, info->tidlist, words, count * sizeof(*words)))
 		return 0;
 	for (unsigned int i = 0; i < count; i++)
@@ -150,11 +153,11 @@ int tids_free(struct user_file *file, struct hfi1_tid_info *info)
 	return error;
 }
 
-void user_expect_unmapping(struct user_file *file, bool expected)
+static void update_event(struct user_file *file)
 {
 	_Atomic uint64_t *events = &file->context->memory->events[file->subcontext];
 
-	if (expected || file->tids->invalid_count)
+	if (file->tids->invalid_count)
 		*events |= HFI1_EVENT_TID_MMU_NOTIFY;
 	else
 		*events &= ~HFI1_EVENT_TID_MMU_NOTIFY;
@@ -166,7 +169,7 @@ int tids_read_invalid(struct user_file *file, struct hfi1_tid_info *info)
 
 	info->tidcnt = tids->invalid_count;
 	tids->invalid_count = 0;
-	user_expect_unmapping(file, false);
+	update_event(file);
 	return memory_write(file->memory, info->tidlist, tids->invalid,
 			    info->tidcnt * sizeof(*tids->invalid));
 }
@@ -181,13 +184,15 @@ static void invalidate(struct user_file *file, unsigned int index)
 	if (tids->invalid_count < TID_ENTRIES)
 		tids->invalid[tids->invalid_count++] =
 			tid_word_make(index, entry_of(file, index)->pages);
-	user_expect_unmapping(file, true);
+	update_event(file);
 }
 
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end)
 {
 	unsigned int count = 0;
 
+	tid_flush(&file->adapter->driver->writer);
+	sdma_keep_payload(file, start, end);
 	for (unsigned int index = 0; index < TID_ENTRIES; index++) {
 		if (!is_mapped_within(file, index, start, end))
 			continue;
@@ -201,12 +206,4 @@ void user_unmapped(struct user_file *file, uint64_t start, uint64_t end)
 		hfi1_dbg(context_task(file->context), MMU,
 			 "Invalidated %u entries in 0x%lx - 0x%lx", count, (unsigned long)start,
 			 (unsigned long)end);
-}
-
-void user_visit_tids(struct user_file *file, uint64_t start, uint64_t end,
-		     void (*visit)(struct user_file *file, uint64_t start, uint64_t end))
-{
-	for (unsigned int index = 0; index < TID_ENTRIES; index++)
-		if (is_mapped_within(file, index, start, end))
-			visit(file, entry_of(file, index)->address, end_of(entry_of(file, index)));
 }

@@ -26,9 +26,6 @@ struct user_ops {
 	void (*release)(struct user_storage *storage);
 	/* Returns how many of the pages, from the first, the process can write. */
 	uint32_t (*pin)(struct user_file *file, uint64_t address, uint32_t pages);
-	/* An entry now covers the range: report to user_unmapped() if any of it goes away. */
-	void (*watch)(struct user_file *file, uint64_t start, uint64_t end);
-	void (*unwatch)(struct user_file *file, uint64_t start, uint64_t end);
 	/* The context has something new for its process: a header, or the answer to a writev(). */
 	void (*notify)(struct user_memory *memory);
 	/* Makes the descriptor readable, once. */
@@ -105,17 +102,7 @@ bool user_serve(struct user_file *file);
 /* Whether sending waits for a cable to another daemon, which announces no relief. */
 bool user_is_stalled(const struct user_file *file);
 
-/* The process has lost these pages. */
+/* The process is about to lose these pages. */
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end);
-
-/*
- * For a host that lets the unmapping thread go on as it learns the range: raises the event bit
- * beforehand, and afterwards leaves it raised only if an entry was hit.
- */
-void user_expect_unmapping(struct user_file *file, bool expected);
-
-/* Calls `visit` with the whole range of each valid entry that overlaps this one. */
-void user_visit_tids(struct user_file *file, uint64_t start, uint64_t end,
-		     void (*visit)(struct user_file *file, uint64_t start, uint64_t end));
 
 const struct user_storage *user_storage_of(const struct user_file *file);

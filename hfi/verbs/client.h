@@ -19,10 +19,23 @@ static inline bool may_copy_payload(const struct ib_uverbs_send_wr *request, uin
 	       !(find_operation(request->opcode, qp_type)->traits & OP_FETCH);
 }
 
-/* Gives 0, -EINVAL or -ENOMEM, as rdmavt does. One thread at a time may post to a QP. */
+/* For a list that check_send() has passed. */
+static inline bool is_direct(const struct shared_tables *tables, const struct ib_uverbs_sge *sges,
+			     uint32_t count)
+{
+	for (const struct ib_uverbs_sge *sge = sges; sge < sges + count; sge++)
+		if (sge->length && tables->regions[sge->lkey >> KEY_INDEX_SHIFT].indirect)
+			return false;
+	return true;
+}
+
+/*
+ * Gives 0, -EINVAL or -ENOMEM, as rdmavt does. One thread at a time may post to a QP. Only the
+ * `opener` of the context finds the bytes of direct regions at their addresses.
+ */
 static inline int client_post(struct shared_tables *tables, struct shared_qp *qp,
 			      const struct ib_uverbs_send_wr *request,
-			      const struct ib_uverbs_sge *sges)
+			      const struct ib_uverbs_sge *sges, bool opener)
 {
 	const struct send_rules rules = qp->rules;
 	const struct shared_object *ah = rules.qp_type == IBV_QPT_UD ?
@@ -41,7 +54,8 @@ static inline int client_post(struct shared_tables *tables, struct shared_qp *qp
 	entry->request = *request;
 	for (uint32_t i = 0; i < request->num_sge; i++)
 		entry->sges[i] = sges[i];
-	entry->copied = may_copy_payload(request, rules.qp_type, length);
+	entry->copied = opener && may_copy_payload(request, rules.qp_type, length) &&
+			is_direct(tables, sges, request->num_sge);
 	if (entry->copied)
 		copy_payload((uint8_t *)entry + send_copy_offset(&rules), sges, request->num_sge);
 	atomic_store_explicit(&qp->posted, posted + 1, memory_order_release);

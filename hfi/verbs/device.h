@@ -91,6 +91,24 @@ void cq_release(struct object *object);
 void srq_release(struct object *object);
 void qp_release(struct object *object);
 
+/* pinning.c */
+
+void mr_pin(struct mr *mr);
+void mr_unpin(struct mr *mr);
+bool buffer_has_indirect_region(const struct context *context, const struct buffer *buffer);
+
+/* If so, its addresses must not be used but through the two functions below. */
+static inline bool buffer_is_indirect(const struct context *context, const struct buffer *buffer)
+{
+	return unlikely(context->indirect_regions) && buffer_has_indirect_region(context, buffer);
+}
+
+/* The last bytes land last. False as for buffer_read(), and for a read of unmapped pages. */
+bool indirect_copy(struct context *context, const struct buffer *buffer, uint32_t offset,
+		   struct iovec local, bool writes);
+bool indirect_write_at(struct context *context, const struct buffer *buffer, uint64_t address,
+		       struct iovec local);
+
 /* memory.c */
 
 /* Checks a peer's address and key, and turns them into an SGE. */
@@ -98,7 +116,7 @@ bool region_resolve(const struct verbs *verbs, const struct pd *pd,
 		    const struct transport *transport, uint32_t access, struct ib_uverbs_sge *sge);
 bool region_invalidate(const struct pd *pd, uint32_t key);
 
-/* The address of these bytes of a buffer. False unless they are registered and in one piece. */
+/* The address of these bytes of a buffer. False unless registered, direct and in one piece. */
 bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint32_t offset,
 		   uint32_t length, uint64_t *address);
 /* Copy at once. False if a region has gone, or the client's memory faults. */

@@ -53,23 +53,39 @@ static uint32_t take_key(struct verbs *verbs)
 	return key;
 }
 
-int mr_create(struct pd *pd, const struct ib_uverbs_reg_mr *request, struct mr **created)
+/* As ib_umem_get() counts: a page that is registered twice is pinned twice. */
+static uint64_t pages_of(uint64_t start, uint64_t end)
+{
+	return (end - 1) / ADAPTER_PAGE - start / ADAPTER_PAGE + 1;
+}
+
+int mr_create_in(struct pd *pd, struct client_memory *memory,
+		 const struct ib_uverbs_reg_mr *request, struct mr **created)
 {
 	struct context *context = pd->object.context;
+	uint64_t end = request->start + request->length;
 	int error = check_registration(request);
 	struct mr *mr;
 
 	if (error)
 		return error;
+	if (context->verbs->model->options.strict &&
+	    !memory_may_pin(memory, pages_of(request->start, end)))
+		return -ENOMEM;
 	mr = object_new(context, OBJECT_MR, sizeof(*mr));
 	if (!mr)
 		return -ENOMEM;
 	mr->pd = pd;
 	mr->key = take_key(context->verbs);
+	mr->memory = memory;
+	mr->start = request->start;
+	mr->end = end;
+	memory->pinned_pages += pages_of(mr->start, mr->end);
 	pd->object.users++;
 	set_region(context, mr->key,
 		   &(struct region){ request->start, request->length, request->hca_va, mr->key,
-				     pd->domain, request->access_flags });
+				     pd->domain, request->access_flags, mr->object.handle });
+	mr_pin(mr);
 	*created = mr;
 	return 0;
 }
@@ -78,6 +94,8 @@ void mr_release(struct object *object)
 {
 	struct mr *mr = container_of(object, struct mr, object);
 
+	mr_unpin(mr);
+	mr->memory->pinned_pages -= pages_of(mr->start, mr->end);
 	set_region(object->context, mr->key, &(struct region){ 0 });
 	mr->pd->object.users--;
 }
@@ -138,6 +156,14 @@ bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint3
 	struct iovec pieces[MAX_SRQ_SGES];
 	size_t count = 0;
 
+	for (const struct ib_uverbs_sge *sge = buffer->sges; sge < buffer->sges + buffer->count;
+	     sge++) {
+		const struct region *region =
+			region_find(verbs->regions, buffer->domain, sge->lkey);
+
+		if (region && region->indirect)
+			return false;
+	}
 	if (!add_pieces(verbs, buffer, offset, length, 0, pieces, &count) || count != 1)
 		return false;
 	*address = (uintptr_t)pieces->iov_base;
@@ -162,6 +188,8 @@ static bool buffer_copy(struct context *context, const struct buffer *buffer, ui
 	struct iovec remote[MAX_SRQ_SGES];
 	size_t count = 0;
 
+	if (buffer_is_indirect(context, buffer))
+		return indirect_copy(context, buffer, offset, local, writes);
 	return add_pieces(context->verbs, buffer, offset, local.iov_len,
 			  writes ? IBV_ACCESS_LOCAL_WRITE : 0, remote, &count) &&
 	       context_copy(context, &local, remote, count, writes);
@@ -233,12 +261,19 @@ bool scatter_add(struct qp *qp, const struct buffer *buffer, uint32_t offset,
 		 const struct packet *packet, enum scatter_end end, void (*failed)(struct qp *qp))
 {
 	struct scatter *scatter = &qp->verbs->scatter;
+	bool indirect = buffer_is_indirect(qp->object.context, buffer);
 
-	if (scatter->qp &&
-	    (scatter->failed != failed || !scatter_continues(scatter, qp, buffer, packet)))
+	if (scatter->qp && (indirect || scatter->failed != failed ||
+			    !scatter_continues(scatter, qp, buffer, packet)))
 		scatter_flush(qp->verbs);
 	if (!qp_receives(qp))
 		return false;
+	if (indirect) {
+		if (!buffer_write(qp->object.context, buffer, offset, packet->payload,
+				  packet->payload_length))
+			failed(qp);
+		return qp_receives(qp);
+	}
 	if (!scatter->qp) {
 		scatter->qp = qp;
 		scatter->failed = failed;

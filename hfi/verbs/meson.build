@@ -11,6 +11,7 @@ model_sources += files(
   'modify.c',
   'multicast.c',
   'opcode.c',
+  'pinning.c',
   'qp.c',
   'reply.c',
   'requester.c',

@@ -65,6 +65,8 @@ struct region {
 	uint32_t key; /* 0 once invalidated */
 	uint32_t domain; /* the PD's number; 0 for a free entry */
 	uint32_t access;
+	uint32_t handle; /* of its MR */
+	bool indirect; /* its addresses alone do not reach it: see pinning.c */
 };
 
 #define KEY_INDEX_SHIFT 16
@@ -123,11 +125,18 @@ enum {
 	ARMED_ANY
 };
 
+/* The pages whose changes the client must report. */
+struct shared_mr {
+	uint64_t start, end;
+	bool protected; /* the device has heard that of some already */
+};
+
 struct shared_object {
 	_Alignas(64) uint32_t kind;
 	union {
 		struct shared_qp qp;
 		struct address_rules ah;
+		struct shared_mr mr;
 		_Atomic uint32_t cq_armed; /* raised by the client, cleared by the device */
 	};
 };
@@ -153,6 +162,7 @@ struct shared_ahead {
 struct shared_tables {
 	_Atomic uint32_t busy_qps; /* a stack of QPs with new requests, as handle + 1 */
 	_Atomic int32_t device_cpu; /* where it last took requests, as a hint for pollers */
+	_Atomic uint32_t handle_count; /* every MR's handle is below it */
 	_Alignas(64) struct shared_ahead ahead[AHEAD_SLOTS];
 	struct shared_object objects[MAX_HANDLES];
 	struct region regions[MAX_MRS];

@@ -7,6 +7,7 @@
 
 #include "hfi/core/hfi.h"
 #include "hfi/core/memory.h"
+#include "hfi/core/memory_change.h"
 #include "hfi/verbs/shared.h"
 
 #define HFI_PART_ID 0x24f0
@@ -37,6 +38,12 @@ struct mr {
 	struct object object;
 	struct pd *pd;
 	uint32_t key;
+	struct client_memory *memory; /* of the process that registered it */
+	uint64_t start, end;
+	struct memory_change *holes; /* what has been unmapped since */
+	uint32_t hole_count;
+	bool protected; /* mprotect() has taken some access away */
+	bool indirect;
 };
 
 /* Where a QP or an address handle leads. */
@@ -120,6 +127,7 @@ struct context {
 
 	struct verbs *verbs;
 	bool owner_died; /* its memory has gone, and its file is about to */
+	uint32_t indirect_regions;
 	struct object **objects; /* by handle */
 	uint32_t handle_count;
 	struct spares spare_handles;
@@ -136,13 +144,26 @@ void context_close(struct context *context);
 /* Takes in the sends that the client has posted, and says whether there were any. */
 bool context_serve(struct context *context);
 
+/* Notes what is about to happen to the pages of one of the context's processes. */
+void context_change_memory(struct context *context, const struct client_memory *memory,
+			   const struct memory_change *change);
+
 /* NULL unless the handle names an object of this kind. */
 void *context_find(const struct context *context, uint32_t handle, enum object_kind kind);
 /* -EBUSY while another object relies on it. */
 int object_destroy(struct object *object);
 
 int pd_create(struct context *context, struct pd **created);
-int mr_create(struct pd *pd, const struct ib_uverbs_reg_mr *request, struct mr **created);
+/* `memory` is that of the registering process, and lasts as long as the context. */
+int mr_create_in(struct pd *pd, struct client_memory *memory,
+		 const struct ib_uverbs_reg_mr *request, struct mr **created);
+
+static inline int mr_create(struct pd *pd, const struct ib_uverbs_reg_mr *request,
+			    struct mr **created)
+{
+	return mr_create_in(pd, pd->object.context->memory, request, created);
+}
+
 int ah_create(struct pd *pd, const struct ib_uverbs_qp_dest *given, struct ah **created);
 
 int cq_create(struct context *context, uint32_t capacity, struct cq **created);

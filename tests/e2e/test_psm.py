@@ -46,10 +46,9 @@ def files_of(pid):
     return len(os.listdir(f"/proc/{pid}/fd")), Path(f"/proc/{pid}/maps").read_text().count("memfd")
 
 
-@pytest.mark.parametrize("prefix", [(), ("refusing", "userfaultfd")], ids=["watched", "wrapped"])
-def test_unmapping_between_transfers_exercises_the_cache(fabric, prefix):
+def test_unmapping_between_transfers_exercises_the_cache(fabric):
     with crossing(fabric, *INVALIDATION):
-        run_pair(fabric, 10, prefix=prefix)
+        run_pair(fabric, 10, prefix=("refusing", "userfaultfd"))
     assert "softhfi: drop" not in fabric.trace()
 
 

@@ -21,23 +21,28 @@ def test_system_calls(fabric, scenario):
     assert fabric.exec("hfi1raw", scenario).stdout == "ok\n"
 
 
-def test_userfaultfd_notices_every_unmapping(fabric):
-    assert fabric.exec("hfi1raw unmap").stdout.split() == [
+def test_every_unmapping_is_noticed(fabric):
+    assert fabric.exec("refusing userfaultfd hfi1raw unmap").stdout.split() == [
         "syscall", "munmap", "madvise", "mremap", "free", "file", "ok"]
 
 
-def test_without_userfaultfd_the_wrapped_calls_are_noticed(fabric):
-    assert fabric.exec("refusing userfaultfd hfi1raw unmap").stdout.split() == [
-        "munmap", "madvise", "mremap", "file", "ok"]
+def test_tids_are_reached_whatever_their_protection(fabric):
+    assert fabric.exec("hfi1raw protect").stdout == "ok\n"
+
+
+def test_only_strict_limits_tids_by_memlock(fabric, new_fabric):
+    assert fabric.exec("hfi1raw memlock").stdout == "registered\nok\n"
+    strict = new_fabric(f"{TOPOLOGY} --strict")
+    assert strict.exec("hfi1raw memlock").stdout == "refused\nok\n"
 
 
 def test_a_context_is_followed_through_any_number_of_descriptors(fabric):
-    assert fabric.exec("refusing userfaultfd hfi1raw wander").stdout.split() == ["munmap", "ok"]
+    assert fabric.exec("hfi1raw wander").stdout.split() == ["munmap", "ok"]
 
 
 @pytest.mark.parametrize("program, output", [
     ("verbscheck resizing", "passed"),
-    ("refusing userfaultfd hfi1raw unmap", "munmap madvise mremap file ok"),
+    ("hfi1raw unmap", "syscall munmap madvise mremap free file ok"),
 ])
 def test_memory_hooks_that_displace_the_shim(fabric, program, output):
     hooks = BUILD / "tests/e2e/clients/psm/libmemory-hooks.so"

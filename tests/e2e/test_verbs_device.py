@@ -10,9 +10,9 @@ from harness import wait_until
 
 
 @pytest.mark.parametrize("check", [
-    "limits", "registration", "bad-request", "bad-list", "unmapped", "overrun", "resizing",
+    "limits", "registration", "bad-request", "bad-list", "overrun", "resizing",
     "unread-events", "threads", "fork", "exec", "undumpable", "child-polls", "long-writes",
-    "raw-commands", "poll-after-yield", "long-polling-loop", "read-only"])
+    "raw-commands", "poll-after-yield", "long-polling-loop"])
 def test_check(fabric, check):
     assert fabric.exec("verbscheck", check).stdout == "passed\n"
 

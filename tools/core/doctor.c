@@ -2,7 +2,6 @@
 /* softhfi doctor: what this machine offers, and what each missing thing costs. */
 #include <glob.h>
 #include <linux/io_uring.h>
-#include <linux/userfaultfd.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -54,13 +53,6 @@ static char *probe_uring(const char *unused)
 	struct io_uring_params params = { 0 };
 
 	return descriptor_refusal(syscall(SYS_io_uring_setup, 1, &params));
-}
-
-static char *probe_userfaultfd(const char *unused)
-{
-	int fd = syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
-
-	return descriptor_refusal(fd < 0 && errno == EINVAL ? syscall(SYS_userfaultfd, 0) : fd);
 }
 
 static char *probe_process_vm(const char *unused)
@@ -127,8 +119,6 @@ static const struct need {
 	{ "io_uring", probe_uring, NULL, "nothing is lost: the daemon uses epoll" },
 	{ "process_vm_readv", probe_process_vm, NULL,
 	  "large transfers are slower, through /proc/PID/mem" },
-	{ "userfaultfd", probe_userfaultfd, NULL,
-	  "PSM2's TID cache is not told when memory is unmapped" },
 	{ "user namespaces", probe_namespaces, NULL, "no 'exec --mount'" },
 	{ "/dev/shm", probe_writable, "/dev/shm", "PSM2 cannot start" },
 	{ "infiniband-diags", probe_program, "ibnetdiscover",

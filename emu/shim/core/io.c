@@ -11,6 +11,7 @@
 
 #include "emu/shim/core/filter.h"
 #include "emu/shim/core/table.h"
+#include "emu/shim/memory/memory.h"
 
 /* libc's other names for them, which its headers declare only sometimes or no longer. */
 ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room);
@@ -163,9 +164,6 @@ SHIM_EXPORT int ioctl(int fd, unsigned long request, ...)
 	va_end(arguments);
 	if (file)
 		return file_return(file, control_file(file, fd, request, argument), saved);
-	FOR_EACH_REGISTERED(shim_ioctl_spies, struct shim_ioctl_spy, spy)
-		if (spy->request == (unsigned int)request)
-			spy->before(fd, argument);
 	errno = saved;
 	RETURN_IF_FILTERED(ioctl, fd, request, argument);
 	return REAL(ioctl)(fd, request, argument);
@@ -202,16 +200,18 @@ SHIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, in
 {
 	if (map_device(&address, size, protection, flags, fd, offset))
 		return address;
-	return REAL(mmap)(address, size, protection, flags, fd, offset);
+	return memory_map(address, size, protection, flags, fd, offset);
 }
 
 static bool serve_mmap(const long *word, long *result)
 {
 	void *address = (void *)word[0];
-	bool served = map_device(&address, word[1], word[2], word[3], word[4], word[5]);
 
-	*result = (long)address;
-	return served;
+	if (map_device(&address, word[1], word[2], word[3], word[4], word[5]))
+		*result = (long)address;
+	else
+		*result = memory_syscall(SYS_mmap, word);
+	return true;
 }
 
 SHIM_SYSCALL(mmap) = { SYS_mmap, serve_mmap };

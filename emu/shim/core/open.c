@@ -149,7 +149,7 @@ static int attach_file(struct tracked_file *file, int fd, bool inherited)
 }
 
 /* /proc gives the files of a process that is not dumpable to root. A set-id one stays as it is. */
-static int open_own_memory(void)
+int shim_open_own_memory(void)
 {
 	bool hidden = !prctl(PR_GET_DUMPABLE) && getuid() == geteuid() && getgid() == getegid();
 	int fd;
@@ -166,7 +166,7 @@ static int open_own_memory(void)
  * The kernel maps nothing between a quarter and a third of the way up to the stack, whatever the
  * layout. The clock makes the place differ even where addresses are not randomised.
  */
-static uintptr_t guard_address(void)
+uintptr_t shim_guard_address(void)
 {
 	static void *_Atomic guard;
 	uintptr_t top = (uintptr_t)__builtin_frame_address(0);
@@ -188,7 +188,7 @@ static int ask_to_open(struct tracked_file *file, int fd, const struct shim_devi
 {
 	struct call_open request = { .host = shim_host(),
 				     .flags = flags,
-				     .guard = device->uses_memory ? guard_address() : 0 };
+				     .guard = device->uses_memory ? shim_guard_address() : 0 };
 	int mem_fd, error;
 
 	if (strlen(name) >= sizeof(request.name))
@@ -197,7 +197,7 @@ static int ask_to_open(struct tracked_file *file, int fd, const struct shim_devi
 		return -ENOMEM;
 	snprintf(request.type, sizeof(request.type), "%s", device->name);
 	snprintf(request.name, sizeof(request.name), "%s", name);
-	mem_fd = device->uses_memory ? open_own_memory() : -1;
+	mem_fd = device->uses_memory ? shim_open_own_memory() : -1;
 	error = learn_file(file, fd,
 			   &(struct shim_call){ FRAME_OPEN, &request, sizeof(request),
 						.in_fds = &mem_fd, .in_fd_count = mem_fd >= 0 });

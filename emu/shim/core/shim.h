@@ -94,14 +94,6 @@ struct shim_device {
 
 #define SHIM_DEVICE(id) REGISTER(shim_devices, struct shim_device, id)
 
-/* Sees a request on its way to a descriptor that is not a device's. */
-struct shim_ioctl_spy {
-	unsigned long request;
-	void (*before)(int fd, void *argument);
-};
-
-#define SHIM_IOCTL_SPY(id) REGISTER(shim_ioctl_spies, struct shim_ioctl_spy, id)
-
 /* Sees a call of syscall(). It returns false to let that go on, and calls no function of its name. */
 struct shim_syscall {
 	long number;
@@ -155,6 +147,10 @@ int shim_call(int fd, struct shim_call *call);
 
 /* For `detach`, where the daemon's `release` must have had its effect when close() returns. */
 void shim_await_release(struct shim_file *file);
+
+/* What lets the daemon reach this process: call_open.guard or 0, and /proc/self/mem or -1. */
+uintptr_t shim_guard_address(void);
+int shim_open_own_memory(void);
 
 /* Maps a memfd from a reply, read-write, and closes it. Returns NULL and sets errno on failure. */
 void *shim_map(int memfd, size_t size);

@@ -117,19 +117,16 @@ static int device_ioctl(struct shim_file *file, int fd, unsigned long request, v
 {
 	struct hfi1_state *state = file->state;
 	struct hfi1_ioctl in = { (uintptr_t)argument, request };
-	bool watched = state->watched;
-	struct shim_call call = { HFI1_OP_IOCTL, &in, sizeof(in), .out = &watched,
-				  .out_size = sizeof(watched) };
+	struct shim_call call = { HFI1_OP_IOCTL, &in, sizeof(in) };
 	int result;
 
 	if (in.request == HFI1_IOCTL_TID_UPDATE && hfi1_has_context(state))
-		in.writable_pages = hfi1_pin(file, fd, argument);
+		in.writable_pages = hfi1_pin(state, argument);
 	result = shim_call(fd, &call);
 	if (result == -EIO)
 		hfi1_look_for_removal(file, fd);
 	if (result < 0)
 		return result;
-	state->watched = watched;
 	if (in.request == HFI1_IOCTL_POLL_TYPE) {
 		state->polls_urgent = *(int *)argument == HFI1_POLL_TYPE_URGENT;
 		shim_take_pending(file, fd);
@@ -179,6 +176,8 @@ static short after_poll(struct shim_file *file, int fd, short revents)
 	return !state->polls_urgent && state->poll_fails ? POLLERR :
 							   revents & ~(POLLOUT | POLLWRNORM);
 }
+
+SHIM_PAGE_HOLDER(hfi1) = { &shim_devices_hfi1, hfi1_holds, HFI1_OP_UNMAP };
 
 SHIM_DEVICE(hfi1) = {
 	.name = "hfi1",

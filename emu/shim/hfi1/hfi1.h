@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "emu/hfi1/protocol.h"
-#include "emu/shim/core/shim.h"
+#include "emu/shim/memory/memory.h"
 #include "hfi/user/layout.h"
 
 /* A range that the program could read, as of a count of calls that take memory away. */
@@ -13,6 +13,9 @@ struct readable {
 	struct iovec range;
 	uint32_t generation;
 };
+
+#define LENT_CHUNK (32 * UINT64_C(1024))
+#define LENT_CHUNKS 32768
 
 struct hfi1_state {
 	struct user_memory *_Atomic memory; /* NULL until a context is assigned */
@@ -24,12 +27,11 @@ struct hfi1_state {
 	unsigned int slow_copies, copies_to_skip;
 	struct readable readable[256];
 
-	bool offered_watch;
 	_Atomic long look_due; /* for removal, in milliseconds */
 	_Atomic bool polls_urgent;
 	_Atomic bool poll_fails;
-	_Atomic bool watched; /* the daemon notices every unmapping by itself */
-	_Atomic uintptr_t registered_start, registered_end; /* around all that ever had a TID */
+	/* Where the daemon was ever given pages. Addresses a GiB apart share a flag. */
+	atomic_bool lent[LENT_CHUNKS];
 };
 
 /* Calls `visit` for each file of this process that has a context. */
@@ -66,4 +68,9 @@ ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, 
 bool hfi1_readable(struct hfi1_state *state, const struct iovec *range);
 
 /* Readies a TID_UPDATE's range, and returns how many of its pages can be registered. */
-uint32_t hfi1_pin(struct shim_file *file, int fd, const struct hfi1_tid_info *info);
+uint32_t hfi1_pin(struct hfi1_state *state, const struct hfi1_tid_info *info);
+
+/* The daemon will reach this range by its addresses, so it must hear if that is unmapped. */
+void hfi1_lend(struct hfi1_state *state, uint64_t start, uint64_t size);
+/* For struct page_holder. */
+bool hfi1_holds(struct shim_file *file, const struct memory_change *change);

@@ -57,6 +57,8 @@ static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *v
 			   copy_if_quick(state, mailbox->stages[call % 2] + at, &vector[i])) {
 			entry.staged = at;
 			used = at + entry.length;
+		} else {
+			hfi1_lend(state, entry.address, entry.length);
 		}
 		mailbox->vectors[i] = entry;
 	}
@@ -114,6 +116,7 @@ ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, 
 	if (state->memory && !hfi1_has_context(state))
 		return -EIO;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	memory_start_watching();
 	pthread_mutex_lock(&state->lock);
 	result = submit(file, fd, vector, count);
 	pthread_mutex_unlock(&state->lock);

@@ -2,24 +2,9 @@
 /* Takes the commands that libibverbs writes, and passes most of them to the daemon. */
 #include <fcntl.h>
 #include <infiniband/verbs.h>
+#include <pthread.h>
 
-#include "emu/shim/core/pages.h"
 #include "emu/shim/uverbs/uverbs.h"
-
-/* Nothing is pinned, but the pages are checked and faulted in as pinning would. */
-static int touch_pages(const struct ib_uverbs_reg_mr *request)
-{
-	const void *start = (const void *)(uintptr_t)request->start;
-	bool writes = request->access_flags & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
-
-	if (!request->length || request->start + request->length < request->start)
-		return -EINVAL;
-	if (!pages_mapped(start, request->length))
-		return -EFAULT;
-	if (request->length / getpagesize() > (uint64_t)sysconf(_SC_PHYS_PAGES))
-		return -ENOMEM;
-	return pages_accessible(start, request->length, writes) ? 0 : -EFAULT;
-}
 
 static int call_daemon(int fd, const struct uverbs_frame *frame, const void *written, size_t size,
 		       int channel)
@@ -79,7 +64,7 @@ static int run_command(struct shim_file *file, int fd, const struct uverbs_frame
 		return create_cq(fd, frame, written, size);
 	case IB_USER_VERBS_CMD_REG_MR:
 		if (frame->request_size >= sizeof(struct ib_uverbs_reg_mr))
-			error = touch_pages(frame->request);
+			error = uverbs_prepare_region(file->state, fd, frame->request);
 		return error ?: call_daemon(fd, frame, written, size, -1);
 	default:
 		return call_daemon(fd, frame, written, size, -1);
@@ -96,14 +81,37 @@ static ssize_t write_command(struct shim_file *file, int fd, const void *written
 	return error ?: (ssize_t)size;
 }
 
+static const struct shim_device shim_devices_uverbs;
+
+static void disown(struct shim_file *file, int fd, void *unused)
+{
+	struct mapping *mapping = file->state;
+
+	if (mapping)
+		mapping->opener = false;
+}
+
+static void disown_all(void)
+{
+	shim_for_each_file(&shim_devices_uverbs, disown, NULL);
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, disown_all);
+}
+
 static int attach(struct shim_file *file, int fd, bool inherited)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct mapping *mapping = calloc(1, sizeof(*mapping));
 
 	if (!mapping)
 		return -ENOMEM;
-	/* Regions name the memory of the program that opened the device. */
-	mapping->reader = inherited ? 0 : getpid();
+	/* Direct regions name the memory of the program that opened the device. */
+	mapping->reader = mapping->member = inherited ? 0 : getpid();
+	mapping->opener = !inherited;
+	pthread_once(&once, watch_forks);
 	file->state = mapping;
 	return 0;
 }
@@ -127,3 +135,5 @@ SHIM_DEVICE(uverbs) = {
 	.write = write_command,
 	.mmap = uverbs_map_queue,
 };
+
+SHIM_PAGE_HOLDER(uverbs) = { &shim_devices_uverbs, uverbs_holds, UVERBS_CHANGE_MEMORY };

@@ -52,8 +52,7 @@ static int extend_mapping(struct mapping *mapping, int memfd, uint64_t used)
 	return 0;
 }
 
-/* Makes the shared memory usable up to `end`. */
-static int reach(struct mapping *mapping, int fd, uint64_t end)
+int uverbs_reach(struct mapping *mapping, int fd, uint64_t end)
 {
 	uint64_t used;
 	int memfd, error;
@@ -77,7 +76,7 @@ void uverbs_unmap(struct mapping *mapping)
 static int find_object(struct mapping *mapping, int fd, uint32_t handle, enum object_kind kind,
 		       struct shared_object **object)
 {
-	int error = reach(mapping, fd, sizeof(struct shared_tables));
+	int error = uverbs_reach(mapping, fd, sizeof(struct shared_tables));
 
 	if (error)
 		return error;
@@ -149,14 +148,14 @@ static int check_requests(struct shared_tables *tables, const struct shared_qp *
 }
 
 /* Stops at the first bad request, and counts those before it. */
-static int post_list(struct shared_tables *tables, struct shared_qp *qp,
+static int post_list(const struct mapping *mapping, struct shared_qp *qp,
 		     const struct ib_uverbs_post_send *list, uint32_t *posted)
 {
 	const struct ib_uverbs_sge *sges = (const void *)request_at(list, list->wr_count);
 
 	for (*posted = 0; *posted < list->wr_count; ++*posted) {
 		const struct ib_uverbs_send_wr *request = request_at(list, *posted);
-		int error = client_post(tables, qp, request, sges);
+		int error = client_post(mapping->tables, qp, request, sges, mapping->opener);
 
 		if (error)
 			return error;
@@ -178,13 +177,13 @@ int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *
 	if (error || (error = find_object(mapping, fd, list->qp_handle, OBJECT_QP, &object)))
 		return error;
 	qp = &object->qp;
-	error = reach(mapping, fd, qp->queue + send_queue_size(&qp->rules)) ?:
+	error = uverbs_reach(mapping, fd, qp->queue + send_queue_size(&qp->rules)) ?:
 			check_requests(mapping->tables, qp, list);
 	if (error)
 		return error;
 	while (atomic_exchange_explicit(&qp->lock, true, memory_order_acquire))
 		sched_yield();
-	error = post_list(mapping->tables, qp, list, &posted);
+	error = post_list(mapping, qp, list, &posted);
 	atomic_store_explicit(&qp->lock, false, memory_order_release);
 	if (posted) {
 		client_list_qp(mapping->tables, list->qp_handle);

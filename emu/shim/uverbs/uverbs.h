@@ -2,7 +2,7 @@
 /* The client's half of /dev/infiniband/uverbsN. */
 #pragma once
 
-#include "emu/shim/core/shim.h"
+#include "emu/shim/memory/memory.h"
 #include "emu/uverbs/protocol.h"
 
 /* This process's view of a context's shared memory. */
@@ -10,17 +10,28 @@ struct mapping {
 	struct shared_tables *_Atomic tables; /* NULL until needed */
 	_Atomic uint64_t reachable; /* bytes of it */
 	_Atomic pid_t reader; /* the process that may read ahead for the device, or 0 */
+	bool opener; /* this process opened the device */
+	_Atomic pid_t member; /* the last process known to be one whose memory the daemon reaches */
 };
 
 /* queues.c */
 
 int uverbs_map_queue(struct shim_file *file, int fd, void **address, size_t size, int protection,
 		     int flags, off_t offset);
+/* Makes the shared memory usable up to `end`. */
+int uverbs_reach(struct mapping *mapping, int fd, uint64_t end);
 void uverbs_unmap(struct mapping *mapping);
 int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *frame);
 int uverbs_arm_cq(struct shim_file *file, int fd, const struct uverbs_frame *frame);
 /* Makes one copy that the device has asked for, and says whether there was one. */
 bool uverbs_read_ahead(int fd);
+
+/* regions.c */
+
+/* All that must come before the daemon registers a region. */
+int uverbs_prepare_region(struct mapping *mapping, int fd, const struct ib_uverbs_reg_mr *request);
+/* For struct page_holder. */
+bool uverbs_holds(struct shim_file *file, const struct memory_change *change);
 
 /* polling.c */
 

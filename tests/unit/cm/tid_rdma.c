@@ -507,3 +507,20 @@ LOOP_TEST(every_byte_arrives_once_through_loss_duplication_and_reordering, 4)
 		resyncs += simulate(seed);
 	ck_assert_uint_gt(resyncs, 0);
 }
+
+LOOP_TEST(segments_skip_pages_that_were_unmapped, ARRAY_SIZE(opcodes))
+{
+	struct pair *pair = negotiated_pair(0, MTU_8192);
+	struct peer *sink = sink_of(pair, opcodes[_i]);
+	const uint8_t *sent = source_of(pair, opcodes[_i])->memory;
+	uintptr_t hole = (uintptr_t)sink->memory + PAGE;
+
+	context_change_memory(&sink->context, sink->context.memory,
+			      &(struct memory_change){ hole, hole + PAGE, MEMORY_LOST });
+	start(pair, opcodes[_i], 0, SEGMENT);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	ck_assert_uint_gt(rig_trace_count(pair->rig, "TID_RDMA"), 0);
+	ck_assert(!memcmp(sink->memory, sent, PAGE) && is_blank(sink->memory + PAGE, PAGE) &&
+		  !memcmp(sink->memory + 2 * PAGE, sent + 2 * PAGE, SEGMENT - 2 * PAGE));
+	pair_free(pair);
+}

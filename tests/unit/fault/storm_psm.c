@@ -260,7 +260,7 @@ static void end_rank(struct storm_psm *psm, struct rank *rank)
 	check_area(psm, rank);
 	rank->holds_tids = false;
 	user_close(&process->file);
-	ck_assert_int_eq(process->watched_bytes, 0);
+	ck_assert_int_eq(process->memory.pinned_pages, 0);
 	ck_assert_uint_eq(process->file.adapter->context_count, 0);
 }
 

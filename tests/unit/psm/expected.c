@@ -78,7 +78,7 @@ TEST(a_range_is_split_into_powers_of_two)
 	ck_assert_int_eq(endpoint_free(cluster->b, tids, 6), 6);
 	ck_assert_uint_eq(rig_trace_count(cluster->rig, "hfi1_exp_tid_unreg"), 6);
 	ck_assert_uint_eq(rig_trace_count(cluster->rig, "hfi1_put_tid"), 12);
-	ck_assert_int_eq(process_of(cluster->b)->watched_bytes, 0);
+	ck_assert_int_eq(process_of(cluster->b)->memory.pinned_pages, 0);
 	cluster_free(cluster);
 }
 
@@ -116,7 +116,7 @@ TEST(results_are_partial_when_entries_or_pages_run_out)
 	ck_assert_int_eq(endpoint_free(b, tids, 1), 1);
 	ck_assert_int_eq(endpoint_register(b, heap_of(b), PAGE, tids), 1);
 	user_close(&process_of(b)->file);
-	ck_assert_int_eq(process_of(b)->watched_bytes, 0);
+	ck_assert_int_eq(process_of(b)->memory.pinned_pages, 0);
 	cluster_free(cluster);
 }
 
@@ -257,9 +257,7 @@ TEST(unmapping_invalidates_until_the_entry_is_freed)
 	uintptr_t heap = (uintptr_t)heap_of(b);
 
 	rig_trace_enable(cluster->rig, "all");
-	user_expect_unmapping(file, true);
 	user_unmapped(file, heap + 8 * PAGE, heap + 9 * PAGE);
-	user_expect_unmapping(file, false);
 	ck_assert_uint_eq(*b->events, 0);
 
 	user_unmapped(file, heap + 4 * PAGE, heap + 5 * PAGE);

@@ -34,16 +34,6 @@ static uint32_t pin(struct user_file *file, uint64_t address, uint32_t pages)
 	return offset < PROCESS_HEAP ? MIN(pages, (PROCESS_HEAP - offset) / PAGE) : 0;
 }
 
-static void watch(struct user_file *file, uint64_t start, uint64_t end)
-{
-	owner(file)->watched_bytes += end - start;
-}
-
-static void unwatch(struct user_file *file, uint64_t start, uint64_t end)
-{
-	owner(file)->watched_bytes -= end - start;
-}
-
 static void notify(struct user_memory *memory)
 {
 }
@@ -53,7 +43,7 @@ static void interrupt(struct user_file *file)
 	owner(file)->interrupts++;
 }
 
-static const struct user_ops ops = { allocate, release, pin, watch, unwatch, notify, interrupt };
+static const struct user_ops ops = { allocate, release, pin, notify, interrupt };
 
 static bool reaches(const struct process *process, const struct iovec *range)
 {

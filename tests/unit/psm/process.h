@@ -16,7 +16,6 @@ struct process {
 	bool confined; /* the driver can reach nothing but the heap */
 	bool stages; /* writev() copies into the stage, as the shim does while there is room */
 	unsigned int interrupts, writes;
-	int64_t watched_bytes;
 	LIST_ENTRY(process) link;
 };
 

@@ -309,6 +309,29 @@ TEST(one_vector_may_hold_the_longest_request)
 	munmap(payload, length);
 }
 
+TEST(a_request_sends_the_old_bytes_of_pages_that_go)
+{
+	const uint32_t length = 1 << 20;
+	struct cluster *cluster = cluster_with_data(false);
+	uint8_t *data = heap_of(cluster->a), *old = memcpy(xmalloc(length), data, length);
+	struct arrival arrival;
+	struct sdma sdma;
+
+	sdma_prepare(&sdma, cluster->a, cluster->b, data, length, 8192);
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
+	ck_assert_int_eq(cluster->a->completions[0].status, QUEUED);
+	user_unmapped(&process_of(cluster->a)->file, (uintptr_t)data, (uintptr_t)data + length);
+	memset(data, 0, length);
+	for (uint32_t at = 0; at < length; at += 8192) {
+		cluster_run(cluster);
+		ck_assert(endpoint_receive(cluster->b, &arrival));
+		ck_assert(!memcmp(arrival.payload, old + at, 8192));
+	}
+	ck_assert_int_eq(cluster->a->completions[0].status, COMPLETE);
+	free(old);
+	cluster_free(cluster);
+}
+
 TEST(a_request_needs_an_operational_vl)
 {
 	struct cluster *cluster = cluster_new();

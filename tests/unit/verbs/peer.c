@@ -252,7 +252,7 @@ struct ib_uverbs_send_wr peer_request(const struct peer *other, enum ibv_wr_opco
 int peer_post(struct peer *peer, const struct ib_uverbs_send_wr *request,
 	      const struct ib_uverbs_sge *sges)
 {
-	int error = client_post(peer->context.tables, qp_shared(peer->qp), request, sges);
+	int error = client_post(peer->context.tables, qp_shared(peer->qp), request, sges, true);
 
 	client_list_qp(peer->context.tables, peer->qp->object.handle);
 	context_serve(&peer->context);

@@ -16,6 +16,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -256,7 +257,7 @@ static void list_noticed_unmappings(void)
 	uint32_t tid, other;
 
 	open_both();
-	/* Both contexts of the process, and overlapping entries, share one watch. */
+	/* Freeing an entry does not end the watch over another that overlaps it. */
 	CHECK(endpoint_register(a, area, AREA, &other) == 1);
 	tid = register_pages(area);
 	CHECK(endpoint_free(a, &other, 1) == 1);
@@ -286,6 +287,31 @@ static void list_noticed_unmappings(void)
 	tid = register_pages(area);
 	CHECK(!munmap(area, 4 * PAGE));
 	report("file", tid);
+}
+
+static void check_protect(void)
+{
+	uint8_t *area = new_pages(AREA);
+	struct hfi1_pkt_header header;
+
+	open_both();
+	header = header_to(a, b, 8);
+	header_aim(&header, register_pages(area), 0, 0, 0);
+	CHECK(!mprotect(area, AREA, PROT_NONE) && !send_and_receive(&header).errors);
+	CHECK(!mprotect(area, AREA, PROT_READ) && !strcmp((char *)area, "payload"));
+}
+
+static void check_memlock(void)
+{
+	uint8_t *area = new_pages(AREA);
+	uint32_t tid, other;
+
+	CHECK(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 4 * PAGE, 4 * PAGE }));
+	open_both();
+	tid = register_pages(area);
+	puts(endpoint_register(a, area, PAGE, &other) == -ENOMEM ? "refused" : "registered");
+	CHECK(endpoint_free(b, &tid, 1) == 1);
+	register_pages(area);
 }
 
 static void watch_ourselves(void *start)
@@ -365,7 +391,6 @@ static void check_after_exec(void)
 	CHECK(area != MAP_FAILED && child_succeeds() && is_zero(area, AREA));
 	CHECK(ioctl(INHERITED_FD, HFI1_IOCTL_GET_VERS, area) && errno == EACCES);
 
-	/* The old program's userfaultfd is still there, and of no use to this one. */
 	open_both();
 	tid = register_pages(area);
 	CHECK(!unmap_unseen(area, AREA));
@@ -460,6 +485,8 @@ static const struct {
 	{ "device", check_device },
 	{ "poll", check_poll },
 	{ "sdma", check_sdma },
+	{ "protect", check_protect },
+	{ "memlock", check_memlock },
 	{ "unmap", list_noticed_unmappings },
 	{ "watch-first", watch_first },
 	{ "watch-later", watch_later },

@@ -2,4 +2,6 @@
 executable('verbscheck', 'verbscheck.c', 'endpoint.c', include_directories: root,
   dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'],
   export_dynamic: true)
+executable('pincheck', 'pincheck.c', 'endpoint.c', include_directories: root,
+  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
 executable('tcpping', 'tcpping.c', include_directories: root)

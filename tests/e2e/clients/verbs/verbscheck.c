@@ -138,30 +138,6 @@ static void check_bad_list(void)
 	expect_list_refused(new_qp(&self, cq, NULL), good, spoilt);
 }
 
-static void check_unmapped(void)
-{
-	struct ibv_qp *writer = new_qp(&self, new_cq(&self, 4, NULL), NULL);
-	struct ibv_qp *reader = new_qp(&self, writer->send_cq, NULL);
-
-	CHECK(!munmap(self.memory + 4096, 4096));
-	CHECK(!post(&self, writer, IBV_WR_RDMA_WRITE, 0, 8192));
-	CHECK(await_completion(writer->send_cq).status == IBV_WC_LOC_PROT_ERR);
-	CHECK(!post(&self, reader, IBV_WR_RDMA_READ, 0, 8192));
-	CHECK(await_completion(reader->send_cq).status == IBV_WC_LOC_PROT_ERR);
-}
-
-/* What lies at a region's addresses by now may be a library's code. */
-static void check_read_only(void)
-{
-	struct ibv_cq *cq = new_cq(&self, 4, NULL);
-	struct ibv_qp *qp = new_qp(&self, cq, NULL);
-
-	memset(self.memory, 1, 8);
-	CHECK(!mprotect(self.memory + MEMORY_SIZE / 2, 4096, PROT_READ));
-	CHECK(!post(&self, qp, IBV_WR_RDMA_WRITE, 0, 8));
-	CHECK(await_completion(cq).status != IBV_WC_SUCCESS && !self.memory[MEMORY_SIZE / 2]);
-}
-
 static struct ibv_qp *completes_in_yield;
 
 /* In place of libc's, for the shim too. */
@@ -327,7 +303,6 @@ static void check_fork(void)
 	int status;
 
 	if (!child) {
-		CHECK(!register_memory(&self, self.memory, 8) && errno == EACCES);
 		self = open_endpoint();
 		write_once(new_qp(&self, new_cq(&self, 4, NULL), NULL), 8192);
 		exit(0);
@@ -536,8 +511,6 @@ static const struct {
 	{ "registration", check_registration },
 	{ "bad-request", check_bad_request },
 	{ "bad-list", check_bad_list },
-	{ "unmapped", check_unmapped },
-	{ "read-only", check_read_only },
 	{ "overrun", check_overrun },
 	{ "poll-after-yield", check_poll_after_yield },
 	{ "long-polling-loop", check_long_polling_loop },

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The calls that change mappings, as a program makes them: by their names, or by syscall(). */
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include "emu/shim/memory/memory.h"
+
+static long by_name(long number, const long *word)
+{
+	void *address = (void *)word[0];
+	long result;
+
+	if (number == SYS_mmap)
+		result = (long)REAL(mmap)(address, word[1], word[2], word[3], word[4], word[5]);
+	else if (number == SYS_munmap)
+		result = REAL(munmap)(address, word[1]);
+	else if (number == SYS_mremap)
+		result = (long)REAL(mremap)(address, word[1], word[2], word[3], (void *)word[4]);
+	else if (number == SYS_madvise)
+		result = REAL(madvise)(address, word[1], word[2]);
+	else if (number == SYS_mprotect)
+		result = REAL(mprotect)(address, word[1], word[2]);
+	else if (number == SYS_shmat)
+		result = (long)REAL(shmat)(word[0], (void *)word[1], word[2]);
+	else
+		result = REAL(shmdt)(address);
+	return result == -1 ? -errno : result;
+}
+
+static long by_number(long number, const long *word)
+{
+	long result = REAL(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
+
+	return result == -1 ? -errno : result;
+}
+
+static long set_errno(long result)
+{
+	if ((unsigned long)result < -4095UL)
+		return result;
+	errno = -result;
+	return -1;
+}
+
+#define CALL(name, ...) set_errno(memory_call(by_name, SYS_##name, (const long[6]){ __VA_ARGS__ }))
+
+void *memory_map(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	return (void *)CALL(mmap, (long)address, size, protection, flags, fd, offset);
+}
+
+long memory_syscall(long number, const long *arguments)
+{
+	return set_errno(memory_call(by_number, number, arguments));
+}
+
+SHIM_EXPORT int munmap(void *address, size_t size)
+{
+	return CALL(munmap, (long)address, size);
+}
+
+SHIM_EXPORT int mprotect(void *address, size_t size, int protection)
+{
+	return CALL(mprotect, (long)address, size, protection);
+}
+
+SHIM_EXPORT int madvise(void *address, size_t size, int advice)
+{
+	return CALL(madvise, (long)address, size, advice);
+}
+
+SHIM_EXPORT void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
+{
+	void *target = NULL;
+
+	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) {
+		va_list arguments;
+
+		va_start(arguments, flags);
+		target = va_arg(arguments, void *);
+		va_end(arguments);
+	}
+	return (void *)CALL(mremap, (long)address, old_size, new_size, flags, (long)target);
+}
+
+SHIM_EXPORT void *shmat(int id, const void *address, int flags)
+{
+	return (void *)CALL(shmat, id, (long)address, flags);
+}
+
+SHIM_EXPORT int shmdt(const void *address)
+{
+	return CALL(shmdt, (long)address);
+}
+
+#define SERVE(name)                                              \
+	static bool serve_##name(const long *word, long *result) \
+	{                                                        \
+		*result = memory_syscall(SYS_##name, word);      \
+		return true;                                     \
+	}                                                        \
+	SHIM_SYSCALL(name) = { SYS_##name, serve_##name }
+
+SERVE(munmap);
+SERVE(mremap);
+SERVE(madvise);
+SERVE(mprotect);
+SERVE(brk);
+SERVE(shmat);
+SERVE(shmdt);

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/*
+ * free() and realloc() give pages back through libc's own munmap(), mremap(), brk() and madvise(),
+ * which no preloaded library replaces. In each of those we change one instruction, the load of the
+ * system call's number, into a jump of the same length. A thread that runs there meanwhile sees one
+ * or the other. The memory hooks of MPI libraries, which overwrite the start of the same functions,
+ * go on working, and reach us through syscall().
+ */
+#include <errno.h>
+#include <gnu/lib-names.h>
+#include <link.h>
+#include <sys/mman.h>
+
+#include "emu/shim/memory/memory.h"
+
+#if defined(__x86_64__) && defined(__LP64__)
+
+#define DIVERTED(F) F(munmap) F(mremap) F(brk) F(madvise) F(mmap)
+
+/* mov $number, %eax; syscall */
+struct __attribute__((packed)) site {
+	uint8_t opcode;
+	int32_t operand;
+	uint8_t syscall[2];
+};
+
+#define OPCODE_LOAD_EAX 0xb8
+#define OPCODE_JUMP 0xe9
+
+static long by_instruction(long number, const long *word)
+{
+	register long r10 __asm__("r10") = word[3], r8 __asm__("r8") = word[4],
+			  r9 __asm__("r9") = word[5];
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(word[0]), "S"(word[1]), "d"(word[2]), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+long memory_diverted(long number, const long *arguments);
+
+__attribute__((used)) long memory_diverted(long number, const long *arguments)
+{
+	return memory_call(by_instruction, number, arguments);
+}
+
+#define TEXT_OF(number) #number
+#define NUMBER_TEXT(number) TEXT_OF(number)
+
+/* Takes and leaves the registers as the `syscall` instruction does, and spares the red zone. */
+#define DEFINE_DETOUR(name)                                                                      \
+	__attribute__((used)) const void *memory_resume_##name;                                  \
+	__attribute__((naked)) static void detour_##name(void)                                   \
+	{                                                                                        \
+		__asm__("lea -128(%rsp), %rsp\n"                                                 \
+			"push %rbp; mov %rsp, %rbp\n"                                            \
+			"push %r9; push %r8; push %r10\n"                                        \
+			"push %rdx; push %rsi; push %rdi\n"                                      \
+			"mov $" NUMBER_TEXT(SYS_##name) ", %edi\n"                               \
+							"mov %rsp, %rsi; and $-16, %rsp\n"       \
+							"call memory_diverted\n"                 \
+							"lea -48(%rbp), %rsp\n"                  \
+							"pop %rdi; pop %rsi; pop %rdx\n"         \
+							"pop %r10; pop %r8; pop %r9; pop %rbp\n" \
+							"lea 128(%rsp), %rsp\n"                  \
+							"notrack jmp *memory_resume_" #name      \
+							"(%rip)");                               \
+	}
+
+/* clang-format off */
+DIVERTED(DEFINE_DETOUR)
+/* clang-format on */
+
+/* NULL if other hooks have overwritten it. */
+static struct site *find_site(void *libc, const char *name, int number)
+{
+	const struct site wanted = { OPCODE_LOAD_EAX, number, { 0x0f, 0x05 } };
+	void *function = dlsym(libc, name);
+	const ElfW(Sym) *symbol = NULL;
+	Dl_info info;
+
+	if (!function || !dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
+		return NULL;
+	return memmem(function, symbol->st_size, &wanted, sizeof(wanted));
+}
+
+static int write_jump(struct site *site, void (*detour)(void))
+{
+	intptr_t distance = (intptr_t)detour - (intptr_t)site->syscall;
+	size_t lead = (uintptr_t)site % getpagesize();
+	union {
+		struct site site;
+		uint64_t word;
+	} code;
+
+	if (distance != (int32_t)distance)
+		return -ERANGE;
+	if (REAL(mprotect)((char *)site - lead, lead + sizeof(code),
+			   PROT_READ | PROT_WRITE | PROT_EXEC))
+		return -errno;
+	memcpy(&code, site, sizeof(code));
+	code.site.opcode = OPCODE_JUMP;
+	code.site.operand = distance;
+	__asm__ volatile("xchg %0, (%1)" : "+r"(code.word) : "r"(site) : "memory");
+	REAL(mprotect)((char *)site - lead, lead + sizeof(code), PROT_READ | PROT_EXEC);
+	return 0;
+}
+
+void memory_divert_libc(void)
+{
+#define ROW(name) { #name, SYS_##name, detour_##name, &memory_resume_##name },
+	static const struct diversion {
+		const char *name;
+		int number;
+		void (*detour)(void);
+		const void **resume;
+	} diversions[] = { DIVERTED(ROW) };
+	int saved = errno, error = 0;
+	void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+
+	for (size_t i = 0; libc && !error && i < ARRAY_SIZE(diversions); i++) {
+		const struct diversion *diversion = &diversions[i];
+		struct site *site = find_site(libc, diversion->name, diversion->number);
+
+		if (!site)
+			continue;
+		*diversion->resume = site + 1;
+		error = write_jump(site, diversion->detour);
+	}
+	if (error)
+		shim_warn("cannot watch libc (%s), so free() may unmap registered memory unnoticed",
+			  strerror(-error));
+	errno = saved;
+}
+
+#else
+
+/* An hfi1 exists only in x86-64 machines. Elsewhere only the program's own calls are seen. */
+void memory_divert_libc(void)
+{
+}
+
+#endif

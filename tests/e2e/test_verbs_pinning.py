@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""Registered memory acts as if pinned, however its pages go."""
+import re
+
+import pytest
+
+from harness import BUILD
+
+
+def expect_stale_regions(fabric, script):
+    fabric.softhfi("trace clear")
+    *regions, verdict = fabric.shell(script).splitlines()
+    assert regions and verdict == "passed"
+    trace = fabric.trace()
+    for region in regions:
+        for access in ("read", "write"):
+            assert re.search(rf"stale_region: .* {region} address=\S+ access={access}", trace)
+
+
+@pytest.mark.parametrize("way", [
+    "munmap", "syscall", "unseen", "fixed", "mremap", "dontneed", "shmdt", "free", "realloc",
+    "trim", "thread-trim", "child"])
+def test_new_memory_is_never_reached(fabric, way):
+    expect_stale_regions(fabric, f"refusing userfaultfd pincheck {way}")
+
+
+def test_through_memory_hooks(fabric):
+    hooks = BUILD / "tests/e2e/clients/psm/libmemory-hooks.so"
+    expect_stale_regions(fabric, f"LD_PRELOAD={hooks}:$LD_PRELOAD pincheck munmap")
+
+
+@pytest.mark.parametrize("check", ["hole", "survivors", "protect"])
+def test_what_is_left_is_reached(fabric, check):
+    assert fabric.exec("pincheck", check).stdout == "passed\n"
+
+
+def test_only_strict_enforces_memlock(fabric, new_fabric):
+    assert fabric.exec("pincheck memlock").stdout == "registered\npassed\n"
+    strict = new_fabric("--strict")
+    assert strict.exec("pincheck memlock").stdout == "Cannot allocate memory\npassed\n"
+
+
+LIBC_CHANGES = """
+import ctypes
+verbs = ctypes.CDLL("libibverbs.so.1")
+pointer = ctypes.c_void_p
+verbs.ibv_get_device_list.restype = ctypes.POINTER(pointer)
+verbs.ibv_open_device.restype = verbs.ibv_alloc_pd.restype = verbs.ibv_reg_mr.restype = pointer
+
+def is_changed():
+    for line in open("/proc/self/maps"):
+        span, mode, offset, *_, path = line.split()
+        if "x" in mode and path.endswith("/libc.so.6"):
+            start, end = (int(word, 16) for word in span.split("-"))
+            if not open(path, "rb").read().startswith(ctypes.string_at(start, end - start),
+                                                      int(offset, 16)):
+                return True
+    return False
+
+pd = verbs.ibv_alloc_pd(pointer(verbs.ibv_open_device(pointer(verbs.ibv_get_device_list(None)[0]))))
+print(is_changed())
+assert verbs.ibv_reg_mr(pointer(pd), ctypes.create_string_buffer(8), ctypes.c_size_t(8), 1)
+print(is_changed())
+"""
+
+
+def test_libc_is_left_alone_until_memory_is_registered(fabric):
+    assert fabric.exec("/usr/bin/python3", "-c", LIBC_CHANGES).stdout.split() == ["False", "True"]
