@@ -57,9 +57,10 @@ softhfi = executable('softhfi', tool_sources, link_whole: common,
   include_directories: root, dependencies: libraries + tool_libraries, install: true)
 # The shim runs on small stacks, where binding a symbol late would take kilobytes. Its calls of its
 # own wrappers must not go round through a library that is preloaded before it, such as fakeroot.
+# Only its yields do, so that a test can make things happen in them.
 shim = shared_library('softhfi-preload', shim_sources, include_directories: root,
   c_args: ['-U_FILE_OFFSET_BITS', '-Wframe-larger-than=1024'], gnu_symbol_visibility: 'hidden',
-  link_args: ['-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  link_args: ['-Wl,-z,now', '-Wl,-Bsymbolic-functions', '-Wl,--export-dynamic-symbol=sched_yield'],
   override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)
 executable('softhfi-rpcping', rpcping_sources,
   include_directories: root, dependencies: rpcping_libraries,
