@@ -4,19 +4,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <glob.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "emu/control/layout.h"
-#include "emu/control/protocol.h"
-
-/* What a running fabric keeps in its directory, beside the lock and the logs. */
-static const char *const transient_names[] = {
-	CONTROL_SOCKET, "devices", "trace", "tracing", FABRIC_HOSTS, FABRIC_PRELOAD_LINK,
-};
 
 static const char *nonempty_variable(const char *name)
 {
@@ -25,17 +18,26 @@ static const char *nonempty_variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
+uid_t true_user(void)
+{
+	return syscall(SYS_geteuid);
+}
+
+static int true_status(const char *path, int flags, struct statx *status)
+{
+	return syscall(SYS_statx, AT_FDCWD, path, flags, STATX_BASIC_STATS, status);
+}
+
 /* `su` leaves XDG_RUNTIME_DIR pointing at another user's directory. */
 static const char *runtime_dir(void)
 {
 	const char *dir = nonempty_variable("XDG_RUNTIME_DIR");
-	struct stat status;
+	struct statx status;
 
-	return dir && !stat(dir, &status) && status.st_uid == geteuid() ? dir : NULL;
+	return dir && !true_status(dir, 0, &status) && status.stx_uid == true_user() ? dir : NULL;
 }
 
-/* Puts the working directory before a relative path. The caller frees the result. */
-static char *absolute_path(const char *path)
+char *absolute_path(const char *path)
 {
 	char *cwd = path[0] == '/' ? NULL : getcwd(NULL, 0);
 	char *absolute = cwd ? xasprintf("%s/%s", cwd, path) : xstrdup(path);
@@ -52,7 +54,7 @@ char *fabric_dir_default(void)
 		return xasprintf("%s/softhfi", runtime_dir());
 
 	char *parent = absolute_path(nonempty_variable("TMPDIR") ?: "/tmp");
-	char *dir = xasprintf("%s/softhfi-%u", parent, geteuid());
+	char *dir = xasprintf("%s/softhfi-%u", parent, true_user());
 
 	free(parent);
 	return dir;
@@ -78,27 +80,27 @@ PRINTF_LIKE(3, 4) static bool unfit(const char *dir, char **error, const char *f
 	return false;
 }
 
-static bool check_owner(const char *dir, struct stat *status, char **error)
+static bool check_owner(const char *dir, struct statx *status, char **error)
 {
-	struct stat link;
+	struct statx link;
 
-	if (lstat(dir, &link) || stat(dir, status))
+	if (true_status(dir, AT_SYMLINK_NOFOLLOW, &link) || true_status(dir, 0, status))
 		return unfit(dir, error, "%s", strerror(errno));
-	if (link.st_uid != geteuid() || status->st_uid != geteuid())
+	if (link.stx_uid != true_user() || status->stx_uid != true_user())
 		return unfit(dir, error, "it belongs to another user (uid %u)",
-			     link.st_uid != geteuid() ? link.st_uid : status->st_uid);
-	return S_ISDIR(status->st_mode) || unfit(dir, error, "%s", strerror(ENOTDIR));
+			     link.stx_uid != true_user() ? link.stx_uid : status->stx_uid);
+	return S_ISDIR(status->stx_mode) || unfit(dir, error, "%s", strerror(ENOTDIR));
 }
 
 bool fabric_dir_check(const char *dir, char **error)
 {
-	struct stat status = { 0 };
+	struct statx status = { 0 };
 
 	if (!check_owner(dir, &status, error))
 		return false;
-	if (status.st_mode & (S_IRWXG | S_IRWXO))
+	if (status.stx_mode & (S_IRWXG | S_IRWXO))
 		return unfit(dir, error, "it is open to other users (mode %o, not 700)",
-			     status.st_mode & ACCESSPERMS);
+			     status.stx_mode & ACCESSPERMS);
 	return true;
 }
 
@@ -115,32 +117,16 @@ static bool is_empty(const char *dir)
 	return entries < 3;
 }
 
-static bool holds(const char *dir, const char *name)
+char *fabric_dir_taken(const char *dir, const char *name)
 {
-	char *path = xasprintf("%s/%s", dir, name);
-	struct stat status;
-	bool found = !lstat(path, &status);
-
-	free(path);
-	return found;
+	return xasprintf("cannot use %s as a fabric directory: it holds '%s', which a fabric would "
+			 "replace; move that away, or set SOFTHFI_DIR to another",
+			 dir, name);
 }
 
-/* Where no fabric ever ran, a file by one of our names is the user's, and must not be cleaned. */
-static bool check_names(const char *dir, char **error)
+static bool make_private(const char *dir, char **error)
 {
-	const char *taken = holds(dir, FABRIC_LOG) ? FABRIC_LOG : NULL;
-
-	for (size_t i = 0; i < ARRAY_SIZE(transient_names); i++)
-		if (holds(dir, transient_names[i]))
-			taken = transient_names[i];
-	if (taken && !holds(dir, FABRIC_LOCK))
-		return unfit(dir, error, "it holds '%s', which a fabric would replace", taken);
-	return true;
-}
-
-bool fabric_dir_prepare(const char *dir, char **error)
-{
-	struct stat status;
+	struct statx status;
 
 	if (mkdir(dir, S_IRWXU) && errno != EEXIST)
 		return unfit(dir, error, "%s", strerror(errno));
@@ -148,48 +134,57 @@ bool fabric_dir_prepare(const char *dir, char **error)
 		return false;
 	if (is_empty(dir))
 		chmod(dir, S_IRWXU);
-	return fabric_dir_check(dir, error) && check_names(dir, error);
+	return fabric_dir_check(dir, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+int fabric_dir_prepare(const char *dir, char **error)
 {
-	remove(path);
-	return 0;
-}
+	if (!make_private(dir, error))
+		return -1;
 
-void remove_tree(const char *path)
-{
-	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
+	int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-/* Programs that crash leave their shared memory behind. */
-static void remove_shared_memory(const char *dir)
-{
-	char mark[FABRIC_MARK_SIZE];
-	glob_t found;
-
-	if (!fabric_mark(dir, mark))
-		return;
-
-	char *pattern = xasprintf("/dev/shm/*%s", mark);
-
-	if (!glob(pattern, GLOB_NOSORT, NULL, &found)) {
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			unlink(found.gl_pathv[i]);
-		globfree(&found);
+	if (fd < 0) {
+		unfit(dir, error, "%s", strerror(errno));
+		return -1;
 	}
-	free(pattern);
+
+	const char *taken = entry_in_the_way(fd);
+
+	if (!taken)
+		return fd;
+	*error = fabric_dir_taken(dir, taken);
+	close(fd);
+	return -1;
 }
 
 void fabric_dir_clean(const char *dir)
 {
-	remove_shared_memory(dir);
-	for (size_t i = 0; i < ARRAY_SIZE(transient_names); i++) {
-		char *path = xasprintf("%s/%s", dir, transient_names[i]);
+	int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-		remove_tree(path);
-		free(path);
+	if (fd >= 0) {
+		entries_clean(fd);
+		close(fd);
 	}
+}
+
+int fabric_hosts_open(void)
+{
+	char *dir = fabric_dir_path();
+	char *path = xasprintf("%s/" FABRIC_HOSTS, dir);
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	free(path);
+	free(dir);
+	return fd;
+}
+
+bool names_file(int dir_fd, const char *name, int fd)
+{
+	struct stat named, open;
+
+	return !fstatat(dir_fd, name, &named, 0) && !fstat(fd, &open) &&
+	       named.st_dev == open.st_dev && named.st_ino == open.st_ino;
 }
 
 char *installed_file(const char *name)

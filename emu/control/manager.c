@@ -7,6 +7,7 @@
 
 #include "emu/control/control.h"
 #include "emu/control/directory.h"
+#include "emu/control/pa_probe.h"
 #include "emu/control/survey.h"
 
 #include "mad/sa/query.h"
@@ -16,6 +17,7 @@
 struct manager {
 	struct daemon *daemon;
 	const char *name;
+	int log;
 	struct port *port;
 	struct work launch;
 	pid_t pid; /* 0 before it starts and after it ends */
@@ -23,6 +25,7 @@ struct manager {
 	char *ending; /* how it ended */
 	struct sa_query probe;
 	bool sa_answers;
+	struct pa_probe pa;
 };
 
 pid_t manager_pid(const struct daemon *daemon)
@@ -46,6 +49,15 @@ static void probe_sa(struct manager *manager)
 		sa_ask(&manager->probe, manager->port, &question);
 }
 
+static void report_pa(struct request *request, struct manager *manager)
+{
+	pa_probe_advance(&manager->pa, manager->port);
+	result_bool(request, "pa_registered", pa_is_registered(manager->port));
+	result_bool(request, "pa_has_image", manager->pa.has_image);
+	if (manager->pa.answers)
+		result_number(request, "pa_sweep_seconds", manager->pa.sweep_seconds);
+}
+
 static void handle_progress(struct request *request)
 {
 	struct manager *manager = request->daemon->manager;
@@ -60,6 +72,8 @@ static void handle_progress(struct request *request)
 	result_number(request, "addressed", survey.addressed);
 	result_number(request, "active", survey.active);
 	result_bool(request, "sa_answers", manager->sa_answers);
+	if (manager->sa_answers)
+		report_pa(request, manager);
 	if (survey.laggard)
 		result_text(request, "laggard", "%s/%u", survey.laggard->node->name,
 			    survey.laggard->number);
@@ -158,28 +172,42 @@ static bool spawn(struct manager *manager, char **words, int log)
 static void launch(struct work *work)
 {
 	struct manager *manager = container_of(work, struct manager, launch);
-	char *log_name = xasprintf("%s.log", manager->name);
-	int log = openat(manager->daemon->dir_fd, log_name,
-			 O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
 	char **words = launcher_words(manager, installed_file("softhfi") ?: xstrdup("softhfi"));
 
-	if (log < 0 || !spawn(manager, words, log))
+	if (!spawn(manager, words, manager->log))
 		manager->ending = xasprintf("could not start (%s)", strerror(errno));
 	else
 		daemon_log("started %s as process %d", manager->name, manager->pid);
-	if (log >= 0)
-		close(log);
 	for (char **word = words; *word; word++)
 		free(*word);
 	free(words);
-	free(log_name);
+}
+
+/* Gives a fresh log, or -1 after saying why not. */
+static int open_log(struct daemon *daemon, const char *manager)
+{
+	char *name = xasprintf("%s.log", manager);
+
+	entry_remove(daemon->dir_fd, name);
+
+	int log = entry_open_log(daemon->dir_fd, name);
+
+	if (log < 0) {
+		char *error = errno == EEXIST ?
+				      fabric_dir_taken(daemon->dir, name) :
+				      xasprintf("cannot make %s/%s: %m", daemon->dir, name);
+
+		daemon_fail(EXIT_REFUSED, "%s", error);
+		free(error);
+	}
+	free(name);
+	return log;
 }
 
 static int start(struct daemon *daemon)
 {
 	const char *name = options_get(&daemon->options, "sm") ?: "";
 
-	unlinkat(daemon->dir_fd, FABRIC_SYSLOG, 0);
 	if (strcmp(name, "opafm") != 0 && strcmp(name, "opensm") != 0)
 		return 0;
 
@@ -195,9 +223,15 @@ static int start(struct daemon *daemon)
 	}
 	if (!strcmp(name, "opafm") && check_guids_for_opafm(daemon, port))
 		return EXIT_BAD_INPUT;
+
+	int log = open_log(daemon, name);
+
+	if (log < 0)
+		return EXIT_REFUSED;
 	daemon->manager = xmalloc(sizeof(*daemon->manager));
 	*daemon->manager = (struct manager){ .daemon = daemon,
 					     .name = name,
+					     .log = log,
 					     .port = port,
 					     .launch.run = launch,
 					     .probe.done = probe_done };
@@ -213,6 +247,8 @@ static void stop(struct daemon *daemon)
 		return;
 	model_cancel(daemon->model, &manager->launch);
 	sa_cancel(&manager->probe);
+	pa_probe_stop(&manager->pa);
+	close(manager->log);
 	if (manager->pid)
 		reap(manager);
 	free(manager->ending);

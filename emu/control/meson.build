@@ -5,5 +5,6 @@ bin_to_lib = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
   get_option('prefix') / private_libdir, check: true).stdout().strip()
 configure_file(output: 'layout.h', configuration: {'SOFTHFI_BIN_TO_LIB': '"' + bin_to_lib + '"'})
 
-common_sources += files('directory.c', 'options.c', 'row.c', 'text.c')
-daemon_sources += files('control.c', 'manager.c', 'operate.c', 'show.c', 'socket.c', 'survey.c')
+common_sources += files('directory.c', 'entries.c', 'options.c', 'row.c', 'text.c')
+daemon_sources += files('control.c', 'manager.c', 'operate.c', 'pa_probe.c', 'show.c',
+  'socket.c', 'survey.c')

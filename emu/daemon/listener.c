@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "emu/control/directory.h"
 #include "emu/message.h"
 
 static struct ucred peer_credentials(int fd)
@@ -49,6 +50,12 @@ static void accept_client(struct watch *watch, short revents)
 			turn_away(listener);
 		return;
 	}
+	/* Nothing tells us when the directory is renamed, and its old path may be another fabric's. */
+	if (!names_file(AT_FDCWD, listener->daemon->dir, listener->daemon->dir_fd)) {
+		daemon_stop(listener->daemon);
+		close(fd);
+		return;
+	}
 	peer = peer_credentials(fd);
 	if (peer.uid == listener->owner) {
 		listener->accepted(listener, fd);
@@ -64,9 +71,8 @@ int listener_open(struct listener *listener, struct daemon *daemon)
 	struct sockaddr_un address = socket_address(daemon->dir, daemon->dir_fd, listener->name);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), error;
 
-	unlinkat(daemon->dir_fd, listener->name, 0);
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
-	    listen(fd, SOMAXCONN)) {
+	    fchmodat(daemon->dir_fd, listener->name, MARKED_FILE, 0) || listen(fd, SOMAXCONN)) {
 		error = errno;
 		if (fd >= 0)
 			close(fd);
@@ -74,7 +80,7 @@ int listener_open(struct listener *listener, struct daemon *daemon)
 				   listener->name, strerror(error));
 	}
 	listener->daemon = daemon;
-	listener->owner = geteuid();
+	listener->owner = true_user();
 	listener->watch = (struct watch){ fd, POLLIN, accept_client };
 	take_spare(listener);
 	daemon_watch(daemon, &listener->watch);
@@ -83,7 +89,6 @@ int listener_open(struct listener *listener, struct daemon *daemon)
 
 void listener_close(struct listener *listener)
 {
-	unlinkat(listener->daemon->dir_fd, listener->name, 0);
 	daemon_unwatch(listener->daemon, &listener->watch);
 	close(listener->watch.fd);
 	if (listener->spare_fd >= 0)

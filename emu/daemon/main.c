@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 
 #include "emu/control/directory.h"
 #include "emu/daemon/doorbell.h"
+#include "emu/daemon/home.h"
 #include "emu/daemon/loop.h"
 #include "emu/daemon/runner.h"
 
@@ -24,6 +25,9 @@ struct process {
 	struct runner runner;
 	struct doorbell_reader doorbell;
 	struct watch signals;
+	sigset_t stopping;
+	pthread_t startup_guard;
+	bool guarded;
 	const struct daemon_hook *started[MAX_STEPS];
 	size_t started_count;
 };
@@ -58,42 +62,6 @@ static void free_topology(struct daemon *daemon)
 	topology_free(daemon->topology);
 }
 
-static int take_lock(struct daemon *daemon)
-{
-	int fd = openat(daemon->dir_fd, FABRIC_LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
-			0600);
-
-	if (fd < 0)
-		return cannot("make the lock in", daemon->dir);
-	if (flock(fd, LOCK_EX | LOCK_NB))
-		return errno != EWOULDBLOCK ?
-			       cannot("lock", daemon->dir) :
-			       daemon_fail(
-				       EXIT_REFUSED,
-				       "a fabric is already running in %s; stop it with `softhfi down`, or set SOFTHFI_DIR for another",
-				       daemon->dir);
-	fabric_dir_clean(daemon->dir);
-	if (ftruncate(fd, 0) || dprintf(fd, "%d\n", getpid()) < 0)
-		return cannot("write the lock in", daemon->dir);
-	return 0;
-}
-
-static int claim_directory(struct daemon *daemon)
-{
-	char *error;
-
-	if (!fabric_dir_prepare(daemon->dir, &error))
-		return fail_with(EXIT_REFUSED, error);
-	daemon->dir_fd = open(daemon->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return daemon->dir_fd < 0 ? cannot("open", daemon->dir) : take_lock(daemon);
-}
-
-/* The lock goes with the process, so that whoever waits for it finds nothing left. */
-static void clean_directory(struct daemon *daemon)
-{
-	fabric_dir_clean(daemon->dir);
-}
-
 static int open_doorbell(struct daemon *daemon)
 {
 	errno = -doorbell_open(daemon->doorbell);
@@ -107,24 +75,63 @@ static void close_doorbell(struct daemon *daemon)
 
 static void signalled(struct watch *watch, short revents)
 {
-	daemon_stop(&container_of(watch, struct process, signals)->daemon);
+	struct daemon *daemon = &container_of(watch, struct process, signals)->daemon;
+	struct signalfd_siginfo info;
+
+	if (read(watch->fd, &info, sizeof(info)) < 0)
+		return;
+	if (info.ssi_signo == SIGIO) {
+		if (!home_is_lost(daemon))
+			return;
+		daemon_log("the fabric directory was removed");
+	}
+	daemon_stop(daemon);
 }
 
-/* Before the I/O thread starts, so that it inherits the mask. */
+/* Starting may take long, or wait on a pipe for ever. A signal from ourselves says it is over. */
+static void *guard_startup(void *argument)
+{
+	struct process *process = argument;
+	siginfo_t info;
+
+	TEMP_FAILURE_RETRY(sigwaitinfo(&process->stopping, &info));
+	if (info.si_pid == getpid())
+		return NULL;
+	home_clean(&process->daemon);
+	_exit(128 + info.si_signo);
+}
+
+static void end_startup_guard(struct process *process)
+{
+	if (!process->guarded)
+		return;
+	pthread_kill(process->startup_guard, SIGHUP);
+	pthread_join(process->startup_guard, NULL);
+}
+
+/* Before any thread starts, so that each inherits the mask. */
 static int block_signals(struct daemon *daemon)
 {
-	struct watch *watch = &process_of(daemon)->signals;
-	sigset_t stopping;
+	struct process *process = process_of(daemon);
+	struct watch *watch = &process->signals;
+	sigset_t watched;
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	sigemptyset(&stopping);
-	sigaddset(&stopping, SIGTERM);
-	sigaddset(&stopping, SIGINT);
-	sigaddset(&stopping, SIGHUP);
-	sigprocmask(SIG_BLOCK, &stopping, NULL);
-	*watch = (struct watch){ signalfd(-1, &stopping, SFD_CLOEXEC), POLLIN, signalled };
-	return watch->fd < 0 ? cannot("watch", "for signals") : 0;
+	sigemptyset(&process->stopping);
+	sigaddset(&process->stopping, SIGTERM);
+	sigaddset(&process->stopping, SIGINT);
+	sigaddset(&process->stopping, SIGHUP);
+	watched = process->stopping;
+	sigaddset(&watched, SIGIO);
+	sigprocmask(SIG_BLOCK, &watched, NULL);
+	*watch = (struct watch){ signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN,
+				 signalled };
+	if (watch->fd >= 0) {
+		errno = pthread_create(&process->startup_guard, NULL, guard_startup, process);
+		process->guarded = !errno;
+	}
+	return process->guarded ? 0 : cannot("watch", "for signals");
 }
 
 static int build_fabric(struct daemon *daemon)
@@ -148,9 +155,9 @@ DAEMON_HOOK(fabric) = { PHASE_FABRIC, build_fabric, free_fabric };
 
 /* What every hook may rely on. */
 static const struct daemon_hook foundations[] = {
-	{ .start = load_topology, .stop = free_topology },
 	{ .start = block_signals },
-	{ .start = claim_directory, .stop = clean_directory },
+	{ .start = load_topology, .stop = free_topology },
+	{ .start = home_claim, .stop = home_clean },
 	{ .start = open_doorbell, .stop = close_doorbell },
 	{ .start = loop_start, .stop = loop_stop },
 };
@@ -193,8 +200,9 @@ static void stop_steps(struct process *process)
 /* Lets go of the terminal and of any pipe that the caller of `up` may be reading to its end. */
 static int detach(struct daemon *daemon)
 {
-	int log = openat(daemon->dir_fd, FABRIC_LOG,
-			 O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0600);
+	entry_remove(daemon->dir_fd, FABRIC_LOG);
+
+	int log = entry_open_log(daemon->dir_fd, FABRIC_LOG);
 	int nothing = log < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
 
 	if (nothing < 0)
@@ -279,7 +287,9 @@ int main(int argc, char **argv)
 		descriptors_raise_limit();
 		fcntl(ready_fd, F_SETFD, FD_CLOEXEC);
 		daemon->dir = fabric_dir_path();
-		status = start_steps(&process) ?: serve(&process, ready_fd);
+		status = start_steps(&process);
+		end_startup_guard(&process);
+		status = status ?: serve(&process, ready_fd);
 		stop_steps(&process);
 	}
 	free(daemon->dir);

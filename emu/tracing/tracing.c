@@ -69,7 +69,7 @@ static int create_source(struct tracing *tracing, const struct daemon *daemon, s
 	struct trace_settings *settings = NULL;
 	struct trace_ring ring;
 
-	if (!mkdir(tracing->folder, 0700) && !mkdir(tracing->source, 0700))
+	if (!mkdir(tracing->source, 0700))
 		settings = trace_source_create(tracing->source);
 	if (!settings)
 		return -errno;
