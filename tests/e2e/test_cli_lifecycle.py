@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, is_running, run, softhfi, start, wait_until
+from harness import BUILD, is_running, run, softhfi, start, state_of, steady, wait_until
 
 QUERY = ["smpquery", "-D", "nodedesc", "0,1,47,1"]
 
@@ -39,6 +39,39 @@ def test_up_lets_go_of_its_callers_pipes(new_fabric):
     fabric.down()
     assert "2 hosts" in fabric.run("sh", "-c", "softhfi up -t pair 2>&1 7>&1 | cat").stdout
     fabric.softhfi("down")
+
+
+@pytest.mark.parametrize("closed", ["<&- 2>&-", "<&- >&-", ">&- 2>&-", "<&- >&- 2>&-"])
+def test_closed_standard_streams(tmp_path, closed):
+    script = f"""softhfi up {closed}; trap 'softhfi down' EXIT; softhfi status
+        softhfi run -- sh -c 'ibstat >stat; test ! -e /proc/$$/fd/0 -o ! -e /proc/$$/fd/1' {closed}
+        cat stat"""
+    text = run("sh", "-ec", script, cwd=tmp_path, **in_dir(tmp_path / "fabric")).stdout
+    assert str(tmp_path) in text and "State: Active" in text
+
+
+@pytest.mark.parametrize("command", ["softhfi up", "softhfid"])
+def test_a_start_that_waits_on_a_pipe_ends_on_sigterm(tmp_path, command):
+    os.mkfifo(tmp_path / "pipe")
+    with start(f"{command} -t pipe", cwd=tmp_path, **in_dir(tmp_path / "fabric")) as up:
+        def waiting():
+            children = Path(f"/proc/{up.pid}/task/{up.pid}/children").read_text().split()
+            pid = int(children[0]) if children else up.pid
+            started = len(os.listdir(f"/proc/{pid}/task")) > 1
+            return started and steady(lambda: state_of(pid)) == "S" and pid
+
+        daemon = wait_until(waiting, "the daemon to open the pipe", 30)
+        os.kill(up.pid, signal.SIGTERM)
+        assert not up.wait(128 + signal.SIGTERM).stderr  # it did not have to be killed
+    assert not is_running(daemon)
+
+
+def test_sigterm_ends_the_start_of_a_large_fabric_and_leaves_nothing(tmp_path):
+    with start("softhfid -t fattree:8000", **in_dir(tmp_path)) as daemon:
+        wait_until((tmp_path / "trace/fabric").exists)
+        daemon.kill(signal.SIGTERM)
+        assert daemon.wait(None).returncode in (0, 128 + signal.SIGTERM)
+    assert os.listdir(tmp_path) == ["lock"]
 
 
 def test_a_topology_from_a_pipe():

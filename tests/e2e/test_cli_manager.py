@@ -3,10 +3,12 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import is_running, run, softhfi, start, wait_until
+from management import opafm_xml
 
 PORT = "/sys/class/infiniband/hfi1_0/ports/1"
 
@@ -34,7 +36,9 @@ def test_opafm_is_usable_when_up_returns_and_gone_after_down(new_fabric, tmp_pat
     assert re.search(r"host 0 sm\[\d+\]: .*SM state to master", fabric.log("syslog"))
     assert fabric.run("ss -Hlntu").stdout == ""
 
-    wait_until(lambda: (directory / "hosts/0/var/lib/opa-fm/sm_0").exists())
+    assert "ImageNumber" in fabric.exec("opapaquery -o imageInfo").stdout
+    fabric.softhfi("set host1 rcv_errors 9")
+    wait_until(lambda: "RcvErrors: 9" in fabric.exec("opareport -q -o errors").stdout)
     assert "SM Counters" in fabric.exec("/usr/lib/opa-fm/bin/fm_cmd smShowCounters").stdout
     assert fabric.shell("ls /var/lib/opa-fm", host="host1") == ""
 
@@ -42,6 +46,15 @@ def test_opafm_is_usable_when_up_returns_and_gone_after_down(new_fabric, tmp_pat
     fabric.down()
     assert not is_running(manager)
     assert sorted(os.listdir(directory)) == ["lock", "log", "opafm.log", "syslog"]
+
+
+@pytest.mark.parametrize("change, warning", [
+    ({"Common/Pm/Start": "0"}, False), ({"Common/Pm/SweepInterval": "600"}, True)
+], ids=["no PM", "rare sweeps"])
+def test_up_does_not_wait_for_an_image_that_will_not_come(new_fabric, tmp_path, change, warning):
+    fabric = new_fabric("--sm", "opafm", "--sm-config", opafm_xml(tmp_path, change))
+    assert ("the PA has no data for another 600 s" in fabric.started.stderr) == warning
+    assert fabric.exec("opasaquery").stdout.count("Type: FI") == 4
 
 
 def test_opafm_quarantine_is_foretold_and_reported(new_fabric, tmp_path):
@@ -95,6 +108,8 @@ def test_a_manager_that_fails_is_explained_and_nothing_stays(tmp_path, options, 
     ("up --sm opafm --sm-config missing.xml", "cannot read missing.xml"),
     ("up --sm-config x", "needs --sm opafm or --sm opensm"),
     ("up --sm opensm --sm-args '$(id)'", "not a list of shell words"),
+    ("up --sm opensm --sm-args=-B", "would outlive the fabric"),
+    ("manager opensm --sm-args=--daemon", "would outlive the fabric"),
     ("manager ibsim", "the managers are opafm and opensm"),
 ])
 def test_bad_options(command, message):
@@ -122,6 +137,46 @@ def test_the_manager_dies_with_the_daemon(new_fabric):
     manager = fabric.status()["manager_pid"]
     fabric.kill()
     wait_until(lambda: not is_running(manager))
+
+
+def start_standby(fabric, manager):
+    standby = fabric.start(f"softhfi manager {manager} -n host3")
+    wait_until(lambda: len(fabric.log(f"{manager}.3.log").splitlines()) > 2)
+    return standby, int(Path(f"/proc/{standby.pid}/task/{standby.pid}/children").read_text())
+
+
+@pytest.mark.parametrize("manager", ["opafm", "opensm"])
+@pytest.mark.parametrize("ending", ["down", "kill"])
+def test_a_standby_ends_with_the_fabric(new_fabric, manager, ending):
+    fabric = new_fabric()
+    standby, program = start_standby(fabric, manager)
+    getattr(fabric, ending)()
+    assert ending == "kill" or not is_running(program)
+    standby.wait()
+    assert not is_running(program)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_command_ends_its_manager(new_fabric, number):
+    standby, program = start_standby(new_fabric(), "opensm")
+    os.kill(standby.pid, number)
+    assert "softhfi:" not in standby.wait(None).stderr
+    wait_until(lambda: not is_running(program))
+
+
+def test_the_command_says_why_its_manager_failed(new_fabric, tmp_path):
+    fabric = new_fabric("--sm none")
+    config = opafm_xml(tmp_path, {"Common/Sm/RoutingAlgorithm": "misspelt"})
+    failed = fabric.softhfi("manager", "opafm", "--sm-config", config, status=2)
+    assert "opafm failed" in failed.stderr and re.search("(?i)routing", failed.stderr)
+    assert "frob" in fabric.softhfi("manager opensm --sm-args=--frob", status=2).stderr
+    failed = fabric.softhfi("manager opensm --sm-args '-g 0x77'", status=2)
+    assert "opensm failed" in failed.stderr and "outing" not in failed.stderr
+    fabric.softhfi("manager opensm --sm-args=--once")
+
+    standby, program = start_standby(fabric, "opensm")
+    os.kill(program, signal.SIGKILL)
+    assert "opensm died (Killed)" in standby.wait(2).stderr
 
 
 def test_the_foreground_daemon_starts_a_manager_too(tmp_path):

@@ -297,14 +297,16 @@ static int up(const struct call *call)
 	int status = fabric_start(call, false, &daemon);
 
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	return status ?: print_summary();
+	/* With standard output closed, nobody wants the summary. */
+	return status || fcntl(STDOUT_FILENO, F_GETFL) & O_PATH ? status : print_summary();
 }
 
 REGISTER(commands, struct command, up) = {
 	.name = "up",
 	.summary = "Start a fabric in the background",
 	.help = "Returns once the fabric is usable: with a manager, when every port that it can "
-		"reach is Active and its SA answers. The fabric lives in the directory that "
+		"reach is Active and its SA answers, and with opafm when its PA has a first "
+		"image of the counters. The fabric lives in the directory that "
 		"SOFTHFI_DIR names, so any number can run at once.",
 	.example = "softhfi up\n"
 		   "softhfi up -t fattree:96 --sm opafm",
@@ -313,18 +315,33 @@ REGISTER(commands, struct command, up) = {
 	.run = up,
 };
 
+/* Each `softhfi manager` ends when it sees the daemon gone, unless it is suspended. */
+static void await_managers(int hosts)
+{
+	uint64_t deadline = monotonic_ns() + GRACE_SECONDS * NS_PER_S;
+
+	while (flock(hosts, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && monotonic_ns() < deadline)
+		usleep(1000);
+}
+
 static int stop_by_lock(pid_t pid)
 {
 	char *dir = fabric_dir_path();
 	char *path = xasprintf("%s/" FABRIC_LOCK, dir);
+	int hosts = fabric_hosts_open();
 	struct stopping daemon = { pid, open(path, O_RDONLY | O_CLOEXEC) };
 	int status = daemon.lock < 0 ?
 			     fail(STATUS_REFUSED, "cannot open %s: %s", path, strerror(errno)) :
 			     stop_daemon(&daemon);
 
 	/* We hold the lock now, and a daemon that was killed has not cleaned up. */
-	if (!status)
-		fabric_dir_clean(dir);
+	if (!status) {
+		await_managers(hosts);
+		if (names_file(AT_FDCWD, path, daemon.lock))
+			fabric_dir_clean(dir);
+	}
+	if (hosts >= 0)
+		close(hosts);
 	if (daemon.lock >= 0)
 		close(daemon.lock);
 	free(path);
@@ -351,7 +368,7 @@ static int down(const struct call *call)
 
 REGISTER(commands, struct command, down) = {
 	.name = "down",
-	.summary = "Stop the fabric and its manager",
+	.summary = "Stop the fabric and its managers",
 	.help = "Programs that still use it see their devices vanish. The logs stay in the fabric "
 		"directory.",
 	.example = "softhfi down",

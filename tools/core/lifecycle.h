@@ -10,6 +10,9 @@
 /* Blocks the signals that ask a program to end, and gives that set and the mask before. */
 void hold_signals(sigset_t *held, sigset_t *before);
 
+/* How long a process has to end after a signal, before it is killed. */
+#define GRACE_SECONDS 3
+
 /* What a shell would make of a status from wait(). */
 static inline int shell_status(int status)
 {
@@ -29,7 +32,7 @@ int fabric_start(const struct call *call, bool temporary, pid_t *daemon);
 bool fabric_stop(pid_t daemon);
 
 /* Prints the last lines of a log that match a regular expression, and says how many match. */
-int print_log(const char *name, const char *expression);
+int print_log_from(const char *name, off_t start, const char *expression);
 
 /* Steps of starting that belong to other features. Each member is optional. */
 struct start_hook {

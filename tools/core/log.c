@@ -31,7 +31,7 @@ static int print_matches(FILE *file, const char *path, const regex_t *pattern)
 	return count;
 }
 
-int print_log(const char *name, const char *expression)
+int print_log_from(const char *name, off_t start, const char *expression)
 {
 	char *dir = fabric_dir_path();
 	char *path = xasprintf("%s/%s", dir, name);
@@ -39,7 +39,8 @@ int print_log(const char *name, const char *expression)
 	regex_t pattern;
 	int count = 0;
 
-	if (file && !regcomp(&pattern, expression, REG_EXTENDED | REG_NOSUB)) {
+	if (file && !fseeko(file, start, SEEK_SET) &&
+	    !regcomp(&pattern, expression, REG_EXTENDED | REG_NOSUB)) {
 		count = print_matches(file, path, &pattern);
 		regfree(&pattern);
 	}

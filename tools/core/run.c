@@ -8,9 +8,6 @@
 #include "tools/core/exec.h"
 #include "tools/core/lifecycle.h"
 
-/* How long a process has to end after a signal, before it is killed. */
-#define GRACE_SECONDS 3
-
 struct run {
 	const struct call *call;
 	sigset_t held;
@@ -131,7 +128,7 @@ static int run_on_fabric(struct run *run)
 	status = run_program(run);
 	if (!fabric_stop(run->daemon)) {
 		fail(STATUS_REFUSED, "the daemon failed while the program ran");
-		print_log(FABRIC_LOG, ".");
+		print_log_from(FABRIC_LOG, 0, ".");
 		status = status ?: STATUS_REFUSED;
 	}
 	return status;

@@ -21,16 +21,30 @@ struct sweep {
 	bool shown; /* progress goes to standard error */
 };
 
-static void show_reason(const struct manager *manager)
+/* Whether to wait for the PA. A user's configuration may start no PM, or one that seldom sweeps. */
+static bool awaits_image(const struct sweep *sweep, struct json_object *progress)
 {
-	char *name = xasprintf("%s.log", manager->name);
+	uint64_t seconds = member_number(progress, "pa_sweep_seconds");
 
-	/* Its last words may be anywhere, so plain lines serve when no complaint is found. */
-	if (print_log(name, manager->trouble) + print_log(FABRIC_SYSLOG, manager->trouble) == 0) {
-		print_log(name, ".");
-		print_log(FABRIC_SYSLOG, ".");
-	}
-	free(name);
+	if (!sweep->manager->has_pa || member_number(progress, "pa_has_image"))
+		return false;
+	if (!member_number(progress, "pa_registered"))
+		return monotonic_ns() - sweep->changed_at < SETTLE_NS;
+	return seconds < sweep->patience; /* 0 until the PA has answered */
+}
+
+static const char *stage_of(const struct sweep *sweep, struct json_object *progress)
+{
+	uint64_t active = member_number(progress, "active");
+
+	if (!member_number(progress, "addressed"))
+		return "discovering";
+	if (!active)
+		return "programming";
+	if (!member_number(progress, "sa_answers"))
+		return active < member_number(progress, "ports") ? "activating" :
+								   "waiting for the SA";
+	return sweep->manager->has_pa ? "waiting for the PA" : "sweep done";
 }
 
 static void note_progress(struct sweep *sweep, struct json_object *progress)
@@ -38,11 +52,7 @@ static void note_progress(struct sweep *sweep, struct json_object *progress)
 	uintmax_t ports = member_number(progress, "ports");
 	uintmax_t addressed = member_number(progress, "addressed");
 	uintmax_t active = member_number(progress, "active");
-	const char *stage = !addressed				  ? "discovering" :
-			    !active				  ? "programming" :
-			    member_number(progress, "sa_answers") ? "sweep done" :
-			    active < ports			  ? "activating" :
-								    "waiting for the SA";
+	const char *stage = stage_of(sweep, progress);
 	char line[sizeof(sweep->line)];
 
 	snprintf(line, sizeof(line), "%s: %s; of %ju ports, %ju have a LID and %ju are Active",
@@ -71,15 +81,16 @@ static int judge(struct sweep *sweep, struct json_object *progress)
 	const char *laggard = member_text(progress, "laggard");
 	bool sa_answers = member_number(progress, "sa_answers");
 	uint64_t idle = monotonic_ns() - sweep->changed_at;
+	bool usable = sa_answers && !awaits_image(sweep, progress);
+	struct manager_logs logs = { 0 };
 	int status = STATUS_OK;
 
-	if (!ending &&
-	    (sa_answers ? laggard && idle < SETTLE_NS : idle < sweep->patience * NS_PER_S))
+	if (!ending && (usable ? laggard && idle < SETTLE_NS : idle < sweep->patience * NS_PER_S))
 		return STILL_WAITING;
 	end_progress(sweep);
 	if (ending)
 		status = fail(STATUS_REFUSED, "%s %s before the fabric was up", name, ending);
-	else if (!sa_answers)
+	else if (!usable)
 		status = fail(STATUS_REFUSED,
 			      "gave up after %ju s without progress (%s); "
 			      "--sm-timeout allows more",
@@ -89,8 +100,13 @@ static int judge(struct sweep *sweep, struct json_object *progress)
 			(uintmax_t)(member_number(progress, "ports") -
 				    member_number(progress, "active")),
 			(uintmax_t)member_number(progress, "ports"), laggard);
+	if (!status && member_number(progress, "pa_sweep_seconds") &&
+	    !member_number(progress, "pa_has_image"))
+		warning("the PA has no data for another %s s, which is beyond --sm-timeout",
+			member_text(progress, "pa_sweep_seconds"));
+	snprintf(logs.name, sizeof(logs.name), "%s.log", name);
 	if (status || laggard)
-		show_reason(sweep->manager);
+		manager_explain(sweep->manager, &logs, true);
 	return status;
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* softhfi manager: becomes a stock manager on a host. The daemon runs it for --sm. */
+/* softhfi manager: runs a stock manager on a host. The daemon runs it for --sm. */
 #include <wordexp.h>
 
 #include "emu/control/directory.h"
+#include "emu/control/protocol.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 #include "tools/manager/manager.h"
@@ -47,12 +48,40 @@ int manager_check(const struct manager *manager, const struct call *call)
 		return fail(STATUS_BAD_INPUT, "cannot read %s: %s", config, strerror(errno));
 	if (split_arguments(call, &words))
 		return STATUS_BAD_INPUT;
+
+	bool detaches = manager->detaches && manager->detaches(config, words.we_wordv);
+
 	wordfree(&words);
+	if (detaches)
+		return fail(STATUS_BAD_INPUT,
+			    "as a daemon, %s would outlive the fabric; leave that option out",
+			    manager->name);
 	return STATUS_OK;
 }
 
-static int exec_manager(const struct manager *manager, const struct call *call,
-			const struct manager_setup *setup)
+int manager_exec(char **words)
+{
+	execv(words[0], words);
+	return fail(STATUS_REFUSED, "cannot run %s: %s", words[0], strerror(errno));
+}
+
+/* The daemon watches its own child, and gives its process id as the manager's. */
+static int run_manager(const struct manager *manager, char **words, const struct manager_logs *logs)
+{
+	struct ucred daemon = { 0 };
+	char *error;
+	int fabric = fabric_connect(&error);
+
+	if (fabric < 0)
+		return fail_with(STATUS_REFUSED, error);
+	getsockopt(fabric, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){ sizeof(daemon) });
+	if (daemon.pid && daemon.pid == getppid())
+		return manager_exec(words);
+	return manager_supervise(manager, words, logs, fabric);
+}
+
+static int start_manager(const struct manager *manager, const struct call *call,
+			 const struct manager_setup *setup, const struct manager_logs *logs)
 {
 	const char *own[MANAGER_MAX_WORDS] = { 0 };
 	wordexp_t extra;
@@ -69,55 +98,84 @@ static int exec_manager(const struct manager *manager, const struct call *call,
 	for (const char **word = own; *word; word++)
 		*next++ = (char *)*word;
 	memcpy(next, extra.we_wordv, extra.we_wordc * sizeof(*next));
-	execv(words[0], words);
-	fail(STATUS_REFUSED, "cannot run %s: %s", words[0], strerror(errno));
+
+	int status = run_manager(manager, words, logs);
+
 	free(words[0]);
 	free(words);
 	wordfree(&extra);
-	return STATUS_REFUSED;
+	return status;
 }
 
-/*
- * The manager logs to its usual place, which on this host leads to a file that outlasts the fabric.
- * opafm would silently cut that file's own path short. Returns the usual place, to free.
- */
-static char *link_log(const struct manager *manager, const char *dir, const char *host)
+static off_t size_of(int dir_fd, const char *name)
+{
+	struct stat status;
+
+	return fstatat(dir_fd, name, &status, 0) ? 0 : status.st_size;
+}
+
+static int prepare_logs(const struct manager *manager, const char *dir, const char *host,
+			struct manager_logs *logs)
 {
 	bool is_first = !strcmp(host, "0");
-	char *usual = xasprintf("/var/log/%s.log", manager->name);
-	char *link = xasprintf("%s/" FABRIC_HOSTS "/%s%s", dir, host, usual);
-	char *file = xasprintf("%s/%s%s%s.log", dir, manager->name, is_first ? "" : ".",
-			       is_first ? "" : host);
+	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int status = STATUS_OK;
+
+	snprintf(logs->name, sizeof(logs->name), "%s%s%s.log", manager->name, is_first ? "" : ".",
+		 is_first ? "" : host);
+
+	int log = entry_open_log(dir_fd, logs->name);
+
+	if (log >= 0)
+		close(log);
+	else if (errno == EEXIST)
+		status = fail_with(STATUS_REFUSED, fabric_dir_taken(dir, logs->name));
+	else
+		status = fail(STATUS_REFUSED, "cannot write %s/%s: %m", dir, logs->name);
+	logs->start = size_of(dir_fd, logs->name);
+	logs->syslog_start = size_of(dir_fd, FABRIC_SYSLOG);
+	close(dir_fd);
+	return status;
+}
+
+bool manager_link(const struct manager_setup *setup, const char *seen, const char *file)
+{
+	char *link = xasprintf("%s%s", setup->host_files, seen);
 
 	unlink(link);
-	if (symlink(file, link))
-		warning("the log stays in %s: %s", link, strerror(errno));
-	free(file);
+
+	bool linked = !symlink(file, link);
+
 	free(link);
-	return usual;
+	return linked;
 }
 
 static int launch(const struct call *call)
 {
 	const struct manager *manager = manager_named(call->args[0]);
+	struct manager_logs logs;
 	struct json_object *port;
 	int status = enter_host(call);
 	const char *dir = getenv("SOFTHFI_DIR"), *host = getenv("SOFTHFI_HOST");
 
 	if (status || !dir || !host)
 		return status;
-	status = request_send(request_new("files", "host", host, NULL), NULL);
+	status = request_send(request_new("files", "host", host, NULL), NULL) ?:
+			 prepare_logs(manager, dir, host, &logs);
 	if (!status)
 		status = request_send(request_new("manager-port", "host", host, NULL), &port);
 	if (status)
 		return status;
 
-	char *config = xasprintf("%s/" FABRIC_HOSTS "/%s/%s.conf", dir, host, manager->name);
-	char *log = link_log(manager, dir, host);
+	char *host_files = xasprintf("%s/" FABRIC_HOSTS "/%s", dir, host);
+	char *config = xasprintf("%s/%s.conf", host_files, manager->name);
+	char *log = xasprintf("/var/log/%s.log", manager->name);
+	char *lasting_log = xasprintf("%s/%s", dir, logs.name);
 	struct manager_setup setup = {
 		.own_config = option(call, "sm-config"),
 		.config = config,
 		.log = log,
+		.host_files = host_files,
 		.guid = member_number(port, "guid"),
 		.unit = member_number(port, "unit"),
 		.port = member_number(port, "port"),
@@ -125,7 +183,11 @@ static int launch(const struct call *call)
 	};
 
 	json_object_put(port);
-	status = exec_manager(manager, call, &setup);
+	if (!manager_link(&setup, log, lasting_log))
+		warning("the log stays in %s%s: %s", host_files, log, strerror(errno));
+	status = start_manager(manager, call, &setup, &logs);
+	free(lasting_log);
+	free(host_files);
 	free(config);
 	free(log);
 	return status;
@@ -146,7 +208,7 @@ REGISTER(commands, struct command, manager) = {
 	.summary = "Run a stock manager on a host, in the foreground",
 	.help = "It gets the same configuration as with 'up --sm'. Use it for a standby, or on a "
 		"fabric started with --sm none. Its log is NAME.log in the fabric directory, or "
-		"NAME.N.log on host number N.",
+		"NAME.N.log on host number N. It ends with the fabric.",
 	.example = "softhfi manager opafm -n host3",
 	.options = OPTIONS(NODE_OPTION, HOSTNAME_OPTION,
 			   { "sm-config", 0, "FILE", "Your own opafm.xml or opensm.conf." },

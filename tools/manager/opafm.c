@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Intel's Omni-Path fabric manager: its SM and PM, and never the FE, which listens on TCP. */
+#include "emu/control/directory.h"
 #include "tools/manager/manager.h"
 
 #define MIN_SUBNET_SIZE 64
+#define CONFIG_LINK "/var/lib/opa-fm/opafm.xml"
+/* The PA's first image is the PM's second sweep, so `up` waits for one interval. */
+#define MAX_PORTS_SWEPT_EACH_SECOND 256
 
 /* A default and an administrative virtual fabric, as in the file that the package ships. */
 static const char policy[] =
@@ -26,12 +30,12 @@ static const char policy[] =
 	"  </VirtualFabrics>\n";
 
 /* Without CompressionDivisions, the PM cannot synchronise with a standby. */
-static const char services[] =
-	"  <Sm><Start>1</Start></Sm>\n"
-	"  <Fe><Start>0</Start></Fe>\n"
-	"  <Pm><Start>1</Start><SweepInterval>2</SweepInterval>\n"
-	"   <ShortTermHistory><Enable>0</Enable><CompressionDivisions>8</CompressionDivisions>\n"
-	"   </ShortTermHistory></Pm>\n";
+#define SERVICES                                                                                  \
+	"  <Sm><Start>1</Start></Sm>\n"                                                           \
+	"  <Fe><Start>0</Start></Fe>\n"                                                           \
+	"  <Pm><Start>1</Start><SweepInterval>%u</SweepInterval>\n"                               \
+	"   <ShortTermHistory><Enable>0</Enable><CompressionDivisions>8</CompressionDivisions>\n" \
+	"   </ShortTermHistory></Pm>\n"
 
 static bool write_config(const struct manager_setup *setup)
 {
@@ -44,12 +48,13 @@ static bool write_config(const struct manager_setup *setup)
 		"<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<Config>\n <Common>\n%s"
 		"  <Shared><CoreDumpLimit>0</CoreDumpLimit><SubnetSize>%u</SubnetSize>\n"
 		"   <SyslogFacility>local6</SyslogFacility><LogLevel>2</LogLevel>\n"
-		"   <LogFile>%s</LogFile></Shared>\n%s </Common>\n <Fm>\n"
+		"   <LogFile>%s</LogFile></Shared>\n" SERVICES " </Common>\n <Fm>\n"
 		"  <Shared><Start>1</Start><Name>fm0</Name><Hfi>%u</Hfi><Port>%u</Port>\n"
 		"   <SubnetPrefix>0xfe80000000000000</SubnetPrefix></Shared>\n"
 		"  <Sm/><Fe/><Pm/>\n </Fm>\n</Config>\n",
 		policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16), setup->log,
-		services, setup->unit + 1, setup->port);
+		setup->end_ports <= MAX_PORTS_SWEPT_EACH_SECOND ? 1 : 2, setup->unit + 1,
+		setup->port);
 	return !fclose(file);
 }
 
@@ -58,8 +63,15 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 	words[0] = "-e";
 	words[1] = "sm_0";
 	words[2] = "-X";
-	words[3] = setup->own_config ?: setup->config;
-	return setup->own_config || write_config(setup);
+	words[3] = CONFIG_LINK;
+	if (!setup->own_config)
+		return write_config(setup) && manager_link(setup, CONFIG_LINK, setup->config);
+
+	char *own = absolute_path(setup->own_config);
+	bool linked = manager_link(setup, CONFIG_LINK, own);
+
+	free(own);
+	return linked;
 }
 
 const struct manager opafm = {
@@ -67,5 +79,6 @@ const struct manager opafm = {
 	.package = "opa-fm",
 	.places = { "/usr/lib/opa-fm/runtime/sm" },
 	.configure = configure,
+	.has_pa = true,
 	.trouble = "WARN .topology|ERROR|FATAL|[Ee]rror|[Qq]uarantin|^softhfi:",
 };

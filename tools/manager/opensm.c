@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* OpenSM, with partitions under which Omni-Path programs work. */
+#include <fnmatch.h>
+
 #include "tools/manager/manager.h"
 
 #define STOCK_PARTITIONS "/etc/opensm/partitions.conf"
@@ -17,19 +19,27 @@ static bool write_text(const char *path, const char *text)
 	return !fclose(file);
 }
 
-/* `opensm -c` writes the stock path, whether or not anyone chose it. */
-static bool chooses_partitions(const char *config)
+/* Whether a configuration gives a key any value but the usual one. */
+static bool changes(const char *config, const char *key, const char *usual)
 {
-	FILE *file = fopen(config, "re");
-	char line[PATH_MAX], path[256];
-	bool chooses = false;
+	FILE *file = config ? fopen(config, "re") : NULL;
+	char line[PATH_MAX], name[64], value[256];
+	bool changed = false;
 
 	while (file && fgets(line, sizeof(line), file))
-		if (sscanf(line, " partition_config_file %255s", path) == 1)
-			chooses = strcmp(path, STOCK_PARTITIONS) != 0;
+		if (sscanf(line, " %63s %255s", name, value) == 2 && !strcmp(name, key))
+			changed = strcasecmp(value, usual) != 0;
 	if (file)
 		fclose(file);
-	return chooses;
+	return changed;
+}
+
+static bool detaches(const char *config, char **arguments)
+{
+	for (; arguments && *arguments; arguments++)
+		if (!fnmatch("@(-*([eorvVUyQAIW])B*|--dae*)", *arguments, FNM_EXTMATCH))
+			return true;
+	return changes(config, "daemon", "FALSE");
 }
 
 /* An empty configuration keeps the machine's own from being read. -d2 flushes each log line. */
@@ -43,7 +53,8 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 	snprintf(guid, sizeof(guid), "0x%jx", (uintmax_t)setup->guid);
 	snprintf(partition_file, sizeof(partition_file), "%s.partitions", setup->config);
 	words = mempcpy(words, always, sizeof(always));
-	if (setup->own_config && chooses_partitions(setup->own_config))
+	/* `opensm -c` writes the stock path, whether or not anyone chose it. */
+	if (changes(setup->own_config, "partition_config_file", STOCK_PARTITIONS))
 		return true;
 	words[0] = "-P";
 	words[1] = partition_file;
@@ -55,5 +66,6 @@ const struct manager opensm = {
 	.package = "opensm",
 	.places = { "opensm", "/usr/sbin/opensm" },
 	.configure = configure,
+	.detaches = detaches,
 	.trouble = "ERR |[Ee]rror|ERROR|[Ii]nvalid|unrecognized|^softhfi:",
 };
