@@ -11,11 +11,18 @@ static inline void copy_payload(uint8_t *to, const struct ib_uverbs_sge *sges, u
 			memcpy(to, (const void *)(uintptr_t)sge->addr, sge->length);
 }
 
-/* A fenced request may send what an earlier read has yet to fetch, so it is never copied. */
+/* From a fenced request on, one may send what an earlier read has yet to fetch. */
+static inline bool is_behind_fence(const struct shared_qp *qp, uint32_t posted)
+{
+	uint32_t completed = atomic_load_explicit(&qp->completed, memory_order_acquire);
+
+	return qp->fence_end - 1 - completed <= posted - completed;
+}
+
 static inline bool may_copy_payload(const struct ib_uverbs_send_wr *request, uint8_t qp_type,
 				    int64_t length)
 {
-	return length <= PIO_THRESHOLD && !(request->send_flags & IBV_SEND_FENCE) &&
+	return length <= PIO_THRESHOLD &&
 	       !(find_operation(request->opcode, qp_type)->traits & OP_FETCH);
 }
 
@@ -54,7 +61,10 @@ static inline int client_post(struct shared_tables *tables, struct shared_qp *qp
 	entry->request = *request;
 	for (uint32_t i = 0; i < request->num_sge; i++)
 		entry->sges[i] = sges[i];
-	entry->copied = opener && may_copy_payload(request, rules.qp_type, length) &&
+	if (request->send_flags & IBV_SEND_FENCE)
+		qp->fence_end = posted + 1;
+	entry->copied = opener && !is_behind_fence(qp, posted) &&
+			may_copy_payload(request, rules.qp_type, length) &&
 			is_direct(tables, sges, request->num_sge);
 	if (entry->copied)
 		copy_payload((uint8_t *)entry + send_copy_offset(&rules), sges, request->num_sge);

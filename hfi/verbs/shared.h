@@ -114,6 +114,7 @@ struct shared_qp {
 	uint64_t queue; /* offset of the send entries */
 	_Atomic uint32_t posted; /* the client's count, released after the entry is written */
 	_Atomic uint32_t completed; /* the device's count, released when the entry is free */
+	uint32_t fence_end; /* `posted` just after the last fenced request */
 	_Atomic uint32_t lock; /* among posting threads */
 	_Atomic uint32_t listed; /* in shared_tables.busy_qps; the device clears it */
 	_Atomic uint32_t next_busy;

@@ -73,3 +73,62 @@ TEST(a_small_send_that_has_to_wait_is_read_when_it_goes)
 	ck_assert(pattern_matches(pair->b->memory, 64, 2));
 	pair_free(pair);
 }
+
+static struct pair *pair_for_fences(bool by_tid)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+
+	pair->a->qp->verbs->tid_rdma = pair->b->qp->verbs->tid_rdma = by_tid;
+	qp_reset(pair->a->qp);
+	qp_reset(pair->b->qp);
+	peers_connect(pair->a, pair->b);
+	post_from_start(pair, IBV_WR_RDMA_WRITE, 0, 0, 0);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	ck_assert(!pair->a->qp->tid == !by_tid);
+	return pair;
+}
+
+LOOP_TEST(a_fence_holds_back_all_that_follows, 4 * ARRAY_SIZE(sizes))
+{
+	struct pair *pair = pair_for_fences(_i & 1);
+	uint32_t size = sizes[_i / 4];
+
+	pattern_fill(pair->b->memory, size, 7);
+	pair->from_b.seen = 0;
+	pair->from_b.drop_mask = _i & 2 ? 1 : 0;
+	post_from_start(pair, IBV_WR_RDMA_READ, 0, size, 0);
+	post_from_start(pair, IBV_WR_RDMA_WRITE, MIB, 0, IBV_SEND_FENCE);
+	post_from_start(pair, IBV_WR_RDMA_WRITE, 2 * MIB, size, 0);
+	post_from_start(pair, IBV_WR_RDMA_WRITE, 3 * MIB, size, 0);
+	for (int round = 0; round < 4; round++) {
+		settle_eagerly(pair);
+		model_set_time(&pair->rig->fabric->model,
+			       pair->rig->fabric->model.now + 2 * ACK_TIMEOUT);
+	}
+	for (int i = 0; i < 4; i++)
+		expect_completion(pair->a->send_cq, i * MIB, IBV_WC_SUCCESS);
+	ck_assert(pattern_matches(pair->b->memory + 2 * MIB, size, 7));
+	ck_assert(pattern_matches(pair->b->memory + 3 * MIB, size, 7));
+	pair_free(pair);
+}
+
+/* The device may see a request only after the fence has passed, though it was posted before. */
+TEST(a_fence_counts_from_the_time_of_posting)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+	struct ib_uverbs_send_wr late = peer_request(pair->b, IBV_WR_RDMA_WRITE, 0, 2 * MIB);
+	struct ib_uverbs_sge sge = peer_sge(pair->a, 0, 64);
+	struct shared_tables *tables = pair->a->context.tables;
+
+	pattern_fill(pair->b->memory, 64, 7);
+	post_from_start(pair, IBV_WR_RDMA_READ, 0, 64, 0);
+	post_from_start(pair, IBV_WR_RDMA_WRITE, MIB, 0, IBV_SEND_FENCE);
+	ck_assert_int_eq(client_post(tables, qp_shared(pair->a->qp), &late, &sge, true), 0);
+	pair_settle(pair);
+	client_list_qp(tables, pair->a->qp->object.handle);
+	context_serve(&pair->a->context);
+	pair_settle(pair);
+	ck_assert(pattern_matches(pair->b->memory + 2 * MIB, 64, 7));
+	pair_free(pair);
+}
