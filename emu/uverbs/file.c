@@ -2,6 +2,7 @@
 /* What an open uverbs file holds outside the model: shared memory and event channels. */
 #include <sys/mman.h>
 
+#include "emu/uverbs/errands.h"
 #include "emu/uverbs/uverbs.h"
 
 /* No port event is 0, which is IBV_EVENT_CQ_ERR. */
@@ -47,7 +48,8 @@ static void discard(void *pages, size_t size)
 		memset(pages, 0, size);
 }
 
-static const struct context_ops context_ops = { report_event, report_completion, discard };
+static const struct context_ops context_ops = { report_event, report_completion, discard,
+						errands_wake, process_is_halted };
 
 struct uverbs *uverbs_new(struct node *node, struct client_memory *memory, pid_t pid)
 {

@@ -144,7 +144,7 @@ void context_close(struct context *context)
 		free(context->spare_queues[order].numbers);
 }
 
-bool context_serve(struct context *context)
+static bool take_sends(struct context *context)
 {
 	_Atomic uint32_t *top = &context->tables->busy_qps;
 	struct qp *oldest = NULL, *qp;
@@ -166,4 +166,11 @@ bool context_serve(struct context *context)
 		sq_take_posted(qp);
 	}
 	return true;
+}
+
+bool context_serve(struct context *context)
+{
+	bool collected = errands_collect(context);
+
+	return take_sends(context) || collected;
 }

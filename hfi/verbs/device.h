@@ -96,6 +96,8 @@ void qp_release(struct object *object);
 void mr_pin(struct mr *mr);
 void mr_unpin(struct mr *mr);
 bool buffer_has_indirect_region(const struct context *context, const struct buffer *buffer);
+/* The region of a buffer that has one piece. NULL if it, or any of those pages, has gone. */
+const struct mr *buffer_present_region(const struct context *context, const struct buffer *buffer);
 
 /* If so, its addresses must not be used but through the two functions below. */
 static inline bool buffer_is_indirect(const struct context *context, const struct buffer *buffer)
@@ -198,3 +200,22 @@ bool srq_take(struct srq *srq, struct receive *receive);
 size_t group_members(const struct verbs *verbs, const uint8_t *mgid, uint32_t mlid,
 		     struct qp *const **members);
 void qp_detach_all(struct qp *qp);
+
+/* errand.c */
+
+/* Its owner fills in all but the links, and the order's runner and address. */
+struct errand {
+	struct errand *prev, *next;
+	struct errand_order order;
+	struct buffer buffer;
+	/* `done` is false as for buffer_read(). It may be called before errand_submit() returns. */
+	void (*finish)(struct errand *errand, bool done, uint64_t result);
+};
+
+void errand_submit(struct context *context, struct errand *errand);
+/* For one that has not finished. */
+void errand_cancel(struct context *context, struct errand *errand);
+/* Finishes what the client has done, and says whether anything moved. */
+bool errands_collect(struct context *context);
+/* Takes back what the client has not begun, since a region is about to change. */
+void errands_recall(struct context *context);

@@ -94,6 +94,7 @@ void mr_release(struct object *object)
 {
 	struct mr *mr = container_of(object, struct mr, object);
 
+	errands_recall(object->context);
 	mr_unpin(mr);
 	mr->memory->pinned_pages -= pages_of(mr->start, mr->end);
 	set_region(object->context, mr->key, &(struct region){ 0 });
@@ -116,8 +117,10 @@ bool region_invalidate(const struct pd *pd, uint32_t key)
 	struct context *context = pd->object.context;
 	bool found = region_find(context->verbs->regions, pd->domain, key);
 
-	if (found)
+	if (found) {
+		errands_recall(context);
 		set_region(context, key, &(struct region){ .domain = pd->domain });
+	}
 	return found;
 }
 

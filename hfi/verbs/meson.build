@@ -2,11 +2,13 @@
 model_sources += files(
   'address.c',
   'ahead.c',
+  'atomic.c',
   'completer.c',
   'context.c',
   'cq.c',
   'device.c',
   'engine.c',
+  'errand.c',
   'memory.c',
   'modify.c',
   'multicast.c',

@@ -78,6 +78,7 @@ void context_change_memory(struct context *context, const struct client_memory *
 			   const struct memory_change *change)
 {
 	scatter_flush(context->verbs);
+	errands_recall(context);
 	for (uint32_t handle = 0; handle < context->handle_count; handle++) {
 		struct mr *mr = context_find(context, handle, OBJECT_MR);
 
@@ -120,6 +121,17 @@ static bool is_lost(const struct mr *mr, uint64_t address, uint64_t *end)
 		}
 	}
 	return false;
+}
+
+const struct mr *buffer_present_region(const struct context *context, const struct buffer *buffer)
+{
+	const struct ib_uverbs_sge *sge = buffer->sges;
+	const struct mr *mr = mr_of(context, buffer, sge);
+	uint64_t end = sge->addr + sge->length;
+
+	if (!mr || !region_covers(context->verbs->regions, buffer->domain, sge, 0))
+		return NULL;
+	return is_lost(mr, sge->addr, &end) || end < sge->addr + sge->length ? NULL : mr;
 }
 
 static bool copy_present(struct mr *mr, uint64_t address, struct iovec local, bool writes)

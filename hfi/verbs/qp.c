@@ -178,6 +178,7 @@ int qp_create(struct context *context, const struct ib_uverbs_create_qp *request
 static void halt(struct qp *qp)
 {
 	scatter_forget(qp);
+	atomic_forget(qp);
 	if (qp->tid)
 		tid_rdma_halt(qp);
 	engine_forget(qp);

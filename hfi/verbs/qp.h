@@ -92,6 +92,7 @@ struct responder {
 	uint8_t next_reply;
 	uint8_t replies_pending;
 	struct reply *replies; /* REPLY_COUNT, from the first on */
+	struct atomic_unit *atomic; /* from the first atomic on */
 };
 
 struct qp_counters {
@@ -320,13 +321,18 @@ enum verdict {
 	INVALID,
 	DENIED,
 	BAD_RECEIVE,
-	FAULTED
+	FAULTED,
+	UNDER_WAY
 };
 
 /* Drops the request that is due, and answers it as the verdict demands. */
 void responder_object(struct qp *qp, enum verdict verdict, const struct packet *packet);
 void responder_receive(struct qp *qp, const struct transport *transport,
 		       const struct packet *packet);
+/* As responder_receive(), for a request that has had its turn to wait. */
+void responder_take(struct qp *qp, const struct transport *transport, const struct packet *packet);
+void responder_finish_atomic(struct qp *qp, const struct transport *request,
+			     const struct ib_uverbs_sge *target, bool done, uint64_t original);
 /* Ends the connection over the request with this PSN. */
 void responder_refuse(struct qp *qp, uint32_t psn, uint8_t nak, enum ibv_wc_status status);
 
@@ -337,6 +343,15 @@ void reply_add(struct qp *qp, const struct transport *request, const struct ib_u
 	       uint64_t original);
 void reply_again(struct qp *qp, const struct transport *request);
 void reply_send_pending(struct qp *qp);
+
+/* atomic.c */
+
+/* Ends in responder_finish_atomic(), now or later. */
+void atomic_start(struct qp *qp, const struct transport *request,
+		  const struct ib_uverbs_sge *target);
+/* Takes the request if it must wait for an atomic. */
+bool atomic_holds_back(struct qp *qp, const struct transport *request, const struct packet *packet);
+void atomic_forget(struct qp *qp);
 
 /* ud.c */
 

@@ -151,29 +151,14 @@ static enum verdict place_payload(struct arrival *arrival)
 	return PROCEED;
 }
 
-/* One thread runs every adapter, so this is atomic among them, but not against a CPU. */
-static enum verdict run_atomic(struct arrival *arrival)
-{
-	const struct transport *request = arrival->request;
-	struct context *context = arrival->qp->object.context;
-	struct buffer buffer = { &arrival->target, 1, arrival->qp->pd->domain };
-	bool adds = arrival->traits & OP_FETCH_ADD;
-	bool done = buffer_read(context, &buffer, 0, &arrival->original, sizeof(uint64_t));
-	uint64_t value = request->operand + (adds ? arrival->original : 0);
-
-	if (done && (adds || arrival->original == request->compare))
-		done = buffer_write(context, &buffer, 0, &value, sizeof(value));
-	if (!done)
-		refuse_for_fault(arrival->qp);
-	return done ? PROCEED : FAULTED;
-}
-
 static enum verdict run_atomic_or_negotiate(struct arrival *arrival)
 {
-	if (!negotiates(arrival))
-		return run_atomic(arrival);
-	arrival->original = opfn_respond(arrival->qp, arrival->request->compare);
-	return PROCEED;
+	if (negotiates(arrival)) {
+		arrival->original = opfn_respond(arrival->qp, arrival->request->compare);
+		return PROCEED;
+	}
+	atomic_start(arrival->qp, arrival->request, &arrival->target);
+	return UNDER_WAY;
 }
 
 static enum verdict move_on(struct arrival *arrival)
@@ -211,6 +196,20 @@ static enum verdict answer(struct arrival *arrival)
 	else if (arrival->request->ack_request && arrival->qp->type == IBV_QPT_RC)
 		reply_acknowledge(arrival->qp, arrival->request->psn, SYNDROME_ACK);
 	return PROCEED;
+}
+
+void responder_finish_atomic(struct qp *qp, const struct transport *request,
+			     const struct ib_uverbs_sge *target, bool done, uint64_t original)
+{
+	struct arrival arrival = { qp,	    &qp->responder, request, NULL, request->traits,
+				   *target, original };
+
+	if (!done) {
+		refuse_for_fault(qp);
+		return;
+	}
+	move_on(&arrival);
+	answer(&arrival);
 }
 
 /* A step applies to packets that have any of the first traits, and all of the second. */
@@ -282,7 +281,7 @@ static void take_unexpected(struct qp *qp, const struct transport *request,
 	}
 }
 
-void responder_receive(struct qp *qp, const struct transport *request, const struct packet *packet)
+void responder_take(struct qp *qp, const struct transport *request, const struct packet *packet)
 {
 	struct responder *responder = &qp->responder;
 	struct arrival arrival = { qp, responder, request, packet, request->traits };
@@ -298,6 +297,12 @@ void responder_receive(struct qp *qp, const struct transport *request, const str
 		responder->kind = 0;
 	responder->nak_sent = false;
 	verdict = run_steps(&arrival);
-	if (verdict != PROCEED && verdict != FAULTED)
+	if (verdict != PROCEED && verdict != FAULTED && verdict != UNDER_WAY)
 		responder_object(qp, verdict, packet);
+}
+
+void responder_receive(struct qp *qp, const struct transport *request, const struct packet *packet)
+{
+	if (likely(!qp->responder.atomic) || !atomic_holds_back(qp, request, packet))
+		responder_take(qp, request, packet);
 }

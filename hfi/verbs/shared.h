@@ -13,6 +13,7 @@
 #include <rdma/ib_user_verbs.h>
 #include <stdatomic.h>
 
+#include "hfi/verbs/errand.h"
 #include "hfi/verbs/opcode.h"
 
 /* What a real hfi1 allows, with default module parameters. */
@@ -129,6 +130,7 @@ enum {
 /* The pages whose changes the client must report. */
 struct shared_mr {
 	uint64_t start, end;
+	_Atomic int32_t runner; /* the process whose thread takes its errands, or 0 */
 	bool protected; /* the device has heard that of some already */
 };
 
@@ -164,6 +166,7 @@ struct shared_tables {
 	_Atomic uint32_t busy_qps; /* a stack of QPs with new requests, as handle + 1 */
 	_Atomic int32_t device_cpu; /* where it last took requests, as a hint for pollers */
 	_Atomic uint32_t handle_count; /* every MR's handle is below it */
+	_Alignas(64) struct shared_errand errand;
 	_Alignas(64) struct shared_ahead ahead[AHEAD_SLOTS];
 	struct shared_object objects[MAX_HANDLES];
 	struct region regions[MAX_MRS];

@@ -98,6 +98,19 @@ struct context_ops {
 	void (*notify)(struct cq *cq);
 	/* Makes whole pages of the shared memory zero again. */
 	void (*discard)(void *pages, size_t size);
+	/* Wakes the client's errand threads. */
+	void (*wake)(struct context *context);
+	/* Whether no thread of the process can run. */
+	bool (*is_halted)(pid_t pid);
+};
+
+struct errands {
+	struct errand *waiting; /* oldest first */
+	struct errand *out; /* in the shared slot; NULL once cancelled */
+	uint64_t ticket; /* as posted; 0 while the slot is free */
+	uint64_t serial;
+	bool working;
+	struct timer patience;
 };
 
 /* A stack of numbers that are free for reuse. */
@@ -136,12 +149,13 @@ struct context {
 	struct ahead_slot ahead[AHEAD_SLOTS];
 	uint32_t ahead_turn;
 	uint32_t bursts;
+	struct errands errands;
 };
 
 void context_open(struct context *context, struct hfi *hfi);
 /* Destroys whatever objects are left. */
 void context_close(struct context *context);
-/* Takes in the sends that the client has posted, and says whether there were any. */
+/* Takes in posted sends and finished errands, and says whether there were any. */
 bool context_serve(struct context *context);
 
 /* Notes what is about to happen to the pages of one of the context's processes. */

@@ -278,7 +278,9 @@ long memory_call(memory_caller *caller, long number, const long *arguments)
 			i++;
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 		current = (struct mark){ number, arguments[0] };
+		memory_begin_change();
 		result = makers[i].make(&(struct call){ caller, number, arguments, ++serial });
+		memory_end_change();
 		generation += may_take_away(number, arguments);
 		current = outer;
 		pthread_setcancelstate(cancel_state, NULL);

@@ -24,7 +24,15 @@ void memory_start_watching(void);
 /* Counts the calls by which memory may have become unreadable, while watching. */
 uint32_t memory_generation(void);
 
+/* Holds back other threads' changes until memory_thaw(). False if one takes long: try again. */
+bool memory_freeze(void);
+void memory_thaw(void);
+
 /* The rest is for this folder, and for the wrapper of mmap(). */
+
+/* Around each change, for memory_freeze(). */
+void memory_begin_change(void);
+void memory_end_change(void);
 
 /* Makes a system call with six arguments, and gives its result or a negative errno. */
 typedef long memory_caller(long number, const long *arguments);

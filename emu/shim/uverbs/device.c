@@ -4,6 +4,7 @@
 #include <infiniband/verbs.h>
 #include <pthread.h>
 
+#include "emu/shim/uverbs/errands.h"
 #include "emu/shim/uverbs/uverbs.h"
 
 static int call_daemon(int fd, const struct uverbs_frame *frame, const void *written, size_t size,
@@ -22,6 +23,7 @@ static int call_daemon(int fd, const struct uverbs_frame *frame, const void *wri
 			frame->number == IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL;
 	int error = shim_call(fd, &call);
 
+	uverbs_settle_errands();
 	if (error || !gives_fd)
 		return error;
 	if (!call.out_fd_count)
@@ -45,6 +47,28 @@ static int create_cq(int fd, const struct uverbs_frame *frame, const void *writt
 	return error;
 }
 
+static int register_region(struct shim_file *file, int fd, const struct uverbs_frame *frame,
+			   const void *written, size_t size)
+{
+	const struct ib_uverbs_reg_mr_resp *response = (const void *)(uintptr_t)frame->response;
+	const struct ib_uverbs_reg_mr *request = frame->request;
+	struct mapping *mapping = file->state;
+	bool has_errands;
+	int error;
+
+	if (frame->request_size < sizeof(*request))
+		return call_daemon(fd, frame, written, size, -1);
+	has_errands = response && request->access_flags & IBV_ACCESS_REMOTE_ATOMIC;
+	error = uverbs_prepare_region(mapping, fd, request);
+	if (!error && has_errands)
+		error = uverbs_start_errands(file, fd);
+	if (!error)
+		error = call_daemon(fd, frame, written, size, -1);
+	if (!error && has_errands)
+		uverbs_offer_errands(mapping->tables, response->mr_handle);
+	return error;
+}
+
 static int run_command(struct shim_file *file, int fd, const struct uverbs_frame *frame,
 		       const void *written, size_t size)
 {
@@ -63,9 +87,7 @@ static int run_command(struct shim_file *file, int fd, const struct uverbs_frame
 	case IB_USER_VERBS_CMD_CREATE_CQ:
 		return create_cq(fd, frame, written, size);
 	case IB_USER_VERBS_CMD_REG_MR:
-		if (frame->request_size >= sizeof(struct ib_uverbs_reg_mr))
-			error = uverbs_prepare_region(file->state, fd, frame->request);
-		return error ?: call_daemon(fd, frame, written, size, -1);
+		return register_region(file, fd, frame, written, size);
 	default:
 		return call_daemon(fd, frame, written, size, -1);
 	}
@@ -118,6 +140,7 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 
 static void detach(struct shim_file *file)
 {
+	uverbs_stop_errands(file);
 	uverbs_unmap(file->state);
 	free(file->state);
 }

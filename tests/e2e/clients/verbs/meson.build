@@ -4,4 +4,6 @@ executable('verbscheck', 'verbscheck.c', 'endpoint.c', include_directories: root
   export_dynamic: true)
 executable('pincheck', 'pincheck.c', 'endpoint.c', include_directories: root,
   dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
+executable('atomicheck', 'atomicheck.c', 'endpoint.c', include_directories: root,
+  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
 executable('tcpping', 'tcpping.c', include_directories: root)
