@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Mapping
 from xml.etree import ElementTree
 
-from harness import Fabric, Word, wait_until
+from harness import Fabric, Word
 
 SHIPPED_OPAFM_XML = Path("/usr/share/opa-fm/opafm.xml")
 
@@ -54,12 +54,6 @@ def manager_log(fabric: Fabric, manager: str) -> str:
 def complaints(fabric: Fabric, manager: str) -> list[str]:
     return re.findall(r"^.*(?:\bERR\b|ERROR|FATAL|[Qq]uarantin).*$", manager_log(fabric, manager),
                       re.MULTILINE)
-
-
-def wait_for_pm_image(fabric: Fabric, host: str = "host3") -> None:
-    """Until then, reports through the PM find no errors whatever the counters say."""
-    wait_until(lambda: "ImageNumber" in fabric.exec("opapaquery -o imageInfo", host=host,
-                                                    status=None).stdout, "the PM's first image")
 
 
 def opafm_xml(folder: Path, changes: Mapping[str, str]) -> Path:

@@ -6,7 +6,7 @@ import pytest
 
 from cabling import shape
 from harness import ROOT, Fabric, softhfi, wait_until
-from management import link_states, wait_for_pm_image
+from management import link_states
 
 SW0, SW1 = "0x0011750102000001", "0x0011750102000002"
 
@@ -41,7 +41,6 @@ def test_reports_load_back_as_the_same_fabric(fabric, new_fabric, tmp_path):
 
 
 def test_errors_name_the_damaged_link_alone(fabric):
-    wait_for_pm_image(fabric)
     assert "0 Errors found" in report(fabric, "-o errors")
     fabric.softhfi("fault add corrupt sw0/48 direction out attribute NodeDescription count 2")
     wait_until(lambda: "host3" in fabric.exec("smpquery -t 100 -D nodedesc 0,1,48,2",

@@ -7,8 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import Fabric, wait_until
-from management import (ask, complaints, dotted, guid, link_states, number_after, wait_for_pm_image,
-                        words)
+from management import (ask, complaints, dotted, guid, link_states, number_after, words)
 
 NODES = ["host0", "host1", "host2", "host3", "sw0", "sw1"]
 UNUSED = " 15" * 31
@@ -33,7 +32,6 @@ def says(fabric, command, *phrases):
 def test_fabric_is_active_without_complaint(fabric):
     assert link_states(fabric) == {"Active"}
     says(fabric, "opasaquery -o quarantine", "No Records Returned")
-    wait_for_pm_image(fabric)
     assert not complaints(fabric, "opafm")
 
 
@@ -182,7 +180,6 @@ def test_opareport_snapshot(fabric):
 
 
 def test_errors_reach_the_pm_and_the_reports(fabric):
-    wait_for_pm_image(fabric)
     says(fabric, "opapaquery -o imageInfo", "Num SWs: 2 Links: 6 SMs: 1", "Num NoResp Nodes: 0")
     says(fabric, "opareport -M -o errors", "6 of 6 Links Checked, 0 Errors found")
     fabric.softhfi("set sw1/47 rcv_errors 42")
@@ -196,7 +193,6 @@ def test_errors_reach_the_pm_and_the_reports(fabric):
 
 
 def test_opaextract_tools(fabric):
-    wait_for_pm_image(fabric)
     says(fabric, "opaextractlids", "{sw1_guid};0;SW;sw1;{sw1:#06x}")
     header, *rows = [line.split(";") for line in ask(fabric, "opaextractperf").splitlines()]
     manager = dict(zip(header, next(row for row in rows if row[0] == "host0 hfi1_0")))
@@ -218,7 +214,6 @@ def test_opalinkanalysis_and_opa2rm(fabric):
 
 
 def test_opatop(fabric):
-    wait_for_pm_image(fabric)
     terminal = ["script", "-qfc", "opatop", "/dev/null"]
     top = fabric.spawn(*terminal, host="host3", stdin=subprocess.PIPE, env={"TERM": "vt100"})
     top.wait_for(r"SW: +2 Ports: SW: +10 +HFI: +4 +Link: +6")
