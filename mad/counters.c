@@ -37,14 +37,25 @@ uint64_t port_vl_counter(const struct port *port, enum counter counter, unsigned
 	return *counter_of_vl(port->counters, counter, vl);
 }
 
-/* The lowest VLs give first. */
-static void take_from_vls(struct port *port, enum counter counter, uint64_t amount)
+/* Some counters are sums: over the VLs, or over the receive contexts. NULL past the last part. */
+static uint64_t *part_of(struct port_counters *counters, enum counter counter, unsigned int index)
 {
-	for (unsigned int vl = 0; vl < COUNTED_VLS && counter_is_by_vl(counter); vl++) {
-		uint64_t taken = MIN(amount, port_vl_counter(port, counter, vl));
+	if (counter_is_by_vl(counter) && index < COUNTED_VLS)
+		return counter_of_vl(counters, counter, index);
+	if (counter == COUNTER_rcv_header_overflows && index < RECEIVE_CONTEXTS)
+		return &counters_rare(counters)->tally[TALLY_HEADER_OVERFLOWS + index];
+	return NULL;
+}
 
-		if (taken)
-			*counter_of_vl(port->counters, counter, vl) -= taken;
+/* The first parts give first. */
+static void take_from_parts(struct port_counters *counters, enum counter counter, uint64_t amount)
+{
+	uint64_t *part;
+
+	for (unsigned int i = 0; amount && (part = part_of(counters, counter, i)); i++) {
+		uint64_t taken = MIN(amount, *part);
+
+		*part -= taken;
 		amount -= taken;
 	}
 }
@@ -66,13 +77,14 @@ void port_move_counter(struct port *port, enum counter counter, __int128_t chang
 		uint64_t fall = MIN(-change, (__int128_t)*value);
 
 		*value -= fall;
-		take_from_vls(port, counter, fall);
+		take_from_parts(port->counters, counter, fall);
 	} else {
 		uint64_t rise = MIN(change, (__int128_t)(UINT64_MAX - *value));
+		uint64_t *first = part_of(port->counters, counter, 0);
 
 		*value += rise;
-		if (counter_is_by_vl(counter))
-			*counter_of_vl(port->counters, counter, 0) += rise;
+		if (first)
+			*first += rise;
 	}
 }
 
@@ -86,7 +98,7 @@ void port_clear_counter(struct port *port, enum counter counter)
 	uint64_t value = counters->value[counter];
 
 	counters->value[counter] = 0;
-	take_from_vls(port, counter, UINT64_MAX);
+	take_from_parts(counters, counter, value);
 	if (port->node->ops->counter_cleared)
 		port->node->ops->counter_cleared(port, counter, value);
 	switch (counter) {

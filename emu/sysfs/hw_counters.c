@@ -75,6 +75,7 @@ static const struct hw_counter per_port[] = {
 	{ "RcDupRew", .tally = TALLY_RC_DUPLICATES },
 	{ "RdmaSeq", .tally = TALLY_RC_RESPONSE_GAPS },
 	{ "SeqNak", .tally = TALLY_SEQUENCE_NAKS },
+	{ "RcCrWait", .tally = TALLY_RC_CREDIT_WAITS },
 	{ "RcAcks", .tally = TALLY_RC_ACKS },
 	{ "RcQacks", .tally = TALLY_RC_QUEUED_ACKS },
 	{ NULL },

@@ -101,7 +101,7 @@ static const char *const device_names[] = {
 
 static const char *const port_names[] = {
 	"TxMMLenErr,32", "TxUnderrun,32", "TxFlowStall,32", "TxHdrErr,32", "UnknownFrame",
-	"DmaWait", "Unaligned", "RcCrWait", "RcDelayComp", NULL
+	"DmaWait", "Unaligned", "RcDelayComp", NULL
 };
 /* clang-format on */
 

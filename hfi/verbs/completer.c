@@ -64,6 +64,9 @@ static void retire_oldest(struct qp *qp)
 		trace_rc(trace_hfi1, qp, hfi1_rc_completion, wqe->last_psn);
 	if (wqe->operation->traits & OP_FETCH && qp->sq.current != qp->sq.tail)
 		qp->requester.fetches--;
+	if (port_has_lid(qp_port(qp),
+			 qp->type == IBV_QPT_UD ? wqe->address.dlid : qp->address.dlid))
+		port_tally(qp_port(qp), TALLY_LOOPED, 1);
 	sq_complete(qp, IBV_WC_SUCCESS);
 	completer_check_drained(qp);
 }
@@ -113,6 +116,11 @@ void completer_retry(struct qp *qp)
 		completer_fail(qp, IBV_WC_RETRY_EXC_ERR);
 		return;
 	}
+	/* The driver counts the packets that go again, and a read's request is one. */
+	port_tally(qp_port(qp), TALLY_RC_RESENDS,
+		   oldest(qp)->operation->traits & OP_READ ?
+			   1 :
+			   psn_diff(requester->next_psn, requester->unacked_psn));
 	go_back(qp);
 }
 
@@ -128,6 +136,7 @@ static void retry_for_gap(struct qp *qp)
 /* A peer that reports a gap is there, so the driver gives back every retry. */
 static void take_sequence_nak(struct qp *qp)
 {
+	port_tally(qp_port(qp), TALLY_SEQUENCE_NAKS, 1);
 	if (qp->requester.rewound)
 		return;
 	retry_for_gap(qp);
@@ -151,6 +160,7 @@ void completer_timeout(struct timer *timer)
 	} else {
 		trace_rc(trace_rvt, qp, rvt_rc_timeout, requester->unacked_psn);
 		qp->counters.timeouts++;
+		port_tally(qp_port(qp), TALLY_RC_TIMEOUTS, 1);
 		requester->probing = true;
 		completer_retry(qp);
 	}
@@ -161,6 +171,7 @@ static void wait_for_receiver(struct qp *qp, unsigned int code)
 	struct requester *requester = &qp->requester;
 	uint32_t microseconds = 10 * aeth_scale(code ?: 32);
 
+	port_tally(qp_port(qp), TALLY_RNR_NAKS, 1);
 	if (requester->waits_rnr)
 		return;
 	qp->counters.rnr_naks++;
@@ -178,6 +189,12 @@ static void wait_for_receiver(struct qp *qp, unsigned int code)
 	timer_start(qp->verbs->model, &requester->timer, microseconds * NS_PER_US);
 }
 
+static void take_refusal(struct qp *qp, enum ibv_wc_status status)
+{
+	port_tally(qp_port(qp), TALLY_OTHER_NAKS, 1);
+	completer_fail(qp, status);
+}
+
 static void take_nak(struct qp *qp, uint8_t syndrome, const struct packet *packet)
 {
 	if ((syndrome & SYNDROME_CLASS) == SYNDROME_RNR)
@@ -185,11 +202,11 @@ static void take_nak(struct qp *qp, uint8_t syndrome, const struct packet *packe
 	else if (syndrome == NAK_SEQUENCE)
 		take_sequence_nak(qp);
 	else if (syndrome == NAK_INVALID_REQUEST)
-		completer_fail(qp, IBV_WC_REM_INV_REQ_ERR);
+		take_refusal(qp, IBV_WC_REM_INV_REQ_ERR);
 	else if (syndrome == NAK_REMOTE_ACCESS)
-		completer_fail(qp, IBV_WC_REM_ACCESS_ERR);
+		take_refusal(qp, IBV_WC_REM_ACCESS_ERR);
 	else if (syndrome == NAK_REMOTE_OPERATION)
-		completer_fail(qp, IBV_WC_REM_OP_ERR);
+		take_refusal(qp, IBV_WC_REM_OP_ERR);
 	else
 		qp_drop(qp, &drop_rc_bad_response, packet);
 }
@@ -297,11 +314,14 @@ void completer_receive(struct qp *qp, const struct transport *response, const st
 		qp_drop(qp, &drop_rc_stale_response, packet);
 		return;
 	}
-	if (positive && response->traits & OP_AETH)
+	if (positive && response->traits & OP_AETH) {
+		port_tally(qp_port(qp), TALLY_RC_ACKS, 1);
 		take_credits(qp, response);
+	}
 	/* Any response also acknowledges the requests before its own. */
 	if (!acknowledge(qp, psn_add(response->psn, plain_ack))) {
 		qp_drop(qp, &drop_rc_response_gap, packet);
+		port_tally(qp_port(qp), TALLY_RC_RESPONSE_GAPS, !qp->requester.rewound);
 		retry_for_gap(qp);
 	} else if (!positive) {
 		take_nak(qp, response->syndrome, packet);

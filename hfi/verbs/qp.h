@@ -56,6 +56,7 @@ struct requester {
 	bool probing; /* send one packet, and wait for its answer */
 	bool rewound; /* and nothing has been acknowledged since */
 	bool waits_rnr;
+	bool waits_credit;
 	bool extended_wait;
 	bool draining;
 	struct timer timer; /* for an acknowledgement, or for the end of an RNR wait */

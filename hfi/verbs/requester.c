@@ -32,7 +32,17 @@ static bool has_credit(const struct qp *qp, const struct wqe *wqe)
 	       msn_diff(wqe->ssn, requester->credit_limit) <= 1;
 }
 
-static bool may_start(const struct qp *qp, const struct wqe *wqe)
+static bool waits_for_credit(struct qp *qp, const struct wqe *wqe)
+{
+	bool waits = !has_credit(qp, wqe);
+
+	if (waits && !qp->requester.waits_credit)
+		port_tally(qp_port(qp), TALLY_RC_CREDIT_WAITS, 1);
+	qp->requester.waits_credit = waits;
+	return waits;
+}
+
+static bool may_start(struct qp *qp, const struct wqe *wqe)
 {
 	const struct requester *requester = &qp->requester;
 
@@ -44,11 +54,11 @@ static bool may_start(const struct qp *qp, const struct wqe *wqe)
 		return false;
 	if (wqe->operation->traits & OP_FETCH)
 		return requester->fetches < MAX(qp->attr.max_rd_atomic, 1U);
-	return has_credit(qp, wqe);
+	return !waits_for_credit(qp, wqe);
 }
 
 /* The WQE to send from, or NULL if the requester must wait. */
-static struct wqe *next_wqe(const struct qp *qp)
+static struct wqe *next_wqe(struct qp *qp)
 {
 	const struct requester *requester = &qp->requester;
 	struct wqe *wqe;

@@ -2,4 +2,4 @@
 fuzz_sources += files('peer.c')
 unit_sources += files('ahead.c', 'errands.c', 'objects.c', 'order.c',
   'rc.c', 'rc_errors.c', 'rc_paths.c', 'rc_retries.c',
-  'simulation.c', 'unreliable.c')
+  'simulation.c', 'tallies.c', 'unreliable.c')
