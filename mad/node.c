@@ -27,6 +27,12 @@ void node_destroy(struct node *node)
 	}
 }
 
+void node_announce_removal(struct node *node)
+{
+	for_each_port(node, port)
+		port_announce(port, PORT_EVENT_REMOVED);
+}
+
 void node_reset(struct node *node)
 {
 	struct switch_state *sw = node->sw;

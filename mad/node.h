@@ -81,6 +81,12 @@ void node_init(struct node *node);
 void node_destroy(struct node *node);
 /* Forgets all that a manager wrote and that was counted, as a loss of power does. Links are down. */
 void node_reset(struct node *node);
+/*
+ * Tells the programs that use an adapter through verbs or the RDMA CM that it is being taken from
+ * its host, and ends what they had under way. Call it while the links are still up, so that peers
+ * hear of it. The node must outlive their files, and the caller keeps new ones from opening it.
+ */
+void node_announce_removal(struct node *node);
 
 /* Grow the table to hold `count` entries, and return it. */
 uint8_t *switch_reserve_lft(struct switch_state *sw, uint32_t count);

@@ -201,6 +201,7 @@ enum port_event {
 	PORT_EVENT_SM, /* the manager's LID or SL */
 	PORT_EVENT_REREGISTER,
 	PORT_EVENT_GID,
+	PORT_EVENT_REMOVED, /* see node_announce_removal() */
 	PORT_EVENT_OTHER, /* capabilities, SL and VL maps, MTUs, description */
 };
 

@@ -287,6 +287,8 @@ static int leave_mcast(struct call *call)
 		return -ENOENT;
 	if (group->id->file != call->file)
 		return -EINVAL;
+	if (group->id->state == ID_REMOVED)
+		return -ENXIO;
 	call->out->number = group->events_reported;
 	group_leave(group);
 	return 0;
@@ -307,6 +309,8 @@ static int migrate_id(struct call *call)
 		return -ENOENT;
 	if (id->file->ticket != call->in.migrate_id.fd || id->file->host != call->file->host)
 		return -EINVAL;
+	if (id->state == ID_REMOVED)
+		return -ENXIO;
 	call->out->number = id->events_reported;
 	id_migrate(id, call->file);
 	return 0;
@@ -409,7 +413,7 @@ static int check_call(const struct command *command, struct call *call)
 		return -ENOENT;
 	if (call->id->file != call->file || (command->flags & NEEDS_PORT && !call->id->port))
 		return -EINVAL;
-	return 0;
+	return call->id->state == ID_REMOVED && command->run != destroy_id ? -ENXIO : 0;
 }
 
 static int run_command(struct ucma_file *file, const uint8_t *data, size_t size,

@@ -87,10 +87,23 @@ static const char *space_name(uint16_t space)
 	}
 }
 
+static const char *state_name(const struct ucma_id *id)
+{
+	static const char *const names[] = {
+		[ID_IDLE] = "IDLE",
+		[ID_BOUND] = "BOUND",
+		[ID_LISTENING] = "LISTEN",
+		[ID_ADDRESS_RESOLVED] = "ADDR_RESOLVED",
+		[ID_ROUTE_QUERY] = "ROUTE_QUERY",
+		[ID_ROUTE_RESOLVED] = "ROUTE_RESOLVED",
+		[ID_REMOVED] = "REMOVED",
+	};
+
+	return names[id->state] ?: cm_state_name(id->connection);
+}
+
 static void list_id(struct table *table, const struct ucma_id *id)
 {
-	static const char *const states[] = { "IDLE",	       "BOUND",	      "LISTEN",
-					      "ADDR_RESOLVED", "ROUTE_QUERY", "ROUTE_RESOLVED" };
 	const struct device_file *file = id->file->owner;
 	char text[ADDRESS_TEXT_SIZE];
 
@@ -98,9 +111,7 @@ static void list_id(struct table *table, const struct ucma_id *id)
 	table_number(table, "id", id->number);
 	table_number(table, "pid", file->pid);
 	table_text(table, "space", "%s", space_name(id->space));
-	table_text(table, "state", "%s",
-		   id->state < ARRAY_SIZE(states) ? states[id->state] :
-						    cm_state_name(id->connection));
+	table_text(table, "state", "%s", state_name(id));
 	if (id->state != ID_IDLE)
 		table_text(table, "local", "%s", address_text(&id->source, text));
 	if (id->state >= ID_ADDRESS_RESOLVED)

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Open files, the ids that they hold, and their queues of events. */
 #include "emu/ucma/id.h"
+#include "mad/sa/multicast.h"
 
 #define MAX_LOAD (1U << 17)
+
+static void hear_removal(struct port_listener *listener, struct port *port, enum port_event event);
 
 struct ucma *ucma_new(struct fabric *fabric, bool privileged)
 {
 	struct ucma *ucma = xmalloc(sizeof(*ucma));
 
-	*ucma = (struct ucma){ fabric, privileged, { ucma_take_request } };
+	*ucma = (struct ucma){ fabric, privileged, { ucma_take_request }, { hear_removal } };
+	LIST_INSERT_HEAD(&fabric->model.listeners, &ucma->removals, link);
 	return ucma;
 }
 
 void ucma_free(struct ucma *ucma)
 {
+	LIST_REMOVE(&ucma->removals, link);
 	free(ucma);
 }
 
@@ -142,14 +147,45 @@ struct ucma_id *id_new(struct ucma_file *file, uint16_t space, uint8_t qp_type)
 	return id;
 }
 
+/* Gives up all that the id holds on the fabric and in its host's port spaces. */
+static void id_close(struct ucma_id *id)
+{
+	struct ucma_group *group;
+
+	TAILQ_FOREACH(group, &id->groups, link) {
+		sa_leave(group->member);
+		group->member = NULL;
+	}
+	if (id->connection)
+		cm_close(id->connection);
+	id->connection = NULL;
+	sa_cancel(&id->route_query);
+	id_unbind(id);
+}
+
+/* As in Linux, a listener on every adapter is not told, and goes on with the others. */
+static void hear_removal(struct port_listener *listener, struct port *port, enum port_event event)
+{
+	struct ucma *ucma = container_of(listener, struct ucma, removals);
+
+	if (event != PORT_EVENT_REMOVED)
+		return;
+	for (struct ucma_id *id = ucma->ids; id; id = id->hh.next) {
+		if (id->port != port || id->state == ID_REMOVED)
+			continue;
+		id->state = ID_REMOVED;
+		id_close(id);
+		if (id->uid)
+			event_post(id, EVENT_DEVICE_REMOVAL, 0);
+	}
+}
+
 static void id_free(struct ucma_id *id)
 {
 	TAILQ_FOREACH_SAFE(group, &id->groups, link)
 		group_leave(group);
-	if (id->connection)
-		cm_close(id->connection);
-	sa_cancel(&id->route_query);
-	id_unbind(id);
+	if (id->state != ID_REMOVED)
+		id_close(id);
 	leave_file(id);
 	HASH_DEL(id->file->ucma->ids, id);
 	free(id);

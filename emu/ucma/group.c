@@ -64,7 +64,8 @@ void group_leave(struct ucma_group *group)
 {
 	struct ucma_id *id = group->id;
 
-	sa_leave(group->member);
+	if (group->member)
+		sa_leave(group->member);
 	events_withdraw_group(group);
 	HASH_DEL(id->file->ucma->groups, group);
 	TAILQ_REMOVE(&id->groups, group, link);

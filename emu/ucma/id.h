@@ -22,7 +22,8 @@ enum ucma_event_type {
 	EVENT_REJECTED,
 	EVENT_ESTABLISHED,
 	EVENT_DISCONNECTED,
-	EVENT_MULTICAST_JOIN = 12,
+	EVENT_DEVICE_REMOVAL,
+	EVENT_MULTICAST_JOIN,
 	EVENT_MULTICAST_ERROR,
 	EVENT_TIMEWAIT_EXIT = 15,
 	EVENT_USER = 18,
@@ -38,12 +39,14 @@ enum ucma_state {
 	ID_ROUTE_RESOLVED,
 	ID_CONNECTED, /* from the request on: the CM knows more */
 	ID_DISCONNECTED,
+	ID_REMOVED, /* its adapter has gone, and it only waits to be destroyed */
 };
 
 struct ucma {
 	struct fabric *fabric;
 	bool privileged;
 	struct cm_listener listener;
+	struct port_listener removals;
 	struct ucma_id *ids; /* by number */
 	struct ucma_group *groups; /* likewise */
 	struct ucma_service *services;
@@ -75,7 +78,7 @@ struct ucma_group {
 	uint32_t number;
 	uint64_t uid;
 	uint32_t events_reported;
-	struct member *member;
+	struct member *member; /* NULL once its id is ID_REMOVED */
 	TAILQ_ENTRY(ucma_group) link;
 	UT_hash_handle hh;
 };
