@@ -82,9 +82,8 @@ void node_destroy(struct node *node);
 /* Forgets all that a manager wrote and that was counted, as a loss of power does. Links are down. */
 void node_reset(struct node *node);
 /*
- * Tells the programs that use an adapter through verbs or the RDMA CM that it is being taken from
- * its host, and ends what they had under way. Call it while the links are still up, so that peers
- * hear of it. The node must outlive their files, and the caller keeps new ones from opening it.
+ * Tells the RDMA CM's ids on an adapter that it is being taken from its host, and closes them. Call
+ * it while the links are still up, so that peers hear of it. Verbs contexts stay, as hfi1's do.
  */
 void node_announce_removal(struct node *node);
 

@@ -179,8 +179,7 @@ static int write_unprotected(struct client_memory *memory, const struct iovec *l
 		    local_count, remote, remote_count);
 }
 
-/* As capable(CAP_IPC_LOCK), for which the root of a container is nobody. */
-static bool may_lock_any_amount(pid_t pid)
+bool process_is_capable(pid_t pid, unsigned int capability)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, pid };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
@@ -189,7 +188,7 @@ static bool may_lock_any_amount(pid_t pid)
 
 	snprintf(path, sizeof(path), "/proc/%d/ns/user", pid);
 	return !syscall(SYS_capget, &header, sets) &&
-	       sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability) &&
 	       !stat(path, &namespace) && namespace.st_ino == FIRST_USER_NAMESPACE;
 }
 
@@ -203,7 +202,7 @@ static bool may_pin(struct client_memory *memory, uint64_t pages)
 		    process_memory_has_guard(&other->memory, process->guard))
 			pages += other->memory.pinned_pages;
 	return prlimit(memory->pid, RLIMIT_MEMLOCK, NULL, &limit) ||
-	       pages <= limit.rlim_cur / getpagesize() || may_lock_any_amount(memory->pid);
+	       pages <= limit.rlim_cur / getpagesize() || process_is_capable(memory->pid, CAP_IPC_LOCK);
 }
 
 static const struct client_memory_ops process_ops = { read_memory, write_memory, may_pin };

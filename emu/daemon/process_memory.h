@@ -13,3 +13,6 @@ bool process_memory_has_ended(struct client_memory *memory);
 /* False, too, once the process has ended. */
 bool process_memory_has_guard(struct client_memory *memory, uint64_t guard);
 void process_memory_close(struct client_memory *memory);
+
+/* As the kernel's capable(), for which the root of a container is nobody. */
+bool process_is_capable(pid_t pid, unsigned int capability);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The commands of the kernel's write() interface, with the headers checked as it checks them. */
+#include <linux/capability.h>
+
+#include "emu/daemon/process_memory.h"
 #include "emu/uverbs/protocol.h"
 #include "emu/uverbs/uverbs.h"
 #include "hfi/verbs/qp.h"
@@ -9,6 +12,11 @@
 static void *find(const struct uverbs_command *command, uint32_t handle, enum object_kind kind)
 {
 	return context_find(&command->file->context, handle, kind);
+}
+
+static int bad_handle(const struct uverbs_command *command, uint32_t handle)
+{
+	return context_handle_error(&command->file->context, handle);
 }
 
 /* rdmavt adds where to map a queue to the core's response. */
@@ -80,7 +88,7 @@ static int reg_mr(struct uverbs_command *command)
 
 	if (!command->memory)
 		return -EACCES;
-	error = pd ? mr_create_in(pd, command->memory, request, &mr) : -EINVAL;
+	error = pd ? mr_create_in(pd, command->memory, request, &mr) : bad_handle(command, request->pd_handle);
 	if (!error)
 		*response = (struct ib_uverbs_reg_mr_resp){ mr->object.handle, mr->key, mr->key };
 	return error;
@@ -108,7 +116,7 @@ static int create_ah(struct uverbs_command *command)
 	int error;
 
 	memcpy(given.dgid, attr->grh.dgid, GID_SIZE);
-	error = pd ? ah_create(pd, &given, &ah) : -EINVAL;
+	error = pd ? ah_create(pd, &given, &ah) : bad_handle(command, request->pd_handle);
 	if (!error)
 		response->ah_handle = ah->object.handle;
 	return error;
@@ -152,7 +160,7 @@ static int resize_cq(struct uverbs_command *command)
 	const struct ib_uverbs_resize_cq *request = command->request;
 	struct ib_uverbs_resize_cq_resp *response = command->response;
 	struct cq *cq = find(command, request->cq_handle, OBJECT_CQ);
-	int error = cq ? cq_resize(cq, request->cqe) : -EINVAL;
+	int error = cq ? cq_resize(cq, request->cqe) : bad_handle(command, request->cq_handle);
 
 	if (error)
 		return error;
@@ -185,7 +193,7 @@ static int query_qp(struct uverbs_command *command)
 	struct qp *qp = find(command, request->qp_handle, OBJECT_QP);
 
 	if (!qp)
-		return -EINVAL;
+		return bad_handle(command, request->qp_handle);
 	qp_query(qp, command->response);
 	return 0;
 }
@@ -195,7 +203,12 @@ static int modify_qp(struct uverbs_command *command)
 	const struct ib_uverbs_modify_qp *request = command->request;
 	struct qp *qp = find(command, request->qp_handle, OBJECT_QP);
 
-	return qp ? qp_modify(qp, request) : -EINVAL;
+	if (!qp)
+		return bad_handle(command, request->qp_handle);
+	if (request->attr_mask & IBV_QP_QKEY && request->qkey & QKEY_CONTROLLED &&
+	    qp->verbs->model->options.strict && !process_is_capable(command->caller, CAP_NET_RAW))
+		return -EPERM;
+	return qp_modify(qp, request);
 }
 
 static int attach_mcast(struct uverbs_command *command)
@@ -203,7 +216,7 @@ static int attach_mcast(struct uverbs_command *command)
 	const struct ib_uverbs_attach_mcast *request = command->request;
 	struct qp *qp = find(command, request->qp_handle, OBJECT_QP);
 
-	return qp ? qp_attach(qp, request->gid, request->mlid) : -EINVAL;
+	return qp ? qp_attach(qp, request->gid, request->mlid) : bad_handle(command, request->qp_handle);
 }
 
 static int detach_mcast(struct uverbs_command *command)
@@ -211,7 +224,7 @@ static int detach_mcast(struct uverbs_command *command)
 	const struct ib_uverbs_detach_mcast *request = command->request;
 	struct qp *qp = find(command, request->qp_handle, OBJECT_QP);
 
-	return qp ? qp_detach(qp, request->gid, request->mlid) : -EINVAL;
+	return qp ? qp_detach(qp, request->gid, request->mlid) : bad_handle(command, request->qp_handle);
 }
 
 static int create_srq(struct uverbs_command *command)
@@ -220,7 +233,7 @@ static int create_srq(struct uverbs_command *command)
 	struct ib_uverbs_create_srq_resp *response = command->response;
 	struct pd *pd = find(command, request->pd_handle, OBJECT_PD);
 	struct srq *srq;
-	int error = pd ? srq_create(pd, request, &srq) : -EINVAL;
+	int error = pd ? srq_create(pd, request, &srq) : bad_handle(command, request->pd_handle);
 
 	if (error)
 		return error;
@@ -235,7 +248,7 @@ static int modify_srq(struct uverbs_command *command)
 {
 	const struct ib_uverbs_modify_srq *request = command->request;
 	struct srq *srq = find(command, request->srq_handle, OBJECT_SRQ);
-	int error = srq ? srq_modify(srq, request) : -EINVAL;
+	int error = srq ? srq_modify(srq, request) : bad_handle(command, request->srq_handle);
 
 	if (!error && request->attr_mask & IBV_SRQ_MAX_WR)
 		append_offset(command, &srq->rq.memory);
@@ -249,7 +262,7 @@ static int query_srq(struct uverbs_command *command)
 	struct srq *srq = find(command, request->srq_handle, OBJECT_SRQ);
 
 	if (!srq)
-		return -EINVAL;
+		return bad_handle(command, request->srq_handle);
 	*response =
 		(struct ib_uverbs_query_srq_resp){ srq->rq.capacity, srq->rq.max_sges, srq->limit };
 	return 0;
@@ -266,10 +279,11 @@ static int destroy(struct uverbs_command *command, enum object_kind kind)
 {
 	const uint32_t *request = command->request;
 	uint32_t *counts = command->response;
-	struct object *object = find(command, request[command->response_size ? 2 : 0], kind);
+	uint32_t handle = request[command->response_size ? 2 : 0];
+	struct object *object = find(command, handle, kind);
 
 	if (!object || object->users)
-		return object ? -EBUSY : -EINVAL;
+		return object ? -EBUSY : bad_handle(command, handle);
 	if (kind == OBJECT_CQ) {
 		struct cq *cq = container_of(object, struct cq, object);
 		struct channel *channel = cq->channel;

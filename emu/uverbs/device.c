@@ -84,6 +84,7 @@ static int execute(struct uverbs *uverbs, struct device_call *call)
 		.response = &response,
 		.file = uverbs,
 		.memory = memory_of_caller(call),
+		.caller = call->pid,
 		.channel_fd = call->fd_count ? call->fds[0] : -1,
 	};
 	int error = uverbs_execute(&command, call->data, call->size);

@@ -25,6 +25,7 @@ struct uverbs_response {
 struct uverbs_command {
 	struct uverbs *file;
 	struct client_memory *memory; /* the caller's; NULL if it is out of reach */
+	pid_t caller;
 	int channel_fd;
 	const void *request; /* after the headers */
 	size_t room; /* for the response */
@@ -45,7 +46,7 @@ struct channel *uverbs_find_channel(const struct uverbs *file, int fd);
 
 /* commands.c */
 
-/* The caller has set `file`, `memory`, `channel_fd` and `response`; the rest is zero. */
+/* The caller has set `file`, `memory`, `caller`, `channel_fd` and `response`, and no more. */
 int uverbs_execute(struct uverbs_command *command, const void *written, size_t size);
 /* NULL for a command that we do not have. */
 const char *uverbs_command_name(const void *written, size_t size);

@@ -75,6 +75,11 @@ void *context_find(const struct context *context, uint32_t handle, enum object_k
 	return object && object->kind == kind ? object : NULL;
 }
 
+int context_handle_error(const struct context *context, uint32_t handle)
+{
+	return handle < context->handle_count && context->objects[handle] ? -EINVAL : -ENOENT;
+}
+
 int pd_create(struct context *context, struct pd **created)
 {
 	struct verbs *verbs = context->verbs;

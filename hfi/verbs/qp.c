@@ -146,8 +146,14 @@ int qp_create(struct context *context, const struct ib_uverbs_create_qp *request
 	size_t sges = srq ? srq->rq.max_sges : request->max_recv_sge;
 	struct qp *qp;
 
-	if (!pd || !send_cq || !receive_cq || (request->is_srq && !srq))
-		return -EINVAL;
+	if (request->is_srq && !srq)
+		return context_handle_error(context, request->srq_handle);
+	if (!receive_cq)
+		return context_handle_error(context, request->recv_cq_handle);
+	if (!send_cq)
+		return context_handle_error(context, request->send_cq_handle);
+	if (!pd)
+		return context_handle_error(context, request->pd_handle);
 	if (error)
 		return error;
 	qp = object_new(context, OBJECT_QP, sizeof(*qp) + sges * sizeof(*qp->receive_sges));

@@ -3,7 +3,6 @@
 #include "hfi/verbs/qp.h"
 
 /* In a request, this stands for the QP's own Q_Key. */
-#define QKEY_CONTROLLED 0x80000000U
 
 DROP_REASON(bad_qkey, COUNT, "The Q_Key is not the QP's.");
 DROP_REASON(datagram_too_long, driver_drops, "A datagram and its GRH exceed the posted receive.");

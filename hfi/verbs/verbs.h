@@ -11,6 +11,7 @@
 #include "hfi/verbs/shared.h"
 
 #define HFI_PART_ID 0x24f0
+#define QKEY_CONTROLLED 0x80000000U
 #define HFI_REVISION 0x11
 #define HFI_FIRMWARE_MAJOR 1
 #define HFI_FIRMWARE_MINOR 27
@@ -164,6 +165,8 @@ void context_change_memory(struct context *context, const struct client_memory *
 
 /* NULL unless the handle names an object of this kind. */
 void *context_find(const struct context *context, uint32_t handle, enum object_kind kind);
+/* Why context_find() gave NULL: -ENOENT if the handle names nothing, and else -EINVAL. */
+int context_handle_error(const struct context *context, uint32_t handle);
 /* -EBUSY while another object relies on it. */
 int object_destroy(struct object *object);
 

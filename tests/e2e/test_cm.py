@@ -212,3 +212,14 @@ def test_tshark_reads_the_messages(tmp_path):
                         "opa.bth.psn")[0]
     assert [int(number, 0) for number in first_send] == [int(rep["rep.localqpn"], 0),
                                                          int(rep["rep.startpsn"], 0)]
+
+
+def test_removing_an_adapter_tells_its_programs_and_their_peers(new_fabric):
+    fabric = new_fabric(network=True)
+    server = serve(fabric, f"stdbuf -oL rping -s -d -p {(port := new_port())}")
+    client = fabric.spawn(f"stdbuf -oL rping -c -d -a {SERVER} -p {port}", host="host2")
+    client.wait_for("RDMA_CM_EVENT_ESTABLISHED")
+    server.wait_for("RDMA_CM_EVENT_ESTABLISHED")
+    fabric.softhfi("set host2 present no")
+    client.wait_for("RDMA_CM_EVENT_DEVICE_REMOVAL")
+    server.wait_for("RDMA_CM_EVENT_DISCONNECTED")

@@ -12,9 +12,15 @@ from harness import wait_until
 @pytest.mark.parametrize("check", [
     "limits", "registration", "bad-request", "bad-list", "overrun", "resizing",
     "unread-events", "threads", "fork", "exec", "undumpable", "child-polls", "long-writes",
-    "raw-commands", "poll-after-yield", "long-polling-loop"])
+    "raw-commands", "poll-after-yield", "long-polling-loop", "handles"])
 def test_check(fabric, check):
     assert fabric.exec("verbscheck", check).stdout == "passed\n"
+
+
+def test_a_controlled_qkey_needs_privilege_only_under_strict(fabric, new_fabric):
+    assert fabric.exec("verbscheck qkeys").stdout == "Success\nSuccess\npassed\n"
+    assert new_fabric("--strict").exec("verbscheck qkeys").stdout == (
+        "Success\nOperation not permitted\npassed\n")
 
 
 def test_long_writes_where_a_client_may_not_read_ahead(fabric):

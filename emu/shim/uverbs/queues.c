@@ -73,6 +73,12 @@ void uverbs_unmap(struct mapping *mapping)
 		munmap(mapping->tables, SHARED_SIZE);
 }
 
+/* As context_handle_error(). */
+static int handle_error(struct shared_tables *tables, uint32_t handle)
+{
+	return handle < MAX_HANDLES && !shared_find(tables, handle, OBJECT_NONE) ? -EINVAL : -ENOENT;
+}
+
 static int find_object(struct mapping *mapping, int fd, uint32_t handle, enum object_kind kind,
 		       struct shared_object **object)
 {
@@ -81,7 +87,7 @@ static int find_object(struct mapping *mapping, int fd, uint32_t handle, enum ob
 	if (error)
 		return error;
 	*object = shared_find(mapping->tables, handle, kind);
-	return *object ? 0 : -EINVAL;
+	return *object ? 0 : handle_error(mapping->tables, handle);
 }
 
 int uverbs_arm_cq(struct shim_file *file, int fd, const struct uverbs_frame *frame)
@@ -122,15 +128,18 @@ static const struct ib_uverbs_send_wr *request_at(const struct ib_uverbs_post_se
 	return (const void *)((const uint8_t *)list->send_wr + (size_t)index * list->wqe_size);
 }
 
-static bool is_translatable(struct shared_tables *tables, const struct shared_qp *qp,
+static int translation_error(struct shared_tables *tables, const struct shared_qp *qp,
 			    const struct ib_uverbs_send_wr *request)
 {
 	uint32_t opcode = request->opcode;
 
 	if (qp->rules.qp_type != IBV_QPT_UD)
-		return opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_SEND_WITH_INV;
-	return (opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM) &&
-	       shared_find(tables, request->wr.ud.ah, OBJECT_AH);
+		return opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_SEND_WITH_INV ? 0 : -EINVAL;
+	if (opcode != IBV_WR_SEND && opcode != IBV_WR_SEND_WITH_IMM)
+		return -EINVAL;
+	if (!shared_find(tables, request->wr.ud.ah, OBJECT_AH))
+		return handle_error(tables, request->wr.ud.ah);
+	return 0;
 }
 
 /* The kernel translates the whole list before the driver sees any of it. */
@@ -140,8 +149,10 @@ static int check_requests(struct shared_tables *tables, const struct shared_qp *
 	uint64_t sges = 0;
 
 	for (uint32_t i = 0; i < list->wr_count; i++) {
-		if (!is_translatable(tables, qp, request_at(list, i)))
-			return -EINVAL;
+		int error = translation_error(tables, qp, request_at(list, i));
+
+		if (error)
+			return error;
 		sges += request_at(list, i)->num_sge;
 	}
 	return sges <= list->sge_count ? 0 : -EINVAL;

@@ -106,12 +106,12 @@ static struct ibv_qp *new_datagram_qp(struct ibv_cq *cq)
 
 /* The second of two requests is spoilt. A good one after them must be the first to complete. */
 static void expect_list_refused(struct ibv_qp *qp, struct ibv_send_wr good,
-				struct ibv_send_wr spoilt)
+				struct ibv_send_wr spoilt, int error)
 {
 	struct ibv_send_wr first = good, *bad = NULL;
 
 	first.next = &spoilt;
-	CHECK(ibv_post_send(qp, &first, &bad) == EINVAL && bad == &first);
+	CHECK(ibv_post_send(qp, &first, &bad) == error && bad == &first);
 	good.wr_id = 1;
 	CHECK(!ibv_post_send(qp, &good, &bad) && await_completion(qp->send_cq).wr_id == 1);
 }
@@ -129,13 +129,56 @@ static void check_bad_list(void)
 	struct ibv_send_wr spoilt = good;
 
 	spoilt.opcode = IBV_WR_RDMA_WRITE;
-	expect_list_refused(datagrams, good, spoilt);
+	expect_list_refused(datagrams, good, spoilt, EINVAL);
 	spoilt = good;
 	spoilt.wr.ud.ah = &(struct ibv_ah){ .handle = 9999 };
-	expect_list_refused(datagrams, good, spoilt);
+	expect_list_refused(datagrams, good, spoilt, ENOENT);
 	good.opcode = IBV_WR_RDMA_WRITE;
 	spoilt.opcode = IBV_WR_LOCAL_INV;
-	expect_list_refused(new_qp(&self, cq, NULL), good, spoilt);
+	expect_list_refused(new_qp(&self, cq, NULL), good, spoilt, EINVAL);
+}
+
+static void expect_handle_refused(uint32_t handle, int error)
+{
+	struct ibv_cq *cq = new_cq(&self, DEPTH, NULL);
+	struct ibv_qp *qp = new_qp(&self, cq, NULL);
+	struct ibv_srq_init_attr shape = { .attr = { 1, 1 } };
+	struct ibv_srq *srq = ibv_create_srq(self.pd, &shape);
+	struct ibv_qp_init_attr init = { NULL, cq, cq, NULL, { 1, 1, 1, 1 }, IBV_QPT_RC };
+	struct ibv_pd pd = { self.context, handle };
+	struct ibv_qp_attr attr = { IBV_QPS_ERR };
+
+	CHECK(!ibv_reg_mr(&pd, self.memory, 8, 0) && errno == error);
+	CHECK(!ibv_create_ah(&pd, &(struct ibv_ah_attr){ .port_num = 1 }) && errno == error);
+	CHECK(!ibv_create_srq(&pd, &shape) && errno == error);
+	CHECK(!ibv_create_qp(&pd, &init) && errno == error);
+	CHECK(ibv_dealloc_pd(&pd) == error);
+	cq->handle = qp->handle = srq->handle = handle;
+	CHECK(!ibv_create_qp(self.pd, &init) && errno == error);
+	CHECK(ibv_resize_cq(cq, 1) == error && ibv_req_notify_cq(cq, 0) == error);
+	CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE) == error);
+	CHECK(ibv_query_qp(qp, &attr, IBV_QP_STATE, &init) == error);
+	CHECK(ibv_attach_mcast(qp, &(union ibv_gid){ { 0xff } }, 0xc001) == error);
+	CHECK(post(&self, qp, IBV_WR_SEND, 0, 8) == error);
+	CHECK(ibv_query_srq(srq, &shape.attr) == error);
+	CHECK(ibv_modify_srq(srq, &shape.attr, IBV_SRQ_LIMIT) == error);
+	CHECK(ibv_destroy_qp(qp) == error && ibv_destroy_srq(srq) == error);
+}
+
+/* Linux tells a handle that names nothing from one that names another kind of object. */
+static void check_handles(void)
+{
+	expect_handle_refused(1000, ENOENT);
+	expect_handle_refused(UINT32_MAX, ENOENT);
+	expect_handle_refused(self.mr->handle, EINVAL);
+}
+
+static void print_qkey_results(void)
+{
+	struct ibv_qp *qp = new_datagram_qp(new_cq(&self, 1, NULL));
+
+	for (uint32_t qkey = INT32_MAX; qkey <= 0x80000000; qkey++)
+		puts(strerror(ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qkey = qkey }, IBV_QP_QKEY)));
 }
 
 static struct ibv_qp *completes_in_yield;
@@ -420,7 +463,7 @@ static void check_raw_commands(void)
 	CHECK(raw_command(IB_USER_VERBS_CMD_QUERY_DEVICE, 16, 4, 64, (void *)8) == EFAULT);
 	CHECK(raw_command(IB_USER_VERBS_CMD_GET_CONTEXT, 16, 4, 2, response) == EINVAL);
 	CHECK(raw_command(IB_USER_VERBS_CMD_ALLOC_MW, 24, 6, 2, response) == EOPNOTSUPP);
-	CHECK(raw_command(IB_USER_VERBS_CMD_DESTROY_QP, 24, 6, 1, response) == EINVAL);
+	CHECK(raw_command(IB_USER_VERBS_CMD_DESTROY_QP, 24, 6, 1, response) == ENOENT);
 	CHECK(raw_command(IB_USER_VERBS_CMD_POST_SEND, 32, 8, 1, response) == EINVAL);
 	CHECK(raw_command(0x100, 16, 4, 1, response) == EINVAL);
 	CHECK(mmap(NULL, 4096, PROT_READ, MAP_SHARED, self.context->cmd_fd, 0) == MAP_FAILED &&
@@ -511,6 +554,8 @@ static const struct {
 	{ "registration", check_registration },
 	{ "bad-request", check_bad_request },
 	{ "bad-list", check_bad_list },
+	{ "handles", check_handles },
+	{ "qkeys", print_qkey_results },
 	{ "overrun", check_overrun },
 	{ "poll-after-yield", check_poll_after_yield },
 	{ "long-polling-loop", check_long_polling_loop },
