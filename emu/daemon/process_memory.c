@@ -202,7 +202,8 @@ static bool may_pin(struct client_memory *memory, uint64_t pages)
 		    process_memory_has_guard(&other->memory, process->guard))
 			pages += other->memory.pinned_pages;
 	return prlimit(memory->pid, RLIMIT_MEMLOCK, NULL, &limit) ||
-	       pages <= limit.rlim_cur / getpagesize() || process_is_capable(memory->pid, CAP_IPC_LOCK);
+	       pages <= limit.rlim_cur / getpagesize() ||
+	       process_is_capable(memory->pid, CAP_IPC_LOCK);
 }
 
 static const struct client_memory_ops process_ops = { read_memory, write_memory, may_pin };

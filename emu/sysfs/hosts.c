@@ -367,6 +367,8 @@ static void set_present(const struct setting *setting)
 	if (!is_adapter(setting) || !setting_bool(setting, &present) || present != *absent)
 		return;
 	*absent = !present;
+	if (!present)
+		node_announce_removal(setting->node);
 	for_each_port(setting->node, port)
 		(present ? link_release : link_hold)(port, HOLD_POWERED_OFF);
 	rewrite_host(daemon, setting->node);

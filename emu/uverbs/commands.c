@@ -88,7 +88,8 @@ static int reg_mr(struct uverbs_command *command)
 
 	if (!command->memory)
 		return -EACCES;
-	error = pd ? mr_create_in(pd, command->memory, request, &mr) : bad_handle(command, request->pd_handle);
+	error = pd ? mr_create_in(pd, command->memory, request, &mr) :
+		     bad_handle(command, request->pd_handle);
 	if (!error)
 		*response = (struct ib_uverbs_reg_mr_resp){ mr->object.handle, mr->key, mr->key };
 	return error;
@@ -216,7 +217,8 @@ static int attach_mcast(struct uverbs_command *command)
 	const struct ib_uverbs_attach_mcast *request = command->request;
 	struct qp *qp = find(command, request->qp_handle, OBJECT_QP);
 
-	return qp ? qp_attach(qp, request->gid, request->mlid) : bad_handle(command, request->qp_handle);
+	return qp ? qp_attach(qp, request->gid, request->mlid) :
+		    bad_handle(command, request->qp_handle);
 }
 
 static int detach_mcast(struct uverbs_command *command)
@@ -224,7 +226,8 @@ static int detach_mcast(struct uverbs_command *command)
 	const struct ib_uverbs_detach_mcast *request = command->request;
 	struct qp *qp = find(command, request->qp_handle, OBJECT_QP);
 
-	return qp ? qp_detach(qp, request->gid, request->mlid) : bad_handle(command, request->qp_handle);
+	return qp ? qp_detach(qp, request->gid, request->mlid) :
+		    bad_handle(command, request->qp_handle);
 }
 
 static int create_srq(struct uverbs_command *command)

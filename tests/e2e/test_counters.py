@@ -92,8 +92,9 @@ def test_a_set_counter_takes_its_vls_and_its_peer_along(new_fabric):
         counters = hw_counters(fabric, "host1")
         assert counters["DcRcvFlits"] == value // 8
         assert counters["DcRxFlitVl0"] + counters["DcRxFlitVl15"] == value // 8
+    before = fabric.counters("sw0", 2)["rcv_packets"]
     fabric.softhfi("fault add ramp host1 counter xmit_packets rate 1000 count 50")
-    wait_until(lambda: fabric.counters("sw0", 2)["rcv_packets"] == 51)
+    wait_until(lambda: fabric.counters("sw0", 2)["rcv_packets"] == before + 50)
     assert hw_counters(fabric, "host1")["TxPktVL0"] == 50
     fabric.softhfi("set host1 multicast_xmit_packets 100")
     assert fabric.shell(f"cat {PORT}/counters/unicast_xmit_packets", host="host1") == "0\n"

@@ -76,7 +76,8 @@ void uverbs_unmap(struct mapping *mapping)
 /* As context_handle_error(). */
 static int handle_error(struct shared_tables *tables, uint32_t handle)
 {
-	return handle < MAX_HANDLES && !shared_find(tables, handle, OBJECT_NONE) ? -EINVAL : -ENOENT;
+	return handle < MAX_HANDLES && !shared_find(tables, handle, OBJECT_NONE) ? -EINVAL :
+										   -ENOENT;
 }
 
 static int find_object(struct mapping *mapping, int fd, uint32_t handle, enum object_kind kind,
@@ -129,12 +130,14 @@ static const struct ib_uverbs_send_wr *request_at(const struct ib_uverbs_post_se
 }
 
 static int translation_error(struct shared_tables *tables, const struct shared_qp *qp,
-			    const struct ib_uverbs_send_wr *request)
+			     const struct ib_uverbs_send_wr *request)
 {
 	uint32_t opcode = request->opcode;
 
 	if (qp->rules.qp_type != IBV_QPT_UD)
-		return opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_SEND_WITH_INV ? 0 : -EINVAL;
+		return opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_SEND_WITH_INV ?
+			       0 :
+			       -EINVAL;
 	if (opcode != IBV_WR_SEND && opcode != IBV_WR_SEND_WITH_IMM)
 		return -EINVAL;
 	if (!shared_find(tables, request->wr.ud.ah, OBJECT_AH))

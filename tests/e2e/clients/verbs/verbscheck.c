@@ -178,7 +178,8 @@ static void print_qkey_results(void)
 	struct ibv_qp *qp = new_datagram_qp(new_cq(&self, 1, NULL));
 
 	for (uint32_t qkey = INT32_MAX; qkey <= 0x80000000; qkey++)
-		puts(strerror(ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qkey = qkey }, IBV_QP_QKEY)));
+		puts(strerror(
+			ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qkey = qkey }, IBV_QP_QKEY)));
 }
 
 static struct ibv_qp *completes_in_yield;
