@@ -12,7 +12,8 @@ ADAPTER = "/sys/class/infiniband/hfi1_0"
 PORT = f"{ADAPTER}/ports/1"
 CONGESTION = {
     "xmit_wait": "Xmit Wait", "congestion_discards": "Congestion Discards", "rcv_fecn": "Rcv FECN",
-    "rcv_becn": "Rcv BECN", "mark_fecn": "Mark FECN", "xmit_time_congestion": "Xmit Time Cong",
+    "rcv_becn": "Rcv BECN", "mark_fecn": "Mark FECN",
+    "xmit_time_congestion": "Xmit Time Congestion",
     "xmit_wasted_bandwidth": "Xmit Wasted BW", "xmit_wait_data": "Xmit Wait Data",
     "rcv_bubble": "Rcv Bubble", "xmit_discards": "Xmit Discards",
 }
@@ -120,8 +121,8 @@ def test_opafm_scores_a_port_that_waits_as_congested(new_fabric):
     fabric = new_fabric("--sm opafm")
     fabric.softhfi("fault add ramp sw0/47 counter xmit_data rate 10000000000")
     fabric.softhfi("fault add ramp sw0/47 counter xmit_wait rate 500000000")
-    wait_until(lambda: re.search(r"Value: +[1-9].*Port: +47", fabric.exec(
-        "opapaquery -o focusPorts -g All -f congestion -S 0 -r 1", status=None).stdout, re.S))
+    wait_until(lambda: re.search(r"Port:47 .*\n +Value: +[1-9]", fabric.exec(
+        "opapaquery -o focusPorts -g All -f congestion -S 0 -r 1", status=None).stdout))
 
 
 def test_opahfirev_shows_the_pcie_link(fabric):
