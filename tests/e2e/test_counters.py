@@ -78,7 +78,8 @@ def test_a_bounce_and_a_discard_show_in_hw_counters(new_fabric):
     fabric.softhfi("link down host0")
     fabric.softhfi("link up host0")
     fabric.softhfi("fault add drop host0 count 1")
-    fabric.exec("smpquery -t 10 -D nodedesc 0,1")
+    fabric.exec("smpquery -t 10 -D nodedesc 0,1", status=None)
+    wait_until(lambda: fabric.counters("host0")["xmit_discards"])
     fabric.softhfi("set host0 rcv_header_overflows 3")
     assert hw_counters(fabric, "host0").items() >= {
         "SwLinkDown,32": 1, "SwLinkUp,32": 2, "XmitDscd,32": 1, "XmitDscdVl15,32": 1,
