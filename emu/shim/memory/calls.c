@@ -22,6 +22,8 @@ static long by_name(long number, const long *word)
 		result = REAL(madvise)(address, word[1], word[2]);
 	else if (number == SYS_mprotect)
 		result = REAL(mprotect)(address, word[1], word[2]);
+	else if (number == SYS_pkey_mprotect)
+		result = REAL(pkey_mprotect)(address, word[1], word[2], word[3]);
 	else if (number == SYS_shmat)
 		result = (long)REAL(shmat)(word[0], (void *)word[1], word[2]);
 	else
@@ -66,6 +68,11 @@ SHIM_EXPORT int mprotect(void *address, size_t size, int protection)
 	return CALL(mprotect, (long)address, size, protection);
 }
 
+SHIM_EXPORT int pkey_mprotect(void *address, size_t size, int protection, int key)
+{
+	return CALL(pkey_mprotect, (long)address, size, protection, key);
+}
+
 SHIM_EXPORT int madvise(void *address, size_t size, int advice)
 {
 	return CALL(madvise, (long)address, size, advice);
@@ -107,6 +114,7 @@ SERVE(munmap);
 SERVE(mremap);
 SERVE(madvise);
 SERVE(mprotect);
+SERVE(pkey_mprotect);
 SERVE(brk);
 SERVE(shmat);
 SERVE(shmdt);

@@ -248,7 +248,7 @@ static bool may_take_away(long number, const long *word)
 {
 	if (number == SYS_mmap)
 		return word[3] & MAP_FIXED;
-	if (number == SYS_mprotect)
+	if (number == SYS_mprotect || number == SYS_pkey_mprotect)
 		return !(word[2] & PROT_READ);
 	return number != SYS_madvise;
 }
@@ -259,10 +259,11 @@ long memory_call(memory_caller *caller, long number, const long *arguments)
 		long number;
 		long (*make)(const struct call *call);
 	} makers[] = {
-		{ SYS_munmap, unmap },	       { SYS_mmap, map },
-		{ SYS_mremap, remap },	       { SYS_madvise, advise },
-		{ SYS_brk, move_break },       { SYS_mprotect, protect },
-		{ SYS_shmdt, detach_segment }, { SYS_shmat, attach_segment },
+		{ SYS_munmap, unmap },		{ SYS_mmap, map },
+		{ SYS_mremap, remap },		{ SYS_madvise, advise },
+		{ SYS_brk, move_break },	{ SYS_mprotect, protect },
+		{ SYS_shmdt, detach_segment },	{ SYS_shmat, attach_segment },
+		{ SYS_pkey_mprotect, protect },
 	};
 	static _Atomic uint32_t serial;
 	int saved = errno, cancel_state;

@@ -232,6 +232,24 @@ static void check_thread_trim(void)
 	CHECK(!pthread_create(&thread, NULL, trim_heap, NULL) && !pthread_join(thread, NULL));
 }
 
+static void *give_up_pages(void *address)
+{
+	CHECK(!madvise(address, SIZE, MADV_DONTNEED));
+	return NULL;
+}
+
+static void check_small_stack(void)
+{
+	struct ibv_mr *mr = new_region('o');
+	pthread_attr_t small;
+	pthread_t thread;
+
+	CHECK(!pthread_attr_init(&small) && !pthread_attr_setstacksize(&small, 16 * 1024));
+	CHECK(!pthread_create(&thread, &small, give_up_pages, mr->addr));
+	CHECK(!pthread_join(thread, NULL));
+	expect_stale(mr);
+}
+
 static void check_hole(void)
 {
 	struct ibv_mr *mr = new_region('o');
@@ -266,10 +284,12 @@ static void check_survivors(void)
 
 static void check_protect(void)
 {
-	for (int protection = PROT_NONE; protection <= PROT_READ; protection++) {
+	for (int way = 0; way < 4; way++) {
 		struct ibv_mr *mr = new_region('o');
+		int protection = way % 2 ? PROT_READ : PROT_NONE;
 
-		CHECK(!mprotect(mr->addr, SIZE, protection));
+		CHECK(way < 2 ? !mprotect(mr->addr, SIZE, protection) :
+				!pkey_mprotect(mr->addr, SIZE, protection, -1));
 		expect_alive(mr);
 		CHECK(!mprotect(mr->addr, SIZE, PROT_READ) && is_all(mr->addr, SIZE, 's'));
 	}
@@ -329,6 +349,7 @@ static const struct {
 	{ "realloc", check_realloc },
 	{ "trim", check_trim },
 	{ "thread-trim", check_thread_trim },
+	{ "small-stack", check_small_stack },
 	{ "hole", check_hole },
 	{ "survivors", check_survivors },
 	{ "protect", check_protect },
