@@ -88,8 +88,9 @@ static int reg_mr(struct uverbs_command *command)
 
 	if (!command->memory)
 		return -EACCES;
-	error = pd ? mr_create_in(pd, command->memory, request, &mr) :
-		     bad_handle(command, request->pd_handle);
+	if (!pd)
+		return bad_handle(command, request->pd_handle);
+	error = mr_create_in(pd, command->memory, request, &mr);
 	if (!error)
 		*response = (struct ib_uverbs_reg_mr_resp){ mr->object.handle, mr->key, mr->key };
 	return error;
@@ -117,7 +118,9 @@ static int create_ah(struct uverbs_command *command)
 	int error;
 
 	memcpy(given.dgid, attr->grh.dgid, GID_SIZE);
-	error = pd ? ah_create(pd, &given, &ah) : bad_handle(command, request->pd_handle);
+	if (!pd)
+		return bad_handle(command, request->pd_handle);
+	error = ah_create(pd, &given, &ah);
 	if (!error)
 		response->ah_handle = ah->object.handle;
 	return error;
@@ -161,8 +164,11 @@ static int resize_cq(struct uverbs_command *command)
 	const struct ib_uverbs_resize_cq *request = command->request;
 	struct ib_uverbs_resize_cq_resp *response = command->response;
 	struct cq *cq = find(command, request->cq_handle, OBJECT_CQ);
-	int error = cq ? cq_resize(cq, request->cqe) : bad_handle(command, request->cq_handle);
+	int error;
 
+	if (!cq)
+		return bad_handle(command, request->cq_handle);
+	error = cq_resize(cq, request->cqe);
 	if (error)
 		return error;
 	response->cqe = cq->capacity;
@@ -236,8 +242,11 @@ static int create_srq(struct uverbs_command *command)
 	struct ib_uverbs_create_srq_resp *response = command->response;
 	struct pd *pd = find(command, request->pd_handle, OBJECT_PD);
 	struct srq *srq;
-	int error = pd ? srq_create(pd, request, &srq) : bad_handle(command, request->pd_handle);
+	int error;
 
+	if (!pd)
+		return bad_handle(command, request->pd_handle);
+	error = srq_create(pd, request, &srq);
 	if (error)
 		return error;
 	response->srq_handle = srq->object.handle;
@@ -251,8 +260,11 @@ static int modify_srq(struct uverbs_command *command)
 {
 	const struct ib_uverbs_modify_srq *request = command->request;
 	struct srq *srq = find(command, request->srq_handle, OBJECT_SRQ);
-	int error = srq ? srq_modify(srq, request) : bad_handle(command, request->srq_handle);
+	int error;
 
+	if (!srq)
+		return bad_handle(command, request->srq_handle);
+	error = srq_modify(srq, request);
 	if (!error && request->attr_mask & IBV_SRQ_MAX_WR)
 		append_offset(command, &srq->rq.memory);
 	return error;
