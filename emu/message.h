@@ -6,7 +6,7 @@
 #include <sys/un.h>
 
 #include "emu/protocol.h"
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 union fd_control {
 	struct cmsghdr header;

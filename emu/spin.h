@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <time.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define SPIN_LONG_YIELD_NS (500 * NS_PER_US)
 #define SPIN_SUSPENSION_NS (100 * NS_PER_MS)

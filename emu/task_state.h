@@ -2,7 +2,7 @@
 /* Two fields of a `stat` file in /proc, as proc(5) describes them. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define TASK_THREADS_FIELD 20
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-model_sources += files('counters.c', 'model.c', 'node.c', 'port.c', 'timer.c')
+subdir('sim')
+subdir('node')
 subdir('events')
 subdir('core')
 subdir('sma')

@@ -17,7 +17,7 @@
 
 #include <endian.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define WIRE_INLINE static inline __attribute__((always_inline, unused))
 

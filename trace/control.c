@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/control.h"
 
-#include "trace/escape.h"
-#include "trace/nearest.h"
+#include "trace/base/escape.h"
+#include "trace/base/nearest.h"
 
 /* One source's switch for one event. */
 struct site {

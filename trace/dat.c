@@ -3,9 +3,9 @@
 
 #include <errno.h>
 
-#include "trace/clock.h"
+#include "trace/base/clock.h"
+#include "trace/base/replace.h"
 #include "trace/pack.h"
-#include "trace/replace.h"
 
 enum {
 	OPTION_DONE = 0,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/event.h"
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define NAME_OF "__name_of("
 

@@ -8,8 +8,8 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "trace/escape.h"
-#include "trace/nearest.h"
+#include "trace/base/escape.h"
+#include "trace/base/nearest.h"
 
 struct parser {
 	struct trace_filter *filter;

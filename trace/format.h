@@ -2,7 +2,7 @@
 /* An event as its `format` file describes it, whichever process declared it. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 /* Text written to trace_marker is an event of this system, from this made-up function. */
 #define TRACE_MARKER_SYSTEM "ftrace"

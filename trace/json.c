@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 /* Once text is printable, only quotes and backslashes are left to escape. */
 static void print_string(FILE *out, const void *bytes, size_t length)

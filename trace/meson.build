@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-library_sources = files('clock.c', 'control.c', 'dat.c', 'escape.c', 'event.c', 'filter.c',
-  'filter_match.c', 'format.c', 'map.c', 'nearest.c', 'pack.c', 'reader.c', 'replace.c',
-  'ring.c', 'session.c', 'settings.c', 'source.c', 'utf8.c', 'writer.c')
+library_sources = files('base/clock.c', 'base/escape.c', 'base/nearest.c', 'base/replace.c',
+  'base/utf8.c', 'control.c', 'dat.c', 'event.c', 'filter.c', 'filter_match.c', 'format.c', 'map.c',
+  'pack.c', 'reader.c', 'ring.c', 'session.c', 'settings.c', 'source.c', 'writer.c')
 trace_sources += library_sources + files('json.c', 'marker.c', 'pcap.c', 'stream.c', 'text.c')
 fuzz_sources += files('memory.c') # only tests use it
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/pack.h"
 
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 struct copy {
 	uint8_t data[TRACE_RECORD_MAX];

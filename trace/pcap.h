@@ -2,7 +2,7 @@
 /* Nanosecond pcap files of ERF records, which is how Wireshark takes Omni-Path packets. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define PCAP_FILE_HEADER_SIZE 24
 #define PCAP_OVERHEAD_MAX 56 /* of a record, beyond the packet */

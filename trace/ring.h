@@ -10,7 +10,7 @@
 
 #include <stdatomic.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define TRACE_PAGE_SIZE 4096
 #define TRACE_PAGE_DATA (TRACE_PAGE_SIZE - 16)

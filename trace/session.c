@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 #include "trace/source.h"
 
 /* Adds an element to an array whose capacity is the next power of two, and yields it. */

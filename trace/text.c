@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 #include "trace/json.h"
 
 /* libtraceevent follows a record's offsets, which are 16 bits, without looking at its size. */

@@ -2,7 +2,7 @@
 /* One thread's end of a ring. */
 #pragma once
 
-#include "trace/clock.h"
+#include "trace/base/clock.h"
 #include "trace/ring.h"
 #include "trace/settings.h"
 

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define FABRIC_LOCK "lock" /* under flock() while a daemon runs; holds its process id */
 #define FABRIC_LOG "log"

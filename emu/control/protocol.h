@@ -15,7 +15,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define TREE_COMPLETE "complete" /* in hosts/N, once the request "files" has made that tree */
 #define FABRIC_SYSLOG "syslog"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/control/row.h"
 
-#include "trace/utf8.h"
+#include "trace/base/utf8.h"
 
 struct json_object *row_new(struct json_object *rows)
 {

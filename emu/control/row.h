@@ -4,7 +4,7 @@
 
 #include <json.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 /* Appends an object to an array, and returns it. */
 struct json_object *row_new(struct json_object *rows);

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "emu/daemon/daemon.h"
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 PRINTF_LIKE(2, 0) static void print_line(const char *prefix, const char *format, va_list arguments)
 {

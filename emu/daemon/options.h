@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct option_spec {
 	const char *name; /* --name */

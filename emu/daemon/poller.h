@@ -2,7 +2,7 @@
 /* What the I/O thread waits with: io_uring, or epoll where that is refused. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define POLLER_BATCH 64
 

@@ -2,7 +2,7 @@
 /* Link training. It takes no time: a link is up as soon as nothing holds it down. */
 #include "emu/fabric/link.h"
 #include "hfi/events/dbg.h"
-#include "mad/rate.h"
+#include "mad/node/rate.h"
 
 #define hfi_dbg(port, class, ...)                                          \
 	do {                                                               \

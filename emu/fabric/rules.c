@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/fabric/rules.h"
 #include "mad/core/pkey.h"
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 /* The code by which the PMA's ErrorInfo tells a wrong DLID from other receive errors. */
 #define RCV_ERROR_BAD_DLID 5

@@ -2,7 +2,7 @@
 /* The words of `softhfi fault add`, parsed. The command checks them, and the daemon acts on them. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 enum fault_kind {
 	FAULT_DROP,

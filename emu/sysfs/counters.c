@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "emu/sysfs/sysfs.h"
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 struct counter_file {
 	const char *name;

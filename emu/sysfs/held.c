@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct held_file {
 	struct held_file *next;

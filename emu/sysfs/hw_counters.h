@@ -3,7 +3,7 @@
 #pragma once
 
 #include "emu/sysfs/sysfs.h"
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 #define HW_NAME_SIZE 64
 

@@ -2,7 +2,7 @@
 /* Names and GUIDs to indices. A NULL pointer is an empty map. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct topo_map;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/topo/output.h"
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define ENDINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -2,7 +2,7 @@
 /* Text files as people save them, and the pieces of a line. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define TEXT_MAX_SIZE ((size_t)1 << 30)
 

@@ -2,7 +2,7 @@
 /* A fabric as plain data: nodes, the cables between their ports, and the hosts they sit in. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define TOPO_MAX_NODES 200000
 #define TOPO_MAX_PORTS 254

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "emu/topo/rate.h"
-#include "trace/utf8.h"
+#include "trace/base/utf8.h"
 
 #define GUID "0x%016" PRIx64
 

@@ -10,7 +10,7 @@
 #include "emu/udp/neighbors.h"
 #include "emu/udp/socket.h"
 #include "emu/udp/trunk.h"
-#include "trace/clock.h"
+#include "trace/base/clock.h"
 
 /* Long enough for an answer to cross a local network, in which time we do not sleep. */
 #define LINGER_NS (200 * NS_PER_US)

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct channel {
 	int fd;

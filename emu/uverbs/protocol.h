@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <rdma/ib_user_verbs.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define UVERBS_MAJOR 231
 #define UVERBS_FIRST_MINOR 192

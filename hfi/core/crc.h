@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 /* As crc32_add(), and copies the bytes too, unless `copy` is NULL. */
 uint32_t crc32_copy(uint32_t crc, const uint8_t *bytes, size_t size, uint8_t *copy);

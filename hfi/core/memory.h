@@ -5,7 +5,7 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct client_memory;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hfi/core/headers.h"
-#include "mad/port.h"
+#include "mad/node/port.h"
 
 #define PACKET_HEADER_MAX 96
 #define PACKET_WIRE_MAX (PACKET_HEADER_MAX + MTU_MAX + 16)

@@ -2,8 +2,8 @@
 /* The adapter's debug log: hfi1_dbg(&node->task, PKT, "length %u", length). */
 #pragma once
 
+#include "trace/base/util.h"
 #include "trace/kernel.h"
-#include "trace/util.h"
 
 #define DBG_FIELDS(F)       \
 	F(STRING, function) \

@@ -10,7 +10,7 @@
 #include <rdma/hfi/hfi1_user.h>
 #include <stdatomic.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define USER_PAGE 4096
 #define USER_PIO_BLOCK 64

@@ -11,7 +11,7 @@
 
 #include <stdatomic.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 enum errand_kind {
 	ERRAND_FETCH_ADD,

@@ -4,7 +4,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 enum trait {
 	/* The kind of message. */

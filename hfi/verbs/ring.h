@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct ring {
 	_Atomic uint32_t head;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "mad/core/mad.h"
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 /* The longest message that RMPP sends or reassembles. */
 #define MAD_MESSAGE_MAX (256U << 20)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mad/core/mad.h"
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 struct mad_datagram {
 	const uint8_t *data;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "mad/core/drop.h"
 #include "mad/core/drop_event.h"
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 void port_drop_keyed(struct port *port, const struct drop_reason *reason, uint32_t slid,
 		     uint32_t dlid, uint16_t pkey)

@@ -2,7 +2,7 @@
 /* No silent drop: every discard has a named reason, a counter and a `softhfi:drop` event. */
 #pragma once
 
-#include "mad/port.h"
+#include "mad/node/port.h"
 
 struct drop_reason {
 	const char *name;

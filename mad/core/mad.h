@@ -4,7 +4,7 @@
 
 #include <infiniband/umad_types.h>
 
-#include "mad/address.h"
+#include "mad/node/address.h"
 
 #define MAD_VERSION_IB 1
 #define MAD_VERSION_OPA 0x80

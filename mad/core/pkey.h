@@ -2,7 +2,7 @@
 /* P_Key table look-ups, by the rules of Linux's hfi1. */
 #pragma once
 
-#include "mad/port.h"
+#include "mad/node/port.h"
 
 /* The index of exactly this key, or -1. */
 int pkey_find(const struct port *port, uint16_t pkey);

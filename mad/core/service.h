@@ -2,7 +2,7 @@
 /* Kernel users of a port's MAD layer, such as the CM. Each costs nothing until it is needed. */
 #pragma once
 
-#include "mad/port.h"
+#include "mad/node/port.h"
 
 struct mad_service {
 	/* Started when a request of this class finds no agent on an adapter; 0 for never. */

@@ -11,7 +11,6 @@ model_sources += files(
   'congestion.c',
   'port_info_ib.c',
 
-  '../rate.c',
   'mkey.c',
   'notice.c',
   'port_info.c',

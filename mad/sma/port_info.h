@@ -2,7 +2,7 @@
 /* What the two forms of PortInfo have in common. */
 #pragma once
 
-#include "mad/rate.h"
+#include "mad/node/rate.h"
 #include "mad/sma/attribute.h"
 
 #define RESPONSE_TIME 3 /* 4.096 us times 2 to this power, as hfi1 says */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "mad/port.h"
+#include "mad/node/port.h"
 
 /* A packet that a queue pair refused for its P_Key or Q_Key. */
 struct bad_key {

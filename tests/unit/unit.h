@@ -4,7 +4,7 @@
 
 #include <check.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct unit_test {
 	TTest test;

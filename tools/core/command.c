@@ -6,7 +6,7 @@
 #include "emu/daemon/options.h"
 #include "emu/topo/output.h"
 #include "tools/core/catalog.h"
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 static const struct command_option help_option = { "help", 'h', NULL, "Show this help." };
 

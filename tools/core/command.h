@@ -8,7 +8,7 @@
 #include <json.h>
 
 #include "emu/control/protocol.h"
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct given_option {
 	const char *name;

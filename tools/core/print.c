@@ -4,8 +4,8 @@
 #include <wchar.h>
 
 #include "tools/core/client.h"
-#include "trace/escape.h"
-#include "trace/utf8.h"
+#include "trace/base/escape.h"
+#include "trace/base/utf8.h"
 
 #define MAX_COLUMNS 64
 #define GAP 2

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/fault/verdict.h"
 #include "tools/core/client.h"
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 static void put_member(struct json_object *object, const char *key, const char *after)
 {

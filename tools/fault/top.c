@@ -8,7 +8,7 @@
 #include "tools/fault/sample.h"
 #include "tools/fault/units.h"
 #include "tools/trace/trace.h"
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 #define SHORTEST_INTERVAL (50 * NS_PER_MS)
 #define PLAIN_LINES 36

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 struct scaled {
 	char text[16];

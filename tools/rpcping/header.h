@@ -2,7 +2,7 @@
 /* The transport header of RPC-over-RDMA version 1 (RFC 8166, section 4). */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define RPCRDMA_VERSION 1
 #define RPCRDMA_INLINE 1024 /* the largest message, as neither side negotiates more */

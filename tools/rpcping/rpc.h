@@ -17,7 +17,7 @@
 
 #include <rpc/rpc.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define RPC_CALL_SIZE 40 /* up to the arguments, without credentials */
 #define RPC_REPLY_SIZE 24 /* up to the results, likewise */

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 enum {
 	EXIT_USAGE = 1,

@@ -6,8 +6,8 @@
 #include "emu/topo/map.h"
 #include "emu/topo/rate.h"
 #include "tools/fault/units.h"
-#include "trace/escape.h"
-#include "trace/utf8.h"
+#include "trace/base/escape.h"
+#include "trace/base/utf8.h"
 
 /* Beyond these numbers of lines, labels would hide the picture, and dot would take minutes. */
 #define MAX_LABELLED_EDGES 64

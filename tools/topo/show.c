@@ -2,7 +2,7 @@
 #include "emu/control/row.h"
 #include "emu/topo/rate.h"
 #include "tools/topo/source.h"
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
 static struct json_object *list_nodes(const struct topology *topology)
 {

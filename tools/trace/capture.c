@@ -9,7 +9,7 @@
 #include "emu/topo/output.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
-#include "trace/replace.h"
+#include "trace/base/replace.h"
 #include "trace/source.h"
 
 /* The daemon writes to a named pipe, and this command copies that to the user's file. */

@@ -4,9 +4,9 @@
 
 #include "emu/topo/output.h"
 #include "tools/trace/trace.h"
+#include "trace/base/replace.h"
 #include "trace/control.h"
 #include "trace/dat.h"
-#include "trace/replace.h"
 
 static int report(const char *path, int error)
 {

@@ -3,7 +3,7 @@
 #include "emu/control/row.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
-#include "trace/nearest.h"
+#include "trace/base/nearest.h"
 #include "trace/stream.h"
 
 #define VIEW_OPTIONS                                                                       \

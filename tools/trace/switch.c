@@ -3,8 +3,8 @@
 #include "emu/control/row.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
+#include "trace/base/escape.h"
 #include "trace/control.h"
-#include "trace/escape.h"
 
 #define EVENT_HELP                                                                            \
 	"EVENT is a system (hfi1_rx), an event (hfi1_rcvhdr), both (hfi1_rx:hfi1_rcvhdr), a " \

@@ -13,7 +13,7 @@
 #include <sys/uio.h>
 
 #include "emu/protocol.h"
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 /* Marks a function that replaces libc's. Nothing else is exported. */
 #define SHIM_EXPORT __attribute__((visibility("default")))

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 /* A path that a rule matched. */
 struct path {

@@ -2,7 +2,7 @@
 #include "emu/control/text.h"
 
 #include "tests/unit/unit.h"
-#include "trace/utf8.h"
+#include "trace/base/utf8.h"
 
 static const struct {
 	const char *text;

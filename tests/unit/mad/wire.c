@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/address.h"
+#include "mad/node/address.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLE(F, t)           \

@@ -3,7 +3,7 @@
 
 #include "tests/unit/trace/samples.h"
 #include "tests/unit/unit.h"
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 #include "trace/memory.h"
 
 static const char *const escapes[][2] = {

@@ -9,7 +9,7 @@
 #include <rdma/hfi/hfi1_user.h>
 #include <sys/uio.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define PAGE 4096
 #define DEFAULT_PKEY 0x8001

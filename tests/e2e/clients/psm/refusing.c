@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 static const struct {
 	const char *name;

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <infiniband/verbs.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define CHECK(condition)                                                                         \
 	do {                                                                                     \

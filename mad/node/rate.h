@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "mad/port.h"
+#include "mad/node/port.h"
 
 #define WIDTHS_BELOW_4X 0x7
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trace/utf8.h"
+#include "trace/base/utf8.h"
 
 #include <stdbool.h>
 

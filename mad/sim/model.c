@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/model.h"
+#include "mad/sim/model.h"
 
 void model_init(struct model *model, const struct model_options *options)
 {

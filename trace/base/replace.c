@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trace/replace.h"
+#include "trace/base/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/clock.h"
+#include "trace/base/clock.h"
 
 int file_write_all(int fd, const void *bytes, size_t size)
 {

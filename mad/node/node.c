@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/node.h"
+#include "mad/node/node.h"
 
 #define ADAPTIVE_ENABLED 0x8000
 #define ADAPTIVE_PAUSED 0x4000

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trace/nearest.h"
+#include "trace/base/nearest.h"
 
 #include <ctype.h>
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define COMPARED_MAX 64
 

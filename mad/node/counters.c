@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/counters.h"
-#include "mad/node.h"
+#include "mad/node/counters.h"
+#include "mad/node/node.h"
 
 #define VENDOR_INTEL 0x001175
 #define DEVICE_HFI 0x24f0

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/timer.h"
-#include "mad/model.h"
+#include "mad/sim/timer.h"
+#include "mad/sim/model.h"
 
 static bool fires_before(const struct timer *a, const struct timer *b)
 {

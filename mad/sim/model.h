@@ -2,7 +2,7 @@
 /* What all of one fabric's nodes share: time, deferred work, randomness and options. */
 #pragma once
 
-#include "mad/timer.h"
+#include "mad/sim/timer.h"
 
 /* Runs after the caller has returned. Embed it, zeroed but for `run`. */
 struct work {

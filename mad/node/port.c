@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/port.h"
+#include "mad/node/port.h"
 #include "mad/core/agent.h"
 #include "mad/core/pkey.h"
-#include "mad/node.h"
-#include "mad/rate.h"
+#include "mad/node/node.h"
+#include "mad/node/rate.h"
 #include "mad/sma/trap.h"
 
 #define IDENTITY_8(n) (n), (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7

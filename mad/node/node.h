@@ -2,7 +2,7 @@
 /* A node as a manager sees it, and the table through which mad/ reaches the layers above. */
 #pragma once
 
-#include "mad/port.h"
+#include "mad/node/port.h"
 #include "trace/trace.h"
 
 #define NODE_DESCRIPTION_SIZE 64

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trace/escape.h"
+#include "trace/base/escape.h"
 
-#include "trace/utf8.h"
-#include "trace/util.h"
+#include "trace/base/utf8.h"
+#include "trace/base/util.h"
 
 static bool is_harmless(uint32_t code)
 {

@@ -2,7 +2,7 @@
 /* The one timer queue. Timers with equal deadlines fire in the order they were set. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define TIME_NEVER UINT64_MAX
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "mad/rate.h"
-#include "mad/node.h"
+#include "mad/node/rate.h"
+#include "mad/node/node.h"
 
 #define FULL_WIDTH 4
 #define OPA_MBPS 25000

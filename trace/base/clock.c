@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trace/clock.h"
+#include "trace/base/clock.h"
 
 #include <time.h>
 

@@ -2,7 +2,7 @@
 /* CLOCK_MONOTONIC at the price of the cycle counter, with no calibration to wait for. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 /* Zero is a valid start. */
 struct trace_clock {

@@ -2,9 +2,9 @@
 /* A port: what a manager can read and write, and its link's state. */
 #pragma once
 
-#include "mad/address.h"
-#include "mad/counters.h"
-#include "mad/model.h"
+#include "mad/node/address.h"
+#include "mad/node/counters.h"
+#include "mad/sim/model.h"
 
 #define SC_COUNT 32
 #define SC_MANAGEMENT 15
@@ -91,7 +91,7 @@ struct port_tables {
 	uint8_t mkey_protection;
 	uint8_t subnet_timeout; /* 4.096 us times 2 to this power */
 	uint32_t trap_qpn;
-	uint16_t widths_disabled; /* sets of steps: see mad/rate.h */
+	uint16_t widths_disabled; /* sets of steps: see mad/node/rate.h */
 	uint16_t speeds_disabled;
 	uint16_t downgrades_disabled;
 	bool active_optimize; /* go Active when the neighbour does */

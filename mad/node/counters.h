@@ -2,7 +2,7 @@
 /* Port counters, as the PMA and sysfs show them. */
 #pragma once
 
-#include "trace/util.h"
+#include "trace/base/util.h"
 
 #define DATA_VLS 8
 #define VL_MANAGEMENT 15
