@@ -4,7 +4,7 @@
 
 #include "emu/daemon/daemon.h"
 #include "emu/protocol.h"
-#include "hfi/core/memory.h"
+#include "hfi/chip/memory.h"
 
 /* An open file: one open() by a client, however often it was duplicated or inherited since. */
 struct device_file {

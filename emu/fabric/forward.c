@@ -3,7 +3,7 @@
 #include "emu/fabric/forward.h"
 #include "emu/fabric/copies.h"
 #include "emu/fabric/rules.h"
-#include "hfi/core/management.h"
+#include "hfi/driver/management.h"
 
 DROP_REASON(malformed, rcv_errors, "The packet lacks the headers that its LRH announces.");
 DROP_REASON(switch_icrc, driver_drops, "A damaged packet has reached a switch's own port 0.");

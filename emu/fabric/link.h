@@ -2,7 +2,7 @@
 /* Cables: what keeps a link up or down, and the hooks for faults and far ends. */
 #pragma once
 
-#include "hfi/core/hfi.h"
+#include "hfi/chip/hfi.h"
 
 enum link_direction {
 	LINK_OUT,

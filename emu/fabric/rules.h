@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "hfi/core/packet.h"
+#include "hfi/chip/packet.h"
 #include "mad/core/drop.h"
 
 /* A packet that has crossed this many switches is in a loop, and its lifetime ends. */

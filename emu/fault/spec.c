@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "emu/control/text.h"
-#include "hfi/core/rcv.h"
+#include "hfi/chip/rcv.h"
 #include "hfi/events/opcodes.h"
 #include "mad/core/mad.h"
 #include "mad/events/names.h"

@@ -6,7 +6,7 @@
 #include "emu/hfi1/file.h"
 #include "emu/hfi1/protocol.h"
 #include "emu/sysfs/sysfs.h"
-#include "hfi/core/memory_change.h"
+#include "hfi/chip/memory_change.h"
 
 /* An answer usually follows a packet within this time, and waking up costs more. */
 #define LINGER_NS (50 * NS_PER_US)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "emu/daemon/device.h"
-#include "hfi/user/user.h"
+#include "hfi/driver/user/user.h"
 
 struct hfi1_file {
 	struct user_file user;

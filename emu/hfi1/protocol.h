@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The calls that the shim makes on /dev/hfi1_N. Sending needs none: see hfi/user/layout.h. */
+/* The calls that the shim makes on /dev/hfi1_N. Sending needs none: see hfi/driver/user/layout.h. */
 #pragma once
 
 #include <stdint.h>

@@ -6,7 +6,7 @@
 #include "emu/hfi1/file.h"
 #include "emu/hfi1/protocol.h"
 #include "emu/sysfs/sysfs.h"
-#include "hfi/user/context.h"
+#include "hfi/driver/user/context.h"
 
 static void describe(const struct sysfs_adapter *sysfs)
 {

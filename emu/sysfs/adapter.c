@@ -4,7 +4,7 @@
 #include "emu/fabric/fabric.h"
 #include "emu/sysfs/sysfs.h"
 #include "emu/umad/abi.h"
-#include "hfi/verbs/verbs.h"
+#include "hfi/driver/verbs/verbs.h"
 
 #define SYSFS_VLS 16
 

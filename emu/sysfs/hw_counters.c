@@ -6,7 +6,7 @@
 
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
-#include "hfi/user/user.h"
+#include "hfi/driver/user/user.h"
 
 struct hw_counter {
 	const char *name; /* with '#', there is one for each VL */

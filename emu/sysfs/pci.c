@@ -3,7 +3,7 @@
 #include <linux/pci_regs.h>
 
 #include "emu/sysfs/sysfs.h"
-#include "hfi/verbs/verbs.h"
+#include "hfi/driver/verbs/verbs.h"
 
 #define VENDOR 0x8086
 #define DEVICE HFI_PART_ID

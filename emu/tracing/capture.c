@@ -6,7 +6,7 @@
 #include "emu/fabric/fabric.h"
 #include "emu/topo/output.h"
 #include "emu/tracing/tracing.h"
-#include "hfi/core/rcv.h"
+#include "hfi/chip/rcv.h"
 #include "hfi/events/dbg.h"
 #include "mad/core/mad.h"
 #include "trace/pcap.h"

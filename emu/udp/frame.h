@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "hfi/core/packet.h"
+#include "hfi/chip/packet.h"
 
 #define FRAME_MAGIC 0x53484649 /* "SHFI" */
 #define FRAME_VERSION 1

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "emu/spin.h"
-#include "hfi/core/crc.h"
+#include "hfi/chip/crc.h"
 
 #define LOOK_PERIOD_NS (2 * NS_PER_MS)
 

@@ -3,7 +3,7 @@
 #include "emu/udp/trunk.h"
 
 #include "emu/udp/events.h"
-#include "hfi/core/crc.h"
+#include "hfi/chip/crc.h"
 
 #define HEARTBEAT_NS (200 * NS_PER_MS)
 #define SILENT_BEATS 15 /* counted, not timed, so that our own stall does not blame the peer */

@@ -5,7 +5,7 @@
 #include "emu/daemon/process_memory.h"
 #include "emu/uverbs/protocol.h"
 #include "emu/uverbs/uverbs.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/driver/verbs/qp.h"
 
 #define COMPLETION_VECTORS 1
 

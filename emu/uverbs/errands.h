@@ -2,7 +2,7 @@
 /* What errands need of the system: the `wake` and `is_halted` of struct context_ops. */
 #pragma once
 
-#include "hfi/verbs/verbs.h"
+#include "hfi/driver/verbs/verbs.h"
 
 void errands_wake(struct context *context);
 bool process_is_halted(pid_t pid);

@@ -16,7 +16,7 @@ enum uverbs_op {
 	 * belongs in its first word]
 	 */
 	UVERBS_COMMAND,
-	/* -> uint64_t bytes in use, and the memory of hfi/verbs/shared.h */
+	/* -> uint64_t bytes in use, and the memory of hfi/driver/verbs/shared.h */
 	UVERBS_SHARE,
 	/* uint64_t guard [, /proc/self/mem]: of another process than the opener, to register memory */
 	UVERBS_JOIN,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* softhfi show qps */
 #include "emu/control/control.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/driver/verbs/qp.h"
 #include "mad/core/pkey.h"
 
 static void list_qp(struct table *table, const struct qp *qp)

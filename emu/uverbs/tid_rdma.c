@@ -3,7 +3,7 @@
 #include "emu/control/control.h"
 #include "emu/daemon/daemon.h"
 #include "emu/fabric/fabric.h"
-#include "hfi/verbs/device.h"
+#include "hfi/driver/verbs/device.h"
 
 static int start(struct daemon *daemon)
 {

@@ -4,7 +4,7 @@
 
 #include "emu/daemon/device.h"
 #include "emu/uverbs/channel.h"
-#include "hfi/verbs/verbs.h"
+#include "hfi/driver/verbs/verbs.h"
 
 struct uverbs {
 	struct context context; /* open once it has tables, which most tools never need */

@@ -2,8 +2,8 @@
 /* Takes a header apart into the fields of the header events. */
 #include "hfi/events/ibhdrs.h"
 
-#include "hfi/core/headers.h"
-#include "hfi/core/rcv.h"
+#include "hfi/chip/headers.h"
+#include "hfi/chip/rcv.h"
 #include "hfi/events/opcodes.h"
 
 #define HEADER_MAX (lrh16_size + grh_size + bth_size + IBHDR_EXTENSION_MAX)

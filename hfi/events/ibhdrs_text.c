@@ -5,8 +5,8 @@
  */
 #include <inttypes.h>
 
-#include "hfi/core/headers.h"
-#include "hfi/core/rcv.h"
+#include "hfi/chip/headers.h"
+#include "hfi/chip/rcv.h"
 #include "hfi/events/ibhdrs.h"
 #include "hfi/events/opcodes.h"
 #include "trace/text.h"

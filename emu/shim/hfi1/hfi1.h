@@ -6,7 +6,7 @@
 
 #include "emu/hfi1/protocol.h"
 #include "emu/shim/memory/memory.h"
-#include "hfi/user/layout.h"
+#include "hfi/driver/user/layout.h"
 
 /* A range that the program could read, as of a count of calls that take memory away. */
 struct readable {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "emu/shim/core/shim.h"
-#include "hfi/core/memory_change.h"
+#include "hfi/chip/memory_change.h"
 
 /* A device whose files hold on to pages. */
 struct page_holder {

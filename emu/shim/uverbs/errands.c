@@ -10,7 +10,7 @@
 #include "emu/shim/memory/memory.h"
 #include "emu/task_state.h"
 #include "emu/uverbs/protocol.h"
-#include "hfi/verbs/shared.h"
+#include "hfi/driver/verbs/shared.h"
 
 #define LONELINESS_CHECK_NS (200 * NS_PER_MS)
 

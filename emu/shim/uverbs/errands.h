@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The thread that runs a context's errands; see hfi/verbs/errand.h. */
+/* The thread that runs a context's errands; see hfi/driver/verbs/errand.h. */
 #pragma once
 
 #include "emu/shim/core/shim.h"
-#include "hfi/verbs/shared.h"
+#include "hfi/driver/verbs/shared.h"
 
 /* Starts it, unless this process has done so for the file. */
 int uverbs_start_errands(struct shim_file *file, int fd);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "emu/shim/uverbs/uverbs.h"
-#include "hfi/verbs/client.h"
+#include "hfi/driver/verbs/client.h"
 
 /* Gives the memfd, or a negative errno. */
 static int fetch_memory(int fd, uint64_t *used)

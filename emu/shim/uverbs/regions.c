@@ -4,7 +4,7 @@
 
 #include "emu/shim/core/pages.h"
 #include "emu/shim/uverbs/uverbs.h"
-#include "hfi/verbs/shared.h"
+#include "hfi/driver/verbs/shared.h"
 
 /* The pages are checked and faulted in, as pinning would. */
 static int touch_pages(const struct ib_uverbs_reg_mr *request)

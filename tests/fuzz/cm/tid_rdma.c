@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Damages and repeats the packets of TID RDMA transfers. No byte may land outside the region. */
-#include "hfi/tidrdma/state.h"
+#include "hfi/driver/tidrdma/state.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/verbs/peer.h"
 

@@ -4,7 +4,7 @@
 #include "emu/routing/routing.h"
 #include "emu/topo/builder.h"
 #include "emu/topo/write.h"
-#include "hfi/core/management.h"
+#include "hfi/driver/management.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"
 #include "trace/memory.h"

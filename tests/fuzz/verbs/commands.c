@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "emu/uverbs/uverbs.h"
-#include "hfi/verbs/client.h"
-#include "hfi/verbs/qp.h"
+#include "hfi/driver/verbs/client.h"
+#include "hfi/driver/verbs/qp.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* TID RDMA between two adapters: what qualifies, recovery, scarcity and errors. */
-#include "hfi/tidrdma/state.h"
+#include "hfi/driver/tidrdma/state.h"
 #include "tests/unit/verbs/pair.h"
 
 #define PAGE TID_PAGE

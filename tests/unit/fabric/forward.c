@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A packet from host0 to host2 of the default fabric, and each thing that can stop it. */
-#include "hfi/core/management.h"
+#include "hfi/driver/management.h"
 #include "tests/unit/rig.h"
 
 static const uint8_t payload[4096];

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tests/unit/fault/traffic.h"
 
-#include "hfi/core/management.h"
+#include "hfi/driver/management.h"
 
 static void receive(struct hfi_client *client, const struct hfi_received *received)
 {

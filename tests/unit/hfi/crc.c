@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "hfi/core/crc.h"
+#include "hfi/chip/crc.h"
 
 #include <libdeflate.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The expected bytes are put together by hand from the header formats. */
-#include "hfi/core/management.h"
-#include "hfi/core/rcv.h"
+#include "hfi/chip/rcv.h"
+#include "hfi/driver/management.h"
 #include "tests/unit/unit.h"
 
 static const struct mad_datagram datagram = {

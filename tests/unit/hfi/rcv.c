@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The RHF's numbers come from the field positions in Linux's hfi1/common.h. */
-#include "hfi/core/management.h"
+#include "hfi/driver/management.h"
 #include "tests/unit/rig.h"
 
 static const uint8_t payload[MTU_MAX];

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <errno.h>
 
-#include "hfi/user/context.h"
+#include "hfi/driver/user/context.h"
 #include "tests/unit/psm/process.h"
 
 #define FLOW 5

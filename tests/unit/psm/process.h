@@ -2,7 +2,7 @@
 /* Processes that hold /dev/hfi1_0 on a rig, with the daemon and the shim reduced to calls. */
 #pragma once
 
-#include "hfi/user/user.h"
+#include "hfi/driver/user/user.h"
 #include "tests/e2e/clients/psm/endpoint.h"
 #include "tests/unit/rig.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Reading ahead: the client copies for the device, promptly, late, wrongly or not at all. */
-#include "hfi/verbs/client.h"
+#include "hfi/driver/verbs/client.h"
 #include "tests/unit/verbs/pair.h"
 
 #define MIB (1 << 20)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The QP state machine, posting, and the queues. */
-#include "hfi/verbs/client.h"
+#include "hfi/driver/verbs/client.h"
 #include "tests/unit/verbs/pair.h"
 
 static const enum ibv_qp_type types[] = { IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD };

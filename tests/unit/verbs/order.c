@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* When a send's buffer is read: never before a fence has passed, and again for each retry. */
-#include "hfi/verbs/client.h"
+#include "hfi/driver/verbs/client.h"
 #include "tests/unit/verbs/pair.h"
 
 #define MIB (1 << 20)

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "hfi/verbs/client.h"
+#include "hfi/driver/verbs/client.h"
 
 static struct peer *peer_of(const struct object *object)
 {

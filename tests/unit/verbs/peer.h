@@ -2,7 +2,7 @@
 /* A verbs client on the rig, with one QP. It uses its queues as the provider and the shim do. */
 #pragma once
 
-#include "hfi/verbs/qp.h"
+#include "hfi/driver/verbs/qp.h"
 #include "tests/unit/rig.h"
 
 #define PEER_MEMORY (8 << 20)

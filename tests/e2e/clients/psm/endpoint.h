@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#define IB_USER_MAD_H /* see hfi/user/layout.h */
+#define IB_USER_MAD_H /* see hfi/driver/user/layout.h */
 #include <rdma/hfi/hfi1_user.h>
 #include <sys/uio.h>
 

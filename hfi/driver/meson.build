@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+subdir('user')
+subdir('verbs')
+subdir('tidrdma')
+model_sources += files('kernel.c', 'management.c')

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/*
+ * TID RDMA: large RC reads and writes whose data hardware places, through the receive array and
+ * the flow table. These are the points at which hfi/verbs/ hands over to it.
+ */
+#pragma once
+
+#include "hfi/driver/verbs/qp.h"
+
+/* OPFN, the negotiation: a compare-and-swap on an address that no region can have. */
+#define OPFN_ADDRESS UINT64_MAX
+
+/* The peer has shown that it can negotiate, and so can this QP. */
+void opfn_heard(struct qp *qp);
+/* Takes the peer's parameters from its request, and gives ours. */
+uint64_t opfn_respond(struct qp *qp, uint64_t offer);
+void opfn_take_reply(struct qp *qp, uint64_t answer);
+
+/* Decides whether a WQE that has its PSNs goes by TID RDMA, and if so corrects its numbers. */
+void tid_rdma_convert(struct qp *qp, struct wqe *wqe);
+/* Sends what is due for such a WQE, the oldest. False once it must wait. */
+bool tid_rdma_request(struct qp *qp, struct wqe *wqe);
+/* Sends what the responder owes. */
+void tid_rdma_respond(struct qp *qp);
+/* Gives back what the QP holds, as it enters Error or Reset. */
+void tid_rdma_halt(struct qp *qp);
+
+/* The adapter's `arrive`, and its `receive` for what that has queued. */
+enum send_result tid_rdma_arrive(struct hfi_client *client, struct port *port,
+				 const struct packet *packet);
+void tid_rdma_receive(struct verbs *verbs, const struct hfi_received *received);

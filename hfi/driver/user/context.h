@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the parts of the user driver share. Others may read it, to show it. */
+#pragma once
+
+#include "hfi/driver/user/user.h"
+#include "hfi/events/dbg.h"
+
+#define USER_HARDWARE_VERSION 0x03020710
+#define USER_VERSION (HFI1_USER_SWMAJOR << HFI1_SWMAJOR_SHIFT | HFI1_USER_SWMINOR)
+
+/* LRH, BTH and nine words of KDETH go to the header queue. */
+#define USER_HEADER_SIZE (lrh_size + bth_size + sizeof(struct hfi1_kdeth_header))
+
+/* Per-buffer control: what precedes a packet on its way out. */
+#define PBC_FIELDS(F, t)       \
+	F(t, dwords, 0, 0, 12) \
+	F(t, vl, 0, 12, 4)     \
+	F(t, bypass, 0, 28, 1) \
+	F(t, sc_high, 0, 30, 1)
+WIRE_LAYOUT_LE(pbc, 8, PBC_FIELDS);
+
+enum send_state {
+	SEND_RUNNING,
+	SEND_HALTED, /* by a bad packet */
+	SEND_FROZEN, /* by the loss of the link, which stops receiving too */
+};
+
+struct send_context {
+	enum send_state state;
+	uint64_t poison; /* fills every word that the client has yet to write */
+	uint32_t consumed; /* blocks */
+	uint64_t stalled_since; /* of the packet at the head, or TIME_NEVER */
+	bool congested; /* as the last packet found */
+	bool has_pkey;
+	uint16_t pkey;
+};
+
+struct held_packet {
+	STAILQ_ENTRY(held_packet) link;
+	struct packet packet;
+};
+
+struct user_context {
+	struct user_adapter *adapter;
+	struct user_storage storage;
+	struct user_memory *memory;
+	struct hfi1_user_info info; /* what sharers must agree on */
+	struct user_file *files[HFI1_MAX_SHARED_CTXTS];
+	uint8_t number;
+	uint16_t job_key;
+	int poll_type;
+
+	struct send_context send;
+
+	struct rcv_context rcv;
+	bool receiving;
+	bool drop_when_full;
+	STAILQ_HEAD(, held_packet) held;
+	size_t held_bytes;
+	struct tid_array tids;
+	struct user_file *tid_owners[TID_ENTRIES];
+
+	uint64_t sent, received; /* packets */
+};
+
+struct user_tids {
+	unsigned int limit;
+	unsigned int used;
+	unsigned int invalid_count;
+	uint32_t invalid[TID_ENTRIES]; /* TID words that TID_INVAL_READ has yet to report */
+};
+
+#define for_each_sharer(context, file)                                  \
+	for (struct user_file * file, **slot_ = (context)->files;       \
+	     slot_ < (context)->files + HFI1_MAX_SHARED_CTXTS; slot_++) \
+		if ((file = *slot_))
+
+static inline struct hfi *context_hfi(const struct user_context *context)
+{
+	return context->adapter->hfi;
+}
+
+static inline struct trace_task *context_task(const struct user_context *context)
+{
+	return &context_hfi(context)->node.task;
+}
+
+/* An event that starts with the device, the context and the subcontext. */
+#define trace_file(file, event, ...)                                                       \
+	trace(context_task((file)->context), event, .dev = (file)->adapter->hfi->pci_name, \
+	      .ctxt = (file)->context->number, .subctxt = (file)->subcontext, __VA_ARGS__)
+
+static inline unsigned int context_processes(const struct user_context *context)
+{
+	return MAX(context->info.subctxt_cnt, 1);
+}
+
+static inline struct user_process_memory *process_memory(const struct user_file *file)
+{
+	return &file->context->memory->processes[file->subcontext];
+}
+
+/* context.c */
+int context_assign(struct user_file *file, const struct hfi1_user_info *info);
+int context_reset(struct user_context *context);
+void context_freeze(struct user_context *context);
+void context_raise(struct user_context *context, uint64_t events);
+void context_show_status(struct user_context *context);
+
+/* mappings.c */
+size_t mappings_size(const struct user_context *context);
+void mappings_describe(const struct user_file *file, struct hfi1_base_info *info);
+
+/* egress.c: why hardware lets no user send this PBC and header, or NULL. */
+const char *egress_objection(const struct port *port, const uint8_t *pbc);
+/* `pbc` is followed by the header. */
+void egress_send(struct user_context *context, const uint8_t *pbc, const uint8_t *payload,
+		 uint32_t length);
+bool egress_is_stalled(const struct user_context *context);
+
+/* pio.c */
+void pio_start(struct user_context *context);
+bool pio_serve(struct user_context *context);
+
+/* sdma.c */
+void sdma_open(struct user_file *file);
+void sdma_close(struct user_file *file);
+bool sdma_serve(struct user_file *file);
+void sdma_abort(struct user_file *file);
+
+/* receive.c */
+void receive_prepare(struct user_driver *driver);
+void receive_start(struct user_context *context);
+void receive_stop(struct user_context *context);
+bool receive_serve(struct user_context *context);
+enum send_result receive_packet(struct hfi_client *client, struct port *port,
+				const struct packet *packet);
+
+/* tids.c */
+void tids_open(struct user_file *file);
+void tids_close(struct user_file *file);
+int tids_update(struct user_file *file, struct hfi1_tid_info *info);
+int tids_free(struct user_file *file, struct hfi1_tid_info *info);
+int tids_read_invalid(struct user_file *file, struct hfi1_tid_info *info);

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What the files of hfi/verbs/ share below the level of a QP. */
+#pragma once
+
+#include <uthash.h>
+
+#include "hfi/driver/verbs/verbs.h"
+#include "mad/core/drop.h"
+
+/* A list of pieces of a client's registered memory. */
+struct buffer {
+	const struct ib_uverbs_sge *sges;
+	uint32_t count;
+	uint32_t domain;
+};
+
+/* Payload that has arrived for one QP, and waits to be written out in one go. */
+struct scatter {
+	struct qp *qp; /* NULL while empty */
+	void (*failed)(struct qp *qp);
+	struct batch *batch;
+	struct iovec local;
+	struct iovec remote[MAX_SRQ_SGES + 1];
+	size_t remote_count;
+};
+
+/* An adapter's verbs state, made when its first context is opened. */
+struct verbs {
+	struct hfi_client client;
+	struct hfi *hfi;
+	struct model *model;
+	struct port_listener listener;
+	uint32_t object_counts[OBJECT_QP + 1];
+	uint32_t last_domain;
+
+	struct region_table regions;
+	uint32_t next_region;
+	uint8_t key_generation;
+
+	struct qp *qps; /* by number */
+	uint32_t last_qpn;
+	uint32_t rc_qps;
+	uint64_t last_wqe_serial;
+	struct group *groups; /* by MGID */
+
+	/* The send engine gives the QPs that have something to send a turn each. */
+	TAILQ_HEAD(, qp) ready;
+	struct work engine;
+	struct timer pause;
+	uint32_t budget; /* left in this run, in packets of up to ADAPTER_PAGE bytes */
+	bool congested;
+	struct batch *batch;
+	size_t batch_used;
+
+	struct scatter scatter;
+
+	bool tid_rdma; /* for QPs made or reset from now on */
+	struct tid_context *tid_contexts[HFI_KERNEL_CONTEXTS]; /* each NULL until used */
+};
+
+struct verbs *verbs_of(struct hfi *hfi);
+
+/* Fires an event of hfi1, or of rdmavt, each of which names the device in its own way. */
+#define trace_hfi1(verbs, event, ...) \
+	trace(&(verbs)->hfi->node.task, event, .dev = (verbs)->hfi->pci_name, __VA_ARGS__)
+#define trace_rvt(verbs, event, ...) \
+	trace(&(verbs)->hfi->node.task, event, .dev = (verbs)->hfi->name, __VA_ARGS__)
+
+/* context.c */
+
+/* Zeroed, with a handle; NULL at the adapter's limit. Undo it with object_destroy(). */
+void *object_new(struct context *context, enum object_kind kind, size_t size);
+
+static inline struct shared_object *object_shared(const struct object *object)
+{
+	return &object->context->tables->objects[object->handle];
+}
+
+static inline void object_event(struct object *object, enum ibv_event_type type)
+{
+	object->context->ops->event(object, type);
+}
+
+bool queue_allocate(struct context *context, struct queue_memory *memory, size_t size);
+void queue_free(struct context *context, struct queue_memory *memory);
+
+/* What object_destroy() does for each kind. */
+void mr_release(struct object *object);
+void ah_release(struct object *object);
+void cq_release(struct object *object);
+void srq_release(struct object *object);
+void qp_release(struct object *object);
+
+/* pinning.c */
+
+void mr_pin(struct mr *mr);
+void mr_unpin(struct mr *mr);
+bool buffer_has_indirect_region(const struct context *context, const struct buffer *buffer);
+/* The region of a buffer that has one piece. NULL if it, or any of those pages, has gone. */
+const struct mr *buffer_present_region(const struct context *context, const struct buffer *buffer);
+
+/* If so, its addresses must not be used but through the two functions below. */
+static inline bool buffer_is_indirect(const struct context *context, const struct buffer *buffer)
+{
+	return unlikely(context->indirect_regions) && buffer_has_indirect_region(context, buffer);
+}
+
+/* The last bytes land last. False as for buffer_read(), and for a read of unmapped pages. */
+bool indirect_copy(struct context *context, const struct buffer *buffer, uint32_t offset,
+		   struct iovec local, bool writes);
+bool indirect_write_at(struct context *context, const struct buffer *buffer, uint64_t address,
+		       struct iovec local);
+
+/* memory.c */
+
+/* Checks a peer's address and key, and turns them into an SGE. */
+bool region_resolve(const struct verbs *verbs, const struct pd *pd,
+		    const struct transport *transport, uint32_t access, struct ib_uverbs_sge *sge);
+bool region_invalidate(const struct pd *pd, uint32_t key);
+
+/* The address of these bytes of a buffer. False unless registered, direct and in one piece. */
+bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint32_t offset,
+		   uint32_t length, uint64_t *address);
+/* Copy at once. False if a region has gone, or the client's memory faults. */
+bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t offset, void *to,
+		 uint32_t length);
+bool buffer_write(struct context *context, const struct buffer *buffer, uint32_t offset,
+		  const void *from, uint32_t length);
+
+/* Programs that poll on the end of a message rely on its last bytes landing last. */
+#define ORDERED_TAIL 8
+
+/* Copies to or from pieces that the caller has checked. */
+bool context_copy(struct context *context, const struct iovec *local, const struct iovec *remote,
+		  size_t count, bool writes);
+
+enum scatter_end {
+	END_NOT,
+	END_REPORTED, /* of a message for which a completion follows */
+	END_WATCHED, /* of one whose receiver may be polling on its last bytes */
+};
+
+/*
+ * Writes a packet's payload together with its neighbours', at the latest when the message ends or
+ * the receive queue is empty. If that fails it calls `failed`, which must stop the QP receiving.
+ * Returns whether the QP still does.
+ */
+bool scatter_add(struct qp *qp, const struct buffer *buffer, uint32_t offset,
+		 const struct packet *packet, enum scatter_end end, void (*failed)(struct qp *qp));
+void scatter_flush(struct verbs *verbs);
+void scatter_forget(struct qp *qp);
+
+/* address.c */
+
+int address_init(struct address *address, const struct node *node,
+		 const struct ib_uverbs_qp_dest *given);
+uint8_t address_sc(const struct address *address, const struct node *node);
+/* The largest payload that its VL takes and that verbs can name, or 0. */
+uint32_t address_mtu(const struct address *address, const struct node *node);
+/* Whether a packet has come from there, to the GID that the address sends from. */
+bool address_matches(const struct address *address, const struct port *port,
+		     const struct packet *packet);
+
+/* The way for one burst of packets, and the last that took it. */
+struct route {
+	struct port *port;
+	struct packet_route link;
+	struct global_route global;
+	struct packet packet;
+	bool holds_middle;
+};
+
+void address_route(const struct address *address, const struct node *node, uint16_t pkey_index,
+		   struct route *route);
+
+/* cq.c */
+
+/* False if the CQ has overrun. */
+bool cq_enter(struct cq *cq, const struct ib_uverbs_wc *completion, bool solicited);
+
+/* rq.c */
+
+/* A receive request that has left its queue. */
+struct receive {
+	uint64_t id;
+	bool held;
+	uint32_t sge_count;
+	struct ib_uverbs_sge *sges;
+};
+
+int rq_init(struct rq *rq, struct context *context, uint32_t capacity, uint32_t max_sges);
+uint32_t rq_count(const struct rq *rq);
+/* False if the queue is empty. */
+bool rq_take(struct rq *rq, struct receive *receive);
+bool srq_take(struct srq *srq, struct receive *receive);
+
+/* multicast.c */
+
+/* The members, or 0 if no QP is attached to this GID and LID. */
+size_t group_members(const struct verbs *verbs, const uint8_t *mgid, uint32_t mlid,
+		     struct qp *const **members);
+void qp_detach_all(struct qp *qp);
+
+/* errand.c */
+
+/* Its owner fills in all but the links, and the order's runner and address. */
+struct errand {
+	struct errand *prev, *next;
+	struct errand_order order;
+	struct buffer buffer;
+	/* `done` is false as for buffer_read(). It may be called before errand_submit() returns. */
+	void (*finish)(struct errand *errand, bool done, uint64_t result);
+};
+
+void errand_submit(struct context *context, struct errand *errand);
+/* For one that has not finished. */
+void errand_cancel(struct context *context, struct errand *errand);
+/* Finishes what the client has done, and says whether anything moved. */
+bool errands_collect(struct context *context);
+/* Takes back what the client has not begun, since a region is about to change. */
+void errands_recall(struct context *context);
