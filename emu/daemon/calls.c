@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "emu/abi/message.h"
 #include "emu/daemon/files.h"
-#include "emu/message.h"
 
 struct call {
 	struct device_call base;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
 
 /* Of several since the thread was last idle, the later in this list counts. */
 enum handover {

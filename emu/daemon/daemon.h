@@ -11,8 +11,8 @@
 
 #include <sys/types.h>
 
-#include "emu/daemon/options.h"
-#include "emu/fabric/fabric.h"
+#include "emu/common/options/options.h"
+#include "emu/model/fabric/fabric.h"
 
 enum {
 	EXIT_BAD_INPUT = 1,

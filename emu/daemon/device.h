@@ -2,8 +2,8 @@
 /* The daemon's half of a device type; emu/shim/core/shim.h describes the other. */
 #pragma once
 
+#include "emu/abi/protocol.h"
 #include "emu/daemon/daemon.h"
-#include "emu/protocol.h"
 #include "hfi/chip/memory.h"
 
 /* An open file: one open() by a client, however often it was duplicated or inherited since. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/daemon/doorbell.h"
 
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
 
 /* More rings than this between two reads are not rings. */
 #define PLAUSIBLE_RINGS 65536

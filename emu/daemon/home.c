@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <sys/file.h>
 
-#include "emu/control/directory.h"
-#include "emu/control/protocol.h"
+#include "emu/abi/control.h"
+#include "emu/common/directory.h"
 #include "trace/source.h"
 
 static atomic_int lock = -1; /* once it is held */

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include "emu/control/directory.h"
-#include "emu/message.h"
+#include "emu/abi/message.h"
+#include "emu/common/directory.h"
 
 static struct ucred peer_credentials(int fd)
 {

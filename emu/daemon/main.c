@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 
-#include "emu/control/directory.h"
+#include "emu/common/directory.h"
 #include "emu/daemon/doorbell.h"
 #include "emu/daemon/home.h"
 #include "emu/daemon/loop.h"

@@ -2,8 +2,8 @@
 /* The model thread's loop and clock. */
 #pragma once
 
+#include "emu/abi/spin.h"
 #include "emu/daemon/daemon.h"
-#include "emu/spin.h"
 
 /* Whether to sleep, to yield and look again, or to go straight on. */
 enum sources_state {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "tests/unit/rig.h"
-#include "emu/routing/routing.h"
+#include "emu/model/routing/routing.h"
 #include "trace/memory.h"
 
 #define TRACE_BYTES (4 << 20)

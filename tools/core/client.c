@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "tools/core/client.h"
 
-#include "emu/control/directory.h"
+#include "emu/common/directory.h"
 
 struct json_object *request_new(const char *command, ...)
 {

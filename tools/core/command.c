@@ -2,9 +2,9 @@
 /* From a command line to a call. */
 #include <getopt.h>
 
-#include "emu/control/text.h"
-#include "emu/daemon/options.h"
-#include "emu/topo/output.h"
+#include "emu/common/options/options.h"
+#include "emu/common/text.h"
+#include "emu/common/topo/output.h"
 #include "tools/core/catalog.h"
 #include "trace/base/escape.h"
 

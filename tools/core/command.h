@@ -7,7 +7,7 @@
 
 #include <json.h>
 
-#include "emu/control/protocol.h"
+#include "emu/abi/control.h"
 #include "trace/base/util.h"
 
 struct given_option {
@@ -48,7 +48,7 @@ struct command {
 	const struct command_option *options; /* OPTIONS({ "count", 'c', "N", "Stop after N." }) */
 	int min_args;
 	int max_args; /* or ANY_NUMBER */
-	bool starts_fabric; /* it takes the daemon's options: see emu/daemon/options.h */
+	bool starts_fabric; /* it takes the daemon's options: see emu/common/options/options.h */
 	bool runs_program; /* a scenario forks for it; any number of arguments end the options */
 	/* Optional: checks the arguments without a fabric and without any effect. */
 	int (*check)(const struct call *call);

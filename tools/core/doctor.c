@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "emu/control/directory.h"
-#include "emu/control/row.h"
+#include "emu/common/directory.h"
+#include "emu/common/row.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "tools/core/exec.h"
 
-#include "emu/control/directory.h"
-#include "emu/control/text.h"
+#include "emu/common/directory.h"
+#include "emu/common/text.h"
 #include "tools/core/client.h"
 
 #define PRELOAD_SEPARATORS ": "

@@ -8,9 +8,9 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "emu/control/directory.h"
-#include "emu/daemon/options.h"
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
+#include "emu/common/directory.h"
+#include "emu/common/options/options.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 

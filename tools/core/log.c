@@ -2,7 +2,7 @@
 /* Excerpts from the logs in the fabric directory, to explain a failure. */
 #include <regex.h>
 
-#include "emu/control/directory.h"
+#include "emu/common/directory.h"
 #include "tools/core/lifecycle.h"
 
 #define EXCERPT_LINES 12

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "emu/control/directory.h"
+#include "emu/common/directory.h"
 #include "tools/core/exec.h"
 #include "tools/core/lifecycle.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* The commands that damage a running fabric. */
-#include "emu/control/row.h"
-#include "emu/control/text.h"
-#include "emu/fault/spec.h"
+#include "emu/common/fault/spec.h"
+#include "emu/common/row.h"
+#include "emu/common/text.h"
 #include "tools/core/client.h"
 
 static int check_add(const struct call *call)

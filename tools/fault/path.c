@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-#include "emu/fault/verdict.h"
+#include "emu/common/fault/verdict.h"
 #include "tools/core/client.h"
 #include "trace/base/escape.h"
 

@@ -5,8 +5,8 @@
  */
 #include <sys/mman.h>
 
-#include "emu/control/directory.h"
-#include "emu/daemon/options.h"
+#include "emu/common/directory.h"
+#include "emu/common/options/options.h"
 #include "tools/core/catalog.h"
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "emu/fault/scenario.h"
+#include "emu/common/fault/scenario.h"
 
 /* Whether the step's first words are these. `second` may be NULL. */
 bool step_is(const struct step *step, const char *first, const char *second);

@@ -3,8 +3,8 @@
 #include <curses.h>
 #include <poll.h>
 
-#include "emu/fault/spec.h"
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
+#include "emu/common/fault/spec.h"
 #include "tools/fault/sample.h"
 #include "tools/fault/units.h"
 #include "tools/trace/trace.h"

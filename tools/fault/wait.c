@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* softhfi wait: for a time, or until the fabric is in some condition. */
-#include "emu/control/text.h"
-#include "emu/fault/spec.h"
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
+#include "emu/common/fault/spec.h"
+#include "emu/common/text.h"
 #include "tools/core/client.h"
 
 #define DEFAULT_TIMEOUT "30s"

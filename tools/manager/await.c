@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* `up --sm opafm|opensm`: waits for the first sweep, and explains one that fails. */
-#include "emu/control/directory.h"
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
+#include "emu/common/directory.h"
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
 #include "tools/manager/manager.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Intel's Omni-Path fabric manager: its SM and PM, and never the FE, which listens on TCP. */
-#include "emu/control/directory.h"
+#include "emu/common/directory.h"
 #include "tools/manager/manager.h"
 
 #define MIN_SUBNET_SIZE 64

@@ -6,8 +6,8 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "emu/control/directory.h"
-#include "emu/control/protocol.h"
+#include "emu/abi/control.h"
+#include "emu/common/directory.h"
 #include "tools/core/lifecycle.h"
 #include "tools/manager/manager.h"
 

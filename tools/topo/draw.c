@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "emu/topo/map.h"
-#include "emu/topo/rate.h"
+#include "emu/common/topo/map.h"
+#include "emu/common/topo/rate.h"
 #include "tools/fault/units.h"
 #include "trace/base/escape.h"
 #include "trace/base/utf8.h"

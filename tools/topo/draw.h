@@ -2,7 +2,7 @@
 /* A topology as a Graphviz picture. */
 #pragma once
 
-#include "emu/topo/topology.h"
+#include "emu/common/topo/topology.h"
 
 enum link_health {
 	LINK_WELL,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* topo convert and topo draw. */
-#include "emu/topo/output.h"
-#include "emu/topo/renumber.h"
-#include "emu/topo/write.h"
+#include "emu/common/topo/output.h"
+#include "emu/common/topo/renumber.h"
+#include "emu/common/topo/write.h"
 #include "tools/topo/source.h"
 
 #define MAX_UNFOLDED_HOSTS 32

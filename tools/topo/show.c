@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-#include "emu/control/row.h"
-#include "emu/topo/rate.h"
+#include "emu/common/row.h"
+#include "emu/common/topo/rate.h"
 #include "tools/topo/source.h"
 #include "trace/base/escape.h"
 

@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#include "emu/control/directory.h"
-#include "emu/topo/output.h"
+#include "emu/common/directory.h"
+#include "emu/common/topo/output.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
 #include "trace/base/replace.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "emu/control/directory.h"
+#include "emu/common/directory.h"
 #include "tools/trace/trace.h"
 #include "trace/control.h"
 #include "trace/source.h"

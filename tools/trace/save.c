@@ -2,7 +2,7 @@
 /* softhfi trace save, and run -o. */
 #include <signal.h>
 
-#include "emu/topo/output.h"
+#include "emu/common/topo/output.h"
 #include "tools/trace/trace.h"
 #include "trace/base/replace.h"
 #include "trace/control.h"

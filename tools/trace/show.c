@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The commands that print records. */
-#include "emu/control/row.h"
+#include "emu/common/row.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
 #include "trace/base/nearest.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Calls to the daemon: see emu/protocol.h. */
+/* Calls to the daemon: see emu/abi/protocol.h. */
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "emu/message.h"
+#include "emu/abi/message.h"
 #include "emu/shim/core/table.h"
 
 static int send_request(int channel, const struct shim_call *call)

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "emu/message.h"
+#include "emu/abi/message.h"
+#include "emu/abi/spin.h"
 #include "emu/shim/core/table.h"
-#include "emu/spin.h"
 
 /* Our end of each socket has an abstract name that starts so, by which the next program knows it. */
 static const char socket_mark[] = "\0softhfi-device-";

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
+#include "emu/abi/spin.h"
 #include "emu/shim/core/table.h"
-#include "emu/spin.h"
 
 #define SPIN_NS (100 * NS_PER_US)
 /* The daemon sends the byte right after announcing it, unless the page was scribbled on. */

@@ -9,8 +9,8 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
+#include "emu/abi/spin.h"
 #include "emu/shim/core/table.h"
-#include "emu/spin.h"
 
 #define READABLE (POLLIN | POLLRDNORM)
 #define MAX_FILES 32 /* further ones are waited for as by select() */

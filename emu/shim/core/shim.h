@@ -12,7 +12,7 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
-#include "emu/protocol.h"
+#include "emu/abi/protocol.h"
 #include "trace/base/util.h"
 
 /* Marks a function that replaces libc's. Nothing else is exported. */

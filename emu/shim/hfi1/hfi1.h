@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "emu/hfi1/protocol.h"
+#include "emu/abi/hfi1.h"
 #include "emu/shim/memory/memory.h"
 #include "hfi/driver/user/layout.h"
 

@@ -2,8 +2,8 @@
 /* writev(): hands the vectors to the daemon through the mailbox, and waits for its verdict. */
 #include <errno.h>
 
+#include "emu/abi/spin.h"
 #include "emu/shim/hfi1/hfi1.h"
-#include "emu/spin.h"
 
 /*
  * Staging spares the daemon a process_vm_readv(), which copies about this many bytes a nanosecond.

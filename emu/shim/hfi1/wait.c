@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Ranks wait by spinning, on CPUs that the daemon and other ranks need. This decides who runs. */
+#include "emu/abi/spin.h"
 #include "emu/shim/hfi1/hfi1.h"
-#include "emu/spin.h"
 
 /* How long a thread that has its CPU to itself polls before it offers it again. */
 #define ALONE_NS (10 * NS_PER_US)

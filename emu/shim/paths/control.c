@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The shim's requests to the control socket. */
-#include "emu/control/protocol.h"
+#include "emu/abi/control.h"
 #include "emu/shim/paths/resolve.h"
 
 static bool exchange(int fd, const char *request, char *reply, size_t size)

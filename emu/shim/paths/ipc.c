@@ -3,7 +3,7 @@
 #include <semaphore.h>
 #include <sys/mman.h>
 
-#include "emu/control/protocol.h"
+#include "emu/abi/control.h"
 #include "emu/shim/core/filter.h"
 #include "emu/shim/paths/resolve.h"
 

@@ -8,7 +8,7 @@
 #include <syslog.h>
 #include <time.h>
 
-#include "emu/control/protocol.h"
+#include "emu/abi/control.h"
 #include "emu/shim/core/scratch.h"
 #include "emu/shim/core/shim.h"
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "emu/abi/rdma_cm.h"
 #include "emu/shim/core/shim.h"
-#include "emu/ucma/protocol.h"
 
 struct command {
 	struct rdma_ucm_cmd_hdr header;

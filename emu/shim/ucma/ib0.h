@@ -4,7 +4,7 @@
 
 #include <net/if.h>
 
-#include "emu/ucma/protocol.h"
+#include "emu/abi/rdma_cm.h"
 
 struct ib0 {
 	unsigned int flags; /* IFF_* */

@@ -4,9 +4,9 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "emu/abi/umad.h"
 #include "emu/shim/core/shim.h"
 #include "emu/shim/paths/paths.h"
-#include "emu/umad/abi.h"
 
 static void init_lock(pthread_mutex_t *lock)
 {

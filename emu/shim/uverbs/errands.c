@@ -6,10 +6,10 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "emu/abi/task_state.h"
+#include "emu/abi/uverbs.h"
 #include "emu/shim/core/pages.h"
 #include "emu/shim/memory/memory.h"
-#include "emu/task_state.h"
-#include "emu/uverbs/protocol.h"
 #include "hfi/driver/verbs/shared.h"
 
 #define LONELINESS_CHECK_NS (200 * NS_PER_MS)

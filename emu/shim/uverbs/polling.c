@@ -5,9 +5,9 @@
  */
 #include <infiniband/verbs.h>
 
+#include "emu/abi/spin.h"
 #include "emu/shim/core/pages.h"
 #include "emu/shim/uverbs/uverbs.h"
-#include "emu/spin.h"
 
 typedef int poll_function(struct ibv_cq *cq, int count, struct ibv_wc *completions);
 

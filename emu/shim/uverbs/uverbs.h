@@ -2,8 +2,8 @@
 /* The client's half of /dev/infiniband/uverbsN. */
 #pragma once
 
+#include "emu/abi/uverbs.h"
 #include "emu/shim/memory/memory.h"
-#include "emu/uverbs/protocol.h"
 
 /* This process's view of a context's shared memory. */
 struct mapping {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Programs write any commands at all, and a peer sends any CM messages, while time passes. */
-#include "emu/ucma/id.h"
+#include "emu/model/rdma_cm/id.h"
 #include "mad/cm/messages.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"

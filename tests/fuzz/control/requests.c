@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Lines of the control protocol, against a daemon that has a fabric and services but no sockets. */
-#include "emu/control/control.h"
+#include "emu/daemon/control/control.h"
 #include "emu/daemon/runner.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"

@@ -2,7 +2,7 @@
 /* A fabric in several parts on one virtual clock, joined by a network that misbehaves on request. */
 #pragma once
 
-#include "emu/udp/trunk.h"
+#include "emu/model/udp/trunk.h"
 #include "tests/unit/rig.h"
 
 #define MAX_TEST_PARTS 3

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A write that the shim does not wait for is one that the MAD layer must accept. */
-#include "emu/umad/abi.h"
+#include "emu/abi/umad.h"
 #include "mad/core/agent.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "emu/uverbs/uverbs.h"
+#include "emu/dev/uverbs/uverbs.h"
 #include "hfi/driver/verbs/client.h"
 #include "hfi/driver/verbs/qp.h"
 #include "tests/fuzz/fuzz.h"

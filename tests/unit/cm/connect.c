@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Connections and lookups between two programs. */
-#include "emu/routing/routing.h"
+#include "emu/model/routing/routing.h"
 #include "mad/cm/messages.h"
 #include "tests/unit/cm/program.h"
 

@@ -2,7 +2,7 @@
 /* Programs that write rdma_cm commands, on a fabric with a virtual clock. */
 #pragma once
 
-#include "emu/ucma/id.h"
+#include "emu/model/rdma_cm/id.h"
 #include "tests/unit/rig.h"
 
 #define SERVER_PORT 7174

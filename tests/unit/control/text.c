@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "emu/control/text.h"
+#include "emu/common/text.h"
 
 #include "tests/unit/unit.h"
 #include "trace/base/utf8.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Keeping the CPU for an answer is bounded, whatever the others do. */
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
 #include "tests/unit/unit.h"
 
 /* Polls every microsecond until told to yield, and gives the time that took. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Who may connect to the daemon's sockets. A test has only one uid, so the owner's is changed. */
 #include "emu/daemon/listener.h"
-#include "emu/control/directory.h"
+#include "emu/abi/message.h"
+#include "emu/common/directory.h"
 #include "emu/daemon/doorbell.h"
 #include "emu/daemon/loop.h"
-#include "emu/message.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

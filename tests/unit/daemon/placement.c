@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "emu/udp/placement.h"
+#include "emu/model/udp/placement.h"
 #include "tests/unit/unit.h"
 
 static struct placement_file *parse(struct topology *topology, const char *text, char **error)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* What `softhfi path` foretells must be what then happens to a real packet. */
-#include "emu/fault/path.h"
+#include "emu/model/fault/path.h"
 #include "tests/unit/fault/traffic.h"
 
 static struct traffic *traffic;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-#include "emu/fault/scenario.h"
+#include "emu/common/fault/scenario.h"
 #include "tests/unit/unit.h"
 
 /* Each step comes back as "LINE[!][&] <word>...", or the last as "LINE: problem". */

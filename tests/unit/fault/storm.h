@@ -2,7 +2,7 @@
 /* The actors of the simulation in storm.c. Each checks what it can see from its own place. */
 #pragma once
 
-#include "emu/fault/fault.h"
+#include "emu/model/fault/fault.h"
 #include "tests/unit/rig.h"
 
 /* Of the default fabric, where host N has LID N + 1. */

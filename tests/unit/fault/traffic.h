@@ -2,7 +2,7 @@
 /* Numbered packets between the hosts of a rig, and what arrives of them. */
 #pragma once
 
-#include "emu/fault/fault.h"
+#include "emu/model/fault/fault.h"
 #include "tests/unit/rig.h"
 
 #define ARRIVALS_MAX 2048

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include <errno.h>
 
-#include "emu/routing/routing.h"
+#include "emu/model/routing/routing.h"
 #include "mad/core/datagram.h"
 #include "tests/unit/mad/client.h"
 

@@ -2,8 +2,8 @@
 /* One small fabric in every format, as people save it, and each way in which a file can be wrong. */
 #include <ctype.h>
 
-#include "emu/topo/renumber.h"
-#include "emu/topo/write.h"
+#include "emu/common/topo/renumber.h"
+#include "emu/common/topo/write.h"
 #include "tests/unit/unit.h"
 
 #define LISTING_TOP                                                                          \

@@ -2,7 +2,7 @@
 /* Static routing, judged by where real packets go. */
 #include <errno.h>
 
-#include "emu/routing/routing.h"
+#include "emu/model/routing/routing.h"
 #include "tests/unit/fault/traffic.h"
 
 static struct port *host_port(const struct traffic *traffic, uint32_t host)

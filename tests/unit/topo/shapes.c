@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* Generators, hosts and names. */
-#include "emu/topo/topology.h"
+#include "emu/common/topo/topology.h"
 #include "tests/unit/unit.h"
 
 static struct topology *load(const char *source)

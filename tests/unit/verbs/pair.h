@@ -2,7 +2,7 @@
 /* Two peers on different switches, each with a filter on what it sends. */
 #pragma once
 
-#include "emu/routing/routing.h"
+#include "emu/model/routing/routing.h"
 #include "tests/unit/verbs/peer.h"
 
 #define ACK_TIMEOUT (4096 << 14) /* nanoseconds, for the peers' setting */

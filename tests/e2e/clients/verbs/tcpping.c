@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
 
 #define MESSAGE_SIZE 8
 

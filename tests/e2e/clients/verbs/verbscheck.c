@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "emu/spin.h"
+#include "emu/abi/spin.h"
 #include "tests/e2e/clients/successor.h"
 #include "tests/e2e/clients/verbs/endpoint.h"
 

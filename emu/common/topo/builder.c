@@ -1,0 +1,266 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "emu/common/topo/builder.h"
+
+#include <inttypes.h>
+
+bool topo_fail(struct topo_builder *builder, const char *format, ...)
+{
+	va_list arguments;
+
+	if (builder->error)
+		return false;
+	va_start(arguments, format);
+	char *cause = xvasprintf(format, arguments);
+	va_end(arguments);
+	if (builder->at.line)
+		builder->error =
+			xasprintf("%s:%u: %s", builder->at.source, builder->at.line, cause);
+	else
+		builder->error = xasprintf("%s: %s", builder->at.source, cause);
+	free(cause);
+	return false;
+}
+
+void *topo_grow(void *array, size_t count, size_t size)
+{
+	bool full = (count & (count - 1)) == 0;
+
+	return full ? xreallocarray(array, 2 * count, size) : array;
+}
+
+const char *topo_keep(struct topo_builder *builder, char *text)
+{
+	builder->kept = topo_grow(builder->kept, builder->kept_count, sizeof(*builder->kept));
+	return builder->kept[builder->kept_count++] = text;
+}
+
+void topo_begin(struct topo_builder *builder, const char *source)
+{
+	*builder = (struct topo_builder){ .at.source = source };
+	builder->topology = xcalloc(1, sizeof(struct topology));
+	builder->topology->index = xcalloc(1, sizeof(struct topo_index));
+}
+
+bool topo_describe(struct topo_builder *builder, uint32_t node, const char *description)
+{
+	size_t length = strlen(description);
+
+	if (length > TOPO_DESCRIPTION_SIZE)
+		return topo_fail(builder,
+				 "a description of %zu bytes is longer than the %d that fit",
+				 length, TOPO_DESCRIPTION_SIZE);
+	memcpy(topo_node(builder, node)->description, description, length + 1);
+	return true;
+}
+
+bool topo_grow_ports(struct topo_builder *builder, uint32_t index, unsigned long count)
+{
+	struct topo_node *node = topo_node(builder, index);
+
+	if (count < 1 || count > TOPO_MAX_PORTS)
+		return topo_fail(builder,
+				 "port %lu is out of range: a node has ports 1 to %d at most",
+				 count, TOPO_MAX_PORTS);
+	if (count <= node->port_count)
+		return true;
+
+	unsigned int first = node->ports ? node->port_count + 1 : 0;
+
+	node->ports = xreallocarray(node->ports, count + 1, sizeof(*node->ports));
+	for (unsigned int i = first; i <= count; i++)
+		node->ports[i] = (struct topo_port){ .link = TOPO_NO_LINK,
+						     .width = 4,
+						     .lane_mbps = TOPO_EDR };
+	node->port_count = count;
+	return true;
+}
+
+int topo_add_node(struct topo_builder *builder, bool is_switch, unsigned long port_count,
+		  const char *description)
+{
+	struct topology *topology = builder->topology;
+	uint32_t index = topology->node_count;
+
+	if (index == TOPO_MAX_NODES) {
+		topo_fail(builder, "more than %d nodes", TOPO_MAX_NODES);
+		return -1;
+	}
+	topology->nodes = topo_grow(topology->nodes, index, sizeof(*topology->nodes));
+	builder->node_places =
+		topo_grow(builder->node_places, index, sizeof(*builder->node_places));
+	builder->node_places[index] = builder->at;
+	topology->nodes[topology->node_count++] = (struct topo_node){
+		.is_switch = is_switch,
+		.enhanced_port0 = is_switch,
+		.vendor_id = TOPO_VENDOR_INTEL,
+		.device_id = is_switch ? TOPO_DEVICE_SWITCH : TOPO_DEVICE_HFI,
+	};
+	if (!topo_grow_ports(builder, index, port_count) ||
+	    !topo_describe(builder, index, description))
+		return -1;
+	return index;
+}
+
+bool topo_check_port(struct topo_builder *builder, uint32_t index, unsigned long port)
+{
+	const struct topo_node *node = topo_node(builder, index);
+
+	if (port >= 1 && port <= node->port_count)
+		return true;
+	return topo_fail(builder, "port %lu is out of range: \"%s\" has ports 1 to %u", port,
+			 node->description, node->port_count);
+}
+
+static struct topo_port *port_at(const struct topo_builder *builder, struct topo_end end)
+{
+	return &topo_node(builder, end.node)->ports[end.port];
+}
+
+static bool check_free(struct topo_builder *builder, struct topo_end end)
+{
+	const struct topo_end *peer = topology_peer(builder->topology, end.node, end.port);
+
+	if (!peer)
+		return true;
+	return topo_fail(builder,
+			 "port %u of \"%s\" is already cabled to port %u of \"%s\" (line %u)",
+			 end.port, topo_node(builder, end.node)->description, peer->port,
+			 topo_node(builder, peer->node)->description,
+			 builder->link_places[port_at(builder, end)->link].line);
+}
+
+static bool add_link(struct topo_builder *builder, struct topo_end a, struct topo_end b)
+{
+	struct topology *topology = builder->topology;
+	uint32_t index = topology->link_count;
+
+	if (!check_free(builder, a) || !check_free(builder, b))
+		return false;
+	topology->links = topo_grow(topology->links, index, sizeof(*topology->links));
+	builder->link_places = topo_grow(builder->link_places, index, sizeof(struct topo_place));
+	builder->link_places[index] = builder->at;
+	topology->links[topology->link_count++] = (struct topo_link){ { a, b } };
+	port_at(builder, a)->link = port_at(builder, b)->link = index;
+	return true;
+}
+
+bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_end b,
+		  struct topo_rate rate)
+{
+	if (!topo_check_port(builder, a.node, a.port) || !topo_check_port(builder, b.node, b.port))
+		return false;
+
+	struct topo_port *near = port_at(builder, a), *far = port_at(builder, b);
+
+	if (near == far)
+		return topo_fail(builder, "port %u of \"%s\" is cabled to itself", a.port,
+				 topo_node(builder, a.node)->description);
+	if ((near->link == TOPO_NO_LINK || near->link != far->link) && !add_link(builder, a, b))
+		return false;
+	near->width = far->width = rate.width ?: near->width;
+	near->lane_mbps = far->lane_mbps = rate.lane_mbps ?: near->lane_mbps;
+	return true;
+}
+
+/* Enters a GUID that the source gave. */
+static bool claim(struct topo_builder *builder, struct topo_map **map, uint64_t guid, uint32_t node)
+{
+	int owner = topo_map_get_guid(*map, guid);
+
+	if (owner >= 0) {
+		builder->at = builder->node_places[node];
+		return topo_fail(builder,
+				 "duplicate GUID 0x%016" PRIx64 ": \"%s\" (line %u) has it too",
+				 guid, topo_node(builder, owner)->description,
+				 builder->node_places[owner].line);
+	}
+	topo_map_put_guid(map, guid, node);
+	return true;
+}
+
+static bool claim_guids(struct topo_builder *builder, uint32_t i)
+{
+	struct topo_index *index = builder->topology->index;
+	const struct topo_node *node = topo_node(builder, i);
+	unsigned int last = node->is_switch ? 0 : node->port_count;
+
+	if (node->guid && !claim(builder, &index->node_guids, node->guid, i))
+		return false;
+	for (unsigned int port = 0; port <= last; port++)
+		if (node->ports[port].guid &&
+		    !claim(builder, &index->port_guids, node->ports[port].guid, i))
+			return false;
+	return true;
+}
+
+/* Vendors number an adapter's port GUIDs consecutively, so one known port tells the others. */
+static uint64_t likely_port_guid(const struct topo_node *node, int port)
+{
+	for (int known = 1; known <= node->port_count; known++)
+		if (node->ports[known].guid && node->vendor_id != TOPO_VENDOR_INTEL)
+			return node->ports[known].guid + (port - known);
+	return node->guid + (port ? (uint64_t)(port - 1) << TOPO_PORT_GUID_SHIFT : 0);
+}
+
+static uint64_t unused_guid(const struct topology *topology, uint64_t *next)
+{
+	while (topology_find_guid(topology, *next) >= 0)
+		++*next;
+	return (*next)++;
+}
+
+static void invent_guids(struct topology *topology, uint32_t i, uint64_t *next)
+{
+	struct topo_index *index = topology->index;
+	struct topo_node *node = &topology->nodes[i];
+
+	if (!node->guid) {
+		node->guid = unused_guid(topology, next);
+		topo_map_put_guid(&index->node_guids, node->guid, i);
+	}
+	node->system_guid = node->system_guid ?: node->guid;
+	for (int number = !node->is_switch; number <= node->port_count; number++) {
+		struct topo_port *port = &node->ports[number];
+
+		if (node->is_switch && number) {
+			port->guid = node->ports[0].guid;
+		} else if (!port->guid) {
+			port->guid = likely_port_guid(node, number);
+			if (!port->guid || topo_map_get_guid(index->port_guids, port->guid) >= 0)
+				port->guid = unused_guid(topology, next);
+			topo_map_put_guid(&index->port_guids, port->guid, i);
+		}
+	}
+}
+
+static bool complete(struct topo_builder *builder)
+{
+	struct topology *topology = builder->topology;
+	uint64_t next[2] = { TOPO_FIRST_ADAPTER_GUID, TOPO_FIRST_SWITCH_GUID };
+
+	builder->at.line = 0;
+	if (!topology->node_count)
+		return topo_fail(builder, "it holds no nodes");
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (!claim_guids(builder, i))
+			return false;
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		invent_guids(topology, i, &next[topology->nodes[i].is_switch]);
+	topo_find_hosts(topology);
+	return true;
+}
+
+struct topology *topo_finish(struct topo_builder *builder, char **error)
+{
+	if (builder->error || !complete(builder)) {
+		topology_free(builder->topology);
+		builder->topology = NULL;
+	}
+	*error = builder->error;
+	while (builder->kept_count)
+		free(builder->kept[--builder->kept_count]);
+	free(builder->kept);
+	free(builder->node_places);
+	free(builder->link_places);
+	return builder->topology;
+}

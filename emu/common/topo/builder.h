@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* What generators and file readers build a topology with. The first failure is the one reported. */
+#pragma once
+
+#include "emu/common/topo/map.h"
+#include "emu/common/topo/rate.h"
+#include "emu/common/topo/topology.h"
+
+#define TOPO_VENDOR_INTEL 0x1175
+#define TOPO_DEVICE_HFI 0x24f0
+#define TOPO_DEVICE_SWITCH 0x2718
+#define TOPO_SWITCH_PORTS 48
+#define TOPO_FIRST_ADAPTER_GUID UINT64_C(0x0011750101000001)
+#define TOPO_FIRST_SWITCH_GUID UINT64_C(0x0011750102000001)
+
+/* Omni-Path keeps the port number, less one, in these bits of an adapter's port GUID. */
+#define TOPO_PORT_GUID_SHIFT 30
+
+struct topo_index {
+	struct topo_map *node_guids, *port_guids, *host_names;
+	struct topo_map *descriptions; /* to a node, or to TOPO_AMBIGUOUS */
+	char **node_names;
+};
+
+#define TOPO_AMBIGUOUS (-2)
+
+struct topo_place {
+	const char *source;
+	unsigned int line; /* 0 for the source as a whole */
+};
+
+struct topo_builder {
+	struct topology *topology;
+	struct topo_place at; /* where the reader is */
+	struct topo_place *node_places, *link_places;
+	char **kept;
+	size_t kept_count;
+	char *error;
+};
+
+void topo_begin(struct topo_builder *builder, const char *source);
+
+/* Fills in missing GUIDs, checks them and finds the hosts. Returns NULL after any failure. */
+struct topology *topo_finish(struct topo_builder *builder, char **error);
+
+/* Takes over a string, such as the name of an included file, until the builder finishes. */
+const char *topo_keep(struct topo_builder *builder, char *text);
+
+/* Records "SOURCE:LINE: cause" and returns false. */
+bool topo_fail(struct topo_builder *builder, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Returns the index of a new node with Omni-Path's IDs and no GUID yet, or -1. */
+int topo_add_node(struct topo_builder *builder, bool is_switch, unsigned long port_count,
+		  const char *description);
+bool topo_describe(struct topo_builder *builder, uint32_t node, const char *description);
+
+/* Raises a node's number of ports to `count`. */
+bool topo_grow_ports(struct topo_builder *builder, uint32_t node, unsigned long count);
+
+/* Checks that a node has the port. */
+bool topo_check_port(struct topo_builder *builder, uint32_t node, unsigned long port);
+
+/* Lays a cable. Laying the same one again, from either end, only sets its rate. */
+bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_end b,
+		  struct topo_rate rate);
+
+/* Makes room for element `count` of an array that only ever grows through this function. */
+void *topo_grow(void *array, size_t count, size_t size);
+
+/* Groups adapters into hosts and names every node. */
+void topo_find_hosts(struct topology *topology);
+
+/* Returns false, having done nothing, if `text` names no generator. */
+bool topo_generate(struct topo_builder *builder, const char *text);
+
+static inline struct topo_node *topo_node(const struct topo_builder *builder, uint32_t node)
+{
+	return &builder->topology->nodes[node];
+}

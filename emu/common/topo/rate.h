@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The names that files and users give to link widths and speeds. */
+#pragma once
+
+#include "emu/common/topo/topology.h"
+
+/* Zero in either field means "not said". */
+struct topo_rate {
+	uint8_t width;
+	uint32_t lane_mbps;
+};
+
+/* "EDR", or "12.5G" for the one speed that InfiniBand lacks. */
+const char *topo_speed_name(uint32_t lane_mbps);
+
+/* Returns 0 for an unknown name. Also takes Omni-Path's "25G". */
+uint32_t topo_speed_named(const char *name, size_t length);
+
+bool topo_width_exists(unsigned long lanes);
+
+/* A rate as Omni-Path's tools call it. One name can mean several; the usual one is listed. */
+struct topo_static_rate {
+	const char *name;
+	unsigned int code;
+	struct topo_rate rate;
+};
+
+/* Each returns NULL if there is none. */
+const struct topo_static_rate *topo_static_rate_named(const char *name);
+const struct topo_static_rate *topo_static_rate_coded(uint64_t code);
+const struct topo_static_rate *topo_static_rate_of(const struct topo_port *port);

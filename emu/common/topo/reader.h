@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The file formats, and what their readers share. */
+#pragma once
+
+#include "emu/common/topo/builder.h"
+#include "emu/common/topo/text.h"
+
+/* Whether the line that starts here, and ends at a line feed, can only be of that format. */
+bool topo_is_ibnetdiscover(const char *line);
+bool topo_is_ports_report(const char *line);
+bool topo_is_xml(const char *line);
+
+/* `may_include` allows ibsim's include lines, which open other files. */
+void topo_read_ibnetdiscover(struct topo_builder *builder, struct text *text, bool may_include);
+void topo_read_ports_report(struct topo_builder *builder, struct text *text);
+void topo_read_xml(struct topo_builder *builder, struct text *text);
+
+/* ibnetdiscover lists each cable twice. This is one end's account of it. */
+struct topo_half {
+	struct topo_place place;
+	struct topo_end near;
+	const char *far_name; /* not terminated */
+	size_t far_name_length;
+	uint64_t far_port;
+	uint64_t far_port_guid; /* 0 if not said */
+	struct topo_rate rate;
+};
+
+struct topo_listing {
+	struct topo_builder *builder;
+	struct topo_map *names; /* what halves call a node, to its index */
+	struct topo_half *halves;
+	size_t count;
+	bool has_begun;
+	struct topo_place stray; /* the first line not understood since the last that was */
+};
+
+void topo_listing_add(struct topo_listing *listing, const struct topo_half *half);
+
+/*
+ * Text that is not part of the listing may stand above and below it, and the tools' own warnings
+ * anywhere. Readers report each line as one or the other.
+ */
+void topo_listing_stray(struct topo_listing *listing, const char *line);
+void topo_listing_understood(struct topo_listing *listing);
+
+/* Lays every cable, checks that both ends agree, and frees the listing. */
+void topo_listing_finish(struct topo_listing *listing);
+
+/* Enters the node under a name. GUIDs in names match in either letter case. */
+bool topo_listing_name(struct topo_listing *listing, const char *name, size_t length, int node);
+
+/* The GUID in a name like S-0002c90200001234 or 0x0002c90200001234, or 0. */
+uint64_t topo_guid_in_name(const char *name, size_t length);
+
+/* Takes "4xEDR" or "4x EDR", where question marks stand for a port that is down. */
+bool topo_take_rate(const char **cursor, struct topo_rate *rate);
+
+bool topo_set_lid(struct topo_builder *builder, struct topo_port *port, uint64_t lid, uint64_t lmc);

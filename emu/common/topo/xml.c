@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Picks records out of opareport's XML, in whatever order and among whatever else it has. */
+#include "emu/common/topo/xml.h"
+
+#include <ctype.h>
+#include <endian.h>
+#include <expat.h>
+
+#define MAX_DEPTH 32
+#define MAX_VALUE 255
+#define CHUNK (1 << 20)
+
+/* What an open element is to us. */
+enum role {
+	OTHER,
+	NODE_LIST,
+	ADAPTER_LIST,
+	SWITCH_LIST,
+	LINK_LIST,
+	RECORD,
+	CABLE_INFO
+};
+
+static const struct {
+	const char *name;
+	enum role role;
+} lists[] = {
+	{ "Nodes", NODE_LIST },
+	{ "FIs", ADAPTER_LIST },
+	{ "Switches", SWITCH_LIST },
+	{ "LinkSummary", LINK_LIST },
+	{ "ExternalLinkSummary", LINK_LIST },
+	{ "Links", LINK_LIST },
+};
+
+static const struct {
+	const char *name;
+	enum xml_field field;
+	uint64_t most;
+} numbers[] = {
+	{ "NodeGUID", XML_NODE_GUID, UINT64_MAX },
+	{ "PortGUID", XML_PORT_GUID, UINT64_MAX },
+	{ "GUID", XML_PORT_GUID, UINT64_MAX },
+	{ "SystemImageGUID", XML_SYSTEM_GUID, UINT64_MAX },
+	{ "NodeType_Int", XML_NODE_TYPE, XML_TYPE_SWITCH },
+	{ "NumPorts", XML_PORT_COUNT, TOPO_MAX_PORTS },
+	{ "PortNum", XML_PORT_NUMBER, TOPO_MAX_PORTS },
+	{ "VendorID", XML_VENDOR, 0xffffff },
+	{ "DeviceID", XML_DEVICE, 0xffff },
+	{ "LID", XML_LID, UINT32_MAX },
+	{ "LMC", XML_LMC, UINT8_MAX },
+	{ "LinkWidthActive_Int", XML_WIDTH_MASK, 15 },
+	{ "LinkSpeedActive_Int", XML_SPEED_MASK, UINT16_MAX },
+	{ "Rate_Int", XML_RATE_CODE, UINT8_MAX },
+};
+
+struct element {
+	enum role role;
+	ssize_t record; /* the innermost, or -1 */
+};
+
+struct reader {
+	struct topo_builder *builder;
+	XML_Parser parser;
+	unsigned int first_line;
+	struct xml_records records;
+	struct element open[MAX_DEPTH + 1]; /* 0 is the document */
+	unsigned int depth;
+	bool has_ended;
+	uint64_t segment; /* of CableInfo */
+	char value[MAX_VALUE + 1];
+	size_t length, kept; /* of the value, with and without trailing blanks */
+	bool is_too_long;
+};
+
+static bool same(const char *a, const char *b)
+{
+	return !strcasecmp(a, b);
+}
+
+static void note_line(struct reader *reader)
+{
+	reader->builder->at.line = reader->first_line + XML_GetCurrentLineNumber(reader->parser);
+}
+
+static void stop_on_failure(struct reader *reader)
+{
+	if (reader->builder->error)
+		XML_StopParser(reader->parser, XML_FALSE);
+}
+
+static struct element add_record(struct reader *reader, enum xml_kind kind, uint64_t node_type)
+{
+	struct xml_records *records = &reader->records;
+
+	records->all = topo_grow(records->all, records->count, sizeof(*records->all));
+	records->all[records->count] = (struct xml_record){
+		.kind = kind,
+		.line = reader->builder->at.line,
+		.value[XML_NODE_TYPE] = node_type,
+		.node = -1,
+	};
+	return (struct element){ RECORD, records->count++ };
+}
+
+static struct element open_in_record(struct reader *reader, struct element parent, const char *name)
+{
+	enum xml_kind kind = reader->records.all[parent.record].kind;
+
+	if (same(name, "Node") || same(name, "Link"))
+		topo_fail(reader->builder, "<%s> begins inside the element of line %u", name,
+			  reader->records.all[parent.record].line);
+	if (parent.role != RECORD)
+		return (struct element){ OTHER, parent.record };
+	if (kind == XML_NODE && (same(name, "Port") || same(name, "PortInfo")))
+		return add_record(reader, XML_NODE_PORT, 0);
+	if (kind == XML_LINK && (same(name, "Port") || same(name, "From") || same(name, "To")))
+		return add_record(reader, XML_LINK_END, 0);
+	if (kind == XML_NODE_PORT && same(name, "CableInfo"))
+		return (struct element){ CABLE_INFO, parent.record };
+	return (struct element){ OTHER, parent.record };
+}
+
+static struct element open_outside(struct reader *reader, enum role parent, const char *name)
+{
+	if (same(name, "Node"))
+		return add_record(reader, XML_NODE,
+				  parent == ADAPTER_LIST ? XML_TYPE_ADAPTER :
+				  parent == SWITCH_LIST	 ? XML_TYPE_SWITCH :
+							   0);
+	if (same(name, "Link"))
+		return add_record(reader, XML_LINK, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		if (same(name, lists[i].name))
+			return (struct element){ lists[i].role, -1 };
+	if (parent != OTHER && !same(name, "SMs") && !strcasestr(name, "Count"))
+		topo_fail(reader->builder, "expected <%s>, not <%.40s>",
+			  parent == LINK_LIST ? "Link" : "Node", name);
+	return (struct element){ OTHER, -1 };
+}
+
+static void read_segment_number(struct reader *reader, const char **attributes)
+{
+	reader->segment = UINT64_MAX;
+	for (; *attributes; attributes += 2) {
+		const char *cursor = attributes[1];
+
+		if (same(attributes[0], "Seg"))
+			take_number(&cursor, 0, &reader->segment);
+	}
+}
+
+static void on_start(void *context, const char *name, const char **attributes)
+{
+	struct reader *reader = context;
+	struct element parent = reader->open[reader->depth];
+
+	note_line(reader);
+	if (!reader->depth)
+		reader->builder->topology->format = same(name, "Snapshot") ? "snapshot" : "xml";
+	if (reader->depth == MAX_DEPTH)
+		topo_fail(reader->builder, "elements are nested more than %d deep", MAX_DEPTH);
+	else
+		reader->open[++reader->depth] = parent.record < 0 ?
+							open_outside(reader, parent.role, name) :
+							open_in_record(reader, parent, name);
+	if (parent.role == CABLE_INFO)
+		read_segment_number(reader, attributes);
+	reader->length = reader->kept = 0;
+	reader->is_too_long = false;
+	stop_on_failure(reader);
+}
+
+/* Blanks around a value are layout, unless written as references, as opareport writes them. */
+static void on_text(void *context, const char *text, int length)
+{
+	struct reader *reader = context;
+	bool is_reference = length == 1 && XML_GetCurrentByteCount(reader->parser) > 1;
+
+	for (int i = 0; i < length; i++) {
+		bool counts = is_reference || !isspace((unsigned char)text[i]);
+
+		if (reader->length == MAX_VALUE)
+			reader->is_too_long |= counts;
+		else if (counts || reader->length)
+			reader->value[reader->length++] = text[i];
+		if (counts)
+			reader->kept = reader->length;
+	}
+}
+
+static bool read_number(struct reader *reader, const char *name, uint64_t most, uint64_t *number)
+{
+	const char *cursor = reader->value;
+	bool is_bare_guid = most == UINT64_MAX && strlen(cursor) == 16;
+
+	if (take_number(&cursor, is_bare_guid ? 16 : 0, number) && !*cursor && *number <= most &&
+	    !reader->is_too_long)
+		return true;
+	return topo_fail(reader->builder, "<%s> takes a number from 0 to %#jx, not \"%.40s\"", name,
+			 (uintmax_t)most, reader->value);
+}
+
+/* Later segments hold another page of the cable's memory. */
+static void read_cable_segment(struct reader *reader, struct xml_record *record)
+{
+	uint64_t bytes;
+
+	if (reader->segment >= TOPO_CABLE_INFO_SIZE / sizeof(bytes) ||
+	    !read_number(reader, "Value", UINT64_MAX, &bytes))
+		return;
+	record->cable_info = record->cable_info ?: xcalloc(1, TOPO_CABLE_INFO_SIZE);
+	bytes = htobe64(bytes);
+	memcpy(record->cable_info + reader->segment * sizeof(bytes), &bytes, sizeof(bytes));
+}
+
+static void read_node_type(struct reader *reader, struct xml_record *record)
+{
+	if (same(reader->value, "FI") || same(reader->value, "CA") || same(reader->value, "HFI"))
+		record->value[XML_NODE_TYPE] = XML_TYPE_ADAPTER;
+	else if (same(reader->value, "SW") || same(reader->value, "Switch"))
+		record->value[XML_NODE_TYPE] = XML_TYPE_SWITCH;
+	else
+		topo_fail(reader->builder, "<NodeType> takes FI or SW, not \"%.40s\"",
+			  reader->value);
+}
+
+static void read_rate(struct reader *reader, struct xml_record *record)
+{
+	const struct topo_static_rate *rate = topo_static_rate_named(reader->value);
+
+	if (rate)
+		record->value[XML_RATE_CODE] = rate->code;
+	else if (!same(reader->value, "any"))
+		topo_fail(reader->builder, "<Rate> takes 25g, 50g, 75g or 100g, not \"%.40s\"",
+			  reader->value);
+}
+
+static void read_field(struct reader *reader, struct xml_record *record, const char *name)
+{
+	if (same(name, "NodeDesc")) {
+		free(record->description);
+		record->description = xstrdup(reader->value);
+	} else if (same(name, "NodeType")) {
+		read_node_type(reader, record);
+	} else if (same(name, "Rate") && record->kind == XML_LINK) {
+		read_rate(reader, record);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (same(name, numbers[i].name))
+			read_number(reader, name, numbers[i].most,
+				    &record->value[numbers[i].field]);
+}
+
+static void on_end(void *context, const char *name)
+{
+	struct reader *reader = context;
+
+	if (reader->builder->error)
+		return;
+
+	struct element parent = reader->open[--reader->depth];
+
+	note_line(reader);
+	reader->value[reader->kept] = '\0';
+	if (reader->kept && parent.role == RECORD)
+		read_field(reader, &reader->records.all[parent.record], name);
+	else if (reader->kept && parent.role == CABLE_INFO)
+		read_cable_segment(reader, &reader->records.all[parent.record]);
+	reader->length = reader->kept = 0;
+	reader->has_ended = !reader->depth;
+	stop_on_failure(reader);
+}
+
+static void on_doctype(void *context, const char *name, const char *system, const char *public,
+		       int has_subset)
+{
+	struct reader *reader = context;
+
+	note_line(reader);
+	if (has_subset)
+		topo_fail(reader->builder, "entities are not supported: remove the <!DOCTYPE>");
+	stop_on_failure(reader);
+}
+
+/* A prompt may follow the document, but a second document would be lost. */
+static void explain_failure(struct reader *reader, const char *document)
+{
+	enum XML_Error code = XML_GetErrorCode(reader->parser);
+	const char *rest = document + MAX(XML_GetCurrentByteIndex(reader->parser), 0);
+
+	note_line(reader);
+	if (reader->has_ended && strstr(rest, "</"))
+		topo_fail(reader->builder, "more XML follows the end of the document");
+	else if (reader->has_ended)
+		return;
+	else if (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN)
+		topo_fail(reader->builder, "the XML ends too soon; is it cut short?");
+	else
+		topo_fail(reader->builder, "bad XML: %s", XML_ErrorString(code));
+}
+
+bool topo_is_xml(const char *line)
+{
+	return take_char(&line, '<') &&
+	       (take_word(&line, "?xml") || take_word(&line, "Report") ||
+		take_word(&line, "Topology") || take_word(&line, "Snapshot"));
+}
+
+static void parse(struct reader *reader, const char *document)
+{
+	size_t left = strlen(document);
+
+	for (const char *next = document; left;) {
+		size_t size = MIN(left, CHUNK);
+
+		left -= size;
+		if (XML_Parse(reader->parser, next, size, !left) != XML_STATUS_OK) {
+			explain_failure(reader, document);
+			return;
+		}
+		next += size;
+	}
+}
+
+void topo_read_xml(struct topo_builder *builder, struct text *text)
+{
+	struct reader reader = { .builder = builder, .open[0] = { OTHER, -1 } };
+
+	while (!topo_is_xml(text->next) && text_next_line(text))
+		continue;
+	reader.first_line = text->line;
+	reader.parser = must_have(XML_ParserCreate(text->was_utf16 ? "UTF-8" : NULL));
+	XML_SetUserData(reader.parser, &reader);
+	XML_SetElementHandler(reader.parser, on_start, on_end);
+	XML_SetCharacterDataHandler(reader.parser, on_text);
+	XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+	parse(&reader, skip_blanks(text->next));
+	XML_ParserFree(reader.parser);
+	if (!builder->error)
+		topo_build_from_xml(builder, &reader.records);
+	for (size_t i = 0; i < reader.records.count; i++) {
+		free(reader.records.all[i].description);
+		free(reader.records.all[i].cable_info);
+	}
+	free(reader.records.all);
+}

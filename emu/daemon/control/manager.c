@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* The manager that --sm names: a child of the daemon, which lives exactly as long. */
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "emu/common/directory.h"
+#include "emu/daemon/control/control.h"
+#include "emu/daemon/control/pa_probe.h"
+#include "emu/daemon/control/survey.h"
+
+#include "mad/sa/query.h"
+
+#define PROBE_TIMEOUT_MS 500
+
+struct manager {
+	struct daemon *daemon;
+	const char *name;
+	int log;
+	struct port *port;
+	struct work launch;
+	pid_t pid; /* 0 before it starts and after it ends */
+	struct watch alive; /* a pipe that only the manager holds open */
+	char *ending; /* how it ended */
+	struct sa_query probe;
+	bool sa_answers;
+	struct pa_probe pa;
+};
+
+pid_t manager_pid(const struct daemon *daemon)
+{
+	return daemon->manager ? daemon->manager->pid : 0;
+}
+
+static void probe_done(struct sa_query *query, int error, const uint8_t *record)
+{
+	container_of(query, struct manager, probe)->sa_answers = !error;
+}
+
+/* Neither manager's SA answers before the end of its first sweep. */
+static void probe_sa(struct manager *manager)
+{
+	const struct sa_question question = { .method = UMAD_METHOD_GET,
+					      .attribute = UMAD_ATTR_CLASS_PORT_INFO,
+					      .timeout_ms = PROBE_TIMEOUT_MS };
+
+	if (!manager->sa_answers && !manager->probe.port && manager->port->state == PORT_ACTIVE)
+		sa_ask(&manager->probe, manager->port, &question);
+}
+
+static void report_pa(struct request *request, struct manager *manager)
+{
+	pa_probe_advance(&manager->pa, manager->port);
+	result_bool(request, "pa_registered", pa_is_registered(manager->port));
+	result_bool(request, "pa_has_image", manager->pa.has_image);
+	if (manager->pa.answers)
+		result_number(request, "pa_sweep_seconds", manager->pa.sweep_seconds);
+}
+
+static void handle_progress(struct request *request)
+{
+	struct manager *manager = request->daemon->manager;
+
+	if (!manager)
+		return;
+
+	struct survey survey = survey_plane(request->daemon, manager->port);
+
+	probe_sa(manager);
+	result_number(request, "ports", survey.ports);
+	result_number(request, "addressed", survey.addressed);
+	result_number(request, "active", survey.active);
+	result_bool(request, "sa_answers", manager->sa_answers);
+	if (manager->sa_answers)
+		report_pa(request, manager);
+	if (survey.laggard)
+		result_text(request, "laggard", "%s/%u", survey.laggard->node->name,
+			    survey.laggard->number);
+	if (manager->ending)
+		result_text(request, "ending", "%s", manager->ending);
+}
+
+REGISTER(control_commands, struct control_command, progress) = { "manager-progress",
+								 handle_progress };
+
+static char **launcher_words(const struct manager *manager, char *program)
+{
+	const struct options *options = &manager->daemon->options;
+	char **words = xcalloc(options->count + 4, sizeof(*words));
+	char **next = words;
+
+	*next++ = program;
+	*next++ = xstrdup("manager");
+	*next++ = xstrdup(manager->name);
+	for (size_t i = 0; i < options->count; i++) {
+		const char *name = options->values[i].spec->name;
+
+		if (!strcmp(name, "sm-config") || !strcmp(name, "sm-args"))
+			*next++ = options_word(&options->values[i]);
+	}
+	return words;
+}
+
+/* In the child of a threaded process, so only system calls. */
+static void become_manager(char **words, pid_t daemon, int log, int alive)
+{
+	sigset_t none;
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != daemon)
+		return;
+	setpgid(0, 0);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGPIPE, SIG_DFL);
+	signal(SIGXFSZ, SIG_DFL);
+	dup2(log, STDOUT_FILENO);
+	dup2(log, STDERR_FILENO);
+	fcntl(alive, F_SETFD, 0);
+	execv(words[0], words);
+}
+
+/* Ends it at once: its state goes with the fabric, and a graceful opensm takes seconds. */
+static int reap(struct manager *manager)
+{
+	int status = 0;
+
+	kill(manager->pid, SIGKILL);
+	waitpid(manager->pid, &status, 0);
+	manager->pid = 0;
+	daemon_unwatch(manager->daemon, &manager->alive);
+	close(manager->alive.fd);
+	return status;
+}
+
+static void ended(struct watch *watch, short revents)
+{
+	struct manager *manager = container_of(watch, struct manager, alive);
+	int status = reap(manager);
+
+	manager->ending = WIFSIGNALED(status) ?
+				  xasprintf("died (%s)", strsignal(WTERMSIG(status))) :
+				  xasprintf("exited with status %d", WEXITSTATUS(status));
+	daemon_log("%s %s", manager->name, manager->ending);
+}
+
+static bool spawn(struct manager *manager, char **words, int log)
+{
+	pid_t daemon = getpid();
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+
+	pid_t pid = fork();
+
+	if (!pid) {
+		become_manager(words, daemon, log, ends[1]);
+		_exit(127);
+	}
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return false;
+	}
+	manager->pid = pid;
+	manager->alive = (struct watch){ ends[0], POLLIN, ended };
+	daemon_watch(manager->daemon, &manager->alive);
+	return true;
+}
+
+static void launch(struct work *work)
+{
+	struct manager *manager = container_of(work, struct manager, launch);
+	char **words = launcher_words(manager, installed_file("softhfi") ?: xstrdup("softhfi"));
+
+	if (!spawn(manager, words, manager->log))
+		manager->ending = xasprintf("could not start (%s)", strerror(errno));
+	else
+		daemon_log("started %s as process %d", manager->name, manager->pid);
+	for (char **word = words; *word; word++)
+		free(*word);
+	free(words);
+}
+
+/* Gives a fresh log, or -1 after saying why not. */
+static int open_log(struct daemon *daemon, const char *manager)
+{
+	char *name = xasprintf("%s.log", manager);
+
+	entry_remove(daemon->dir_fd, name);
+
+	int log = entry_open_log(daemon->dir_fd, name);
+
+	if (log < 0) {
+		char *error = errno == EEXIST ?
+				      fabric_dir_taken(daemon->dir, name) :
+				      xasprintf("cannot make %s/%s: %m", daemon->dir, name);
+
+		daemon_fail(EXIT_REFUSED, "%s", error);
+		free(error);
+	}
+	free(name);
+	return log;
+}
+
+static int start(struct daemon *daemon)
+{
+	const char *name = options_get(&daemon->options, "sm") ?: "";
+
+	if (strcmp(name, "opafm") != 0 && strcmp(name, "opensm") != 0)
+		return 0;
+
+	struct port *port = daemon->topology->host_count ? manager_port(daemon, 0) : NULL;
+
+	if (!port)
+		return daemon_fail(EXIT_BAD_INPUT, "%s runs on the first host, which needs a cable",
+				   name);
+	if (daemon_foreign_host(daemon, 0)) {
+		fprintf(stderr, "softhfi: %s runs in part %s, which has the first host\n", name,
+			daemon_foreign_host(daemon, 0));
+		return 0;
+	}
+	if (!strcmp(name, "opafm") && check_guids_for_opafm(daemon, port))
+		return EXIT_BAD_INPUT;
+
+	int log = open_log(daemon, name);
+
+	if (log < 0)
+		return EXIT_REFUSED;
+	daemon->manager = xmalloc(sizeof(*daemon->manager));
+	*daemon->manager = (struct manager){ .daemon = daemon,
+					     .name = name,
+					     .log = log,
+					     .port = port,
+					     .launch.run = launch,
+					     .probe.done = probe_done };
+	model_defer(daemon->model, &daemon->manager->launch);
+	return 0;
+}
+
+static void stop(struct daemon *daemon)
+{
+	struct manager *manager = daemon->manager;
+
+	if (!manager)
+		return;
+	model_cancel(daemon->model, &manager->launch);
+	sa_cancel(&manager->probe);
+	pa_probe_stop(&manager->pa);
+	close(manager->log);
+	if (manager->pid)
+		reap(manager);
+	free(manager->ending);
+	free(manager);
+	daemon->manager = NULL;
+}
+
+DAEMON_HOOK(manager) = { PHASE_DEVICES, start, stop };

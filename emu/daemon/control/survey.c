@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "emu/daemon/control/survey.h"
+
+#include "emu/daemon/control/control.h"
+
+/* Omni-Path puts the port's number, less one, in these bits of a port GUID. */
+#define GUID_PORT_BITS (UINT64_C(3) << 30)
+
+static bool has_cable(const struct port *port)
+{
+	return port->end->peer;
+}
+
+struct port *manager_port(const struct daemon *daemon, uint32_t number)
+{
+	const struct topo_host *host = &daemon->topology->hosts[number];
+
+	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
+		for_each_port(daemon->fabric->nodes[host->adapters[unit]], port)
+			if (has_cable(port))
+				return port;
+	return NULL;
+}
+
+static void handle_manager_port(struct request *request)
+{
+	const struct daemon *daemon = request->daemon;
+	int host = request_host_number(request);
+	struct port *port = host < 0 ? NULL : manager_port(daemon, host);
+	uint64_t ports = 0;
+
+	if (!port) {
+		request_refuse(request, "a manager needs a host that has a cable");
+		return;
+	}
+	for (size_t i = 0; i < daemon->fabric->node_count; i++)
+		ports += node_is_switch(daemon->fabric->nodes[i]) ?
+				 1 :
+				 daemon->fabric->nodes[i]->port_count;
+	result_number(request, "unit", port->node->unit);
+	result_number(request, "port", port->number);
+	result_number(request, "guid", port->guid);
+	result_number(request, "end_ports", ports);
+}
+
+REGISTER(control_commands, struct control_command, manager_port) = { "manager-port",
+								     handle_manager_port };
+
+/* A manager on another part of a distributed fabric shows only by what it has programmed. */
+static void handle_has_manager(struct request *request)
+{
+	const struct daemon *daemon = request->daemon;
+	bool found = false;
+
+	for (size_t i = 0; !found && i < daemon->fabric->node_count; i++) {
+		found = daemon_foreign_node(daemon, i);
+		for_each_port(daemon->fabric->nodes[i], port)
+			found |= port->capabilities & PORT_CAP_IS_SM;
+	}
+	request->result = json_object_new_boolean(found);
+}
+
+REGISTER(control_commands, struct control_command, has_manager) = { "has-manager",
+								    handle_has_manager };
+
+static void survey_port(struct survey *survey, const struct daemon *daemon, struct port *port)
+{
+	if (daemon_foreign_node(daemon, fabric_node_index(port->node)))
+		return;
+	survey->ports++;
+	survey->addressed += end_port(port)->lid != 0;
+	if (port->state == PORT_ACTIVE)
+		survey->active++;
+	else if (!survey->laggard || node_is_switch(survey->laggard->node))
+		survey->laggard = port;
+}
+
+struct survey survey_plane(const struct daemon *daemon, struct port *start)
+{
+	size_t node_count = daemon->fabric->node_count, count = 0;
+	struct node **switches = xcalloc(node_count, sizeof(*switches));
+	bool *seen = xcalloc(node_count, sizeof(*seen));
+	struct port *first = start->state == PORT_DOWN ? NULL : start->end->peer;
+	struct survey survey = { 0 };
+
+	if (first && node_is_switch(first->node)) {
+		switches[count++] = first->node;
+		seen[fabric_node_index(first->node)] = true;
+	} else if (first) {
+		survey_port(&survey, daemon, start);
+		survey_port(&survey, daemon, first);
+	}
+	for (size_t i = 0; i < count; i++) {
+		for_each_port(switches[i], port) {
+			struct port *peer = port->end->peer;
+
+			if (!peer || port->state == PORT_DOWN)
+				continue;
+			survey_port(&survey, daemon, port);
+			if (!node_is_switch(peer->node)) {
+				survey_port(&survey, daemon, peer);
+			} else if (!seen[fabric_node_index(peer->node)]) {
+				seen[fabric_node_index(peer->node)] = true;
+				switches[count++] = peer->node;
+			}
+		}
+	}
+	free(switches);
+	free(seen);
+	return survey;
+}
+
+/* opafm will not even read the NodeInfo of such an adapter. */
+static bool lacks_company_id(const struct port *port)
+{
+	return !(port->guid >> 32) || !(port->node->guid >> 32);
+}
+
+int check_guids_for_opafm(const struct daemon *daemon, const struct port *own)
+{
+	static const char cure[] = "'softhfi topo convert --renumber' gives GUIDs that it accepts";
+	const struct port *example = NULL;
+	size_t count = 0;
+
+	if (lacks_company_id(own))
+		return daemon_fail(
+			EXIT_BAD_INPUT,
+			"opafm cannot run on %s, whose GUID starts with 32 zero bits; %s",
+			own->node->name, cure);
+	for (size_t i = 0; i < daemon->fabric->node_count; i++) {
+		for_each_port(daemon->fabric->nodes[i], port) {
+			if (!has_cable(port) || node_is_switch(port->node) ||
+			    ((port->guid & ~GUID_PORT_BITS) == port->node->guid &&
+			     !lacks_company_id(port)))
+				continue;
+			example = example ?: port;
+			count++;
+		}
+	}
+	if (example)
+		fprintf(stderr,
+			"softhfi: warning: opafm will quarantine or ignore adapters whose port GUID is not "
+			"their node GUID, or starts with 32 zero bits: %zu here, such as %s (port "
+			"0x%016jx, node 0x%016jx); %s\n",
+			count, example->node->name, (uintmax_t)example->guid,
+			(uintmax_t)example->node->guid, cure);
+	return 0;
+}

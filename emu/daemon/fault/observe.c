@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The requests behind `softhfi path`, `top`, `wait` and the topo commands on a running fabric. */
+#include "emu/common/topo/builder.h"
+#include "emu/common/topo/write.h"
+#include "emu/daemon/control/control.h"
+#include "emu/daemon/daemon.h"
+#include "emu/model/fault/path.h"
+
+/* A switch's name alone stands for its port 0. */
+static struct port *request_end_port(struct request *request, const char *key)
+{
+	const char *name = request_string(request, key);
+	int index = name ? topology_find_node(request->daemon->topology, name, NULL) : -1;
+
+	if (index >= 0 && node_is_switch(request->daemon->fabric->nodes[index]))
+		return request->daemon->fabric->nodes[index]->ports;
+
+	struct port *port = request_port(request, key);
+
+	return port ? end_port(port) : NULL;
+}
+
+static uint64_t optional_number(struct request *request, const char *key, uint64_t max)
+{
+	uint64_t value = 0;
+
+	if (request_has(request, key))
+		request_number(request, key, max, &value);
+	return value;
+}
+
+static void describe_path(struct request *request, const struct path *path)
+{
+	result_number(request, "status", path->verdict);
+	result_bool(request, "arrives", path->verdict == PATH_ARRIVES);
+	result_number(request, "slid", path->slid);
+	result_number(request, "dlid", path->dlid);
+	result_number(request, "pkey", path->pkey);
+
+	struct json_object *hops = row_array(request->result, "hops");
+	struct json_object *faults = row_array(request->result, "faults");
+
+	for (size_t i = 0; i < path->hop_count; i++) {
+		const struct path_hop *hop = &path->hops[i];
+		struct json_object *row = row_new(hops);
+
+		row_number(row, "hop", i + 1);
+		row_port(row, "from", hop->out);
+		row_port(row, "to", hop->in);
+		row_number(row, "vl", hop->out->tables->sc_to_vl[hop->sc]);
+		row_text(row, "link", "%ux%s", hop->out->active.lanes,
+			 topo_speed_name(hop->out->active.lane_mbps));
+	}
+	for (size_t i = 0; i < path->fault_count; i++) {
+		struct json_object *row = row_new(faults);
+
+		row_number(row, "id", path->faults[i]->id);
+		row_text(row, "kind", "%s", fault_kind_name(path->faults[i]->spec.kind));
+		row_port(row, "target", path->faults[i]->port);
+		row_text(row, "settings", "%s", path->faults[i]->text);
+	}
+	if (path->stop) {
+		row_port(request->result, "stop", path->stop);
+		result_text(request, "reason", "%s", path->reason);
+		result_text(request, "explanation", "%s", path->explanation);
+	}
+}
+
+static void handle_path(struct request *request)
+{
+	struct path_query query = {
+		.from = request_end_port(request, "from"),
+		.to = request_end_port(request, "to"),
+		.payload_length = optional_number(request, "size", UINT32_MAX),
+		.pkey = optional_number(request, "pkey", UINT16_MAX),
+		.sl = optional_number(request, "sl", SC_COUNT - 1),
+	};
+	struct path path;
+
+	if (request->error)
+		return;
+	path_walk(&path, request->daemon->faults, &query);
+	describe_path(request, &path);
+	path_destroy(&path);
+}
+
+REGISTER(control_commands, struct control_command, path) = { "path", handle_path };
+
+/* The counters from this one on tell of trouble. */
+#define FIRST_ERROR_COUNTER COUNTER_xmit_discards
+
+static void describe_trouble(struct json_object *row, const struct port *port)
+{
+	enum counter worst = FIRST_ERROR_COUNTER;
+	uint64_t errors = 0;
+
+	for (enum counter counter = worst; counter < COUNTER_COUNT; counter++) {
+		if (__builtin_add_overflow(errors, port_counter(port, counter), &errors))
+			errors = UINT64_MAX;
+		if (port_counter(port, counter) > port_counter(port, worst))
+			worst = counter;
+	}
+	row_number(row, "errors", errors);
+	if (port->state != PORT_DOWN && port->active.lanes < port->supported.lanes)
+		row_text(row, "trouble", "width %ux", port->active.lanes);
+	else if (port->link_quality < LINK_QUALITY_BEST)
+		row_text(row, "trouble", "quality %u", port->link_quality);
+	else if (errors)
+		row_text(row, "trouble", "%s %ju", counter_names[worst],
+			 (uintmax_t)port_counter(port, worst));
+	else if (port->end->filter)
+		row_text(row, "trouble", "fault");
+}
+
+static void describe_port(struct json_object *row, const struct port *port)
+{
+	row_port(row, "name", port);
+	if (port->end->peer)
+		row_port(row, "peer", port->end->peer);
+	row_number(row, "node", fabric_node_index(port->node));
+	row_number(row, "port", port->number);
+	row_text(row, "state", "%s", port_state_name(port));
+	for (enum counter counter = 0; counter <= COUNTER_rcv_packets; counter++)
+		row_number(row, counter_names[counter], port_counter(port, counter));
+	describe_trouble(row, port);
+}
+
+static bool is_quiet_and_well(const struct port *port)
+{
+	return !port->counters && port->state == PORT_ACTIVE && !port->end->filter &&
+	       port->active.lanes == port->supported.lanes &&
+	       port->link_quality == LINK_QUALITY_BEST;
+}
+
+/* In order of node and port. Most ports of a large fabric have nothing to say, and are left out. */
+static void list_ports(struct json_object *rows, const struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->node_count; i++)
+		for_each_port(fabric->nodes[i], port)
+			if (port->end->peer && !is_quiet_and_well(port))
+				describe_port(row_new(rows), port);
+}
+
+static void handle_ports(struct request *request)
+{
+	request->result = json_object_new_array();
+	list_ports(request->result, request->daemon->fabric);
+}
+
+REGISTER(control_commands, struct control_command, ports) = { "ports", handle_ports };
+
+static void handle_port(struct request *request)
+{
+	const struct port *port = request_port(request, "port");
+
+	if (!port)
+		return;
+	request->result = json_object_new_object();
+	describe_port(request->result, port);
+
+	struct json_object *counters = json_object_new_object();
+
+	json_object_object_add(request->result, "counters", counters);
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		row_number(counters, counter_names[counter], port_counter(port, counter));
+}
+
+REGISTER(control_commands, struct control_command, port) = { "port", handle_port };
+
+static void copy_node(struct topo_builder *builder, const struct topo_node *plan,
+		      const struct node *node)
+{
+	struct topo_node *copy =
+		topo_node(builder, topo_add_node(builder, plan->is_switch, plan->port_count,
+						 plan->description));
+	struct topo_port *ports = copy->ports;
+
+	*copy = *plan;
+	copy->ports = ports;
+	for (int number = 0; number <= plan->port_count; number++) {
+		ports[number].guid = plan->ports[number].guid;
+		ports[number].lid = lid_to_24(node->ports[number].lid);
+		ports[number].lmc = node->ports[number].lmc;
+	}
+}
+
+static struct topo_end end_of(const struct port *port)
+{
+	return (struct topo_end){ fabric_node_index(port->node), port->number };
+}
+
+/* The fabric's topology with the cables, rates and LIDs that it has now. */
+static struct topology *present_topology(const struct fabric *fabric, char **error)
+{
+	struct topo_builder builder;
+
+	topo_begin(&builder, "the running fabric");
+	for (size_t i = 0; i < fabric->node_count; i++)
+		copy_node(&builder, &fabric->topology->nodes[i], fabric->nodes[i]);
+	for (size_t i = 0; i < fabric->node_count; i++) {
+		for_each_port(fabric->nodes[i], port) {
+			struct link_rate rate =
+				port->state == PORT_DOWN ? port->supported : port->active;
+
+			if (port->end->peer)
+				topo_connect(&builder, end_of(port), end_of(port->end->peer),
+					     (struct topo_rate){ rate.lanes, rate.lane_mbps });
+		}
+	}
+	return topo_finish(&builder, error);
+}
+
+static void handle_topology(struct request *request)
+{
+	char *error, *text;
+	size_t size;
+	struct topology *topology = present_topology(request->daemon->fabric, &error);
+
+	if (!topology) {
+		request_refuse(request, "%s", error);
+		free(error);
+		return;
+	}
+
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	topo_write_ibnetdiscover(out, topology);
+	fclose(out);
+	request->result = json_object_new_object();
+	json_object_object_add(request->result, "text", json_object_new_string(text));
+	list_ports(row_array(request->result, "ports"), request->daemon->fabric);
+	free(text);
+	topology_free(topology);
+}
+
+REGISTER(control_commands, struct control_command, topology) = { "topology", handle_topology };

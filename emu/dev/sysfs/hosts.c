@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Which hosts have a tree, and when their files are written. */
+#include <ftw.h>
+
+#include "emu/common/directory.h"
+#include "emu/daemon/control/control.h"
+#include "emu/daemon/daemon.h"
+#include "emu/model/fabric/fabric.h"
+
+#include "emu/dev/sysfs/tree.h"
+
+#define LIVE_PERIOD (250 * NS_PER_MS)
+#define DEVICES "sys/devices/platform/softhfi"
+#define MOUNTED_DEPTH 3 /* that of DEVICES below sys */
+
+struct view {
+	struct sysfs_host host;
+	bool has_counters; /* they are most of the files, so they wait until someone looks */
+	struct timer timer; /* runs while either of these holds */
+	bool live; /* the tree is read past the shim, which cannot ask for counters */
+	bool stale; /* a write has failed */
+};
+
+struct sysfs {
+	struct daemon *daemon;
+	struct view **views; /* by host; NULL until used */
+	bool *absent; /* by node: its driver is not loaded */
+	struct port_listener listener;
+};
+
+enum part {
+	PART_STATE = 1,
+	PART_COUNTERS = 2,
+	PART_IDLE_COUNTERS = 4,
+};
+
+static void write_adapter(const struct view *view, struct node *node, enum part parts)
+{
+	struct sysfs_adapter adapter = {
+		.host = &view->host, .node = node, .unit = node->unit, .name = hfi_of(node)->name
+	};
+
+	if (view->host.daemon->sysfs->absent[fabric_node_index(node)])
+		return;
+	/* Each is alone on a root bus, below a name that no real machine has. */
+	adapter.pci = sysfs_subdir(&view->host.root, DEVICES "/pci%.7s/%s", hfi_of(node)->pci_name,
+				   hfi_of(node)->pci_name);
+	adapter.device = sysfs_class_device(&adapter.pci, "infiniband", adapter.name);
+	FOR_EACH_REGISTERED(sysfs_contributors, struct sysfs_contributor, contributor) {
+		if (parts & PART_STATE && contributor->adapter)
+			contributor->adapter(&adapter);
+		if (parts & PART_COUNTERS && contributor->counters)
+			contributor->counters(&adapter);
+		if (parts & PART_IDLE_COUNTERS && contributor->idle_counters)
+			contributor->idle_counters(&adapter);
+	}
+}
+
+static void write_adapters(const struct view *view, enum part parts)
+{
+	const struct daemon *daemon = view->host.daemon;
+	const struct topo_host *host = &daemon->topology->hosts[view->host.number];
+
+	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
+		write_adapter(view, daemon->fabric->nodes[host->adapters[unit]], parts);
+}
+
+static void write_host(const struct view *view)
+{
+	sysfs_mkdir(&view->host.root, DEVICES);
+	FOR_EACH_REGISTERED(sysfs_contributors, struct sysfs_contributor, contributor)
+		if (contributor->host)
+			contributor->host(&view->host);
+	write_adapters(view,
+		       PART_STATE | (view->has_counters ? PART_COUNTERS | PART_IDLE_COUNTERS : 0));
+}
+
+static void write_counters(struct view *view)
+{
+	write_adapters(view, PART_COUNTERS | (view->has_counters ? 0 : PART_IDLE_COUNTERS));
+	view->has_counters = true;
+}
+
+static void schedule(struct view *view)
+{
+	timer_start(&view->host.daemon->fabric->model, &view->timer, LIVE_PERIOD);
+}
+
+/* Returns the errno of a write that has failed, which is then tried again until it succeeds. */
+static int check_writes(struct view *view)
+{
+	int error = tree_take_error(view->host.root.tree);
+
+	if (error && !view->stale) {
+		daemon_log("the sysfs of host %u is out of date: %s", view->host.number,
+			   strerror(error));
+		view->stale = true;
+		schedule(view);
+	}
+	return error;
+}
+
+/* Programs go by a mark that comes last. Writing again repairs a tree that a full disk cut short. */
+static int complete(struct view *view)
+{
+	write_host(view);
+
+	int error = check_writes(view);
+
+	if (!error) {
+		sysfs_binary(&view->host.root, TREE_COMPLETE, "", 0);
+		view->stale = false;
+	}
+	return error ?: check_writes(view);
+}
+
+static struct view *view_of(const struct daemon *daemon, const struct node *node)
+{
+	if (!daemon->sysfs || node_is_switch(node))
+		return NULL;
+	return daemon->sysfs->views[daemon->topology->nodes[fabric_node_index(node)].host];
+}
+
+void sysfs_refresh(struct daemon *daemon, struct node *node)
+{
+	struct view *view = view_of(daemon, node);
+
+	if (view) {
+		write_adapter(view, node, PART_STATE);
+		check_writes(view);
+	}
+}
+
+static void port_changed(struct port_listener *listener, struct port *port, enum port_event event)
+{
+	sysfs_refresh(container_of(listener, struct sysfs, listener)->daemon, port->node);
+}
+
+static void catch_up(struct timer *timer)
+{
+	struct view *view = container_of(timer, struct view, timer);
+
+	if (view->stale)
+		complete(view);
+	if (view->live) {
+		write_counters(view);
+		tree_serve_holders(view->host.root.tree);
+		check_writes(view);
+	}
+	if (view->stale || view->live)
+		schedule(view);
+}
+
+static struct view *view_new(struct daemon *daemon, uint32_t number)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), FABRIC_HOSTS "/%u", number);
+	mkdirat(daemon->dir_fd, FABRIC_HOSTS, 0755);
+
+	struct sysfs_dir root = { tree_new(daemon->dir_fd, name) };
+
+	if (!root.tree)
+		return NULL;
+
+	struct view *view = xcalloc(1, sizeof(*view));
+
+	view->host = (struct sysfs_host){ daemon, number, root,
+					  sysfs_subdir(&root, "sys/module/hfi1/parameters") };
+	view->timer.fire = catch_up;
+	return view;
+}
+
+static struct view *provide_view(struct request *request, uint32_t number)
+{
+	struct daemon *daemon = request->daemon;
+	struct view *view = daemon->sysfs->views[number] ?: view_new(daemon, number);
+	int error = errno;
+
+	if (view) {
+		daemon->sysfs->views[number] = view;
+		error = complete(view);
+	}
+	if (view && !error)
+		return view;
+	request_refuse(request, "cannot write the host's files under %s: %s", daemon->dir,
+		       strerror(error));
+	return NULL;
+}
+
+static int host_by_name(struct request *request)
+{
+	const char *name = request_string(request, "name");
+	char *error = NULL;
+	int number = name ? topology_find_host(request->daemon->topology, name, &error) : -1;
+	const char *part = number < 0 ? NULL : daemon_foreign_host(request->daemon, number);
+
+	if (error)
+		request_invalid(request, "%s", error);
+	else if (part)
+		request_refuse(request, "%s belongs to part %s; run programs on it there", name,
+			       part);
+	free(error);
+	return request->error ? -1 : number;
+}
+
+static uint32_t own_host_count(const struct daemon *daemon)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < daemon->topology->host_count; i++)
+		count += !daemon_foreign_host(daemon, i);
+	return count;
+}
+
+/* This daemon's hosts are taken in a circle. */
+static int host_by_turn(struct request *request)
+{
+	uint32_t count = own_host_count(request->daemon);
+	uint64_t turn = 0;
+
+	if (request_has(request, "turn") && !request_number(request, "turn", UINT64_MAX, &turn))
+		return -1;
+	if (!count) {
+		request_refuse(request, "the fabric has no host to run on");
+		return -1;
+	}
+	turn %= count;
+	for (int number = 0;; number++)
+		if (!daemon_foreign_host(request->daemon, number) && turn-- == 0)
+			return number;
+}
+
+static void handle_host(struct request *request)
+{
+	struct daemon *daemon = request->daemon;
+	int number = request_has(request, "name") ? host_by_name(request) : host_by_turn(request);
+
+	if (number < 0)
+		return;
+	if (request_flag(request, "live")) {
+		struct view *view = provide_view(request, number);
+
+		if (view) {
+			view->live = true;
+			catch_up(&view->timer);
+		}
+	}
+	result_number(request, "number", number);
+	result_number(request, "host_count", own_host_count(daemon));
+	result_text(request, "name", "%s", daemon->topology->hosts[number].name);
+	result_text(request, "tree", "%s/" FABRIC_HOSTS "/%d", daemon->dir, number);
+}
+
+REGISTER(control_commands, struct control_command, host) = { "host", handle_host };
+
+static void handle_files(struct request *request)
+{
+	int number = request_host_number(request);
+
+	if (number >= 0)
+		provide_view(request, number);
+}
+
+REGISTER(control_commands, struct control_command, files) = { "files", handle_files };
+
+static void handle_counters(struct request *request)
+{
+	int number = request_host_number(request);
+	struct view *view = number < 0 ? NULL : request->daemon->sysfs->views[number];
+
+	if (view) {
+		write_counters(view);
+		check_writes(view);
+	}
+}
+
+REGISTER(control_commands, struct control_command, counters) = { "counters", handle_counters };
+
+/* The directories near the top stay, since `exec --mount` has bound them. */
+static int remove_deep_entry(const char *path, const struct stat *status, int type,
+			     struct FTW *walk)
+{
+	if (type != FTW_DP || walk->level > MOUNTED_DEPTH)
+		remove(path);
+	return 0;
+}
+
+/* For files that must vanish. The managers' state under var/ stays. */
+static void rewrite_host(struct daemon *daemon, const struct node *node)
+{
+	static const char *const folders[] = { "dev", "sys" };
+	struct view *view = view_of(daemon, node);
+
+	if (!view)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		char *path = xasprintf("%s/" FABRIC_HOSTS "/%u/%s", daemon->dir, view->host.number,
+				       folders[i]);
+
+		nftw(path, remove_deep_entry, 16, FTW_DEPTH | FTW_PHYS);
+		free(path);
+	}
+	tree_forget(view->host.root.tree);
+	write_host(view);
+	check_writes(view);
+}
+
+static bool is_adapter(const struct setting *setting)
+{
+	return !node_is_switch(setting->node) ||
+	       request_invalid(setting->request, "%s is a switch, and only adapters have '%s'",
+			       setting->node->name, setting->key);
+}
+
+static bool is_name_taken(const struct daemon *daemon, struct node *node, const char *name)
+{
+	const struct topology *topology = daemon->topology;
+	const struct topo_host *host =
+		&topology->hosts[topology->nodes[fabric_node_index(node)].host];
+
+	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
+		if (unit != node->unit &&
+		    !strcmp(hfi_of(daemon->fabric->nodes[host->adapters[unit]])->name, name))
+			return true;
+	return false;
+}
+
+static void set_name(const struct setting *setting)
+{
+	static const char letters[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+	struct daemon *daemon = setting->request->daemon;
+	size_t length = strlen(setting->value);
+
+	if (!is_adapter(setting))
+		return;
+
+	struct hfi *hfi = hfi_of(setting->node);
+
+	if (!length || length >= sizeof(hfi->name) || strspn(setting->value, letters) != length) {
+		request_invalid(setting->request,
+				"a device name has 1 to %zu letters, digits, '_' or '-'",
+				sizeof(hfi->name) - 1);
+	} else if (is_name_taken(daemon, setting->node, setting->value)) {
+		request_refuse(setting->request, "the host has a device named %s already",
+			       setting->value);
+	} else {
+		memcpy(hfi->name, setting->value, length + 1);
+		rewrite_host(daemon, setting->node);
+	}
+}
+
+REGISTER(control_keys, struct control_key, name) = {
+	.name = "name",
+	.values = "NAME",
+	.help = "the adapter's name in sysfs, such as udev's opap129s0",
+	.set = set_name,
+};
+
+static void set_present(const struct setting *setting)
+{
+	struct daemon *daemon = setting->request->daemon;
+	bool *absent = &daemon->sysfs->absent[fabric_node_index(setting->node)];
+	bool present;
+
+	if (!is_adapter(setting) || !setting_bool(setting, &present) || present != *absent)
+		return;
+	*absent = !present;
+	if (!present)
+		node_announce_removal(setting->node);
+	for_each_port(setting->node, port)
+		(present ? link_release : link_hold)(port, HOLD_POWERED_OFF);
+	rewrite_host(daemon, setting->node);
+}
+
+REGISTER(control_keys, struct control_key, present) = {
+	.name = "present",
+	.values = "yes|no",
+	.help = "whether the adapter's driver is loaded: without it, no devices and no link",
+	.set = set_present,
+};
+
+static int start(struct daemon *daemon)
+{
+	struct sysfs *sysfs = xcalloc(1, sizeof(*sysfs));
+
+	sysfs->daemon = daemon;
+	sysfs->views = xcalloc(daemon->topology->host_count, sizeof(*sysfs->views));
+	sysfs->absent = xcalloc(daemon->topology->node_count, sizeof(*sysfs->absent));
+	sysfs->listener.notify = port_changed;
+	LIST_INSERT_HEAD(&daemon->fabric->model.listeners, &sysfs->listener, link);
+	daemon->sysfs = sysfs;
+	return 0;
+}
+
+static void stop(struct daemon *daemon)
+{
+	struct sysfs *sysfs = daemon->sysfs;
+
+	LIST_REMOVE(&sysfs->listener, link);
+	for (uint32_t i = 0; i < daemon->topology->host_count; i++) {
+		if (!sysfs->views[i])
+			continue;
+		timer_stop(&daemon->fabric->model, &sysfs->views[i]->timer);
+		tree_free(sysfs->views[i]->host.root.tree);
+		free(sysfs->views[i]);
+	}
+	free(sysfs->views);
+	free(sysfs->absent);
+	free(sysfs);
+	daemon->sysfs = NULL;
+}
+
+DAEMON_HOOK(sysfs) = { PHASE_SERVICES, start, stop };

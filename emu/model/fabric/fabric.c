@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+/* Building a fabric from a topology, and running it on a virtual clock. */
+#include <errno.h>
+#include <limits.h>
+
+#include "emu/model/fabric/copies.h"
+#include "emu/model/fabric/fabric.h"
+#include "emu/model/fabric/forward.h"
+#include "mad/core/agent.h"
+
+static int resolve(struct port *port, const uint8_t *gid, struct static_path *path)
+{
+	struct fabric_directory *directory = fabric_of(port->node)->directory;
+
+	return directory ? directory->resolve(directory, port, gid, path) : -EOPNOTSUPP;
+}
+
+static int join(struct port *port, const uint8_t *mgid, struct static_path *group)
+{
+	struct fabric_directory *directory = fabric_of(port->node)->directory;
+
+	return directory ? directory->join(directory, port, mgid, group) : -EOPNOTSUPP;
+}
+
+static void leave(struct port *port, const uint8_t *mgid)
+{
+	struct fabric_directory *directory = fabric_of(port->node)->directory;
+
+	if (directory)
+		directory->leave(directory, port, mgid);
+}
+
+static const struct port_ops adapter_ops = { hfi_send_mad, link_request,
+					     resolve,	   join,
+					     leave,	   .counter_cleared = hfi_log_cleared };
+static const struct port_ops switch_ops = { switch_send_mad, link_request, resolve, join, leave };
+
+static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace_writer *writer)
+{
+	const struct topo_node *plan = &fabric->topology->nodes[index];
+	struct hfi *hfi = plan->is_switch ? NULL : xcalloc(1, sizeof(*hfi));
+	struct node *node = hfi ? &hfi->node : xcalloc(1, sizeof(*node));
+
+	node->model = &fabric->model;
+	node->ops = hfi ? &adapter_ops : &switch_ops;
+	node->task = (struct trace_task){ writer, index + 1 };
+	node->name = topology_node_name(fabric->topology, index);
+	node->type = hfi ? NODE_ADAPTER : NODE_SWITCH;
+	node->port_count = plan->port_count;
+	node->unit = plan->unit;
+	node->enhanced_port0 = plan->enhanced_port0;
+	node->device_id = plan->device_id;
+	node->vendor_id = plan->vendor_id;
+	node->guid = plan->guid;
+	node->system_guid = plan->system_guid;
+	memcpy(node->description, plan->description, NODE_DESCRIPTION_SIZE);
+	node_init(node);
+	if (hfi)
+		hfi_init(hfi, &fabric->adapters);
+	return node;
+}
+
+/* Gives the first of `ends` that the node does not use. */
+static struct link_end *describe_ports(struct node *node, const struct topo_node *plan,
+				       struct link_end *ends)
+{
+	for (unsigned int number = 0; number <= node->port_count; number++) {
+		const struct topo_port *planned = &plan->ports[number];
+		struct port *port = &node->ports[number];
+
+		port->end = ends++;
+		port->guid = planned->guid;
+		port->supported = (struct link_rate){ planned->lane_mbps, planned->width };
+	}
+	return ends;
+}
+
+static struct port *port_at(const struct fabric *fabric, struct topo_end end)
+{
+	return &fabric->nodes[end.node]->ports[end.port];
+}
+
+struct fabric *fabric_new(const struct topology *topology, const struct model_options *options,
+			  struct trace_writer *writer)
+{
+	struct fabric *fabric = xcalloc(1, sizeof(*fabric));
+	size_t end_count = 0;
+
+	model_init(&fabric->model, options);
+	fabric->topology = topology;
+	fabric->adapters.transmit = link_transmit;
+	fabric->node_count = topology->node_count;
+	fabric->nodes = xcalloc(fabric->node_count, sizeof(*fabric->nodes));
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		end_count += topology->nodes[i].port_count + 1;
+
+	struct link_end *ends = fabric->ends = xcalloc(end_count, sizeof(*ends));
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		fabric->nodes[i] = node_new(fabric, i, writer);
+		ends = describe_ports(fabric->nodes[i], &topology->nodes[i], ends);
+	}
+	for (uint32_t i = 0; i < topology->link_count; i++)
+		link_connect(port_at(fabric, topology->links[i].end[0]),
+			     port_at(fabric, topology->links[i].end[1]));
+	return fabric;
+}
+
+/* What stops may still send, so no node goes until all have stopped. */
+void fabric_free(struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->node_count; i++) {
+		if (!node_is_switch(fabric->nodes[i]))
+			hfi_stop(hfi_of(fabric->nodes[i]));
+		for_each_port(fabric->nodes[i], port)
+			mad_port_destroy(port);
+	}
+	if (fabric->directory)
+		fabric->directory->destroy(fabric->directory);
+	fabric->directory = NULL;
+	for (size_t i = 0; i < fabric->node_count; i++) {
+		struct node *node = fabric->nodes[i];
+
+		if (!node_is_switch(node))
+			hfi_destroy(hfi_of(node));
+		node_destroy(node);
+		free(node);
+	}
+	copies_free(fabric);
+	hfi_pool_destroy(&fabric->adapters.pool);
+	model_destroy(&fabric->model);
+	free(fabric->nodes);
+	free(fabric->ends);
+	free(fabric);
+}
+
+void fabric_settle(struct fabric *fabric)
+{
+	while (model_run(&fabric->model, UINT_MAX))
+		continue;
+}
+
+void fabric_advance(struct fabric *fabric, uint64_t duration)
+{
+	struct model *model = &fabric->model;
+	uint64_t end = model->now + duration;
+
+	fabric_settle(fabric);
+	do {
+		model_set_time(model, MIN(model_next_deadline(model), end));
+		fabric_settle(fabric);
+	} while (model->now < end || model_next_deadline(model) <= end);
+}

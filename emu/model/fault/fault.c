@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "emu/model/fault/fault.h"
+
+static const struct {
+	void (*start)(struct fault *fault);
+	void (*stop)(struct fault *fault);
+} actions[FAULT_KIND_COUNT] = {
+	[FAULT_DROP... FAULT_REORDER] = { packet_fault_start, packet_fault_stop },
+	[FAULT_SILENT... FAULT_BUSY] = { agent_fault_update, agent_fault_update },
+	[FAULT_FLAP] = { flap_start, outage_stop },
+	[FAULT_REBOOT] = { reboot_start, outage_stop },
+	[FAULT_RAMP] = { ramp_start },
+};
+
+struct faults *faults_new(struct fabric *fabric)
+{
+	struct faults *faults = xcalloc(1, sizeof(*faults));
+
+	faults->fabric = fabric;
+	TAILQ_INIT(&faults->all);
+	return faults;
+}
+
+void faults_free(struct faults *faults)
+{
+	faults_clear(faults);
+	free(faults);
+}
+
+static char *find_port(struct fault *fault, const char *name)
+{
+	const struct fabric *fabric = fault->faults->fabric;
+	struct topo_end end;
+	char *error;
+
+	if (!topology_find_port(fabric->topology, name, &end, &error))
+		return error;
+	fault->node = fabric->nodes[end.node];
+	fault->port = &fault->node->ports[end.port];
+	if (!fault->port->end->peer && fault->spec.kind != FAULT_RAMP)
+		return xasprintf("%s has no cable: 'softhfi show links' lists the ports that do",
+				 name);
+	return NULL;
+}
+
+static char *find_node(struct fault *fault, const char *name)
+{
+	const struct fabric *fabric = fault->faults->fabric;
+	char *error;
+	int index = topology_find_node(fabric->topology, name, &error);
+
+	if (index < 0)
+		return error;
+	fault->node = fabric->nodes[index];
+	if (fault->spec.kind == FAULT_REBOOT && !node_is_switch(fault->node))
+		return xasprintf("%s is not a switch", name);
+	if (fault->spec.kind == FAULT_ERRNO && node_is_switch(fault->node))
+		return xasprintf("%s is a switch, and no program runs there", name);
+	return NULL;
+}
+
+static char *join_words(int count, const char *const *words)
+{
+	char *text = xstrdup(count ? words[0] : "");
+
+	for (int i = 1; i < count; i++) {
+		char *longer = xasprintf("%s %s", text, words[i]);
+
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+/* Each fault draws from a stream of its own, so that other traffic does not change what it hits. */
+static void seed(struct fault *fault)
+{
+	fault->random_state = fault_model(fault)->options.seed;
+	fault->random_state = random_next(&fault->random_state) ^ fault->id;
+}
+
+struct fault *fault_add(struct faults *faults, int count, const char *const *words, char **error)
+{
+	struct fault *fault = xcalloc(1, sizeof(*fault));
+
+	fault->faults = faults;
+	*error = fault_parse(&fault->spec, count, words);
+	if (!*error)
+		*error = (fault_is_of_port(fault->spec.kind) ? find_port : find_node)(fault,
+										      words[1]);
+	if (!*error && faults->count == FAULTS_MAX)
+		*error = xasprintf("there are %d faults already: delete some", FAULTS_MAX);
+	if (*error) {
+		free(fault);
+		return NULL;
+	}
+	fault->id = ++faults->last_id;
+	fault->text = join_words(count - 2, words + 2);
+	fault->started = fault_model(fault)->now;
+	seed(fault);
+	faults->count++;
+	TAILQ_INSERT_TAIL(&faults->all, fault, link);
+	if (actions[fault->spec.kind].start)
+		actions[fault->spec.kind].start(fault);
+	return fault;
+}
+
+struct fault *fault_find(const struct faults *faults, uint64_t id)
+{
+	struct fault *fault;
+
+	TAILQ_FOREACH(fault, &faults->all, link)
+		if (fault->id == id)
+			break;
+	return fault;
+}
+
+void fault_delete(struct fault *fault)
+{
+	TAILQ_REMOVE(&fault->faults->all, fault, link);
+	fault->faults->count--;
+	if (actions[fault->spec.kind].stop)
+		actions[fault->spec.kind].stop(fault);
+	timer_stop(fault_model(fault), &fault->timer);
+	free(fault->text);
+	free(fault);
+}
+
+void faults_clear(struct faults *faults)
+{
+	TAILQ_FOREACH_SAFE(fault, &faults->all, link)
+		fault_delete(fault);
+}
+
+bool fault_strikes(struct fault *fault)
+{
+	const uint64_t *value = fault->spec.value;
+
+	if (fault->seen++ < value[KEY_SKIP] || fault_is_spent(fault) ||
+	    random_next(&fault->random_state) % CERTAIN >= value[KEY_PROBABILITY])
+		return false;
+	fault->hits++;
+	return true;
+}
+
+int faults_errno(struct faults *faults, uint32_t host, const char *device, const char *call)
+{
+	const struct topo_node *nodes = faults->fabric->topology->nodes;
+	struct fault *fault;
+
+	TAILQ_FOREACH(fault, &faults->all, link) {
+		const struct fault_spec *spec = &fault->spec;
+
+		if (spec->kind == FAULT_ERRNO &&
+		    nodes[fabric_node_index(fault->node)].host == host &&
+		    !strcmp(spec->call, call) &&
+		    (!fault_has(spec, KEY_DEVICE) || !strcmp(spec->device, device)) &&
+		    fault_strikes(fault))
+			return spec->value[KEY_ERROR];
+	}
+	return 0;
+}

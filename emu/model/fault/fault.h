@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The faults injected into one fabric. With none, no packet takes a step more. */
+#pragma once
+
+#include "emu/common/fault/spec.h"
+#include "emu/model/fabric/fabric.h"
+
+#define FAULTS_MAX 4096
+
+struct fault {
+	struct faults *faults;
+	struct fault_spec spec;
+	char *text; /* the keys and values, as given */
+	unsigned int id;
+	struct node *node;
+	struct port *port; /* NULL for a fault of a node */
+	uint64_t seen; /* packets or calls that it matched */
+	uint64_t hits;
+	uint64_t random_state;
+	uint64_t started;
+	struct timer timer;
+	TAILQ_ENTRY(fault) link;
+
+	TAILQ_ENTRY(fault) port_link; /* packet faults */
+	TAILQ_HEAD(, held_packet) held;
+	struct work release;
+
+	bool is_down; /* flap and reboot */
+};
+
+TAILQ_HEAD(fault_list, fault);
+
+struct faults {
+	struct fabric *fabric;
+	struct fault_list all; /* by id */
+	unsigned int count;
+	unsigned int last_id;
+	size_t held_bytes;
+};
+
+struct faults *faults_new(struct fabric *fabric);
+/* Must come before fabric_free(). */
+void faults_free(struct faults *faults);
+
+/* Takes the words of `softhfi fault add`. Returns NULL with a message to free, changing nothing. */
+struct fault *fault_add(struct faults *faults, int count, const char *const *words, char **error);
+struct fault *fault_find(const struct faults *faults, uint64_t id);
+/* Undoes what can be: held packets go on, links and agents return. Counters stay. */
+void fault_delete(struct fault *fault);
+void faults_clear(struct faults *faults);
+
+/* The errno to give a host's call on a type of device, or 0. */
+int faults_errno(struct faults *faults, uint32_t host, const char *device, const char *call);
+
+/* Counts a match, and decides by skip, count and probability whether the fault strikes. */
+bool fault_strikes(struct fault *fault);
+
+static inline bool fault_is_spent(const struct fault *fault)
+{
+	return fault->hits >= fault->spec.value[KEY_COUNT];
+}
+
+static inline struct model *fault_model(const struct fault *fault)
+{
+	return &fault->faults->fabric->model;
+}
+
+/* Each kind's start and stop. When `stop` runs, the fault has left the list. */
+void packet_fault_start(struct fault *fault);
+void packet_fault_stop(struct fault *fault);
+void agent_fault_update(struct fault *fault);
+void flap_start(struct fault *fault);
+void reboot_start(struct fault *fault);
+void outage_stop(struct fault *fault);
+void ramp_start(struct fault *fault);

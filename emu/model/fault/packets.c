@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Faults that strike packets. Those of one port form a chain, in the order they were added. */
+#include "emu/model/fabric/copies.h"
+#include "emu/model/fabric/rules.h"
+#include "emu/model/fault/fault.h"
+#include "hfi/events/fault.h"
+#include "mad/core/drop.h"
+#include "mad/core/mad.h"
+
+#define MAX_HELD_BYTES ((size_t)256 << 20)
+
+DROP_REASON(fault_out, xmit_discards, "An injected fault dropped the packet as it left the port.");
+DROP_REASON(fault_in, rcv_errors, "An injected fault dropped the packet as it entered the port.");
+DROP_REASON(fault_overflow, xmit_discards, "Delayed packets already fill 256 MiB.");
+
+struct chain {
+	struct link_filter filter;
+	struct fault_list faults;
+	bool is_passing; /* a forwarding loop must not multiply its packets on every round */
+};
+
+struct held_packet {
+	struct packet packet;
+	enum link_direction direction;
+	uint64_t due;
+	TAILQ_ENTRY(held_packet) link;
+};
+
+static struct chain *chain_of(const struct port *port)
+{
+	return container_of(port->end->filter, struct chain, filter);
+}
+
+static bool is_mad(const struct packet *packet)
+{
+	return packet_qpn(packet) <= 1 && packet->payload_length >= mad_size;
+}
+
+static bool class_matches(uint8_t wanted, uint8_t class)
+{
+	return wanted == class || (wanted == UMAD_CLASS_SUBN_LID_ROUTED && class_is_smp(class));
+}
+
+static uint8_t opcode_of(const struct packet *packet)
+{
+	return packet_has_bth(packet) ? bth_opcode(packet_bth(packet)) : OPCODE_UD_SEND_ONLY;
+}
+
+static bool matches(const struct fault_spec *spec, enum link_direction direction,
+		    const struct packet *packet)
+{
+	if (!(spec->value[KEY_DIRECTION] & (direction == LINK_OUT ? FAULT_OUT : FAULT_IN)))
+		return false;
+	if (fault_has(spec, KEY_OPCODE) && opcode_of(packet) != spec->value[KEY_OPCODE])
+		return false;
+	if (fault_has(spec, KEY_CLASS) &&
+	    !(is_mad(packet) && class_matches(spec->value[KEY_CLASS], mad_class(packet->payload))))
+		return false;
+	return !fault_has(spec, KEY_ATTRIBUTE) ||
+	       (is_mad(packet) && mad_attribute(packet->payload) == spec->value[KEY_ATTRIBUTE]);
+}
+
+/* The driver has one event for faults on sending, and one for those on receiving. */
+static void trace_strike(const struct fault *fault, enum link_direction direction,
+			 const struct packet *packet)
+{
+	struct node *node = fault->node;
+	const char *dev = node_is_switch(node) ? node->name : hfi_of(node)->pci_name;
+	uint64_t forced = fault->spec.kind == FAULT_CORRUPT ? fault->spec.value[KEY_RHF] : 0;
+
+	if (direction == LINK_OUT)
+		trace(&node->task, hfi1_fault_opcode, .dev = dev, .qpn = packet_qpn(packet),
+		      .opcode = opcode_of(packet));
+	else
+		trace(&node->task, hfi1_fault_packet, .dev = dev, .eflags = packet->errors | forced,
+		      .ctxt = hfi_context_for(packet), .hlen = packet->header_length,
+		      .tlen = packet_length(packet));
+}
+
+static struct held_packet *first_held(const struct fault *fault, enum link_direction direction)
+{
+	struct held_packet *held;
+
+	TAILQ_FOREACH(held, &fault->held, link)
+		if (held->direction == direction)
+			break;
+	return held;
+}
+
+static bool is_waiting_for_next(const struct fault *fault, enum link_direction direction)
+{
+	return fault->spec.kind == FAULT_REORDER && first_held(fault, direction);
+}
+
+/* The first fault from this one on that has something to do with the packet. */
+static struct fault *next_to_act(struct fault *fault, enum link_direction direction,
+				 const struct packet *packet)
+{
+	for (; fault; fault = TAILQ_NEXT(fault, port_link)) {
+		if (is_waiting_for_next(fault, direction))
+			break;
+		if (matches(&fault->spec, direction, packet) && fault_strikes(fault)) {
+			trace_strike(fault, direction, packet);
+			break;
+		}
+	}
+	return fault;
+}
+
+static enum send_result act(struct fault *fault, enum link_direction direction,
+			    const struct packet *packet);
+
+static enum send_result pass_on(struct fault *fault, enum link_direction direction,
+				const struct packet *packet)
+{
+	struct fault *next = next_to_act(TAILQ_NEXT(fault, port_link), direction, packet);
+
+	return next ? act(next, direction, packet) : link_resume(fault->port, direction, packet);
+}
+
+static size_t held_size(const struct packet *packet)
+{
+	return sizeof(struct held_packet) + packet->payload_length;
+}
+
+/* The copy has a payload of its own, since a slice would pin the sender's whole batch. */
+static uint8_t *copy_packet(struct packet *copy, const struct packet *packet)
+{
+	*copy = *packet;
+	copy->batch = batch_new(packet->payload_length);
+	copy->payload = copy->batch->bytes;
+	if (packet->payload_length)
+		memcpy(copy->batch->bytes, packet->payload, packet->payload_length);
+	return copy->batch->bytes;
+}
+
+static void hold(struct fault *fault, enum link_direction direction, const struct packet *packet)
+{
+	if (fault->faults->held_bytes + held_size(packet) > MAX_HELD_BYTES) {
+		packet_drop(fault->port, &drop_fault_overflow, packet);
+		return;
+	}
+
+	struct held_packet *held = xmalloc(sizeof(*held));
+
+	copy_packet(&held->packet, packet);
+	held->direction = direction;
+	held->due = fault_model(fault)->now + fault->spec.value[KEY_TIME];
+	fault->faults->held_bytes += held_size(packet);
+	if (TAILQ_EMPTY(&fault->held))
+		timer_start(fault_model(fault), &fault->timer, fault->spec.value[KEY_TIME]);
+	TAILQ_INSERT_TAIL(&fault->held, held, link);
+}
+
+static enum send_result let_go(struct fault *fault, struct held_packet *held)
+{
+	TAILQ_REMOVE(&fault->held, held, link);
+	fault->faults->held_bytes -= held_size(&held->packet);
+
+	enum send_result result = pass_on(fault, held->direction, &held->packet);
+
+	packet_release(&held->packet);
+	free(held);
+	return result;
+}
+
+/* One packet at a time, so that the receiver gets to empty its queue in between. */
+static void release_due(struct work *work)
+{
+	struct fault *fault = container_of(work, struct fault, release);
+	struct held_packet *held = TAILQ_FIRST(&fault->held);
+	struct model *model = fault_model(fault);
+
+	if (held && held->due > model->now) {
+		timer_start(model, &fault->timer, held->due - model->now);
+	} else if (held) {
+		let_go(fault, held);
+		model_defer(model, work);
+	}
+}
+
+static void time_is_up(struct timer *timer)
+{
+	struct fault *fault = container_of(timer, struct fault, timer);
+
+	model_defer(fault_model(fault), &fault->release);
+}
+
+/* The port that the damaged packet enters counts it; the adapter that it reaches sees the flags. */
+static enum send_result corrupt(struct fault *fault, enum link_direction direction,
+				const struct packet *packet)
+{
+	struct port *receiver = direction == LINK_IN ? fault->port : fault->port->end->peer;
+	struct packet damaged;
+	uint8_t *payload = copy_packet(&damaged, packet);
+
+	if (receiver && !packet->errors)
+		port_count(receiver, COUNTER_rcv_errors, 1);
+	damaged.errors |= fault->spec.value[KEY_RHF];
+	if (fault->spec.value[KEY_RHF] & RHF_ICRC_ERROR && damaged.payload_length) {
+		uint64_t bit = random_next(&fault->random_state) % (8 * damaged.payload_length);
+
+		payload[bit / 8] ^= BIT(bit % 8);
+	}
+
+	enum send_result result = pass_on(fault, direction, &damaged);
+
+	packet_release(&damaged);
+	return result;
+}
+
+static enum send_result act(struct fault *fault, enum link_direction direction,
+			    const struct packet *packet)
+{
+	if (is_waiting_for_next(fault, direction)) {
+		pass_on(fault, direction, packet);
+
+		struct held_packet *overtaken = first_held(fault, direction);
+
+		return overtaken ? let_go(fault, overtaken) : SEND_DONE;
+	}
+	switch (fault->spec.kind) {
+	case FAULT_DROP:
+		packet_drop(fault->port, direction == LINK_OUT ? &drop_fault_out : &drop_fault_in,
+			    packet);
+		return SEND_DONE;
+	case FAULT_CORRUPT:
+		return corrupt(fault, direction, packet);
+	case FAULT_DUPLICATE:
+		if (copies_allow(fabric_of(fault->node), fault, packet, packet->hops, 1))
+			pass_on(fault, direction, packet);
+		else
+			packet_drop(fault->port, &drop_forwarding_loop, packet);
+		return pass_on(fault, direction, packet);
+	default:
+		hold(fault, direction, packet);
+		return SEND_DONE;
+	}
+}
+
+static bool filter_packet(struct link_filter *filter, struct port *port,
+			  enum link_direction direction, const struct packet *packet)
+{
+	struct chain *chain = chain_of(port);
+
+	if (chain->is_passing)
+		return true;
+
+	struct fault *fault = next_to_act(TAILQ_FIRST(&chain->faults), direction, packet);
+
+	if (!fault)
+		return true;
+	chain->is_passing = true;
+	act(fault, direction, packet);
+	chain->is_passing = false;
+	return false;
+}
+
+void packet_fault_start(struct fault *fault)
+{
+	if (!fault->port->end->filter) {
+		struct chain *chain = xcalloc(1, sizeof(*chain));
+
+		chain->filter.pass = filter_packet;
+		TAILQ_INIT(&chain->faults);
+		fault->port->end->filter = &chain->filter;
+	}
+	TAILQ_INIT(&fault->held);
+	fault->timer.fire = time_is_up;
+	fault->release.run = release_due;
+	TAILQ_INSERT_TAIL(&chain_of(fault->port)->faults, fault, port_link);
+}
+
+void packet_fault_stop(struct fault *fault)
+{
+	struct chain *chain = chain_of(fault->port);
+
+	chain->is_passing = true;
+	TAILQ_FOREACH_SAFE(held, &fault->held, link)
+		let_go(fault, held);
+	chain->is_passing = false;
+	model_cancel(fault_model(fault), &fault->release);
+	TAILQ_REMOVE(&chain->faults, fault, port_link);
+	if (TAILQ_EMPTY(&chain->faults)) {
+		fault->port->end->filter = NULL;
+		free(chain);
+	}
+}

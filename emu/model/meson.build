@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+subdir('fabric')
+subdir('routing')
+subdir('fault')
+subdir('rdma_cm')
+subdir('udp')

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+#include "emu/model/routing/graph.h"
+
+/* Returns how many ports they have. */
+static size_t list_switches(struct graph *graph, const struct fabric *fabric)
+{
+	size_t ports = 0;
+
+	graph->switches = xcalloc(fabric->node_count, sizeof(*graph->switches));
+	graph->vertex_of = xcalloc(fabric->node_count, sizeof(*graph->vertex_of));
+	for (size_t i = 0; i < fabric->node_count; i++) {
+		if (!node_is_switch(fabric->nodes[i]))
+			continue;
+		graph->vertex_of[i] = graph->count;
+		graph->switches[graph->count++] = fabric->nodes[i];
+		ports += fabric->nodes[i]->port_count;
+	}
+	return ports;
+}
+
+/* Returns where the next switch's edges begin. */
+static uint32_t add_edges(struct graph *graph, const struct node *sw, uint32_t edge)
+{
+	for_each_port(sw, port) {
+		const struct port *peer = active_peer(port);
+
+		if (peer && node_is_switch(peer->node)) {
+			graph->edge_target[edge] = graph_vertex(graph, peer->node);
+			graph->edge_port[edge++] = port->number;
+		}
+	}
+	return graph->first_edge[graph_vertex(graph, sw) + 1] = edge;
+}
+
+void graph_build(struct graph *graph, const struct fabric *fabric)
+{
+	*graph = (struct graph){ 0 };
+
+	size_t ports = list_switches(graph, fabric);
+	uint32_t edge = 0;
+
+	graph->first_edge = xcalloc(graph->count + 1, sizeof(*graph->first_edge));
+	graph->edge_target = xcalloc(ports, sizeof(*graph->edge_target));
+	graph->edge_port = xcalloc(ports, sizeof(*graph->edge_port));
+	graph->distance = xcalloc(graph->count, sizeof(*graph->distance));
+	graph->queue = xcalloc(graph->count, sizeof(*graph->queue));
+	for (size_t i = 0; i < fabric->node_count; i++)
+		if (node_is_switch(fabric->nodes[i]))
+			edge = add_edges(graph, fabric->nodes[i], edge);
+}
+
+void graph_destroy(struct graph *graph)
+{
+	free(graph->switches);
+	free(graph->vertex_of);
+	free(graph->first_edge);
+	free(graph->edge_target);
+	free(graph->edge_port);
+	free(graph->distance);
+	free(graph->queue);
+	*graph = (struct graph){ 0 };
+}
+
+void graph_search(struct graph *graph, uint32_t root,
+		  void (*see)(void *context, const struct visit *visit), void *context)
+{
+	const uint32_t *targets = graph->edge_target;
+	const uint8_t *ports = graph->edge_port;
+	uint16_t *distance = memset(graph->distance, 0xff, graph->count * sizeof(*distance));
+	uint32_t *queue = graph->queue, queued = 0;
+	struct visit visit;
+
+	distance[root] = 0;
+	queue[queued++] = root;
+	for (uint32_t next = 0; next < queued; next++) {
+		uint32_t vertex = queue[next], end = graph->first_edge[vertex + 1];
+		unsigned int here = distance[vertex], count = 0;
+
+		for (uint32_t edge = graph->first_edge[vertex]; edge < end; edge++) {
+			unsigned int there = distance[targets[edge]];
+
+			if (there < here) {
+				visit.ports[count++] = ports[edge];
+			} else if (there == GRAPH_UNREACHED) {
+				distance[targets[edge]] = here + 1;
+				queue[queued++] = targets[edge];
+			}
+		}
+		visit.vertex = vertex;
+		visit.count = count;
+		if (count)
+			see(context, &visit);
+	}
+}

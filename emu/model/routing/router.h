@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* The state of static routing, and the steps that routing.c puts together. */
+#pragma once
+
+#include "emu/model/routing/graph.h"
+#include "emu/model/routing/routing.h"
+
+struct router {
+	struct fabric_directory directory;
+	struct fabric *fabric;
+	struct graph graph;
+
+	uint32_t top_lid;
+	uint32_t lid_limit; /* the first that may not be given out */
+	uint32_t *switch_lids; /* by node index, for a switch that reboots */
+
+	uint32_t *turns; /* by vertex: where its round of equal ports stands */
+	uint32_t next_root; /* the switch whose LIDs are routed next */
+	uint32_t top_routed; /* every table has room for this LID */
+
+	struct group **groups; /* by MLID, from LID_MULTICAST_BASE; NULL where free */
+	uint32_t group_limit; /* no group lies at or above it */
+
+	struct port_listener listener;
+	struct work sweep;
+	bool *has_trained; /* by node index: a link of its has come up since the last sweep */
+	bool has_news; /* any of those */
+	bool is_stale; /* the tables no longer fit the links */
+	struct port **managers; /* ports that hold issm */
+	size_t manager_count;
+};
+
+/* Returns false if the LIDs run out. */
+bool lids_assign_all(struct router *router, bool extended);
+/* Gives an end port that has none a LID, if there is one left. */
+void lids_assign(struct router *router, struct port *port);
+
+/* Takes a new picture of the links. Each step then routes one switch's LIDs, until it says false. */
+void unicast_begin(struct router *router);
+bool unicast_step(struct router *router);
+
+int directory_resolve(struct fabric_directory *directory, struct port *port, const uint8_t *gid,
+		      struct static_path *path);
+
+int multicast_join(struct fabric_directory *directory, struct port *port, const uint8_t *mgid,
+		   struct static_path *group);
+void multicast_leave(struct fabric_directory *directory, struct port *port, const uint8_t *mgid);
+void multicast_route_all(struct router *router);
+void multicast_destroy(struct router *router);
+
+static inline struct router *router_of(struct fabric_directory *directory)
+{
+	return container_of(directory, struct router, directory);
+}
+
+static inline uint32_t port_mbps(const struct port *port)
+{
+	return port->active.lanes * port->active.lane_mbps;
+}

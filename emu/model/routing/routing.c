@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
+/* Brings a fabric up, and keeps it up as links come and go. */
+#include "emu/model/routing/router.h"
+
+#define MAX_TABLE_BYTES (UINT64_C(2) << 30)
+
+static void set_sm_lid(struct port *port, uint32_t lid)
+{
+	port->sm_lid = lid;
+	port_announce(port, PORT_EVENT_SM);
+}
+
+/* Tells every end port in the plane of `first` that the manager is there. */
+static void spread_sm_lid(struct port *first, struct port **stack)
+{
+	size_t depth = 0;
+
+	set_sm_lid(first, first->lid);
+	stack[depth++] = first;
+	while (depth) {
+		struct port *from = stack[--depth];
+
+		for_each_port(from->node, port) {
+			struct port *peer = end_port(port) == from ? port->end->peer : NULL;
+
+			if (peer && !end_port(peer)->sm_lid) {
+				set_sm_lid(end_port(peer), first->lid);
+				stack[depth++] = end_port(peer);
+			}
+		}
+	}
+}
+
+static void assign_sm_lids(const struct fabric *fabric)
+{
+	struct port **stack = xcalloc(2 * fabric->topology->link_count + 1, sizeof(*stack));
+
+	for (size_t i = 0; i < fabric->node_count; i++)
+		for_each_port(fabric->nodes[i], port)
+			if (!node_is_switch(port->node) && port->lid && !port->sm_lid)
+				spread_sm_lid(port, stack);
+	free(stack);
+}
+
+static void activate(struct port *port)
+{
+	if (port->state == PORT_INIT)
+		port_set_state(port, PORT_ARMED);
+	if (port->state == PORT_ARMED)
+		port_set_state(port, PORT_ACTIVE);
+}
+
+/* Does for one end of a link what a manager's sweep would. */
+static void configure(struct router *router, struct port *port)
+{
+	struct port *own = end_port(port), *peer = port->end->peer;
+
+	if (port->state == PORT_DOWN || !peer)
+		return;
+	lids_assign(router, own);
+	lids_assign(router, end_port(peer));
+	if (!own->sm_lid && end_port(peer)->sm_lid)
+		set_sm_lid(own, end_port(peer)->sm_lid);
+	if (node_is_switch(port->node)) {
+		/* opafm quarantines an adapter whose LID the switch port does not hold. */
+		port->lid = node_is_switch(peer->node) ? 0 : peer->lid;
+		port->lmc = node_is_switch(peer->node) ? 0 : peer->lmc;
+	}
+	activate(own);
+	activate(port);
+}
+
+static bool joins_switches(const struct port *port)
+{
+	const struct port *peer = port->end->peer;
+
+	return node_is_switch(port->node) && (!peer || node_is_switch(peer->node));
+}
+
+/* An adapter that returns to the same port finds its routes still there. */
+static bool needs_routes(const struct port *port)
+{
+	const struct port *peer = active_peer(port);
+
+	if (!peer || !node_is_switch(port->node))
+		return false;
+	return joins_switches(port) || switch_lookup(port->node->sw, peer->lid) != port->number;
+}
+
+static void take_in_links(struct router *router)
+{
+	for (size_t i = 0; i < router->fabric->node_count; i++) {
+		if (!router->has_trained[i])
+			continue;
+		router->has_trained[i] = false;
+		for_each_port(router->fabric->nodes[i], port) {
+			if (port->state == PORT_DOWN || port->state == PORT_ACTIVE)
+				continue;
+			configure(router, port);
+			router->is_stale |= needs_routes(port);
+		}
+	}
+	router->has_news = false;
+}
+
+/* Routes one switch's LIDs at a time, so that a large fabric goes on serving in between. */
+static void sweep(struct work *work)
+{
+	struct router *router = container_of(work, struct router, sweep);
+
+	if (router->manager_count)
+		return;
+	if (router->has_news)
+		take_in_links(router);
+	if (router->is_stale)
+		unicast_begin(router);
+	else if (router->next_root == router->graph.count)
+		return;
+	router->is_stale = false;
+	unicast_step(router);
+	if (router->next_root < router->graph.count)
+		model_defer(&router->fabric->model, work);
+	else
+		multicast_route_all(router);
+}
+
+/* Once the last manager has gone, whatever it left undone is taken up. */
+static void note_manager(struct router *router, struct port *port)
+{
+	size_t before = router->manager_count;
+
+	for (size_t i = router->manager_count; i--;)
+		if (router->managers[i] == port)
+			router->managers[i] = router->managers[--router->manager_count];
+	if (port->capabilities & PORT_CAP_IS_SM) {
+		router->managers = xreallocarray(router->managers, before + 1, sizeof(port));
+		router->managers[router->manager_count++] = port;
+	}
+	if (before && !router->manager_count)
+		model_defer(&router->fabric->model, &router->sweep);
+}
+
+static void hear(struct port_listener *listener, struct port *port, enum port_event event)
+{
+	struct router *router = container_of(listener, struct router, listener);
+
+	if (event == PORT_EVENT_OTHER)
+		note_manager(router, port);
+	else if (event == PORT_EVENT_LID && port->lid < LID16_MULTICAST_BASE)
+		router->top_lid = MAX(router->top_lid, port->lid | ((1U << port->lmc) - 1));
+	if (event == PORT_EVENT_LINK_UP)
+		router->has_trained[fabric_node_index(port->node)] = router->has_news = true;
+	else if (event == PORT_EVENT_DOWN && port->number && joins_switches(port))
+		router->is_stale = true;
+	else
+		return;
+	model_defer(&router->fabric->model, &router->sweep);
+}
+
+static void destroy(struct fabric_directory *directory)
+{
+	struct router *router = router_of(directory);
+
+	LIST_REMOVE(&router->listener, link);
+	model_cancel(&router->fabric->model, &router->sweep);
+	multicast_destroy(router);
+	graph_destroy(&router->graph);
+	free(router->switch_lids);
+	free(router->turns);
+	free(router->has_trained);
+	free(router->managers);
+	free(router);
+}
+
+static uint64_t table_bytes(const struct router *router)
+{
+	uint64_t switches = 0;
+
+	for (size_t i = 0; i < router->fabric->node_count; i++)
+		switches += node_is_switch(router->fabric->nodes[i]);
+	return switches * router->top_lid;
+}
+
+const char *routing_install(struct fabric *fabric, bool extended_lids)
+{
+	struct router *router = xcalloc(1, sizeof(*router));
+
+	router->directory = (struct fabric_directory){ directory_resolve, multicast_join,
+						       multicast_leave, destroy };
+	router->fabric = fabric;
+	router->switch_lids = xcalloc(fabric->node_count, sizeof(*router->switch_lids));
+	router->has_trained = xcalloc(fabric->node_count, sizeof(*router->has_trained));
+	router->sweep.run = sweep;
+	router->listener.notify = hear;
+	fabric->directory = &router->directory;
+	LIST_INSERT_HEAD(&fabric->model.listeners, &router->listener, link);
+
+	if (!lids_assign_all(router, extended_lids))
+		return "the fabric needs more than 49,151 LIDs: add --extended-lids";
+	if (table_bytes(router) > MAX_TABLE_BYTES)
+		return "the forwarding tables would take more than 2 GiB: use fewer switches, or --sm none";
+	assign_sm_lids(fabric);
+	for (size_t i = 0; i < fabric->node_count; i++)
+		for_each_port(fabric->nodes[i], port)
+			configure(router, port);
+	unicast_begin(router);
+	while (unicast_step(router))
+		continue;
+	return NULL;
+}

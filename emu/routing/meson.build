@@ -1,4 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-common_sources += files('options.c')
-model_sources += files('graph.c', 'lids.c', 'multicast.c', 'resolve.c', 'routing.c', 'unicast.c')
-daemon_sources += files('service.c')

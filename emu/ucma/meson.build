@@ -1,4 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-model_sources += files('address.c', 'bind.c', 'commands.c', 'connect.c', 'file.c', 'group.c',
-  'query.c', 'resolve.c')
-daemon_sources += files('device.c', 'ib0.c')

@@ -1,3 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#define TRACE_DEFINE
-#include "emu/udp/events.h"

@@ -1,5 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-common_sources += files('options.c')
-event_sources += files('events.c')
-model_sources += files('cables.c', 'mirror.c', 'placement.c', 'stream.c', 'trunk.c')
-daemon_sources += files('neighbors.c', 'service.c', 'socket.c')
