@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 subdir('mad')
 subdir('trace')
-subdir('topo')
-subdir('daemon')
-subdir('control')
-subdir('sma')
-subdir('psm')
-subdir('verbs')
-subdir('cm')
+subdir('emu')
+subdir('hfi')
+subdir('tools')

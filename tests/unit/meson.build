@@ -1,16 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 subdir('trace')
-subdir('topo')
-subdir('fault')
-subdir('daemon')
-subdir('control')
+subdir('emu')
 subdir('mad')
 subdir('hfi')
-subdir('fabric')
-subdir('sma')
-subdir('psm')
-subdir('verbs')
-subdir('cm')
 unit_sources += files('corpus.c', 'main.c')
 # Last, since it looks at what the others did.
 unit_sources += files('drops.c')

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Agents on two hosts send each other, and the fabric, any MADs at all, while time passes. */
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/mad/client.h"
+#include "tests/unit/mad/core/client.h"
 
 #define ALL_METHODS                    \
 	{                              \

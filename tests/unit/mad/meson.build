@@ -1,3 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('agents.c', 'directed.c', 'rmpp.c', 'smi.c', 'timer.c', 'wire.c')
-fuzz_sources += files('client.c')
+subdir('core')
+subdir('sim')
+subdir('sma')
+subdir('pma')
+unit_sources += files('wire.c')

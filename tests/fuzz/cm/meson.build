@@ -1,2 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-fuzz_sources += rpcping_parsers + files('rdma_cm.c', 'rpcrdma.c', 'tid_rdma.c')

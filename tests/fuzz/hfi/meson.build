@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+fuzz_sources += files('tid_rdma.c', 'user_context.c', 'verbs_commands.c', 'verbs_packets.c')

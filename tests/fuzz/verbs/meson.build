@@ -1,2 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-fuzz_sources += files('commands.c', 'packets.c')

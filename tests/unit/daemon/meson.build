@@ -1,2 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('cables.c', 'doorbell.c', 'keep.c', 'listener.c', 'placement.c')

@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('faults.c', 'path.c', 'scenario.c', 'storm.c', 'storm_manager.c',
-  'storm_psm.c', 'storm_tally.c', 'storm_verbs.c', 'traffic.c')

@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+subdir('user')
+subdir('verbs')
+unit_sources += files('tid_rdma.c')
