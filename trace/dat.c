@@ -137,7 +137,7 @@ static void put_options(struct image *image, bool dated)
 {
 	put_name(image, "options  ");
 	if (dated) {
-		uint64_t offset = trace_time_of_day_ns() - trace_monotonic_ns();
+		uint64_t offset = trace_time_of_day_ns() - monotonic_ns();
 
 		put_number(image, OPTION_DATE, 2);
 		SIZED(image, 4, fprintf(image->out, "0x%lx%c", offset / NS_PER_US, '\0'));

@@ -67,7 +67,7 @@ static void join_fabric(struct trace_session *fabric, const char *directory)
 
 	if (trace_session_add_folder(fabric, trace_path(traces, directory, TRACE_FOLDER)))
 		return;
-	snprintf(name, sizeof(name), TRACE_PROGRAM_SOURCE "%lu-%d", trace_monotonic_ns(), getpid());
+	snprintf(name, sizeof(name), TRACE_PROGRAM_SOURCE "%lu-%d", monotonic_ns(), getpid());
 	if (mkdir(trace_path(program.folder, traces, name), 0700) == 0)
 		program.settings = trace_source_create(program.folder);
 	if (!program.settings) {

@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <time.h>
 
-#include "trace/base/util.h"
+#include "trace/base/monotonic.h"
 
 #define SPIN_LONG_YIELD_NS (500 * NS_PER_US)
 #define SPIN_SUSPENSION_NS (100 * NS_PER_MS)
@@ -22,19 +22,6 @@ struct spinner {
 	uint64_t quickest_yield;
 	bool was_alone; /* in the last yield, nobody else ran */
 };
-
-static inline uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
-static inline struct timespec to_timespec(uint64_t ns)
-{
-	return (struct timespec){ .tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S };
-}
 
 static inline bool spin_pays(const struct spinner *spinner, uint64_t now)
 {

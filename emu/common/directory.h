@@ -2,6 +2,7 @@
 /* The fabric directory, and the other places where the daemon and the command meet. */
 #pragma once
 
+#include "emu/abi/control.h"
 #include "emu/common/entries.h"
 
 /* The effective user as the kernel knows it, whatever fakeroot says. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Check tests that register themselves. A file is a suite: CK_RUN_SUITE=mad/smi runs one. */
+/* Check tests that register themselves. A file is a suite, as in CK_RUN_SUITE=mad/core/smi. */
 #pragma once
 
 #include <check.h>

@@ -7,7 +7,7 @@
 
 #include <json.h>
 
-#include "emu/abi/control.h"
+#include "emu/common/directory.h"
 #include "trace/base/util.h"
 
 struct given_option {

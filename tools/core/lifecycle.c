@@ -8,11 +8,11 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "emu/abi/spin.h"
 #include "emu/common/directory.h"
 #include "emu/common/options/options.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
+#include "trace/base/monotonic.h"
 
 #define STOP_PATIENCE (20 * NS_PER_S)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tools/fault/sample.h"
 
-#include "emu/abi/spin.h"
+#include "trace/base/monotonic.h"
 #include "trace/format.h"
 
 static struct port_sample read_port(struct json_object *row)

@@ -3,12 +3,12 @@
 #include <curses.h>
 #include <poll.h>
 
-#include "emu/abi/spin.h"
 #include "emu/common/fault/spec.h"
 #include "tools/fault/sample.h"
 #include "tools/fault/units.h"
 #include "tools/trace/trace.h"
 #include "trace/base/escape.h"
+#include "trace/base/monotonic.h"
 
 #define SHORTEST_INTERVAL (50 * NS_PER_MS)
 #define PLAIN_LINES 36

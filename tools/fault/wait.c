@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* softhfi wait: for a time, or until the fabric is in some condition. */
-#include "emu/abi/spin.h"
 #include "emu/common/fault/spec.h"
 #include "emu/common/text.h"
 #include "tools/core/client.h"
+#include "trace/base/monotonic.h"
 
 #define DEFAULT_TIMEOUT "30s"
 #define POLL_INTERVAL (20 * NS_PER_MS)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* `up --sm opafm|opensm`: waits for the first sweep, and explains one that fails. */
-#include "emu/abi/spin.h"
 #include "emu/common/directory.h"
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
 #include "tools/manager/manager.h"
+#include "trace/base/monotonic.h"
 
 #define POLL_MS 20
 #define DEFAULT_PATIENCE_S 120

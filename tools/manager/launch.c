@@ -2,7 +2,6 @@
 /* softhfi manager: runs a stock manager on a host. The daemon runs it for --sm. */
 #include <wordexp.h>
 
-#include "emu/abi/control.h"
 #include "emu/common/directory.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"

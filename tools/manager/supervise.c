@@ -6,7 +6,6 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "emu/abi/control.h"
 #include "emu/common/directory.h"
 #include "tools/core/lifecycle.h"
 #include "tools/manager/manager.h"

@@ -18,11 +18,6 @@ static uint64_t read_clock(clockid_t which)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-uint64_t trace_monotonic_ns(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
-}
-
 uint64_t trace_time_of_day_ns(void)
 {
 	return read_clock(CLOCK_REALTIME);
@@ -47,7 +42,7 @@ uint64_t trace_clock_anchor(struct trace_clock *clock)
 		return *clock->virtual_now;
 
 	uint64_t before = trace_cycles();
-	uint64_t now = trace_monotonic_ns();
+	uint64_t now = monotonic_ns();
 	uint64_t taken = trace_cycles() - before;
 
 	if (taken < READING_CYCLES_MAX) {

@@ -2,7 +2,7 @@
 /* CLOCK_MONOTONIC at the price of the cycle counter, with no calibration to wait for. */
 #pragma once
 
-#include "trace/base/util.h"
+#include "trace/base/monotonic.h"
 
 /* Zero is a valid start. */
 struct trace_clock {
@@ -15,7 +15,6 @@ struct trace_clock {
 	const uint64_t *virtual_now; /* if set, this is the time */
 };
 
-uint64_t trace_monotonic_ns(void);
 uint64_t trace_time_of_day_ns(void);
 uint64_t trace_clock_anchor(struct trace_clock *clock);
 

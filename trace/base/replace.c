@@ -45,7 +45,7 @@ int file_replace(const char *path, const void *bytes, size_t size)
 		return -errno;
 	if (realpath(path, real))
 		path = real;
-	snprintf(temporary, sizeof(temporary), "%s.%lx", path, trace_monotonic_ns());
+	snprintf(temporary, sizeof(temporary), "%s.%lx", path, monotonic_ns());
 
 	int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 		      exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);

@@ -44,7 +44,7 @@ static void show_stats(FILE *out, const struct tracefs_node *node)
 	fprintf(out, "entries: %" PRIu64 "\noverrun: %" PRIu64 "\n", stats.entries, stats.overrun);
 	fprintf(out, "commit overrun: 0\nbytes: %" PRIu64 "\n", stats.bytes);
 	print_time(out, "oldest event ts", stats.oldest_time);
-	print_time(out, "now ts", trace_monotonic_ns());
+	print_time(out, "now ts", monotonic_ns());
 	fprintf(out, "dropped events: %" PRIu64 "\nread events: %" PRIu64 "\n", stats.dropped,
 		stats.read);
 }

@@ -205,12 +205,12 @@ TEST(rings_merge_by_time)
 TEST(the_clock_follows_clock_monotonic)
 {
 	struct trace_clock clock = { 0 };
-	const uint64_t slack = 5 * NS_PER_US, end = trace_monotonic_ns() + 10 * NS_PER_MS;
+	const uint64_t slack = 5 * NS_PER_US, end = monotonic_ns() + 10 * NS_PER_MS;
 
-	for (uint64_t before; (before = trace_monotonic_ns()) < end;) {
+	for (uint64_t before; (before = monotonic_ns()) < end;) {
 		uint64_t time = trace_clock_now(&clock);
 
-		if (time + slack < before || time > trace_monotonic_ns() + slack)
+		if (time + slack < before || time > monotonic_ns() + slack)
 			ck_abort_msg("the clock is off by %ld ns", (long)(time - before));
 	}
 }
