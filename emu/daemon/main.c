@@ -19,6 +19,7 @@
 #define MAX_STEPS 64
 
 UP_OPTION(ready_fd) = { .name = "ready-fd", .argument = "FD", .number = true };
+UP_OPTION(version) = { .name = "version" };
 
 struct process {
 	struct daemon daemon;
@@ -237,27 +238,42 @@ static int serve(struct process *process, int ready_fd)
 	return 0;
 }
 
-/* Returns -1 to go on, or else the exit status. */
-static int parse_arguments(struct options *options, char **argv)
+static int print_help(void)
 {
-	for (int used; *argv; argv += used) {
-		char *error;
+	puts("Usage: softhfid [OPTION]...\n"
+	     "Run a fabric in the foreground, in the directory SOFTHFI_DIR.\n");
+	FOR_EACH_UP_OPTION(spec)
+	{
+		char letter[] = { '-', spec->letter, ',', 0 };
 
-		if (!strcmp(*argv, "--version"))
-			return puts("softhfid " SOFTHFI_VERSION) < 0;
-		if (!strcmp(*argv, "--help") || !strcmp(*argv, "-h")) {
-			puts("Usage: softhfid [OPTION]...\n"
-			     "Run a fabric in the foreground, in the directory SOFTHFI_DIR.\n");
-			options_print_help(stdout);
-			return puts("\nExample: softhfid -t fattree:96") < 0;
-		}
-		used = options_take(options, argv, &error);
-		if (used < 0)
-			return fail_with(EXIT_BAD_INPUT, error);
-		if (!used)
-			return daemon_fail(EXIT_BAD_INPUT,
-					   "softhfid does not take '%s'; try --help", *argv);
+		if (spec->help)
+			printf("  %3s --%s %-*s %s\n", spec->letter ? letter : "", spec->name,
+			       28 - (int)strlen(spec->name), option_placeholder(spec) ?: "",
+			       spec->help);
 	}
+	return puts("\nExample: softhfid -t fattree:96") < 0;
+}
+
+/* Returns -1 to go on, or else the exit status. */
+static int parse_arguments(struct options *options, int argc, char **argv)
+{
+	struct option_list known = { 0 };
+
+	FOR_EACH_UP_OPTION(spec)
+	option_list_add(&known, spec);
+
+	char *error = options_parse(options, &known, "softhfid", false, argc, argv);
+
+	free(known.specs);
+	if (error)
+		return fail_with(EXIT_BAD_INPUT, error);
+	if (options_get(options, "version"))
+		return puts("softhfid " SOFTHFI_VERSION) < 0;
+	if (options_get(options, "help"))
+		return print_help();
+	if (options->arg_count)
+		return daemon_fail(EXIT_BAD_INPUT, "softhfid does not take '%s'; try --help",
+				   options->args[0]);
 	return -1;
 }
 
@@ -278,7 +294,7 @@ int main(int argc, char **argv)
 	struct process process = { .daemon = { .runner = &process.runner,
 					       .doorbell = &process.doorbell } };
 	struct daemon *daemon = &process.daemon;
-	int status = parse_arguments(&daemon->options, argv + 1);
+	int status = parse_arguments(&daemon->options, argc, argv);
 
 	if (status < 0) {
 		int ready_fd = options_number(&daemon->options, "ready-fd", -1);

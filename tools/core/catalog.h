@@ -4,16 +4,14 @@
 
 #include "tools/core/command.h"
 
-#define MAX_OPTIONS 48
-
 /* Finds the command that `words` start with, and says how many of them name it. */
 const struct command *command_find(int count, char **words, int *used);
 
 /* Whether this is `group` itself or one of its subcommands. NULL holds them all. */
 bool command_in_group(const struct command *command, const char *group);
 
-/* Lists a command's own options and those added to it. Returns their number. */
-int command_options(const struct command *command, struct command_option list[MAX_OPTIONS]);
+/* Lists a command's own options and those added to it. */
+struct option_list command_options(const struct command *command);
 
 /* Returns the commands of a group by name, up to a NULL, in an array to free. */
 const struct command **commands_sorted(const char *group);
@@ -25,5 +23,5 @@ bool print_help(FILE *out, const char *name);
 char *sentence(const char *text);
 
 /* "-t, --topology TOPOLOGY" and "softhfi exec [OPTION]... -- COMMAND...", to free. */
-char *option_synopsis(const struct command_option *option);
+char *option_synopsis(const struct option_spec *option);
 char *command_synopsis(const struct command *command);

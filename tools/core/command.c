@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* From a command line to a call. */
-#include <getopt.h>
-
-#include "emu/common/options/options.h"
 #include "emu/common/text.h"
 #include "emu/common/topo/output.h"
 #include "tools/core/catalog.h"
 #include "trace/base/escape.h"
-
-static const struct command_option help_option = { "help", 'h', NULL, "Show this help." };
 
 static struct {
 	const char *file;
@@ -61,22 +56,6 @@ void warning(const char *format, ...)
 	va_end(arguments);
 }
 
-const char *option_nth(const struct call *call, const char *name, int n)
-{
-	for (int i = 0; i < call->option_count; i++)
-		if (!strcmp(call->options[i].name, name) && n-- == 0)
-			return call->options[i].value;
-	return NULL;
-}
-
-const char *option(const struct call *call, const char *name)
-{
-	for (int i = call->option_count - 1; i >= 0; i--)
-		if (!strcmp(call->options[i].name, name))
-			return call->options[i].value;
-	return NULL;
-}
-
 bool option_number(const struct call *call, const char *name, uint64_t max, uint64_t *value)
 {
 	const char *text = option(call, name);
@@ -118,105 +97,44 @@ const struct command *command_find(int count, char **words, int *used)
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct command_option *)a)->name,
-		      ((const struct command_option *)b)->name);
+	return strcmp((*(const struct option_spec **)a)->name,
+		      (*(const struct option_spec **)b)->name);
 }
 
-static int add_daemon_options(struct command_option list[MAX_OPTIONS], int count)
+struct option_list command_options(const struct command *command)
 {
+	struct option_list list = { 0 };
+
 	FOR_EACH_UP_OPTION(spec)
-	if (spec->help && count < MAX_OPTIONS - 1)
-		list[count++] =
-			(struct command_option){ spec->name, spec->letter,
-						 spec->choices ?: spec->argument, spec->help };
-	return count;
+	if (command->starts_fabric && spec->help)
+		option_list_add(&list, spec);
+	for (const struct option_spec *own = command->options; own && own->name; own++)
+		option_list_add(&list, own);
+	FOR_EACH_REGISTERED(extra_options, struct extra_option, extra)
+		if (!strcmp(extra->command, command->name) ||
+		    (!strcmp(extra->command, "up") && command->starts_fabric))
+			option_list_add(&list, &extra->option);
+	if (command->starts_fabric && list.count)
+		qsort(list.specs, list.count, sizeof(*list.specs), by_name);
+	return list;
 }
 
-int command_options(const struct command *command, struct command_option list[MAX_OPTIONS])
+int command_parse(struct call *call, int count, char **words)
 {
-	int count = command->starts_fabric ? add_daemon_options(list, 0) : 0;
-
-	for (const struct command_option *own = command->options; own && own->name; own++)
-		list[count++] = *own;
-	FOR_EACH_REGISTERED(extra_options, struct extra_option, extra) {
-		bool extends = !strcmp(extra->command, command->name) ||
-			       (!strcmp(extra->command, "up") && command->starts_fabric);
-
-		if (extends && count < MAX_OPTIONS - 1)
-			list[count++] = extra->option;
-	}
-	if (command->starts_fabric)
-		qsort(list, count, sizeof(*list), by_name);
-	return count;
-}
-
-/* A command's options as getopt_long() wants them. Those without a letter get a code above 255. */
-struct option_syntax {
-	struct command_option options[MAX_OPTIONS];
-	struct option long_forms[MAX_OPTIONS + 1];
-	char letters[2 * MAX_OPTIONS + 3];
-	int count;
-};
-
-static void describe_options(const struct command *command, struct option_syntax *syntax)
-{
+	int used;
+	const struct command *command = command_find(count, words, &used);
+	struct option_list known = command_options(command);
 	bool takes_program = command->runs_program && command->max_args == ANY_NUMBER;
-	char *letter = stpcpy(syntax->letters, takes_program ? "+:" : ":");
+	char *program = xasprintf("softhfi %s", command->name);
+	char *error = options_parse(&call->options, &known, program, takes_program,
+				    count - used + 1, words + used - 1);
 
-	syntax->count = command_options(command, syntax->options);
-	syntax->options[syntax->count++] = help_option;
-	for (int i = 0; i < syntax->count; i++) {
-		const struct command_option *known = &syntax->options[i];
-
-		syntax->long_forms[i] = (struct option){ known->name, !!known->value, NULL,
-							 known->letter ?: 256 + i };
-		if (known->letter)
-			letter += sprintf(letter, known->value ? "%c:" : "%c", known->letter);
-	}
-}
-
-static const struct command_option *option_by_code(const struct option_syntax *syntax, int code)
-{
-	for (int i = 0; i < syntax->count; i++)
-		if (syntax->long_forms[i].val == code)
-			return &syntax->options[i];
-	return NULL;
-}
-
-static int bad_option(const struct call *call, const struct option_syntax *syntax, const char *word)
-{
-	const struct command_option *known = option_by_code(syntax, optopt);
-	char letter[] = { '-', optopt, '\0' };
-
-	if (known && known->value)
-		return fail(STATUS_BAD_INPUT, "--%s needs a value: %s", known->name, known->value);
-	if (known)
-		return fail(STATUS_BAD_INPUT, "--%s takes no value", known->name);
-	return fail(STATUS_BAD_INPUT, "unknown option '%s'; see 'softhfi %s --help'",
-		    optopt ? letter : word, call->command->name);
-}
-
-/* `words` starts with the last word of the command's name, and is reordered. */
-static int parse_options(struct call *call, int count, char **words)
-{
-	struct option_syntax syntax = { 0 };
-	int code;
-
-	describe_options(call->command, &syntax);
-	optind = 0;
-	while ((code = getopt_long(count, words, syntax.letters, syntax.long_forms, NULL)) != -1) {
-		const struct command_option *known = option_by_code(&syntax, code);
-
-		if (!known)
-			return bad_option(call, &syntax, words[optind - 1]);
-		call->options = xreallocarray(call->options, call->option_count + 1,
-					      sizeof(*call->options));
-		call->options[call->option_count++] =
-			(struct given_option){ known->name, optarg ?: "" };
-	}
-	call->args = words + optind;
-	call->count = count - optind;
-	return STATUS_OK;
+	call->command = command;
+	call->args = call->options.args;
+	call->count = call->options.arg_count;
+	free(program);
+	free(known.specs);
+	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
 }
 
 static int check_call(const struct call *call)
@@ -260,17 +178,13 @@ static int unknown_command(int count, char **words, bool run)
 static int dispatch(int count, char **words, bool run)
 {
 	int used;
-	struct call call = { .command = command_find(count, words, &used) };
+	struct call call;
 
-	if (!call.command)
+	if (!command_find(count, words, &used))
 		return unknown_command(count, words, run);
 
-	char **copy = xcalloc(count + 1, sizeof(*copy));
 	size_t earlier_inputs = input_count();
-
-	memcpy(copy, words, count * sizeof(*copy));
-
-	int status = parse_options(&call, count - used + 1, copy + used - 1);
+	int status = command_parse(&call, count, words);
 
 	if (!status && option(&call, "help")) {
 		if (run)
@@ -281,8 +195,7 @@ static int dispatch(int count, char **words, bool run)
 			status = call.command->run(&call);
 	}
 	inputs_forget(earlier_inputs);
-	free(call.options);
-	free(copy);
+	options_free(&call.options);
 	return status;
 }
 

@@ -8,30 +8,18 @@
 #include <json.h>
 
 #include "emu/common/directory.h"
+#include "emu/common/options/options.h"
 #include "trace/base/util.h"
-
-struct given_option {
-	const char *name;
-	const char *value;
-};
 
 /* A command line, parsed. */
 struct call {
 	const struct command *command;
 	char **args; /* what is left after the command's name and options; ends with NULL */
 	int count;
-	struct given_option *options;
-	int option_count;
+	struct options options;
 };
 
-struct command_option {
-	const char *name; /* "json" for --json */
-	char letter; /* 'j' for -j, or 0 */
-	const char *value; /* "FILE" if it takes one, or NULL */
-	const char *help;
-};
-
-#define OPTIONS(...) ((const struct command_option[]){ __VA_ARGS__, { 0 } })
+#define OPTIONS(...) ((const struct option_spec[]){ __VA_ARGS__, { 0 } })
 #define JSON_OPTION                              \
 	{                                        \
 		"json", 'j', NULL, "Print JSON." \
@@ -45,7 +33,7 @@ struct command {
 	const char *summary; /* "Write the trace for trace-cmd and KernelShark" */
 	const char *help; /* optional: plain paragraphs; lines that start with a space stay as is */
 	const char *example; /* whole command lines, one a line */
-	const struct command_option *options; /* OPTIONS({ "count", 'c', "N", "Stop after N." }) */
+	const struct option_spec *options; /* OPTIONS({ "count", 'c', "N", "Stop after N." }) */
 	int min_args;
 	int max_args; /* or ANY_NUMBER */
 	bool starts_fabric; /* it takes the daemon's options: see emu/common/options/options.h */
@@ -56,10 +44,16 @@ struct command {
 };
 
 /* The option's last value, "" for one that takes none, or NULL if it was not given. */
-const char *option(const struct call *call, const char *name);
+static inline const char *option(const struct call *call, const char *name)
+{
+	return options_get(&call->options, name);
+}
 
 /* The same for each use of a repeated option, from 0. */
-const char *option_nth(const struct call *call, const char *name, int n);
+static inline const char *option_nth(const struct call *call, const char *name, int n)
+{
+	return options_nth(&call->options, name, n);
+}
 
 /* Leaves *value alone if the option was not given. Complains and returns false if it is bad. */
 bool option_number(const struct call *call, const char *name, uint64_t max, uint64_t *value);
@@ -67,6 +61,9 @@ bool option_number(const struct call *call, const char *name, uint64_t max, uint
 /* For scenarios; `words` is a command line without "softhfi". Checking has no effect. */
 int command_check(int count, char **words);
 int command_run(int count, char **words);
+
+/* Only parses. The words must name a command. Free `call->options`, whatever the status. */
+int command_parse(struct call *call, int count, char **words);
 
 /* Prints "softhfi: MESSAGE" on standard error, and returns `status`. */
 PRINTF_LIKE(2, 3) int fail(enum status status, const char *format, ...);
@@ -83,7 +80,7 @@ void set_error_place(const char *file, unsigned int line);
  */
 struct extra_option {
 	const char *command;
-	struct command_option option;
+	struct option_spec option;
 };
 
 /* REGISTER(run_hooks, struct run_hook, pcap) = { ... }; each member is optional. */

@@ -70,29 +70,27 @@ static void offer_argument(const struct command *command, int index)
 	free(usage);
 }
 
-static const struct command_option *named_option(const struct command_option *options, int count,
-						 const char *word)
+static const struct option_spec *named_option(const struct option_list *options, const char *word)
 {
-	for (int i = 0; word[0] == '-' && i < count; i++)
-		if (word[1] == '-' ? !strcmp(word + 2, options[i].name) :
-				     word[1] && word[1] == options[i].letter && !word[2])
-			return &options[i];
+	for (size_t i = 0; word[0] == '-' && i < options->count; i++)
+		if (word[1] == '-' ? !strcmp(word + 2, options->specs[i]->name) :
+				     word[1] && word[1] == options->specs[i]->letter && !word[2])
+			return options->specs[i];
 	return NULL;
 }
 
 /* `words` follow the command's name, and the last is the one being typed. */
-static void offer_for(const struct command *command, char **words, int word_count)
+static void offer_for(const struct command *command, const struct option_list *options,
+		      char **words, int word_count)
 {
-	struct command_option options[MAX_OPTIONS];
-	int count = command_options(command, options);
 	int arguments = 0;
 
 	for (int i = 0; i < word_count - 1; i++) {
-		const struct command_option *given = named_option(options, count, words[i]);
+		const struct option_spec *given = named_option(options, words[i]);
 
 		arguments += words[i][0] != '-';
-		if (given && given->value && ++i == word_count - 1) {
-			offer_values(given->value);
+		if (given && given->argument && ++i == word_count - 1) {
+			offer_values(option_placeholder(given));
 			return;
 		}
 	}
@@ -100,8 +98,8 @@ static void offer_for(const struct command *command, char **words, int word_coun
 		offer_argument(command, arguments);
 		return;
 	}
-	for (int i = 0; i < count; i++)
-		printf("--%s\n", options[i].name);
+	for (size_t i = 0; i < options->count; i++)
+		printf("--%s\n", options->specs[i]->name);
 	puts("--help");
 }
 
@@ -110,11 +108,13 @@ static int complete(const struct call *call)
 	int used = 0;
 	const struct command *command =
 		call->count > 1 ? command_find(call->count - 1, call->args, &used) : NULL;
+	struct option_list options = command ? command_options(command) : (struct option_list){ 0 };
 
 	if (command)
-		offer_for(command, call->args + used, call->count - used);
+		offer_for(command, &options, call->args + used, call->count - used);
 	else if (call->count <= 2)
 		offer_commands(call->count == 2 ? call->args[0] : NULL);
+	free(options.specs);
 	return STATUS_OK;
 }
 

@@ -37,21 +37,21 @@ char *sentence(const char *text)
 	return whole;
 }
 
-char *option_synopsis(const struct command_option *option)
+char *option_synopsis(const struct option_spec *option)
 {
 	char letter[] = { '-', option->letter, ',', ' ', '\0' };
 
 	return xasprintf("%s--%s%s%s", option->letter ? letter : "", option->name,
-			 option->value ? " " : "", option->value ?: "");
+			 option->argument ? " " : "", option_placeholder(option) ?: "");
 }
 
 char *command_synopsis(const struct command *command)
 {
-	struct command_option options[MAX_OPTIONS];
+	struct option_list options = command_options(command);
 	bool has_usage = command->usage && *command->usage;
 
-	return xasprintf("softhfi %s%s%s%s", command->name,
-			 command_options(command, options) ? " [OPTION]..." : "",
+	free(options.specs);
+	return xasprintf("softhfi %s%s%s%s", command->name, options.count ? " [OPTION]..." : "",
 			 has_usage ? " " : "", has_usage ? command->usage : "");
 }
 
@@ -92,8 +92,7 @@ static void print_entry(FILE *out, const char *term, const char *text, int colum
 
 static void print_command(FILE *out, const struct command *command)
 {
-	struct command_option options[MAX_OPTIONS];
-	int count = command_options(command, options);
+	struct option_list options = command_options(command);
 	char *synopsis = command_synopsis(command);
 
 	fprintf(out, "Usage: %s\n%s.\n", synopsis, command->summary);
@@ -102,16 +101,17 @@ static void print_command(FILE *out, const struct command *command)
 		fputc('\n', out);
 		print_filled(out, command->help, 0);
 	}
-	if (count)
+	if (options.count)
 		fputs("\nOptions:\n", out);
-	for (int i = 0; i < count; i++) {
-		char *meaning = sentence(options[i].help);
+	for (size_t i = 0; i < options.count; i++) {
+		char *meaning = sentence(options.specs[i]->help);
 
-		synopsis = option_synopsis(&options[i]);
+		synopsis = option_synopsis(options.specs[i]);
 		print_entry(out, synopsis, meaning, OPTION_COLUMN);
 		free(meaning);
 		free(synopsis);
 	}
+	free(options.specs);
 	if (command->example)
 		fputs("\nExample:\n", out);
 	for (const char *line = command->example; line && *line; line += *line == '\n') {

@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 
 #include "emu/common/directory.h"
-#include "emu/common/options/options.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 #include "trace/base/monotonic.h"
@@ -44,38 +43,9 @@ int wait_or_signal(int fd, int ms)
 	return signalled ? info.ssi_signo : 0;
 }
 
-/* Stores the daemon's options as "--name=value" words to free, and returns where they end. */
-static char **daemon_options(const struct call *call, char **next)
-{
-	FOR_EACH_UP_OPTION(spec)
-	{
-		const char *text;
-
-		for (int n = 0; spec->help && (text = option_nth(call, spec->name, n)); n++)
-			*next++ = options_word(&(struct option_value){ spec, text });
-	}
-	return next;
-}
-
-static int check_daemon_options(const struct call *call)
-{
-	char **words = xcalloc(call->option_count + 1, sizeof(*words));
-	char **end = daemon_options(call, words);
-	struct options options = { 0 };
-	char *error = NULL;
-
-	for (char **word = words; word < end && !error; word++)
-		options_take(&options, word, &error);
-	options_free(&options);
-	while (end > words)
-		free(*--end);
-	free(words);
-	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
-}
-
 int check_start_options(const struct call *call)
 {
-	int status = check_daemon_options(call);
+	int status = STATUS_OK;
 
 	FOR_EACH_REGISTERED(start_hooks, struct start_hook, hook)
 		if (!status && hook->check)
@@ -85,14 +55,16 @@ int check_start_options(const struct call *call)
 
 static char **daemon_arguments(const struct call *call, char *program, bool temporary, int ready_fd)
 {
-	char **arguments = xcalloc(call->option_count + 4, sizeof(*arguments));
+	char **arguments = xcalloc(call->options.count + 4, sizeof(*arguments));
 	char **next = arguments;
 
 	*next++ = program;
 	*next++ = xasprintf("--ready-fd=%d", ready_fd);
 	if (temporary)
 		*next++ = xasprintf("--owner=%d", getppid());
-	daemon_options(call, next);
+	for (size_t i = 0; i < call->options.count; i++)
+		if (is_up_option(call->options.values[i].spec))
+			*next++ = options_word(&call->options.values[i]);
 	return arguments;
 }
 
@@ -129,8 +101,8 @@ static void detach(const struct call *call, int ready_fd)
 	sigset_t none;
 
 	FD_ZERO(&kept);
-	for (int i = 0; i < call->option_count; i++) {
-		int fd = descriptor_named(call->options[i].value);
+	for (size_t i = 0; i < call->options.count; i++) {
+		int fd = descriptor_named(call->options.values[i].text);
 
 		if (fd >= 0 && fd < FD_SETSIZE) {
 			FD_SET(fd, &kept);

@@ -92,19 +92,19 @@ static void put_help(const struct markup *markup, const char *text)
 
 static void put_command(const struct markup *markup, const struct command *command)
 {
-	struct command_option options[MAX_OPTIONS];
-	int count = command_options(command, options);
+	struct option_list options = command_options(command);
 
 	put_text(markup, markup->heading, command->name);
 	put_and_free(markup, markup->synopsis, command_synopsis(command));
 	put_and_free(markup, markup->paragraph, sentence(command->summary));
 	put_help(markup, command->help ?: "");
-	if (count)
+	if (options.count)
 		fputs(markup->options, stdout);
-	for (int i = 0; i < count; i++) {
-		put_and_free(markup, markup->term, option_synopsis(&options[i]));
-		put_and_free(markup, markup->meaning, sentence(options[i].help));
+	for (size_t i = 0; i < options.count; i++) {
+		put_and_free(markup, markup->term, option_synopsis(options.specs[i]));
+		put_and_free(markup, markup->meaning, sentence(options.specs[i]->help));
 	}
+	free(options.specs);
 	if (command->example)
 		put_text(markup, markup->verbatim, command->example);
 }

@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 
 #include "emu/common/directory.h"
-#include "emu/common/options/options.h"
-#include "tools/core/catalog.h"
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
 #include "tools/fault/steps.h"
@@ -105,21 +103,16 @@ static int try_steps(const struct act *act)
 
 static int rehearse_in(const struct act *act, const char *dir, char *copy)
 {
-	struct given_option options[] = { { "topology", act->topology ?: copy }, { "sm", "none" } };
-	int used;
-	struct call up = {
-		.command = command_find(1, (char *[]){ "up" }, &used),
-		.args = (char *[]){ NULL },
-		.options = options,
-		.option_count = ARRAY_SIZE(options),
-	};
-	int status = STATUS_OK;
+	char *words[] = { "up", "--sm=none", "--topology", (char *)act->topology ?: copy };
+	struct call up;
+	int status = command_parse(&up, ARRAY_SIZE(words), words);
 	pid_t daemon;
 
-	if (!act->topology)
+	if (!status && !act->topology)
 		status = command_run(4, (char *[]){ "topo", "convert", "live", copy });
 	setenv("SOFTHFI_DIR", dir, true);
 	status = status ?: fabric_start(&up, true, &daemon);
+	options_free(&up.options);
 	if (status)
 		return fail(status, "the fabric for the lines from here on cannot start");
 	status = try_steps(act);
@@ -174,19 +167,13 @@ static int rehearse(const struct act *act)
 
 static const char *topology_of(const struct step *up)
 {
-	struct options options = { 0 };
+	struct call call;
 
-	for (int i = 1; i < up->count;) {
-		char *error = NULL;
-		int used = options_take(&options, up->words + i, &error);
+	command_parse(&call, up->count, up->words);
 
-		i += MAX(used, 1);
-		free(error);
-	}
+	const char *topology = option(&call, "topology") ?: "default";
 
-	const char *topology = options_get(&options, "topology") ?: "default";
-
-	options_free(&options);
+	options_free(&call.options);
 	return topology;
 }
 

@@ -51,9 +51,9 @@ REGISTER(extra_options, struct extra_option,
 static void note_inputs(const struct call *call, const char *output)
 {
 	input_note_path(call->args[0]);
-	for (int i = 0; i < call->option_count; i++)
-		if (strcmp(call->options[i].name, output) != 0)
-			input_note_path(call->options[i].value);
+	for (size_t i = 0; i < call->options.count; i++)
+		if (strcmp(call->options.values[i].spec->name, output) != 0)
+			input_note_path(call->options.values[i].text);
 }
 
 int check_run_output(const struct call *call, const char *name, const char *format)

@@ -92,7 +92,7 @@ static int check_view(struct view *view)
 
 static int print_records(const struct call *call, struct trace_session *session)
 {
-	struct view view = { call, session, xcalloc(call->option_count, sizeof(*view.pids)) };
+	struct view view = { call, session, xcalloc(call->options.count, sizeof(*view.pids)) };
 	struct trace_stream stream = {
 		.session = session,
 		.out = stdout,

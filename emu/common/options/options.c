@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/common/options/options.h"
 
-#include <stdarg.h>
+#include <getopt.h>
 
 #include "emu/common/text.h"
+
+#define FIRST_LONG_CODE 256 /* above every letter */
 
 UP_OPTION(topology) = { .name = "topology",
 			.letter = 't',
@@ -19,15 +21,22 @@ UP_OPTION(seed) = { .name = "seed",
 		    .number = true,
 		    .help = "seed for the model's random choices" };
 
-PRINTF_LIKE(2, 3) static int refuse(char **error, const char *format, ...)
-{
-	va_list arguments;
+static const struct option_spec help_option = { "help", 'h' };
 
-	va_start(arguments, format);
-	if (vasprintf(error, format, arguments) < 0)
-		must_have(NULL);
-	va_end(arguments);
-	return -1;
+bool is_up_option(const struct option_spec *spec)
+{
+	FOR_EACH_UP_OPTION(registered)
+	{
+		if (registered == spec)
+			return true;
+	}
+	return false;
+}
+
+void option_list_add(struct option_list *list, const struct option_spec *spec)
+{
+	list->specs = xreallocarray(list->specs, list->count + 1, sizeof(*list->specs));
+	list->specs[list->count++] = spec;
 }
 
 static bool is_choice(const char *choices, const char *text)
@@ -41,58 +50,97 @@ static bool is_choice(const char *choices, const char *text)
 	}
 }
 
-/* Sets *attached to the value within the word, if it has one. */
-static bool names(const char *word, const struct option_spec *spec, const char **attached)
+static char *misused(const struct option_spec *spec)
 {
-	size_t length = strlen(spec->name);
-
-	if (word[0] == '-' && spec->letter && word[1] == spec->letter) {
-		*attached = word[2] ? word + 2 : NULL;
-		return true;
-	}
-	if (strncmp(word, "--", 2) != 0 || strncmp(word + 2, spec->name, length) != 0)
-		return false;
-	word += 2 + length;
-	*attached = *word ? word + 1 : NULL;
-	return !*word || *word == '=';
+	return spec->argument ?
+		       xasprintf("--%s needs a value: %s", spec->name, option_placeholder(spec)) :
+		       xasprintf("--%s takes no value", spec->name);
 }
 
-static int add_value(struct options *options, const struct option_spec *spec, const char *text,
-		     char **error)
+static char *add_value(struct options *options, const struct option_spec *spec, const char *text)
 {
 	uint64_t number;
 
-	if (spec->argument && (!text || !*text))
-		return refuse(error, "--%s needs a value: %s", spec->name,
-			      spec->choices ?: spec->argument);
-	if (!spec->argument && text)
-		return refuse(error, "--%s takes no value", spec->name);
-	if (text && spec->choices && !is_choice(spec->choices, text))
-		return refuse(error, "--%s takes %s, not '%s'", spec->name, spec->choices, text);
-	if (text && spec->number && !number_from_text(text, UINT64_MAX, &number))
-		return refuse(error, "--%s takes a number, not '%s'", spec->name, text);
-	if (!spec->repeats && options_get(options, spec->name))
-		return refuse(error, "--%s is given twice", spec->name);
-
+	if (is_up_option(spec) && spec->argument && !*text)
+		return misused(spec);
+	if (spec->choices && !is_choice(spec->choices, text))
+		return xasprintf("--%s takes %s, not '%s'", spec->name, spec->choices, text);
+	if (spec->number && !number_from_text(text, UINT64_MAX, &number))
+		return xasprintf("--%s takes a number, not '%s'", spec->name, text);
+	if (is_up_option(spec) && !spec->repeats && options_get(options, spec->name))
+		return xasprintf("--%s is given twice", spec->name);
 	options->values =
 		xreallocarray(options->values, options->count + 1, sizeof(*options->values));
-	options->values[options->count++] = (struct option_value){ spec, text ?: "" };
-	return 0;
+	options->values[options->count++] = (struct option_value){ spec, text };
+	return NULL;
 }
 
-int options_take(struct options *options, char *const *argv, char **error)
+/* --help follows the known options. */
+static const struct option_spec *spec_at(const struct option_list *known, size_t index)
 {
-	FOR_EACH_UP_OPTION(spec)
-	{
-		const char *text;
-		bool separate;
+	return index < known->count ? known->specs[index] : &help_option;
+}
 
-		if (!names(argv[0], spec, &text))
-			continue;
-		separate = spec->argument && !text;
-		return add_value(options, spec, separate ? argv[1] : text, error) ?: 1 + separate;
+static const struct option_spec *spec_by_code(const struct option_list *known, int code)
+{
+	for (size_t i = 0; i <= known->count; i++)
+		if (code == (spec_at(known, i)->letter ?: FIRST_LONG_CODE + (int)i))
+			return spec_at(known, i);
+	return NULL;
+}
+
+static void describe(const struct option_list *known, struct option *long_forms, char *letters)
+{
+	for (size_t i = 0; i <= known->count; i++) {
+		const struct option_spec *spec = spec_at(known, i);
+
+		long_forms[i] = (struct option){ spec->name, !!spec->argument, NULL,
+						 spec->letter ?: FIRST_LONG_CODE + (int)i };
+		if (spec->letter)
+			letters += sprintf(letters, spec->argument ? "%c:" : "%c", spec->letter);
 	}
-	return 0;
+}
+
+static char *refusal(const struct option_list *known, const char *program, const char *word)
+{
+	const struct option_spec *spec = spec_by_code(known, optopt);
+	char letter[] = { '-', optopt, '\0' };
+
+	return spec ? misused(spec) :
+		      xasprintf("unknown option '%s'; see '%s --help'", optopt ? letter : word,
+				program);
+}
+
+char *options_parse(struct options *options, const struct option_list *known, const char *program,
+		    bool args_end_options, int count, char *const *words)
+{
+	struct option *long_forms = xcalloc(known->count + 2, sizeof(*long_forms));
+	char *letters = xmalloc(2 * known->count + sizeof("+:h")), *error = NULL;
+	char **args = memcpy(xcalloc(count + 1, sizeof(*args)), words, count * sizeof(*args));
+	int code;
+
+	*options = (struct options){ .args = args };
+	describe(known, long_forms, stpcpy(letters, args_end_options ? "+:" : ":"));
+	optind = 0;
+	while (!error && (code = getopt_long(count, args, letters, long_forms, NULL)) != -1) {
+		const struct option_spec *spec = spec_by_code(known, code);
+
+		error = spec ? add_value(options, spec, optarg ?: "") :
+			       refusal(known, program, args[optind - 1]);
+	}
+	options->arg_count = count - optind;
+	memmove(args, args + optind, (options->arg_count + 1) * sizeof(*args));
+	free(letters);
+	free(long_forms);
+	return error;
+}
+
+const char *options_get(const struct options *options, const char *name)
+{
+	for (size_t i = options->count; i--;)
+		if (!strcmp(options->values[i].spec->name, name))
+			return options->values[i].text;
+	return NULL;
 }
 
 const char *options_nth(const struct options *options, const char *name, size_t index)
@@ -113,32 +161,13 @@ uint64_t options_number(const struct options *options, const char *name, uint64_
 
 char *options_word(const struct option_value *value)
 {
-	char *word;
-
-	if (asprintf(&word, "--%s%s%s", value->spec->name, value->spec->argument ? "=" : "",
-		     value->text) < 0)
-		word = NULL;
-	return must_have(word);
-}
-
-void options_print_help(FILE *out)
-{
-	FOR_EACH_UP_OPTION(spec)
-	{
-		char letter[] = { '-', spec->letter, ',', 0 }, usage[64];
-
-		if (!spec->help)
-			continue;
-		snprintf(usage, sizeof(usage), "--%s %s", spec->name,
-			 spec->choices		?:
-				 spec->argument ?:
-						  "");
-		fprintf(out, "  %3s %-31s %s\n", spec->letter ? letter : "", usage, spec->help);
-	}
+	return xasprintf("--%s%s%s", value->spec->name, value->spec->argument ? "=" : "",
+			 value->text);
 }
 
 void options_free(struct options *options)
 {
 	free(options->values);
+	free(options->args);
 	*options = (struct options){ 0 };
 }

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/*
- * The options of `softhfi up`, `softhfi run` and softhfid. Each is registered in a file among
- * common_sources, so that the command can check, list and forward it and the daemon can read it.
- */
+/* The option parser of softhfi and softhfid, and the options that they share. */
 #pragma once
 
 #include "trace/base/util.h"
@@ -11,48 +8,67 @@ struct option_spec {
 	const char *name; /* --name */
 	char letter; /* -l, or 0 */
 	const char *argument; /* "FILE", or NULL for a flag */
+	const char *help; /* one line; NULL keeps an option of softhfid from the command */
 	const char *choices; /* "static|none": the only values allowed, or NULL */
-	const char *help; /* one line; NULL hides the option */
 	bool number; /* the value is an unsigned 64-bit number */
-	bool repeats;
-};
-
-/* UP_OPTION(seed) = { .name = "seed", .argument = "N", .number = true, .help = "..." }; */
-#define UP_OPTION(id) REGISTER(up_options, struct option_spec, id)
-#define FOR_EACH_UP_OPTION(spec) FOR_EACH_REGISTERED(up_options, struct option_spec, spec)
-
-struct option_value {
-	const struct option_spec *spec;
-	const char *text; /* borrowed from argv; "" for a flag */
-};
-
-/* Starts zeroed. */
-struct options {
-	struct option_value *values;
-	size_t count;
+	bool repeats; /* an UP_OPTION may be given twice, as any other may */
 };
 
 /*
- * If argv[0] is a registered option (-t X, -tX, --topology X, --topology=X), records it and
- * returns the number of words used. Returns 0 if it is none of them, or -1 with a message to free
- * in *error. `argv` ends with NULL.
+ * An option of `softhfi up`, `softhfi run` and softhfid. Register it in a file among
+ * common_sources, so that the command can check, list and forward it and the daemon can read it:
+ *
+ *	UP_OPTION(seed) = { .name = "seed", .argument = "N", .number = true, .help = "..." };
  */
-int options_take(struct options *options, char *const *argv, char **error);
+#define UP_OPTION(id) REGISTER(up_options, struct option_spec, id)
+#define FOR_EACH_UP_OPTION(spec) FOR_EACH_REGISTERED(up_options, struct option_spec, spec)
+
+bool is_up_option(const struct option_spec *spec);
+
+/* What stands for the value in help, or NULL for a flag. */
+static inline const char *option_placeholder(const struct option_spec *spec)
+{
+	return spec->choices ?: spec->argument;
+}
+
+/* The options that a program or command takes, besides --help. Starts zeroed; free `specs`. */
+struct option_list {
+	const struct option_spec **specs;
+	size_t count;
+};
+
+void option_list_add(struct option_list *list, const struct option_spec *spec);
+
+struct option_value {
+	const struct option_spec *spec;
+	const char *text; /* borrowed from the command line; "" for a flag */
+};
+
+/* A command line, parsed. */
+struct options {
+	struct option_value *values; /* in the order given */
+	size_t count;
+	char **args; /* the other words; ends with NULL */
+	int arg_count;
+};
+
+/*
+ * Parses the words after words[0], as getopt_long() does. With `args_end_options`, all words from
+ * the first argument on are arguments. `program` is for messages: "softhfi up". Returns NULL, or a
+ * message to free. Free the options either way.
+ */
+char *options_parse(struct options *options, const struct option_list *known, const char *program,
+		    bool args_end_options, int count, char *const *words);
 
 /* The value of the index'th use of an option, or NULL. */
 const char *options_nth(const struct options *options, const char *name, size_t index);
 
-static inline const char *options_get(const struct options *options, const char *name)
-{
-	return options_nth(options, name, 0);
-}
+/* The value of its last use, or NULL. */
+const char *options_get(const struct options *options, const char *name);
 
 uint64_t options_number(const struct options *options, const char *name, uint64_t fallback);
 
 /* The word that passes a value on to softhfid, "--name=text", to free. */
 char *options_word(const struct option_value *value);
-
-/* Lists the options, for --help. */
-void options_print_help(FILE *out);
 
 void options_free(struct options *options);

@@ -255,7 +255,7 @@ def test_a_check_finds_mistakes_and_runs_nothing(fabric):
 def test_a_scenario_starts_its_own_fabrics(new_fabric):
     fabric = new_fabric()
     scenario = """down
-        up -t star:7
+        up --topo star:7
         link down host6
         exec -- ibhosts
         down
