@@ -38,7 +38,7 @@ struct packet {
 	uint8_t header_length;
 	bool bypass; /* 16B */
 	bool sc_high; /* bit 4 of a 9B packet's SC, which travels beside the header */
-	uint8_t hops; /* switches crossed, when a filter or a carrier sees it; starts at 0 */
+	uint32_t hops; /* switches crossed, when a filter or a carrier sees it; starts at 0 */
 	uint32_t payload_length; /* without padding */
 	const uint8_t *payload;
 	struct batch *batch; /* holds the payload; if NULL, the payload lasts for the call only */

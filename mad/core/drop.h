@@ -10,6 +10,7 @@ struct drop_reason {
 	const char *meaning;
 	uint8_t code; /* for the PMA's ErrorInfo; may be left out */
 	enum tally tally; /* what an adapter's driver counts besides; likewise */
+	uint8_t verdict; /* the status of `softhfi path`, for the rules of cables and switches */
 };
 
 /* Defines `drop_<name>` beside the code that discards, and lists it in `drop_reasons`. */

@@ -18,6 +18,7 @@ struct static_path {
 	uint32_t dlid;
 	uint32_t mbps;
 	uint16_t mtu; /* bytes */
+	uint16_t pkey; /* set by who asks for a path; 0 for the port's first */
 	uint8_t sl;
 };
 

@@ -126,7 +126,7 @@ int path_resolve(struct sa_query *query, struct port *port, const struct path *w
 		.timeout_ms = timeout_ms,
 	};
 	struct path path = *wanted;
-	struct static_path found;
+	struct static_path found = { .pkey = wanted->pkey };
 	int error = port->node->ops->resolve(port, wanted->dgid, &found);
 
 	if (!error)

@@ -47,7 +47,7 @@ static void describe_path(struct request *request, const struct path *path)
 		row_number(row, "hop", i + 1);
 		row_port(row, "from", hop->out);
 		row_port(row, "to", hop->in);
-		row_number(row, "vl", hop->out->tables->sc_to_vl[hop->sc]);
+		row_number(row, "vl", hop->vl);
 		row_text(row, "link", "%ux%s", hop->out->active.lanes,
 			 topo_speed_name(hop->out->active.lane_mbps));
 	}

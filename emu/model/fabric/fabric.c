@@ -98,6 +98,7 @@ struct fabric *fabric_new(const struct topology *topology, const struct model_op
 
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		fabric->nodes[i] = node_new(fabric, i, writer);
+		fabric->switch_count += topology->nodes[i].is_switch;
 		ends = describe_ports(fabric->nodes[i], &topology->nodes[i], ends);
 	}
 	for (uint32_t i = 0; i < topology->link_count; i++)

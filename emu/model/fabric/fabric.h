@@ -26,7 +26,7 @@ struct fabric {
 	struct model model;
 	const struct topology *topology;
 	struct node **nodes; /* in the topology's order; an adapter's is hfi_of(node) */
-	size_t node_count;
+	size_t node_count, switch_count;
 	struct link_end *ends;
 	struct hfi_shared adapters;
 	struct fabric_directory *directory; /* or NULL */

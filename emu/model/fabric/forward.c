@@ -11,18 +11,19 @@ DROP_REASON(switch_icrc, driver_drops, "A damaged packet has reached a switch's 
 struct journey {
 	struct fabric *fabric;
 	const struct packet *packet;
-	struct packet_label label;
-	unsigned int hops;
+	struct walk walk;
+	struct walk *copies; /* of a multicast, which go on from their switches after `walk` */
+	size_t copy_count;
+	enum send_result result;
 	struct packet changed; /* `packet`, once it differs from what was sent */
 };
 
-static enum send_result leave(struct journey *journey, struct port *port);
-
-static enum send_result discard(const struct journey *journey, struct port *port,
-				const struct drop_reason *reason)
+/* This and the other steps return whether the packet goes on. */
+static bool obey(const struct journey *journey, const struct drop_reason *reason)
 {
-	packet_drop(port, reason, journey->packet);
-	return SEND_DONE;
+	if (unlikely(reason))
+		packet_drop(journey->walk.port, reason, journey->packet);
+	return !reason;
 }
 
 static void count(struct port *port, enum link_direction direction,
@@ -43,13 +44,13 @@ static void count(struct port *port, enum link_direction direction,
 	}
 }
 
-static void observe(const struct journey *journey, struct port *port, enum link_direction direction)
+static void observe(const struct journey *journey, enum link_direction direction)
 {
 	struct fabric_tap *tap;
 
-	count(port, direction, &journey->label);
+	count(journey->walk.port, direction, &journey->walk.label);
 	LIST_FOREACH(tap, &journey->fabric->taps, link)
-		tap->see(tap, port, direction, journey->packet);
+		tap->see(tap, journey->walk.port, direction, journey->packet);
 }
 
 static struct packet *own_packet(struct journey *journey)
@@ -63,48 +64,38 @@ static struct packet *own_packet(struct journey *journey)
 /* Whoever takes the packet out of the journey may bring it back, and then its age must count. */
 static const struct packet *hand_over(struct journey *journey)
 {
-	own_packet(journey)->hops = journey->hops;
+	own_packet(journey)->hops = journey->walk.hops;
 	return journey->packet;
 }
 
-static bool passes_filter(struct journey *journey, struct port *port, enum link_direction direction)
+static bool passes_filter(struct journey *journey, enum link_direction direction)
 {
+	struct port *port = journey->walk.port;
 	struct link_filter *filter = port->end->filter;
 
 	return likely(!filter) || filter->pass(filter, port, direction, hand_over(journey));
 }
 
-static void follow_label_sc(struct journey *journey)
+static bool leave(struct journey *journey)
 {
-	if (unlikely(packet_sc(journey->packet) != journey->label.sc))
-		packet_set_sc(own_packet(journey), journey->label.sc);
+	if (unlikely(packet_sc(journey->packet) != journey->walk.label.sc))
+		packet_set_sc(own_packet(journey), journey->walk.label.sc);
+	if (!obey(journey, walk_step(&journey->walk)))
+		return false;
+	observe(journey, LINK_OUT);
+	return passes_filter(journey, LINK_OUT);
 }
 
-static enum send_result enter_port0(const struct journey *journey, struct port *in)
+static bool cross_cable(struct journey *journey)
 {
-	struct port *port0 = in->node->ports;
-	struct mad_datagram datagram;
-	struct global_route global;
+	struct link_carrier *carrier = journey->walk.port->end->carrier;
 
-	if (journey->packet->errors)
-		return discard(journey, in, &drop_switch_icrc);
-	if (packet_to_mad(journey->packet, in, &datagram, &global)) {
-		count(port0, LINK_IN, &journey->label);
-		mad_receive_later(port0, &datagram);
-	}
-	return SEND_DONE;
-}
-
-static enum send_result send_copy(const struct journey *journey, struct port *in, struct port *out)
-{
-	struct journey copy = { journey->fabric, journey->packet, journey->label, journey->hops };
-
-	copy.label.ingress = in->number;
-	copy.label.sc = switch_map_sc(in, out, copy.label.sc);
-	if (copy.label.sc == SC_MANAGEMENT)
-		return discard(journey, in, &drop_no_vl);
-	follow_label_sc(&copy);
-	return leave(&copy, out);
+	if (!obey(journey, walk_step(&journey->walk)))
+		return false;
+	if (!carrier)
+		return passes_filter(journey, LINK_IN);
+	journey->result |= carrier->carry(carrier, hand_over(journey));
+	return false;
 }
 
 static bool is_member(const uint64_t *members, const struct port *port)
@@ -112,108 +103,112 @@ static bool is_member(const uint64_t *members, const struct port *port)
 	return members && members[port->number / 64] & BIT(port->number % 64);
 }
 
-static enum send_result replicate(struct journey *journey, struct port *in)
+static bool replicate(struct journey *journey)
 {
-	const uint64_t *members = switch_lookup_multicast(in->node->sw, journey->label.dlid);
-	enum send_result result = SEND_DONE;
+	struct port *in = journey->walk.port;
+	const uint64_t *members = switch_lookup_multicast(in->node->sw, journey->walk.label.dlid);
 	unsigned int count = 0;
 
 	for_each_port(in->node, port)
 		count += is_member(members, port);
 	if (!count)
-		return discard(journey, in, &drop_no_route);
-	if (!copies_allow(journey->fabric, NULL, journey->packet, journey->hops, count))
-		return discard(journey, in, &drop_forwarding_loop);
-	for_each_port(in->node, port)
-		if (port != in && is_member(members, port) &&
-		    send_copy(journey, in, port) == SEND_CONGESTED)
-			result = SEND_CONGESTED;
-	return result;
+		return obey(journey, &drop_no_route);
+	if (!copies_allow(journey->fabric, NULL, journey->packet, journey->walk.hops, count))
+		return obey(journey, &drop_forwarding_loop);
+	journey->copies =
+		xreallocarray(journey->copies, journey->copy_count + count, sizeof(struct walk));
+	for (struct port *out = in->node->ports + in->node->port_count; out->number; out--) {
+		struct walk copy = journey->walk;
+
+		if (out != in && is_member(members, out) && obey(journey, walk_turn(&copy, out)))
+			journey->copies[journey->copy_count++] = copy;
+	}
+	return false;
 }
 
-static enum send_result cross_switch(struct journey *journey, struct port *in)
+static void enter_port0(const struct journey *journey, struct port *port0)
 {
-	struct port *out;
+	struct port *in = &port0->node->ports[journey->walk.label.ingress];
+	struct mad_datagram datagram;
+	struct global_route global;
 
-	if (++journey->hops > SWITCH_HOPS_MAX)
-		return discard(journey, in, &drop_forwarding_loop);
-	if (lid_is_multicast(journey->label.dlid))
-		return replicate(journey, in);
-
-	const struct drop_reason *reason = rule_forward(in, &journey->label, &out);
-
-	if (reason)
-		return discard(journey, in, reason);
-	follow_label_sc(journey);
-	return out->number ? leave(journey, out) : enter_port0(journey, in);
+	if (journey->packet->errors) {
+		packet_drop(in, &drop_switch_icrc, journey->packet);
+	} else if (packet_to_mad(journey->packet, in, &datagram, &global)) {
+		count(port0, LINK_IN, &journey->walk.label);
+		mad_receive_later(port0, &datagram);
+	}
 }
 
-static enum send_result enter_filtered(struct journey *journey, struct port *port)
+static bool advance(struct journey *journey)
 {
-	const struct drop_reason *reason = rule_ingress(port, &journey->label);
+	struct walk *walk = &journey->walk;
 
-	observe(journey, port, LINK_IN);
-	if (reason)
-		return discard(journey, port, reason);
-	if (node_is_switch(port->node))
-		return cross_switch(journey, port);
-	return hfi_arrive(port, journey->packet);
+	switch (walk->stage) {
+	case WALK_LEAVE:
+		return leave(journey);
+	case WALK_CROSS:
+		return cross_cable(journey);
+	case WALK_ENTER:
+		observe(journey, LINK_IN);
+		return obey(journey, walk_step(walk));
+	case WALK_SWITCH:
+		return obey(journey, walk_step(walk));
+	case WALK_REPLICATE:
+		return replicate(journey);
+	case WALK_ARRIVED:
+		if (walk->port->number)
+			journey->result |= hfi_arrive(walk->port, journey->packet);
+		else
+			enter_port0(journey, walk->port);
+	}
+	return false;
 }
 
-static enum send_result enter(struct journey *journey, struct port *port)
+static bool take_copy(struct journey *journey)
 {
-	return passes_filter(journey, port, LINK_IN) ? enter_filtered(journey, port) : SEND_DONE;
+	if (!journey->copy_count)
+		return false;
+	journey->walk = journey->copies[--journey->copy_count];
+	return true;
 }
 
-static enum send_result cross_cable(struct journey *journey, struct port *port)
+static enum send_result set_out(struct port *port, enum walk_stage stage,
+				const struct packet *packet)
 {
-	struct link_end *end = port->end;
-
-	if (unlikely(port->state == PORT_DOWN)) /* while a filter held the packet */
-		return discard(journey, port, &drop_port_down);
-	if (end->carrier)
-		return end->carrier->carry(end->carrier, hand_over(journey));
-	return enter(journey, end->peer);
-}
-
-static enum send_result leave(struct journey *journey, struct port *port)
-{
-	const struct drop_reason *reason = rule_egress(port, &journey->label);
-
-	if (reason)
-		return discard(journey, port, reason);
-	observe(journey, port, LINK_OUT);
-	return passes_filter(journey, port, LINK_OUT) ? cross_cable(journey, port) : SEND_DONE;
-}
-
-static enum send_result set_out(enum send_result (*first_step)(struct journey *, struct port *),
-				struct port *port, const struct packet *packet)
-{
-	struct journey journey;
+	struct journey journey; /* `changed` is too large to clear for every packet */
 
 	journey.fabric = fabric_of(port->node);
 	journey.packet = packet;
-	journey.label = packet_label(packet);
-	journey.hops = packet->hops;
-	if (!packet_is_well_formed(packet))
-		return discard(&journey, port, &drop_malformed);
-	return first_step(&journey, port);
+	journey.walk = (struct walk){ port, stage, packet_label(packet), packet->hops };
+	journey.copies = NULL;
+	journey.copy_count = 0;
+	journey.result = SEND_DONE;
+	if (obey(&journey, packet_is_well_formed(packet) ? NULL : &drop_malformed))
+		while (advance(&journey) || take_copy(&journey))
+			continue;
+	free(journey.copies);
+	return journey.result;
 }
 
 enum send_result link_transmit(struct port *port, const struct packet *packet)
 {
-	return set_out(leave, port, packet);
+	return set_out(port, WALK_LEAVE, packet);
 }
 
 enum send_result link_arrive(struct port *port, const struct packet *packet)
 {
-	return set_out(enter, port, packet);
+	struct link_filter *filter = port->end->filter;
+
+	if (filter && packet_is_well_formed(packet) && !filter->pass(filter, port, LINK_IN, packet))
+		return SEND_DONE;
+	return set_out(port, WALK_ENTER, packet);
 }
 
 enum send_result link_resume(struct port *port, enum link_direction direction,
 			     const struct packet *packet)
 {
-	return set_out(direction == LINK_OUT ? cross_cable : enter_filtered, port, packet);
+	return set_out(port, direction == LINK_OUT ? WALK_CROSS : WALK_ENTER, packet);
 }
 
 void switch_send_mad(struct port *port0, const struct mad_datagram *datagram)
@@ -226,7 +221,7 @@ void switch_send_mad(struct port *port0, const struct mad_datagram *datagram)
 
 	count(port0, LINK_OUT, &label);
 	if (datagram->via)
-		set_out(leave, datagram->via, &packet);
+		set_out(datagram->via, WALK_LEAVE, &packet);
 	else
-		set_out(cross_switch, port0, &packet);
+		set_out(port0, WALK_SWITCH, &packet);
 }

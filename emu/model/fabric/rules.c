@@ -1,31 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/model/fabric/rules.h"
+#include "emu/common/fault/verdict.h"
+#include "emu/model/fabric/fabric.h"
 #include "mad/core/pkey.h"
-#include "mad/node/node.h"
 
 /* The code by which the PMA's ErrorInfo tells a wrong DLID from other receive errors. */
 #define RCV_ERROR_BAD_DLID 5
+/* No route crosses a switch twice. A loop may go on this much longer, so that counters show it. */
+#define SPARE_HOPS 64
 
 DROP_REASON(port_down, xmit_discards, "The port to leave by has no link.",
-	    .tally = TALLY_SEND_NO_LINK);
+	    .tally = TALLY_SEND_NO_LINK, .verdict = PATH_NOT_ACTIVE);
 DROP_REASON(port_not_active, xmit_discards,
-	    "The port to leave by is not Active, so only VL15 passes.",
-	    .tally = TALLY_SEND_NO_LINK);
-DROP_REASON(port_not_armed, rcv_errors,
-	    "The receiving port is still in Init, so only VL15 passes.");
+	    "The port to leave by is not Active, so only VL15 passes.", .tally = TALLY_SEND_NO_LINK,
+	    .verdict = PATH_NOT_ACTIVE);
+DROP_REASON(port_not_armed, rcv_errors, "The receiving port is still in Init, so only VL15 passes.",
+	    .verdict = PATH_NOT_ACTIVE);
 DROP_REASON(no_vl, xmit_discards, "The port maps the packet's SC to no VL that is in use.",
-	    .tally = TALLY_SEND_NO_VL);
+	    .tally = TALLY_SEND_NO_VL, .verdict = PATH_NO_ROUTE);
 DROP_REASON(mtu, xmit_discards, "The payload is larger than the MTU of the packet's VL.",
-	    .tally = TALLY_SEND_TOO_LONG);
+	    .tally = TALLY_SEND_TOO_LONG, .verdict = PATH_MTU);
 DROP_REASON(pkey_outbound, xmit_constraint_errors,
-	    "The port to leave by enforces P_Keys and lacks this one.");
+	    "The port to leave by enforces P_Keys and lacks this one.", .verdict = PATH_PKEY);
 DROP_REASON(pkey_inbound, rcv_constraint_errors,
-	    "The receiving switch port enforces P_Keys and lacks this one.");
+	    "The receiving switch port enforces P_Keys and lacks this one.", .verdict = PATH_PKEY);
 DROP_REASON(wrong_dlid, rcv_errors, "The DLID is not one of the receiving adapter's.",
-	    RCV_ERROR_BAD_DLID);
-DROP_REASON(no_route, rcv_switch_relay_errors, "The switch has no forwarding entry for the DLID.");
-DROP_REASON(forwarding_loop, xmit_discards,
-	    "The tables hold a loop: the packet has crossed 64 switches, or has too many copies.");
+	    RCV_ERROR_BAD_DLID, .verdict = PATH_NO_ROUTE);
+DROP_REASON(no_route, rcv_switch_relay_errors, "The switch has no forwarding entry for the DLID.",
+	    .verdict = PATH_NO_ROUTE);
+DROP_REASON(
+	forwarding_loop, xmit_discards,
+	"The tables hold a loop: the packet has crossed 64 more switches than there are, or has too many copies.",
+	.verdict = PATH_LOOP);
 
 /*
  * A switch port holds the table of the adapter that it faces, so it checks what that adapter may
@@ -42,8 +48,11 @@ static bool smp_may_leave(const struct port *port, uint16_t pkey)
 	       node_is_switch(port->node);
 }
 
-const struct drop_reason *rule_egress(const struct port *port, const struct packet_label *label)
+static const struct drop_reason *rule_egress(const struct walk *walk)
 {
+	const struct port *port = walk->port;
+	const struct packet_label *label = &walk->label;
+
 	if (port->state == PORT_DOWN)
 		return &drop_port_down;
 	if (label->sc == SC_MANAGEMENT)
@@ -51,7 +60,7 @@ const struct drop_reason *rule_egress(const struct port *port, const struct pack
 	if (port->state != PORT_ACTIVE)
 		return &drop_port_not_active;
 
-	unsigned int vl = port_vl_from(port, label->ingress, label->sc);
+	unsigned int vl = walk_vl(walk);
 
 	if (vl >= DATA_VLS || !port->tables->vl_mtu[vl])
 		return &drop_no_vl;
@@ -62,7 +71,8 @@ const struct drop_reason *rule_egress(const struct port *port, const struct pack
 	return NULL;
 }
 
-const struct drop_reason *rule_ingress(const struct port *port, const struct packet_label *label)
+static const struct drop_reason *rule_ingress(const struct port *port,
+					      const struct packet_label *label)
 {
 	bool management = label->sc == SC_MANAGEMENT;
 
@@ -77,29 +87,70 @@ const struct drop_reason *rule_ingress(const struct port *port, const struct pac
 	return management && label->dlid == LID_PERMISSIVE ? NULL : &drop_wrong_dlid;
 }
 
-uint8_t switch_map_sc(const struct port *in, const struct port *out, uint8_t sc)
+const struct drop_reason *walk_turn(struct walk *walk, struct port *out)
 {
-	return in->sc_to_sc && sc != SC_MANAGEMENT && out->number ? in->sc_to_sc[out->number][sc] :
-								    sc;
+	struct packet_label *label = &walk->label;
+	const struct port *in = walk->port;
+	bool management = label->sc == SC_MANAGEMENT;
+
+	if (in->sc_to_sc && !management && out->number)
+		label->sc = in->sc_to_sc[out->number][label->sc];
+	/* Mapping data to SC15 is how a manager forbids a turn. VL15 carries no multicast. */
+	if (label->sc == SC_MANAGEMENT && (!management || lid_is_multicast(label->dlid)))
+		return &drop_no_vl;
+	label->ingress = in->number;
+	walk->port = out;
+	walk->stage = out->number ? WALK_LEAVE : WALK_ARRIVED;
+	return NULL;
 }
 
-const struct drop_reason *rule_forward(const struct port *in, struct packet_label *label,
-				       struct port **out)
+static const struct drop_reason *cross_switch(struct walk *walk)
 {
-	struct node *node = in->node;
-	bool management = label->sc == SC_MANAGEMENT;
-	unsigned int number = 0;
+	struct node *node = walk->port->node;
+	uint32_t dlid = walk->label.dlid;
 
-	if (label->dlid == LID_PERMISSIVE ? !management : !port_has_lid(node->ports, label->dlid)) {
-		number = switch_lookup(node->sw, label->dlid);
-		if (!number || number > node->port_count)
-			return &drop_no_route;
+	if (++walk->hops > fabric_of(node)->switch_count + SPARE_HOPS)
+		return &drop_forwarding_loop;
+	if (lid_is_multicast(dlid)) {
+		walk->stage = WALK_REPLICATE;
+		return NULL;
 	}
-	*out = &node->ports[number];
-	if (unlikely((*out)->state == PORT_DOWN))
-		*out = switch_detour(node, label->dlid) ?: *out;
-	label->ingress = in->number;
-	label->sc = switch_map_sc(in, *out, label->sc);
-	/* Mapping data to SC15 is how a manager forbids a turn. */
-	return label->sc == SC_MANAGEMENT && !management ? &drop_no_vl : NULL;
+	if (dlid == LID_PERMISSIVE ? walk->label.sc == SC_MANAGEMENT :
+				     port_has_lid(node->ports, dlid))
+		return walk_turn(walk, node->ports);
+
+	unsigned int number = switch_lookup(node->sw, dlid);
+
+	if (!number || number > node->port_count)
+		return &drop_no_route;
+
+	struct port *out = &node->ports[number];
+
+	if (unlikely(out->state == PORT_DOWN))
+		out = switch_detour(node, dlid) ?: out;
+	return walk_turn(walk, out);
+}
+
+const struct drop_reason *walk_step(struct walk *walk)
+{
+	struct port *port = walk->port;
+
+	switch (walk->stage) {
+	case WALK_LEAVE:
+		walk->stage = WALK_CROSS;
+		return rule_egress(walk);
+	case WALK_CROSS:
+		if (unlikely(port->state == PORT_DOWN)) /* while the packet waited */
+			return &drop_port_down;
+		walk->port = port->end->peer;
+		walk->stage = WALK_ENTER;
+		return NULL;
+	case WALK_ENTER:
+		walk->stage = node_is_switch(port->node) ? WALK_SWITCH : WALK_ARRIVED;
+		return rule_ingress(port, &walk->label);
+	case WALK_SWITCH:
+		return cross_switch(walk);
+	default:
+		return NULL;
+	}
 }

@@ -1,23 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
- * What a port or a switch decides about a packet. Each rule gives the reason for a discard, or
- * NULL, and changes nothing in the fabric, so that a path can be checked without sending.
+ * The one way through the tables. Real packets, `softhfi path` and static path queries all take
+ * these steps, which change nothing in the fabric. Each does its own work between them.
  */
 #pragma once
 
 #include "hfi/chip/packet.h"
 #include "mad/core/drop.h"
 
-/* A packet that has crossed this many switches is in a loop, and its lifetime ends. */
-#define SWITCH_HOPS_MAX 64
+extern const struct drop_reason drop_forwarding_loop, drop_no_route, drop_pkey_inbound,
+	drop_pkey_outbound;
 
-extern const struct drop_reason drop_forwarding_loop, drop_no_route, drop_no_vl, drop_port_down;
+/* What comes next for a packet at a port. */
+enum walk_stage {
+	WALK_LEAVE,
+	WALK_CROSS, /* the port's cable */
+	WALK_ENTER,
+	WALK_SWITCH, /* find the port to leave by */
+	WALK_REPLICATE, /* a multicast walk ends at a switch: see walk_turn() */
+	WALK_ARRIVED, /* at an adapter, or a switch's port 0 */
+};
 
-const struct drop_reason *rule_egress(const struct port *port, const struct packet_label *label);
-/* For an adapter, this includes that the DLID is its own. */
-const struct drop_reason *rule_ingress(const struct port *port, const struct packet_label *label);
-/* Finds the port, perhaps 0, by which a unicast packet leaves a switch, and maps the label's SC. */
-const struct drop_reason *rule_forward(const struct port *in, struct packet_label *label,
-				       struct port **out);
+struct walk {
+	struct port *port;
+	enum walk_stage stage;
+	struct packet_label label;
+	uint32_t hops; /* switches crossed */
+};
 
-uint8_t switch_map_sc(const struct port *in, const struct port *out, uint8_t sc);
+/* Goes on to the next stage, or gives the reason why the packet is discarded at `port`. */
+const struct drop_reason *walk_step(struct walk *walk);
+/* The same for the step through a switch to its port `out`, which maps the SC. */
+const struct drop_reason *walk_turn(struct walk *walk, struct port *out);
+
+static inline struct walk walk_from(struct port *end_port, struct packet_label label)
+{
+	return (struct walk){ end_port, end_port->number ? WALK_LEAVE : WALK_SWITCH, label };
+}
+
+static inline bool walk_has_ended(const struct walk *walk)
+{
+	return walk->stage >= WALK_REPLICATE;
+}
+
+/* The VL on which the packet leaves its port. */
+static inline uint8_t walk_vl(const struct walk *walk)
+{
+	return port_vl_from(walk->port, walk->label.ingress, walk->label.sc);
+}

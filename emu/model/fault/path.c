@@ -4,25 +4,18 @@
 #include "emu/model/fabric/rules.h"
 #include "mad/core/pkey.h"
 
-struct walk {
-	struct path *path;
-	const struct faults *faults;
-	bool retries;
-	struct packet_label label;
-};
-
-/* Returns false, as the walk ends here. */
+/* Returns false, as the packet gets no further. */
 PRINTF_LIKE(5, 6)
-static bool stop(struct walk *walk, struct port *port, enum path_verdict verdict,
+static bool stop(struct path *path, struct port *port, enum path_verdict verdict,
 		 const char *reason, const char *format, ...)
 {
 	va_list arguments;
 
-	walk->path->verdict = verdict;
-	walk->path->stop = port;
-	walk->path->reason = reason;
+	path->verdict = verdict;
+	path->stop = port;
+	path->reason = reason;
 	va_start(arguments, format);
-	walk->path->explanation = xvasprintf(format, arguments);
+	path->explanation = xvasprintf(format, arguments);
 	va_end(arguments);
 	return false;
 }
@@ -48,36 +41,30 @@ static const char *why_not_active(const struct port *port)
 	return "it is Down, because the far end does not answer";
 }
 
-static bool stop_for_pkey(struct walk *walk, struct port *port, const char *reason)
+static bool explain(struct path *path, const struct walk *walk, const struct drop_reason *reason)
 {
-	return stop(walk, port, PATH_PKEY, reason, "the port's P_Key table does not allow 0x%04x",
-		    walk->label.pkey);
-}
-
-/* Returns whether a rule of the fabric lets the packet go on. */
-static bool obey(struct walk *walk, struct port *port, const struct drop_reason *reason)
-{
-	const struct packet_label *label = &walk->label;
-
-	if (!reason)
-		return true;
-
+	struct port *port = walk->port;
+	enum path_verdict verdict = reason->verdict;
 	const char *name = reason->name;
-	unsigned int vl = port->tables->sc_to_vl[label->sc];
 
-	if (!strncmp(name, "port_", strlen("port_")))
-		return stop(walk, port, PATH_NOT_ACTIVE, name, "the port is not Active: %s",
+	if (verdict == PATH_NOT_ACTIVE)
+		return stop(path, port, verdict, name, "the port is not Active: %s",
 			    why_not_active(port));
-	if (!strncmp(name, "pkey_", strlen("pkey_")))
-		return stop_for_pkey(walk, port, name);
-	if (!strcmp(name, "mtu"))
-		return stop(walk, port, PATH_MTU, name,
-			    "%u bytes exceed the MTU of VL%u, which is %u", label->payload_length,
-			    vl, port->tables->vl_mtu[vl]);
-	if (!strcmp(name, "no_route"))
-		return stop(walk, port, PATH_NO_ROUTE, name,
-			    "the switch has no forwarding entry for LID 0x%x", label->dlid);
-	return stop(walk, port, PATH_NO_ROUTE, name, "%s", reason->meaning);
+	if (verdict == PATH_PKEY)
+		return stop(path, port, verdict, name,
+			    "the port's P_Key table does not allow 0x%04x", path->pkey);
+	if (verdict == PATH_MTU)
+		return stop(path, port, verdict, name,
+			    "%u bytes exceed the MTU of VL%u, which is %u",
+			    walk->label.payload_length, walk_vl(walk),
+			    port->tables->vl_mtu[walk_vl(walk)]);
+	if (verdict == PATH_LOOP)
+		return stop(path, port, verdict, name,
+			    "the forwarding tables for LID 0x%x hold a loop", path->dlid);
+	if (reason == &drop_no_route)
+		return stop(path, port, verdict, name,
+			    "the switch has no forwarding entry for LID 0x%x", path->dlid);
+	return stop(path, port, verdict, name, "%s", reason->meaning);
 }
 
 static bool may_strike(const struct fault *fault, const struct port *port, uint64_t direction)
@@ -97,17 +84,16 @@ static bool loses_next_packet(const struct fault *fault)
 	       !(spec->given & (BIT(KEY_OPCODE) | BIT(KEY_CLASS) | BIT(KEY_ATTRIBUTE)));
 }
 
-static bool survive_faults(struct walk *walk, struct port *port, uint64_t direction)
+static bool survive_faults(struct path *path, const struct faults *faults, bool retries,
+			   struct port *port, uint64_t direction)
 {
-	struct path *path = walk->path;
 	const struct fault *fault;
 
-	TAILQ_FOREACH(fault, &walk->faults->all, link) {
+	TAILQ_FOREACH(fault, &faults->all, link) {
 		if (!may_strike(fault, port, direction))
 			continue;
-		if (loses_next_packet(fault) &&
-		    !(walk->retries && fault->spec.given & BIT(KEY_COUNT)))
-			return stop(walk, port, PATH_FAULT,
+		if (loses_next_packet(fault) && !(retries && fault->spec.given & BIT(KEY_COUNT)))
+			return stop(path, port, PATH_FAULT,
 				    fault->spec.kind == FAULT_CORRUPT ? "rhf_error" :
 				    direction == FAULT_OUT	      ? "fault_out" :
 									"fault_in",
@@ -119,92 +105,90 @@ static bool survive_faults(struct walk *walk, struct port *port, uint64_t direct
 	return true;
 }
 
-static bool cross_cable(struct walk *walk, struct port *out)
+static bool survive_hops(struct path *path, const struct faults *faults, bool retries)
 {
-	struct path *path = walk->path;
+	for (size_t i = 0; i < path->hop_count; i++) {
+		bool left = survive_faults(path, faults, retries, path->hops[i].out, FAULT_OUT);
 
-	for (size_t i = 0; i < path->hop_count; i++)
-		if (path->hops[i].out == out || i == SWITCH_HOPS_MAX)
-			return stop(walk, out, PATH_LOOP, drop_forwarding_loop.name,
-				    "the forwarding tables for LID 0x%x hold a loop", path->dlid);
-	if (!obey(walk, out, rule_egress(out, &walk->label)) ||
-	    !survive_faults(walk, out, FAULT_OUT))
-		return false;
-
-	struct port *in = out->end->peer;
-
-	path->hops = xreallocarray(path->hops, path->hop_count + 1, sizeof(*path->hops));
-	path->hops[path->hop_count++] = (struct path_hop){ out, in, walk->label.sc };
-	return survive_faults(walk, in, FAULT_IN) && obey(walk, in, rule_ingress(in, &walk->label));
+		if (!left || !survive_faults(path, faults, retries, path->hops[i].in, FAULT_IN)) {
+			path->hop_count = i + left;
+			return false;
+		}
+	}
+	return true;
 }
 
-/* Returns the end port that the packet reaches, or NULL. */
-static struct port *travel(struct walk *walk, struct port *port)
+/* Keeps one round of the loop, and returns the port by which the second would begin. */
+static struct port *cut_loop(struct path *path)
 {
-	if (port->number) {
-		if (!cross_cable(walk, port))
-			return NULL;
-		port = port->end->peer;
-	}
-	while (node_is_switch(port->node)) {
-		struct port *out = NULL;
+	const struct path_hop *hops = path->hops, *last = hops + path->hop_count - 1;
+	size_t round = 1;
 
-		if (!obey(walk, port, rule_forward(port, &walk->label, &out)))
-			return NULL;
-		if (!out->number)
-			return out;
-		if (!cross_cable(walk, out))
-			return NULL;
-		port = out->end->peer;
-	}
-	return port;
+	while ((last - round)->out != last->out)
+		round++;
+	path->hop_count = round;
+	while (hops[path->hop_count].out != hops[path->hop_count - round].out)
+		path->hop_count++;
+	return hops[path->hop_count].out;
 }
 
-static bool has_address(struct walk *walk, struct port *port)
+static const struct drop_reason *travel(struct path *path, struct walk *walk)
+{
+	const struct drop_reason *reason = NULL;
+
+	while (!reason && !walk_has_ended(walk)) {
+		if (walk->stage == WALK_CROSS) {
+			path->hops =
+				xreallocarray(path->hops, path->hop_count + 1, sizeof(*path->hops));
+			path->hops[path->hop_count++] =
+				(struct path_hop){ walk->port, walk->port->end->peer,
+						   walk_vl(walk) };
+		}
+		reason = walk_step(walk);
+	}
+	if (reason == &drop_forwarding_loop)
+		walk->port = cut_loop(path);
+	return reason;
+}
+
+static bool has_address(struct path *path, struct port *port)
 {
 	if (port->lid)
 		return true;
 	if (port->state == PORT_ACTIVE)
-		return stop(walk, port, PATH_NO_ROUTE, "no_route", "the port has no LID");
-	return stop(walk, port, PATH_NOT_ACTIVE, "port_not_active",
+		return stop(path, port, PATH_NO_ROUTE, "no_route", "the port has no LID");
+	return stop(path, port, PATH_NOT_ACTIVE, "port_not_active",
 		    "the port is not Active and has no LID: %s", why_not_active(port));
-}
-
-static void walk_to(struct walk *walk, struct port *from, struct port *to)
-{
-	if (!has_address(walk, from) || !has_address(walk, to))
-		return;
-	if (!pkey_permits(from, walk->label.pkey)) {
-		stop_for_pkey(walk, from, "pkey_outbound");
-		return;
-	}
-
-	struct port *end = from == to ? to : travel(walk, from);
-
-	if (end && end != to)
-		stop(walk, end, PATH_NO_ROUTE, "wrong_dlid", "this port has LID 0x%x as well",
-		     to->lid);
-	else if (end && !pkey_admits(end, walk->label.pkey))
-		stop_for_pkey(walk, end, "pkey_inbound");
 }
 
 void path_walk(struct path *path, const struct faults *faults, const struct path_query *query)
 {
-	struct walk walk = { path, faults, query->retries };
+	struct port *from = query->from, *to = query->to;
+	struct walk walk = walk_from(from, (struct packet_label){
+						   .slid = from->lid,
+						   .dlid = to->lid,
+						   .pkey = query->pkey ?: pkey_at(from, 0),
+						   .payload_length = query->payload_length,
+						   .sc = from->tables->sl_to_sc[query->sl],
+					   });
+	const struct drop_reason *reason = NULL;
 
-	*path = (struct path){
-		.slid = query->from->lid,
-		.dlid = query->to->lid,
-		.pkey = query->pkey ?: pkey_at(query->from, 0),
-	};
-	walk.label = (struct packet_label){
-		.slid = path->slid,
-		.dlid = path->dlid,
-		.pkey = path->pkey,
-		.payload_length = query->payload_length,
-		.sc = query->from->tables->sl_to_sc[query->sl],
-	};
-	walk_to(&walk, query->from, query->to);
+	*path = (struct path){ .slid = from->lid, .dlid = to->lid, .pkey = walk.label.pkey };
+	if (!has_address(path, from) || !has_address(path, to))
+		return;
+	if (!pkey_permits(from, path->pkey))
+		reason = &drop_pkey_outbound;
+	else if (from != to)
+		reason = travel(path, &walk);
+	if (!survive_hops(path, faults, query->retries))
+		return;
+	if (reason)
+		explain(path, &walk, reason);
+	else if (walk.port != to)
+		stop(path, walk.port, PATH_NO_ROUTE, "wrong_dlid", "this port has LID 0x%x as well",
+		     to->lid);
+	else if (!pkey_admits(to, path->pkey))
+		explain(path, &walk, &drop_pkey_inbound);
 }
 
 void path_destroy(struct path *path)

@@ -15,7 +15,7 @@ struct path_query {
 
 struct path_hop {
 	struct port *out, *in;
-	uint8_t sc;
+	uint8_t vl;
 };
 
 struct path {

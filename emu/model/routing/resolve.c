@@ -4,6 +4,7 @@
 
 #include "emu/model/fabric/rules.h"
 #include "emu/model/routing/router.h"
+#include "mad/core/pkey.h"
 
 static uint32_t lid_of_gid(const struct fabric *fabric, const uint8_t *gid)
 {
@@ -30,25 +31,24 @@ int directory_resolve(struct fabric_directory *directory, struct port *port, con
 	*path = (struct static_path){
 		.dlid = lid_of_gid(router->fabric, gid),
 		.mbps = port_mbps(port),
-		.mtu = port->tables->vl_mtu[0],
+		.mtu = port->tables->vl_mtu[port_vl_from(port, 0, port->tables->sl_to_sc[0])],
+		.pkey = path->pkey ?: pkey_at(port, 0),
 	};
 	if (port->state == PORT_ACTIVE && port_has_lid(port, path->dlid))
 		return 0;
-	for (int hop = 0; hop <= SWITCH_HOPS_MAX && active_peer(port); hop++) {
-		struct port *in = active_peer(port);
 
-		path->mbps = MIN(path->mbps, port_mbps(port));
-		path->mtu = MIN(path->mtu, port->tables->vl_mtu[0]);
-		if (port_has_lid(end_port(in), path->dlid))
-			return 0;
-		if (!node_is_switch(in->node))
-			break;
+	struct walk walk =
+		walk_from(port, (struct packet_label){ .dlid = path->dlid,
+						       .pkey = path->pkey,
+						       .sc = port->tables->sl_to_sc[0] });
 
-		uint8_t out = switch_lookup(in->node->sw, path->dlid);
-
-		if (out > in->node->port_count)
-			break;
-		port = &in->node->ports[out];
+	while (!walk_has_ended(&walk)) {
+		if (walk.stage == WALK_CROSS) {
+			path->mbps = MIN(path->mbps, port_mbps(walk.port));
+			path->mtu = MIN(path->mtu, walk.port->tables->vl_mtu[walk_vl(&walk)]);
+		}
+		if (walk_step(&walk))
+			return -EHOSTUNREACH;
 	}
-	return -EHOSTUNREACH;
+	return port_has_lid(walk.port, path->dlid) ? 0 : -EHOSTUNREACH;
 }

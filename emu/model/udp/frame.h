@@ -8,7 +8,7 @@
 #include "hfi/chip/packet.h"
 
 #define FRAME_MAGIC 0x53484649 /* "SHFI" */
-#define FRAME_VERSION 1
+#define FRAME_VERSION 2
 #define DATAGRAM_MAX 65000
 #define DATAGRAM_MIN 512 /* what any network is taken to carry */
 
@@ -66,11 +66,11 @@ WIRE_LAYOUT(record, 8, RECORD);
 /* The packet follows, from its LRH to its ICRC and tail. */
 #define PACKET_RECORD(F, t)          \
 	F(t, header_length, 8, 0, 8) \
-	F(t, hops, 9, 0, 8)          \
+	F(t, hops, 12, 0, 32)        \
 	F(t, bypass, 10, 0, 1)       \
 	F(t, sc_high, 10, 1, 1)      \
 	F(t, errors, 10, 6, 10) /* injected ones, other than of the ICRC */
-WIRE_LAYOUT(packet_record, 12, PACKET_RECORD);
+WIRE_LAYOUT(packet_record, 16, PACKET_RECORD);
 
 #define LINK_RECORD(F, t)              \
 	F(t, guid, 8, 0, 64)           \

@@ -51,6 +51,28 @@ static void shrink_mtu(void)
 	port_own_tables(last_hop())->vl_mtu[0] = 2048;
 }
 
+/* As InfiniBand's SL-to-VL tables may: only what came from the other switch takes VL1. */
+static void map_by_ingress(void)
+{
+	struct port *port = last_hop();
+
+	port->vl_by_ingress = xcalloc(port->node->port_count + 1, SC_COUNT);
+	port->vl_by_ingress[47][0] = port->vl_by_ingress[48][0] = 1;
+	port_own_tables(port)->vl_mtu[1] = 4096;
+}
+
+static void shrink_mtu_of_mapped_vl(void)
+{
+	map_by_ingress();
+	port_own_tables(last_hop())->vl_mtu[1] = 1024;
+}
+
+static void drop_before_a_dead_end(void)
+{
+	erase_route();
+	traffic_fault(traffic, "drop host0/1 direction out");
+}
+
 static void drop_on_entry(void)
 {
 	traffic_fault(traffic, "drop sw0/1 direction in");
@@ -76,6 +98,8 @@ static const struct {
 	{ route_back, PATH_LOOP, 3, "hold a loop" },
 	{ enforce_other_partition, PATH_PKEY, 2, "does not allow 0x8001" },
 	{ shrink_mtu, PATH_MTU, 2, "4096 bytes exceed the MTU of VL0, which is 2048" },
+	{ shrink_mtu_of_mapped_vl, PATH_MTU, 2, "the MTU of VL1, which is 1024" },
+	{ drop_before_a_dead_end, PATH_FAULT, 0, "fault 1 will drop the packet" },
 	{ drop_on_entry, PATH_FAULT, 1, "fault 1 will drop the packet" },
 };
 
@@ -113,6 +137,27 @@ LOOP_TEST(the_walk_ends_where_a_packet_does, ARRAY_SIZE(cases))
 	ck_assert_msg(!path.stop || strstr(path.explanation, cases[_i].explanation), "%s",
 		      path.explanation);
 	expect_same_fate(&path);
+	path_destroy(&path);
+	traffic_free(traffic);
+}
+
+TEST(each_hop_names_the_vl_that_counts_the_packet)
+{
+	struct path path;
+
+	traffic = traffic_new(rig_new_active(NULL, 0));
+	map_by_ingress();
+	path_walk(&path, traffic->faults,
+		  &(struct path_query){ rig_port(traffic->rig, "host0", 1),
+					rig_port(traffic->rig, "host2", 1) });
+	expect_same_fate(&path);
+	ck_assert_uint_eq(path.hop_count, 3);
+	for (size_t i = 0; i < path.hop_count; i++) {
+		const struct path_hop *hop = &path.hops[i];
+
+		ck_assert_uint_eq(hop->vl, i == 2);
+		ck_assert_uint_eq(port_vl_counter(hop->out, COUNTER_xmit_packets, hop->vl), 1);
+	}
 	path_destroy(&path);
 	traffic_free(traffic);
 }

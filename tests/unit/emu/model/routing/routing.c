@@ -2,6 +2,7 @@
 /* Static routing, judged by where real packets go. */
 #include <errno.h>
 
+#include "emu/model/fault/path.h"
 #include "emu/model/routing/routing.h"
 #include "tests/unit/emu/model/fault/traffic.h"
 
@@ -69,7 +70,7 @@ TEST(each_plane_has_its_own_manager_lid_and_no_way_to_the_other)
 {
 	struct rig *rig = rig_new_active("star:2,planes=2", 0);
 	struct port *first = rig_port(rig, "host0", 1), *other = rig_port(rig, "host1 hfi1_1", 1);
-	struct static_path path;
+	struct static_path path = { 0 };
 	uint8_t gid[GID_SIZE];
 
 	ck_assert_uint_eq(rig_port(rig, "sw0", 0)->sm_lid, first->lid);
@@ -80,6 +81,68 @@ TEST(each_plane_has_its_own_manager_lid_and_no_way_to_the_other)
 			 0);
 	ck_assert(path.dlid == other->lid && path.mbps == 100000 && path.mtu == 10240);
 	rig_free(rig);
+}
+
+static int resolve(struct port *from, const struct port *to, struct static_path *path)
+{
+	uint8_t gid[GID_SIZE];
+
+	gid_make(gid, GID_DEFAULT_PREFIX, to->guid);
+	return from->node->ops->resolve(from, gid, path);
+}
+
+TEST(a_path_query_obeys_the_maps_and_partitions_on_the_way)
+{
+	struct rig *rig = rig_new_active(NULL, 0);
+	struct port *from = rig_port(rig, "host0", 1), *to = rig_port(rig, "host2", 1);
+	struct port_tables *last = port_own_tables(to->end->peer);
+	struct static_path path = { .pkey = 0x8001 };
+
+	last->sc_to_vl[0] = 1;
+	last->vl_mtu[1] = 2048;
+	ck_assert_int_eq(resolve(from, to, &path), 0);
+	ck_assert_uint_eq(path.mtu, 2048);
+	to->end->peer->enforce_outbound = true;
+	last->pkeys[0] = 0x8002;
+	ck_assert_int_eq(resolve(from, to, &path), -EHOSTUNREACH);
+	path.pkey = 0xffff;
+	ck_assert_int_eq(resolve(from, to, &path), 0);
+	last->vl_mtu[1] = 0;
+	ck_assert_int_eq(resolve(from, to, &path), -EHOSTUNREACH);
+	rig_free(rig);
+}
+
+/* The route is longer than a byte can count, and a delay makes the packet carry its count. */
+TEST(a_long_route_is_no_loop)
+{
+	static const uint8_t mgid[GID_SIZE] = { 0xff };
+	struct traffic *traffic = traffic_new(rig_new_active("torus:600", 0));
+	struct port *from = host_port(traffic, 0), *to = host_port(traffic, 299);
+	struct static_path found = { 0 };
+	struct path path;
+
+	traffic_fault(traffic, "delay sw280/47 time 1ms");
+	ck_assert_int_eq(resolve(from, to, &found), 0);
+	path_walk(&path, traffic->faults, &(struct path_query){ from, to });
+	ck_assert(path.verdict == PATH_ARRIVES && path.hop_count == 301);
+	path_destroy(&path);
+	traffic_send_to_lid(traffic, from, to->lid);
+	ck_assert_int_eq(from->node->ops->join(from, mgid, &found), 0);
+	ck_assert_int_eq(to->node->ops->join(to, mgid, &found), 0);
+	traffic_send_to_lid(traffic, from, found.dlid);
+	fabric_advance(traffic->rig->fabric, NS_PER_S);
+	ck_assert_uint_eq(traffic->count, 2);
+
+	rig_node(traffic->rig, "sw290")->sw->lft[to->lid] = 48;
+	traffic_send_to_lid(traffic, from, to->lid);
+	fabric_advance(traffic->rig->fabric, NS_PER_S);
+	ck_assert_uint_eq(rig_trace_count(traffic->rig, "reason=forwarding_loop"), 1);
+	ck_assert_int_eq(resolve(from, to, &found), -EHOSTUNREACH);
+	path_walk(&path, traffic->faults, &(struct path_query){ from, to });
+	ck_assert(path.verdict == PATH_LOOP && path.hop_count == 292);
+	ck_assert_ptr_eq(path.stop, rig_port(traffic->rig, "sw289", 47));
+	path_destroy(&path);
+	traffic_free(traffic);
 }
 
 TEST(the_lids_of_a_file_are_kept_unless_they_clash)
@@ -138,7 +201,7 @@ TEST(a_real_manager_is_left_alone)
 {
 	struct traffic *traffic = traffic_new(rig_new_active(NULL, 0));
 	struct port *port = host_port(traffic, 1);
-	struct static_path path;
+	struct static_path path = { 0 };
 
 	port_set_is_sm(host_port(traffic, 0), true);
 	set_cable(traffic, "host1", 1, false);
