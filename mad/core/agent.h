@@ -68,8 +68,7 @@ struct mad_agent {
 	uint32_t number; /* the upper half of its requests' TIDs */
 	uint32_t last_tid;
 	uint32_t pending_count;
-	uint32_t bucket_count;
-	LIST_HEAD(mad_send_list, mad_send) * pending; /* hashed by TID */
+	struct mad_send *pending; /* by TID */
 	TAILQ_HEAD(rmpp_receive_list, rmpp_receive) reassemblies; /* newest first */
 	uint32_t reassembly_count;
 	size_t reassembly_bytes;

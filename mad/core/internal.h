@@ -2,6 +2,8 @@
 /* Shared by the files of mad/core. */
 #pragma once
 
+#include <uthash.h>
+
 #include "mad/core/agent.h"
 #include "mad/core/datagram.h"
 #include "mad/core/drop.h"
@@ -16,7 +18,9 @@ struct mad_port {
 
 /* A message that awaits its response, or whose RMPP segments are not all acknowledged. */
 struct mad_send {
-	LIST_ENTRY(mad_send) link;
+	uint64_t tid;
+	UT_hash_handle hh; /* in use for the oldest send with this TID */
+	struct mad_send *prev, *next; /* the sends with this TID, oldest first */
 	struct mad_agent *agent;
 	struct mad_message message;
 	struct timer timeout;

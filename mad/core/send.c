@@ -1,42 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* An agent's sends: checks, the table of pending ones, retries and timeouts. */
 #include <errno.h>
+#include <utlist.h>
 
 #include "mad/core/internal.h"
 
-#define FIRST_BUCKET_COUNT 8
-
-static struct mad_send_list *bucket(const struct mad_agent *agent, uint64_t tid)
+static struct mad_send *oldest_with_tid(const struct mad_agent *agent, uint64_t tid)
 {
-	uint32_t hash = tid * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	struct mad_send *send;
 
-	return &agent->pending[hash & (agent->bucket_count - 1)];
+	HASH_FIND(hh, agent->pending, &tid, sizeof(tid), send);
+	return send;
 }
 
-static void grow_table(struct mad_agent *agent)
+static void add_pending(struct mad_agent *agent, struct mad_send *send)
 {
-	struct mad_send_list *old = agent->pending;
-	uint32_t old_count = agent->bucket_count;
+	struct mad_send *oldest = oldest_with_tid(agent, send->tid);
 
-	agent->bucket_count = old_count ? 4 * old_count : FIRST_BUCKET_COUNT;
-	agent->pending = xcalloc(agent->bucket_count, sizeof(*old));
-	for (uint32_t i = 0; i < old_count; i++) {
-		for (struct mad_send *next, *send = LIST_FIRST(&old[i]); send; send = next) {
-			next = LIST_NEXT(send, link);
-			LIST_INSERT_HEAD(bucket(agent, mad_tid(send->data)), send, link);
-		}
+	if (!oldest)
+		HASH_ADD(hh, agent->pending, tid, sizeof(send->tid), send);
+	DL_APPEND(oldest, send);
+	agent->pending_count++;
+}
+
+static void remove_pending(struct mad_agent *agent, struct mad_send *send)
+{
+	struct mad_send *oldest = oldest_with_tid(agent, send->tid);
+
+	if (send == oldest) {
+		HASH_DEL(agent->pending, send);
+		if (send->next)
+			HASH_ADD(hh, agent->pending, tid, sizeof(send->tid), send->next);
 	}
-	free(old);
-}
-
-static struct mad_send *first_in_bucket(const struct mad_agent *agent, uint64_t tid)
-{
-	return agent->pending_count ? LIST_FIRST(bucket(agent, tid)) : NULL;
-}
-
-static bool same_transaction(const uint8_t *a, const uint8_t *b)
-{
-	return mad_tid(a) == mad_tid(b) && mad_class(a) == mad_class(b);
+	DL_DELETE(oldest, send);
+	agent->pending_count--;
 }
 
 /*
@@ -60,11 +57,11 @@ static bool addresses_agree(const struct mad_send *send, const struct mad_messag
 
 struct mad_send *send_answered_by(struct mad_agent *agent, const struct mad_message *response)
 {
-	struct mad_send *send = first_in_bucket(agent, mad_tid(response->data));
+	struct mad_send *send = oldest_with_tid(agent, mad_tid(response->data));
 
-	while (send &&
-	       !(same_transaction(send->data, response->data) && addresses_agree(send, response)))
-		send = LIST_NEXT(send, link);
+	while (send && !(mad_class(send->data) == mad_class(response->data) &&
+			 addresses_agree(send, response)))
+		send = send->next;
 	return send;
 }
 
@@ -73,9 +70,10 @@ static bool is_duplicate(const struct mad_agent *agent, const uint8_t *mad, uint
 {
 	bool response = mad_is_response(mad);
 
-	for (struct mad_send *send = first_in_bucket(agent, mad_tid(mad)); send;
-	     send = LIST_NEXT(send, link)) {
-		if (same_transaction(send->data, mad) && mad_is_response(send->data) == response &&
+	for (struct mad_send *send = oldest_with_tid(agent, mad_tid(mad)); send;
+	     send = send->next) {
+		if (mad_class(send->data) == mad_class(mad) &&
+		    mad_is_response(send->data) == response &&
 		    (!response || send->message.address.lid == lid))
 			return true;
 	}
@@ -86,8 +84,7 @@ static void send_detach(struct mad_send *send)
 {
 	timer_stop(agent_model(send->agent), &send->timeout);
 	model_cancel(agent_model(send->agent), &send->rmpp.more);
-	LIST_REMOVE(send, link);
-	send->agent->pending_count--;
+	remove_pending(send->agent, send);
 }
 
 void send_free(struct mad_send *send)
@@ -108,21 +105,15 @@ void send_fail(struct mad_send *send, int error)
 
 void sends_free_all(struct mad_agent *agent)
 {
-	for (uint32_t i = 0; i < agent->bucket_count; i++) {
-		for (struct mad_send *next, *send = LIST_FIRST(&agent->pending[i]); send;
-		     send = next) {
-			next = LIST_NEXT(send, link);
-			send_free(send);
-		}
-	}
-	free(agent->pending);
+	while (agent->pending)
+		send_free(agent->pending);
 }
 
 void mad_cancel(struct mad_agent *agent, uint64_t tid, const void *context)
 {
-	for (struct mad_send *next, *send = first_in_bucket(agent, tid); send; send = next) {
-		next = LIST_NEXT(send, link);
-		if (mad_tid(send->data) == tid && send->message.context == context)
+	for (struct mad_send *next, *send = oldest_with_tid(agent, tid); send; send = next) {
+		next = send->next;
+		if (send->message.context == context)
 			send_free(send);
 	}
 }
@@ -174,9 +165,8 @@ static struct mad_send *send_new(struct mad_agent *agent, const struct mad_messa
 	send->retries_left = message->retries;
 	memset(&send->rmpp, 0, sizeof(send->rmpp));
 	mad_copy(send->data, message->data, message->length);
-	if (agent->pending_count++ >= agent->bucket_count)
-		grow_table(agent);
-	LIST_INSERT_HEAD(bucket(agent, mad_tid(send->data)), send, link);
+	send->tid = mad_tid(send->data);
+	add_pending(agent, send);
 	return send;
 }
 
