@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "mad/core/drop.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/needs.h"
 
 #define MAX_REASONS 256
 
@@ -42,13 +42,17 @@ void __wrap_port_drop_keyed(struct port *port, const struct drop_reason *reason,
 	__real_port_drop_keyed(port, reason, slid, dlid, pkey);
 }
 
+static bool is_whole_run(void)
+{
+	return !getenv("CK_RUN_SUITE") && !getenv("CK_RUN_CASE");
+}
+
+TESTS_NEED(is_whole_run, "all other tests to run first");
+
 TEST(every_drop_reason_has_been_produced)
 {
 	char missing[2048] = "";
 
-	/* Only a whole run can tell. */
-	if (getenv("CK_RUN_SUITE") || getenv("CK_RUN_CASE"))
-		return;
 	for (size_t i = 0; i < ARRAY_SIZE(end_to_end); i++)
 		produced[index_of(end_to_end[i])] = true;
 	FOR_EACH_REGISTERED(drop_reasons, drop_reason_row, row) {

@@ -2,7 +2,7 @@
 /* Our events against the formats and the text of a real 6.1 kernel, where those are at hand. */
 #include <unistd.h>
 
-#include "tests/unit/unit.h"
+#include "tests/unit/needs.h"
 #include "trace/memory.h"
 #include "trace/text.h"
 #include "trace/writer.h"
@@ -10,13 +10,12 @@
 #define KERNEL "../shared/kernel-6.1/"
 #define HIDDEN_POINTER "(____ptrval____)"
 
-static bool kernel_is_absent(void)
+static bool has_captures(void)
 {
-	if (access(KERNEL, R_OK) == 0)
-		return false;
-	fputs("skipped: no " KERNEL "\n", stderr);
-	return true;
+	return access(KERNEL, R_OK) == 0;
 }
+
+TESTS_NEED(has_captures, KERNEL ", which is not part of softhfi");
 
 static const struct trace_format *find_format(const struct trace_session *session, const char *name)
 {
@@ -40,9 +39,6 @@ static void assert_same_text(const char *ours, const char *kernels)
 
 TEST(observed_records_print_as_the_kernel_printed_them)
 {
-	if (kernel_is_absent())
-		return;
-
 	struct trace_writer *writer = trace_memory_new(0);
 	struct trace_session *session = trace_memory_session(writer);
 	struct trace_text *text = trace_text_new(session, TRACE_STYLE_KERNEL);
@@ -93,9 +89,6 @@ static void assert_same_fields(const struct trace_format *ours, FILE *file)
 
 TEST(events_have_the_kernels_layout)
 {
-	if (kernel_is_absent())
-		return;
-
 	struct trace_writer *writer = trace_memory_new(0);
 	struct trace_session *session = trace_memory_session(writer);
 
@@ -129,9 +122,6 @@ static void read_page(const char *name, struct trace_page *page)
 /* Walks the kernel's page by the rules of its header_event, and writes the same records. */
 TEST(our_pages_are_the_kernels)
 {
-	if (kernel_is_absent())
-		return;
-
 	struct trace_writer *head = trace_memory_new(0);
 	struct trace_ring_writer *writer = container_of(head, struct trace_ring_writer, head);
 	struct trace_page page;
