@@ -11,7 +11,7 @@ import os
 import pwd
 import re
 import shutil
-import subprocess
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -20,6 +20,7 @@ from typing import Any, Callable, Iterator
 import pytest
 
 import harness
+import strays
 from harness import BUILD, ROOT, Fabric, Network
 
 STAGED = "SOFTHFI_TEST_STAGED"
@@ -93,10 +94,10 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
         arguments = [word.replace(str(ROOT), f"{stage}/softhfi")
                      for word in config.invocation_params.args]
         here = Path.cwd().relative_to(ROOT) if Path.cwd().is_relative_to(ROOT) else Path()
-        return subprocess.call([sys.executable, "-m", "pytest", *arguments],
-                               cwd=stage / "softhfi" / here,
-                               env=staged_environment(stage, config.option.rdma_core),
-                               **ordinary_user())
+        return strays.call([sys.executable, "-m", "pytest", *arguments],
+                           cwd=stage / "softhfi" / here,
+                           env=staged_environment(stage, config.option.rdma_core),
+                           **ordinary_user())
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -106,6 +107,14 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_report_header() -> str:
     return f"uid {os.geteuid()}; event loops: {', '.join(harness.event_loops())}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_signals() -> None:
+    """Programs would inherit what `nohup` or `&` made us ignore, but they inherit no handler."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="module")
