@@ -5,6 +5,8 @@
  *
  *	{"command": "link down", "port": "sw0/47"}
  *	{"result": ...}  or  {"error": "sw0 has no port 99", "status": 1}
+ *
+ * A long result is sent while it is made, so "error" may also follow a result, and then voids it.
  */
 #pragma once
 

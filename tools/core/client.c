@@ -77,7 +77,7 @@ int request_try(struct json_object *request, struct json_object **result, char *
 		*error = xstrdup("the daemon hung up without an answer; see its log");
 	}
 	if (result)
-		*result = json_object_get(json_object_object_get(reply, "result"));
+		*result = status ? NULL : json_object_get(json_object_object_get(reply, "result"));
 	if (fd >= 0)
 		close(fd);
 	json_object_put(reply);

@@ -34,32 +34,33 @@ static void note_port(struct source *source, struct json_object *port)
 
 int source_open(struct source *source, const char *name)
 {
-	char *error;
+	char *error = NULL;
 
 	*source = (struct source){ 0 };
 	if (name && strcmp(name, "live") != 0) {
 		source->topology = topology_load(name, &error);
 	} else {
-		int status = request_send(request_new("topology", NULL), &source->reply);
+		struct json_object *reply;
+		int status = request_send(request_new("topology", NULL), &reply) ?:
+				     request_send(request_new("ports", NULL), &source->ports);
+		const char *text = member_text(reply, "text") ?: "";
 
+		if (!status)
+			source->topology =
+				topology_parse("the running fabric", text, strlen(text), &error);
+		json_object_put(reply);
 		if (status)
 			return status;
-
-		const char *text = member_text(source->reply, "text") ?: "";
-
-		source->topology = topology_parse("the running fabric", text, strlen(text), &error);
 	}
 	if (!source->topology) {
-		json_object_put(source->reply);
+		json_object_put(source->ports);
 		return fail_with(STATUS_BAD_INPUT, error);
 	}
 	source->status = xcalloc(source->topology->link_count, sizeof(*source->status));
-	if (source->reply) {
-		struct json_object *ports = json_object_object_get(source->reply, "ports");
-
+	if (source->ports) {
 		source->topology->format = "live";
-		for (size_t i = 0; i < json_object_array_length(ports); i++)
-			note_port(source, json_object_array_get_idx(ports, i));
+		for (size_t i = 0; i < json_object_array_length(source->ports); i++)
+			note_port(source, json_object_array_get_idx(source->ports, i));
 	}
 	return STATUS_OK;
 }
@@ -68,7 +69,7 @@ void source_close(struct source *source)
 {
 	topology_free(source->topology);
 	free(source->status);
-	json_object_put(source->reply);
+	json_object_put(source->ports);
 }
 
 void output_begin(struct output *output)

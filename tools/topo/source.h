@@ -8,7 +8,7 @@
 struct source {
 	struct topology *topology;
 	struct link_status *status; /* by link; all well for a file */
-	struct json_object *reply; /* of the running fabric; the notes point into it */
+	struct json_object *ports; /* of the running fabric; the notes point into it */
 };
 
 /* Loads a file or a generator, or the running fabric for NULL or "live". Returns an enum status. */

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Requests: parsing, dispatch and arguments. */
+/* Requests: parsing, dispatch, arguments and replies. */
 #include "emu/daemon/control/control.h"
 
 #include "emu/common/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/model/fabric/fabric.h"
+#include "trace/base/monotonic.h"
+
+/* How long one reply may keep the other clients waiting, but for its last step. */
+#define SLICE_NS NS_PER_MS
 
 PRINTF_LIKE(3, 0)
 static void set_error(struct request *request, enum status status, const char *format,
@@ -185,27 +189,76 @@ static void dispatch(struct request *request)
 	request_invalid(request, "the daemon knows no request '%s'", name);
 }
 
-char *control_serve(struct daemon *daemon, const char *text, size_t size)
+struct request *control_begin(struct daemon *daemon, const char *text, size_t size)
 {
-	struct request request = { .daemon = daemon };
-	struct json_object *reply = json_object_new_object();
+	struct request *request = xmalloc(sizeof(*request));
 
-	request.arguments = parse(&request, text, size);
-	if (!request.error)
-		dispatch(&request);
-	if (request.error) {
-		json_object_object_add(reply, "error", json_object_new_string(request.error));
-		json_object_object_add(reply, "status", json_object_new_int(request.status));
-		json_object_put(request.result);
-	} else {
-		json_object_object_add(reply, "result", request.result);
+	*request = (struct request){ .daemon = daemon };
+	request->arguments = parse(request, text, size);
+	if (!request->error)
+		dispatch(request);
+	return request;
+}
+
+static void write_json(FILE *out, const char *before, struct json_object *value)
+{
+	fputs(before, out);
+	fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+}
+
+static void write_rows(struct request *request, FILE *out)
+{
+	struct json_object *rows = request->result;
+
+	if (request->error || !json_object_is_type(rows, json_type_array))
+		return;
+	for (size_t i = 0; i < json_object_array_length(rows); i++) {
+		write_json(out, request->result_begun ? "," : "{\"result\":[",
+			   json_object_array_get_idx(rows, i));
+		request->result_begun = true;
 	}
+	json_object_array_del_idx(rows, 0, json_object_array_length(rows));
+}
 
-	char *line = xasprintf(
-		"%s\n", json_object_to_json_string_ext(reply, JSON_C_TO_STRING_NOSLASHESCAPE));
+static void write_ending(struct request *request, FILE *out)
+{
+	if (request->error) {
+		struct json_object *error = json_object_new_string(request->error);
 
-	json_object_put(reply);
-	json_object_put(request.arguments);
-	free(request.error);
-	return line;
+		write_json(out, request->result_begun ? "],\"error\":" : "{\"error\":", error);
+		fprintf(out, ",\"status\":%d", request->status);
+		json_object_put(error);
+	} else if (request->result_begun) {
+		fputc(']', out);
+	} else {
+		write_json(out, "{\"result\":", request->result);
+	}
+	fputs("}\n", out);
+}
+
+bool control_write_slice(struct request *request, FILE *out)
+{
+	uint64_t end = monotonic_ns() + SLICE_NS;
+
+	while (request->step && !request->error) {
+		if (monotonic_ns() > end)
+			return true;
+		if (!request->step(request))
+			request->step = NULL;
+		request->steps++;
+		write_rows(request, out);
+	}
+	write_ending(request, out);
+	return false;
+}
+
+void control_end(struct request *request)
+{
+	if (request->release)
+		request->release(request);
+	json_object_put(request->arguments);
+	json_object_put(request->result);
+	free(request->state);
+	free(request->error);
+	free(request);
 }

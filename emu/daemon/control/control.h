@@ -16,6 +16,19 @@ struct request {
 	struct json_object *result; /* set by the handler, if it has one; the reply takes it over */
 	enum status status;
 	char *error;
+
+	/*
+	 * A handler with much to do sets `step`, which is then called until it returns false or
+	 * fails the request. Each call should be brief: a node's rows, say. The daemon serves others
+	 * between calls, even while paused, so keep indices across them, not pointers into the fabric.
+	 * If `result` is an array, it is sent and emptied after each call, and the steps wait for a
+	 * client that does not read. Any other result is sent at the end.
+	 */
+	bool (*step)(struct request *request);
+	size_t steps; /* taken so far */
+	void *state; /* the handler's; free() is called on it at the end */
+	void (*release)(struct request *request); /* optional; also runs if the client hangs up */
+	bool result_begun;
 };
 
 /* REGISTER(control_commands, struct control_command, link) = { "link", handle_link }; */
@@ -24,8 +37,13 @@ struct control_command {
 	void (*handle)(struct request *request);
 };
 
-/* Answers one request. The caller frees the reply, which ends in a newline. */
-char *control_serve(struct daemon *daemon, const char *text, size_t size);
+/* Runs the handler for one line of the protocol. */
+struct request *control_begin(struct daemon *daemon, const char *text, size_t size);
+
+/* Writes the reply's next slice, which may be empty. Returns false if that was the last. */
+bool control_write_slice(struct request *request, FILE *out);
+
+void control_end(struct request *request); /* at any point after control_begin() */
 
 /* These make the reply an error, and return false. The first error stands. */
 PRINTF_LIKE(2, 3) bool request_invalid(struct request *request, const char *format, ...);

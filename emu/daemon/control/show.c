@@ -7,6 +7,7 @@
 #include "mad/core/agent.h"
 
 struct table {
+	const struct control_table *kind;
 	struct json_object *rows;
 	struct json_object *row;
 	const struct node *node;
@@ -58,6 +59,20 @@ static const struct control_table *find_table(struct request *request)
 	return NULL;
 }
 
+static bool list_next_node(struct request *request)
+{
+	struct daemon *daemon = request->daemon;
+	struct table *table = request->state;
+	size_t index = request->steps;
+
+	if (index >= daemon->fabric->node_count)
+		return false;
+	table->node = daemon->fabric->nodes[index];
+	if (!daemon_foreign_node(daemon, index))
+		table->kind->list(table, daemon, daemon->fabric->nodes[index]);
+	return true;
+}
+
 static void handle_show(struct request *request)
 {
 	struct daemon *daemon = request->daemon;
@@ -71,21 +86,18 @@ static void handle_show(struct request *request)
 		return;
 	}
 
-	struct table table = { .rows = json_object_new_array(),
-			       .node = only,
-			       .one_node = only,
-			       .for_reading = request_flag(request, "columns") };
+	struct table *table = request->state = xmalloc(sizeof(*table));
 
-	request->result = table.rows;
-	if (only || kind->whole_fabric) {
-		kind->list(&table, daemon, only);
-		return;
-	}
-	for (size_t i = 0; i < daemon->fabric->node_count; i++) {
-		table.node = daemon->fabric->nodes[i];
-		if (!daemon_foreign_node(daemon, i))
-			kind->list(&table, daemon, daemon->fabric->nodes[i]);
-	}
+	request->result = json_object_new_array();
+	*table = (struct table){ .kind = kind,
+				 .rows = request->result,
+				 .node = only,
+				 .one_node = only,
+				 .for_reading = request_flag(request, "columns") };
+	if (only || kind->whole_fabric)
+		kind->list(table, daemon, only);
+	else
+		request->step = list_next_node;
 }
 
 REGISTER(control_commands, struct control_command, show) = { "show", handle_show };

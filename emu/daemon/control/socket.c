@@ -20,7 +20,8 @@ struct control_socket {
 struct exchange {
 	struct daemon *daemon;
 	struct watch watch;
-	char *text; /* the request so far, then the reply */
+	struct request *request; /* while slices of its reply are still to be made */
+	char *text; /* the request so far, then a slice of the reply */
 	size_t size, sent;
 	TAILQ_ENTRY(exchange) link;
 };
@@ -30,20 +31,42 @@ static void end_exchange(struct exchange *exchange)
 	TAILQ_REMOVE(&exchange->daemon->control_socket->exchanges, exchange, link);
 	daemon_unwatch(exchange->daemon, &exchange->watch);
 	close(exchange->watch.fd);
+	if (exchange->request)
+		control_end(exchange->request);
 	free(exchange->text);
 	free(exchange);
 }
 
-/* Returns whether some is left to send. */
+static void make_slice(struct exchange *exchange)
+{
+	free(exchange->text);
+	exchange->sent = 0;
+
+	FILE *out = must_have(open_memstream(&exchange->text, &exchange->size));
+
+	if (!control_write_slice(exchange->request, out)) {
+		control_end(exchange->request);
+		exchange->request = NULL;
+	}
+	fclose(out);
+	/* What follows at once, such as a link becoming Active, is done before the caller hears. */
+	if (!daemon_is_paused(exchange->daemon))
+		model_run(exchange->daemon->model, SETTLING_WORK);
+}
+
+/* Returns whether more is to come. Even an empty send() fails once the client has hung up. */
 static bool send_some(struct exchange *exchange)
 {
+	if (exchange->sent == exchange->size)
+		make_slice(exchange);
+
 	ssize_t sent = send(exchange->watch.fd, exchange->text + exchange->sent,
 			    exchange->size - exchange->sent, MSG_NOSIGNAL);
 
 	if (sent < 0)
 		return errno == EAGAIN;
 	exchange->sent += sent;
-	return exchange->sent < exchange->size;
+	return exchange->request || exchange->sent < exchange->size;
 }
 
 static void send_rest(struct watch *watch, short revents)
@@ -54,11 +77,10 @@ static void send_rest(struct watch *watch, short revents)
 		end_exchange(exchange);
 }
 
-static void reply(struct exchange *exchange, char *text)
+static void reply(struct exchange *exchange, struct request *request)
 {
-	free(exchange->text);
-	exchange->text = text;
-	exchange->size = strlen(text);
+	exchange->request = request;
+	exchange->size = 0;
 	if (!send_some(exchange)) {
 		end_exchange(exchange);
 		return;
@@ -66,16 +88,6 @@ static void reply(struct exchange *exchange, char *text)
 	exchange->watch.events = POLLOUT;
 	exchange->watch.ready = send_rest;
 	daemon_watch(exchange->daemon, &exchange->watch);
-}
-
-/* What follows at once, such as a returned link becoming Active, is done before the caller hears. */
-static char *serve_and_settle(struct daemon *daemon, char *request, size_t size)
-{
-	char *answer = control_serve(daemon, request, size);
-
-	if (!daemon_is_paused(daemon))
-		model_run(daemon->model, SETTLING_WORK);
-	return answer;
 }
 
 static void read_request(struct watch *watch, short revents)
@@ -97,10 +109,12 @@ static void read_request(struct watch *watch, short revents)
 	if (newline) {
 		*newline = 0;
 		reply(exchange,
-		      serve_and_settle(exchange->daemon, exchange->text, newline - exchange->text));
+		      control_begin(exchange->daemon, exchange->text, newline - exchange->text));
 	} else if (exchange->size > REQUEST_MAX) {
-		reply(exchange,
-		      xstrdup("{\"error\":\"the request is above 1 MiB\",\"status\":1}\n"));
+		struct request *refused = xcalloc(1, sizeof(*refused));
+
+		request_invalid(refused, "the request is above 1 MiB");
+		reply(exchange, refused);
 	}
 }
 

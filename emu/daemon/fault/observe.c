@@ -133,18 +133,22 @@ static bool is_quiet_and_well(const struct port *port)
 }
 
 /* In order of node and port. Most ports of a large fabric have nothing to say, and are left out. */
-static void list_ports(struct json_object *rows, const struct fabric *fabric)
+static bool list_next_ports(struct request *request)
 {
-	for (size_t i = 0; i < fabric->node_count; i++)
-		for_each_port(fabric->nodes[i], port)
-			if (port->end->peer && !is_quiet_and_well(port))
-				describe_port(row_new(rows), port);
+	const struct fabric *fabric = request->daemon->fabric;
+
+	if (request->steps >= fabric->node_count)
+		return false;
+	for_each_port(fabric->nodes[request->steps], port)
+		if (port->end->peer && !is_quiet_and_well(port))
+			describe_port(row_new(request->result), port);
+	return true;
 }
 
 static void handle_ports(struct request *request)
 {
 	request->result = json_object_new_array();
-	list_ports(request->result, request->daemon->fabric);
+	request->step = list_next_ports;
 }
 
 REGISTER(control_commands, struct control_command, ports) = { "ports", handle_ports };
@@ -228,7 +232,6 @@ static void handle_topology(struct request *request)
 	fclose(out);
 	request->result = json_object_new_object();
 	json_object_object_add(request->result, "text", json_object_new_string(text));
-	list_ports(row_array(request->result, "ports"), request->daemon->fabric);
 	free(text);
 	topology_free(topology);
 }

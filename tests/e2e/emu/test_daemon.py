@@ -168,6 +168,35 @@ def test_a_flood_of_connections_is_turned_away(new_fabric):
     works(fabric)
 
 
+def begin_show(fabric, table):
+    """Returns once the reply has begun."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(fabric.dir / "control"))
+        connection.sendall(json.dumps({"command": "show", "table": table}).encode() + b"\n")
+        reply = connection.makefile("rb")
+    assert reply.peek(1)
+    return reply
+
+
+def test_a_long_reply_is_made_as_it_is_read_while_others_are_served(new_fabric, loop):
+    fabric = new_fabric("-t fattree:2000", loop=loop)
+    before = steady(lambda: holdings(fabric))
+    last = fabric.show("nodes")[-1]["node"]
+    with begin_show(fabric, "counters") as reply:
+        fabric.softhfi(f"set {last}/1 link_downed 7")
+        fabric.softhfi("pause")
+        rows = json.load(reply)["result"]
+    assert [(row["node"], row["port"]) for row in rows if row["link_downed"]] == [(last, 1)]
+    assert len({(row["node"], row["port"]) for row in rows}) == len(rows)
+    assert len(rows) == 2 * fabric.status()["links"]
+
+    begin_show(fabric, "counters").close()
+    wait_until(lambda: holdings(fabric) == before)
+    with begin_show(fabric, "counters") as reply:
+        fabric.down()
+        assert not reply.read().endswith(b"\n")
+
+
 def call(connection, request):
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with ours:

@@ -24,7 +24,16 @@ static bool is_left_out(const char *line, size_t length)
 /* Whatever came, the reply is one line of JSON with either a result or an error. */
 static void serve(struct daemon *daemon, const char *line, size_t length)
 {
-	char *text = control_serve(daemon, line, length);
+	struct request *request = control_begin(daemon, line, length);
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	while (control_write_slice(request, out))
+		continue;
+	control_end(request);
+	fclose(out);
+
 	struct json_object *reply = json_tokener_parse(text);
 
 	if (!reply || strcspn(text, "\n") != strlen(text) - 1 ||
