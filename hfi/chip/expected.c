@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "hfi/chip/expected.h"
-
+#include "hfi/chip/hfi.h"
 #include "mad/core/drop.h"
 
 DROP_REASON(tid_invalid, COUNT, "An expected packet named an entry or offset that is not mapped.",
@@ -12,6 +11,14 @@ DROP_REASON(tid_generation, COUNT, "An expected packet was of another generation
 	    .tally = TALLY_TID_GENERATION);
 DROP_REASON(tid_unmapped, COUNT, "The memory behind a receive array entry could not be written.");
 
+void tid_discard(struct tid_writer *writer)
+{
+	model_cancel(writer->port->node->model, &writer->settle);
+	batch_drop(writer->batch);
+	writer->batch = NULL;
+	writer->memory = NULL;
+}
+
 void tid_flush(struct tid_writer *writer)
 {
 	struct iovec to = { (void *)writer->to, writer->length };
@@ -20,7 +27,26 @@ void tid_flush(struct tid_writer *writer)
 		return;
 	if (writer->memory->ops->write(writer->memory, writer->from, writer->sources, &to, 1))
 		port_drop(writer->port, &drop_tid_unmapped, writer->slid, writer->port->lid);
-	writer->memory = NULL;
+	tid_discard(writer);
+}
+
+static void settle(struct work *work)
+{
+	tid_flush(container_of(work, struct tid_writer, settle));
+}
+
+/* Makes the payload last until it is written, or writes it now. */
+static void keep_sources(struct tid_writer *writer, const struct packet *packet)
+{
+	struct model *model = writer->port->node->model;
+
+	writer->settle.run = settle;
+	if (packet->batch) {
+		writer->batch = batch_hold(packet->batch);
+		model_defer_first(model, &writer->settle);
+	} else if (!model_borrow(model, packet->payload, &writer->settle)) {
+		tid_flush(writer);
+	}
 }
 
 /* Adds to the write that waits, if `from` fits its list of sources. */
@@ -30,7 +56,7 @@ static bool add_source(struct tid_writer *writer, struct iovec from)
 
 	if ((uint8_t *)last->iov_base + last->iov_len == from.iov_base)
 		last->iov_len += from.iov_len;
-	else if (writer->gathers && writer->sources < TID_WRITER_SOURCES)
+	else if (writer->sources < TID_WRITER_SOURCES)
 		writer->from[writer->sources++] = from;
 	else
 		return false;
@@ -52,27 +78,26 @@ static void write_later(struct tid_writer *writer, struct client_memory *memory,
 	writer->length = from.iov_len;
 }
 
-/* The offset runs through the even entry of a pair into the odd one. */
-static uint32_t mapped_bytes(const struct tid_entry *entry, enum tid_control control)
+static uint32_t entry_bytes(const struct rcv_context *context, unsigned int index)
 {
-	if (!entry->memory)
-		return 0;
-	if (control == TID_BOTH && entry[1].memory)
-		return tid_entry_bytes(entry) + tid_entry_bytes(entry + 1);
-	return tid_entry_bytes(entry);
+	return index < context->expected_count && context->expected[index].memory ?
+		       tid_entry_bytes(&context->expected[index]) :
+		       0;
 }
 
 /* Returns RHF errors, having written either all of the payload or none. */
-static uint64_t place(const struct tid_array *array, struct tid_writer *writer, struct port *port,
-		      const struct packet *packet)
+static uint64_t place(const struct rcv_context *context, const struct packet *packet)
 {
+	struct port *port = context->port;
+	struct tid_writer *writer = &hfi_of(port->node)->shared->writer;
 	const uint8_t *kdeth = packet_kdeth(packet);
-	enum tid_control control = kdeth_control(kdeth);
-	const struct tid_entry *entry =
-		array->entries + tid_first_entry(kdeth_pair(kdeth), control);
+	unsigned int index = tid_first_entry(kdeth_pair(kdeth), kdeth_control(kdeth));
 	uint32_t offset = kdeth_byte_offset(kdeth), end = offset + packet->payload_length;
-	uint32_t mapped = mapped_bytes(entry, control);
+	uint32_t mapped = entry_bytes(context, index);
 
+	/* The offset runs through the even entry of a pair into the odd one. */
+	if (mapped && kdeth_control(kdeth) == TID_BOTH)
+		mapped += entry_bytes(context, index + 1);
 	if (offset >= mapped) {
 		packet_drop(port, &drop_tid_invalid, packet);
 		return RHF_TID_ERROR;
@@ -81,6 +106,11 @@ static uint64_t place(const struct tid_array *array, struct tid_writer *writer, 
 		packet_drop(port, &drop_tid_overrun, packet);
 		return RHF_TID_ERROR | RHF_LENGTH_ERROR;
 	}
+
+	const struct tid_entry *entry = &context->expected[index];
+
+	if (writer->batch != packet->batch)
+		tid_flush(writer);
 	for (uint32_t start = 0; start < end; start += tid_entry_bytes(entry++)) {
 		uint32_t first = MAX(offset, start),
 			 last = MIN(end, start + tid_entry_bytes(entry));
@@ -93,6 +123,8 @@ static uint64_t place(const struct tid_array *array, struct tid_writer *writer, 
 		writer->port = port;
 		writer->slid = packet_slid(packet);
 	}
+	if (writer->memory && !writer->batch)
+		keep_sources(writer, packet);
 	return 0;
 }
 
@@ -113,7 +145,7 @@ static const struct mismatch wrong_generation = {
 
 static const struct mismatch wrong_sequence = {
 	.error = RHF_FLOW_SEQUENCE_ERROR,
-	.keep_header = TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR,
+	.keep_header = TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR | TID_FLOW_REPORT_GAPS,
 	.keep_payload = TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR,
 	.reason = &drop_tid_sequence,
 };
@@ -137,37 +169,30 @@ static void step(_Atomic uint64_t *reg, uint64_t flow)
 	atomic_compare_exchange_strong(reg, &flow, next);
 }
 
-struct tid_verdict tid_receive(const struct tid_array *array, _Atomic uint64_t *flows,
-			       struct tid_writer *writer, struct port *port,
-			       const struct packet *packet)
+bool tid_receive(const struct rcv_context *context, const struct packet *packet, uint64_t *errors)
 {
 	const uint8_t *bth = packet_bth(packet);
-	_Atomic uint64_t *reg = &flows[kdeth_bth_flow(bth)];
-	uint64_t flow = atomic_load(reg), errors = 0;
+	_Atomic uint64_t unchecked = 0;
+	_Atomic uint64_t *reg = context->flows ? &context->flows[kdeth_bth_flow(bth)] : &unchecked;
+	uint64_t flow = atomic_load(reg);
 	const struct mismatch *mismatch = compare(flow, bth_psn(bth));
 
+	if ((*errors || mismatch) && mismatch != &wrong_generation && flow & TID_FLOW_VALID &&
+	    !(flow & TID_FLOW_REPORT_GAPS))
+		atomic_compare_exchange_strong(reg, &(uint64_t){ flow }, flow | TID_FLOW_STALLED);
+	if (*errors)
+		return true;
 	if (mismatch) {
 		if (flow & mismatch->keep_payload)
-			errors = place(array, writer, port, packet);
+			*errors = place(context, packet);
 		else
-			packet_drop(port, mismatch->reason, packet);
-		return (struct tid_verdict){ flow & mismatch->keep_header,
-					     errors | mismatch->error };
+			packet_drop(context->port, mismatch->reason, packet);
+		*errors |= mismatch->error;
+		return flow & mismatch->keep_header;
 	}
-	errors = place(array, writer, port, packet);
-	if (errors || !(flow & TID_FLOW_VALID))
-		return (struct tid_verdict){ true, errors };
+	*errors = place(context, packet);
+	if (*errors || !(flow & TID_FLOW_VALID))
+		return true;
 	step(reg, flow);
-	return (struct tid_verdict){ !(flow & TID_FLOW_SUPPRESS_HEADERS) ||
-				     !kdeth_suppress_header(packet_kdeth(packet)) };
-}
-
-void tid_stall(_Atomic uint64_t *flows, const struct packet *packet)
-{
-	const uint8_t *bth = packet_bth(packet);
-	_Atomic uint64_t *reg = &flows[kdeth_bth_flow(bth)];
-	uint64_t flow = atomic_load(reg);
-
-	if (flow & TID_FLOW_VALID && compare(flow, bth_psn(bth)) != &wrong_generation)
-		atomic_compare_exchange_strong(reg, &flow, flow | TID_FLOW_STALLED);
+	return !(flow & TID_FLOW_SUPPRESS_HEADERS) || !kdeth_suppress_header(packet_kdeth(packet));
 }

@@ -4,7 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "hfi/chip/array.h"
+#include "hfi/chip/kdeth.h"
+#include "hfi/chip/memory.h"
 
 #define TID_FLOWS 32
 #define TID_WRITER_SOURCES 32
@@ -19,44 +20,53 @@
 #define TID_FLOW_KEEP_HEADER_ON_GENERATION_ERROR BIT(35)
 #define TID_FLOW_KEEP_PAYLOAD_ON_GENERATION_ERROR BIT(36)
 /*
+ * Set after a packet of the flow's generation that was out of sequence or damaged. Until software
+ * writes the register, the flow stands still and even the packet that is due is a sequence error.
+ * libpsm2 restarts a flow from the register, so that must not pass an error that it has yet to read.
  * Hardware has this as bit 37, which software clears by writing 1. Our register is plain memory, so
  * we use a bit that software writes as 0.
  */
 #define TID_FLOW_STALLED BIT(63)
+/* Ours, for our TID RDMA: a packet out of sequence leaves its header, and stalls nothing. */
+#define TID_FLOW_REPORT_GAPS BIT(62)
+
+/* An entry of the receive array. */
+struct tid_entry {
+	struct client_memory *memory; /* NULL while an expected entry is invalid */
+	uint64_t address;
+	uint32_t pages; /* 0 while an eager entry is invalid */
+};
+
+static inline uint32_t tid_entry_bytes(const struct tid_entry *entry)
+{
+	return entry->pages * TID_PAGE;
+}
 
 /*
- * Payload on its way into a client. Consecutive packets leave in one write, so their payload must
- * last until tid_flush(), which must come before anyone can see a header or free an entry.
+ * Payload on its way into memory, so that consecutive packets leave in one write. The chip flushes
+ * it before any RHF, and a driver must before it takes memory away. It starts zeroed.
  */
 struct tid_writer {
 	struct client_memory *memory; /* NULL while nothing waits */
-	bool gathers; /* its memories take a write from several sources */
+	struct batch *batch; /* that holds the sources */
 	struct iovec from[TID_WRITER_SOURCES];
 	unsigned int sources;
 	uint64_t to;
 	size_t length;
 	struct port *port; /* to report a failure on */
 	uint32_t slid;
+	struct work settle; /* flushes once the sender has had its turn */
 };
 
 void tid_flush(struct tid_writer *writer);
+/* Forgets what waits. */
+void tid_discard(struct tid_writer *writer);
 
-struct tid_verdict {
-	bool post_header;
-	uint64_t errors; /* for its RHF */
-};
+struct rcv_context;
 
 /*
  * Checks a packet against its flow register and its entries, places the payload and steps the
- * flow. `flows` may be memory that a client writes. Whatever is discarded is reported as a drop.
+ * flow. `errors` has the packet's damage, and gains what is found here, which is also reported as
+ * a drop. Says whether the header is to be queued.
  */
-struct tid_verdict tid_receive(const struct tid_array *array, _Atomic uint64_t *flows,
-			       struct tid_writer *writer, struct port *port,
-			       const struct packet *packet);
-
-/*
- * After a packet of the flow's generation that was out of sequence or damaged. Until software
- * writes the register, the flow stands still and even the packet that is due is a sequence error.
- * libpsm2 restarts a flow from the register, so that must not pass an error that it has yet to read.
- */
-void tid_stall(_Atomic uint64_t *flows, const struct packet *packet);
+bool tid_receive(const struct rcv_context *context, const struct packet *packet, uint64_t *errors);

@@ -6,6 +6,7 @@
 
 #define KDETH_VERSION 1
 #define KDETH_OPCODE_MIN 0xc0
+#define KDETH_HEADER_SIZE 36 /* as Linux sets RcvHdrSize */
 
 /* The part that hardware reads. Software's own words follow. */
 #define KDETH_FIELDS(F, t)              \

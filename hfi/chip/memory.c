@@ -34,4 +34,9 @@ static int own_write(struct client_memory *memory, const struct iovec *local, si
 	return copy(remote, remote_count, local, local_count);
 }
 
-const struct client_memory_ops own_memory_ops = { own_read, own_write };
+static void *own_map(struct client_memory *memory, uint64_t address, size_t length)
+{
+	return (void *)address;
+}
+
+const struct client_memory_ops own_memory_ops = { own_read, own_write, .map = own_map };

@@ -8,6 +8,7 @@
 #include "trace/base/util.h"
 
 struct client_memory;
+struct packet;
 
 /* These give 0, or -EFAULT if not every byte was copied. The two lists have equal totals. */
 struct client_memory_ops {
@@ -17,6 +18,10 @@ struct client_memory_ops {
 		     const struct iovec *remote, size_t remote_count);
 	/* Whether RLIMIT_MEMLOCK lets the process pin this many more pages. NULL for no limit. */
 	bool (*may_pin)(struct client_memory *memory, uint64_t pages);
+	/* Of memory that holds a receive context's queues: where these bytes are, or NULL. */
+	void *(*map)(struct client_memory *memory, uint64_t address, size_t length);
+	/* If not NULL, takes an eager payload by reference, instead of having it copied there. */
+	void (*keep)(struct client_memory *memory, uint64_t address, const struct packet *packet);
 };
 
 struct client_memory {
@@ -37,7 +42,7 @@ static inline bool memory_may_pin(struct client_memory *memory, uint64_t pages)
 	return !memory->ops->may_pin || memory->ops->may_pin(memory, pages);
 }
 
-/* For a client in this very process, as in unit tests. */
+/* For addresses in this very process. */
 extern const struct client_memory_ops own_memory_ops;
 
 static inline int memory_read(struct client_memory *memory, void *to, uint64_t from, size_t length)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A packet as the bytes on a cable, for whoever can see them: captures and other daemons. */
 #include "hfi/chip/crc.h"
-#include "hfi/chip/rcv.h"
+#include "hfi/chip/rhf.h"
 
 #define TAIL_16B_MARK 0x40
 

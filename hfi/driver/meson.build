@@ -2,4 +2,4 @@
 subdir('user')
 subdir('verbs')
 subdir('tidrdma')
-model_sources += files('kernel.c', 'management.c')
+model_sources += files('array.c', 'kernel.c', 'kernel_context.c', 'management.c')

@@ -3,7 +3,7 @@
 #include "hfi/events/ibhdrs.h"
 
 #include "hfi/chip/headers.h"
-#include "hfi/chip/rcv.h"
+#include "hfi/chip/rhf.h"
 #include "hfi/events/opcodes.h"
 
 #define HEADER_MAX (lrh16_size + grh_size + bth_size + IBHDR_EXTENSION_MAX)

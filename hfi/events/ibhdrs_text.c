@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "hfi/chip/headers.h"
-#include "hfi/chip/rcv.h"
+#include "hfi/chip/rhf.h"
 #include "hfi/events/ibhdrs.h"
 #include "hfi/events/opcodes.h"
 #include "trace/text.h"

@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "emu/common/text.h"
-#include "hfi/chip/rcv.h"
+#include "hfi/chip/rhf.h"
 #include "hfi/events/opcodes.h"
 #include "mad/core/mad.h"
 #include "mad/events/names.h"

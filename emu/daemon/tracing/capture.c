@@ -6,7 +6,7 @@
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/tracing/tracing.h"
 #include "emu/model/fabric/fabric.h"
-#include "hfi/chip/rcv.h"
+#include "hfi/chip/rhf.h"
 #include "hfi/events/dbg.h"
 #include "mad/core/mad.h"
 #include "trace/pcap.h"

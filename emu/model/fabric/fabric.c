@@ -55,8 +55,10 @@ static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace
 	node->system_guid = plan->system_guid;
 	memcpy(node->description, plan->description, NODE_DESCRIPTION_SIZE);
 	node_init(node);
-	if (hfi)
+	if (hfi) {
 		hfi_init(hfi, &fabric->adapters);
+		kernel_attach(hfi, &fabric->kernels);
+	}
 	return node;
 }
 
@@ -112,7 +114,7 @@ void fabric_free(struct fabric *fabric)
 {
 	for (size_t i = 0; i < fabric->node_count; i++) {
 		if (!node_is_switch(fabric->nodes[i]))
-			hfi_stop(hfi_of(fabric->nodes[i]));
+			hfi_detach(hfi_of(fabric->nodes[i]));
 		for_each_port(fabric->nodes[i], port)
 			mad_port_destroy(port);
 	}
@@ -120,15 +122,11 @@ void fabric_free(struct fabric *fabric)
 		fabric->directory->destroy(fabric->directory);
 	fabric->directory = NULL;
 	for (size_t i = 0; i < fabric->node_count; i++) {
-		struct node *node = fabric->nodes[i];
-
-		if (!node_is_switch(node))
-			hfi_destroy(hfi_of(node));
-		node_destroy(node);
-		free(node);
+		node_destroy(fabric->nodes[i]);
+		free(fabric->nodes[i]);
 	}
 	copies_free(fabric);
-	hfi_pool_destroy(&fabric->adapters.pool);
+	kernel_shared_destroy(&fabric->kernels);
 	model_destroy(&fabric->model);
 	free(fabric->nodes);
 	free(fabric->ends);

@@ -4,6 +4,7 @@
 
 #include "emu/common/topo/topology.h"
 #include "emu/model/fabric/link.h"
+#include "hfi/driver/kernel.h"
 
 /* Answers for the SA on a fabric that has no manager: see struct port_ops. */
 struct fabric_directory {
@@ -29,6 +30,7 @@ struct fabric {
 	size_t node_count, switch_count;
 	struct link_end *ends;
 	struct hfi_shared adapters;
+	struct kernel_shared kernels;
 	struct fabric_directory *directory; /* or NULL */
 	LIST_HEAD(, fabric_tap) taps;
 	struct copy_count *copy_counts; /* see copies.h */

@@ -73,8 +73,10 @@ static void trace_strike(const struct fault *fault, enum link_direction directio
 		      .opcode = opcode_of(packet));
 	else
 		trace(&node->task, hfi1_fault_packet, .dev = dev, .eflags = packet->errors | forced,
-		      .ctxt = hfi_context_for(packet), .hlen = packet->header_length,
-		      .tlen = packet_length(packet));
+		      .ctxt = node_is_switch(node) ?
+				      steer(&fabric_of(node)->kernels.steering, packet) :
+				      hfi_context_for(hfi_of(node), packet),
+		      .hlen = packet->header_length, .tlen = packet_length(packet));
 }
 
 static struct held_packet *first_held(const struct fault *fault, enum link_direction direction)

@@ -43,7 +43,7 @@ static uint64_t own_parameters(const struct qp *qp)
 		return data;
 	opfn_set_max_writes(&data, SEGMENTS_IN_FLIGHT);
 	opfn_set_max_reads(&data, SEGMENTS_IN_FLIGHT);
-	opfn_set_job_key(&data, TID_RDMA_JOB_KEY);
+	opfn_set_job_key(&data, KERNEL_JOB_KEY);
 	opfn_set_timeout(&data, qp->attr.timeout);
 	opfn_set_last_page(&data, SEGMENT_PAGES - 1);
 	opfn_set_qpn_prefix(&data, kdeth_qpn_prefix(&qpn));
@@ -64,7 +64,7 @@ static void take_parameters(struct qp *qp, uint64_t data)
 	bool first = !qp->tid->peer.qpn;
 
 	if (opfn_feature(&data) != FEATURE_TID_RDMA || !mtu_fits(qp) ||
-	    !is_kernel_kdeth_qpn(qpn_in(data)) || opfn_job_key(&data) != TID_RDMA_JOB_KEY ||
+	    !is_kernel_kdeth_qpn(qpn_in(data)) || opfn_job_key(&data) != KERNEL_JOB_KEY ||
 	    opfn_last_page(&data) != SEGMENT_PAGES - 1)
 		return;
 	trace_parameters(qp, false, own_parameters(qp));

@@ -2,7 +2,6 @@
 /* TID RDMA packets: how they are built, and their way from the wire to their handlers. */
 #include "hfi/driver/tidrdma/state.h"
 #include "hfi/events/ibhdrs.h"
-#include "mad/core/pkey.h"
 
 DROP_REASON(
 	tid_rdma_refused, driver_drops,
@@ -27,7 +26,7 @@ uint8_t *tid_begin(struct qp *qp, struct packet *packet, enum tid_opcode opcode,
 					 opcode == TID_RESYNC);
 	bth_set_psn(bth, psn);
 	kdeth_set_version(header, KDETH_VERSION);
-	kdeth_set_job_key(header, TID_RDMA_JOB_KEY);
+	kdeth_set_job_key(header, KERNEL_JOB_KEY);
 	tid_set_verbs_qpn(header, qp->attr.dest_qp_num);
 	return header;
 }
@@ -154,40 +153,16 @@ void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 	}
 }
 
-static bool is_sound(const struct port *port, const struct packet *packet)
+/* Of the RHF's errors, only those of placing expected data leave a header worth reading. */
+static bool is_sound(const struct hfi_received *received)
 {
-	const uint8_t *header = packet_kdeth(packet);
+	uint8_t opcode = bth_opcode(packet_bth(&received->packet));
+	uint64_t errors = received->packet.errors;
 
-	return !packet->errors && packet_length_agrees(packet) &&
-	       header + tid_size == packet->header + packet->header_length &&
-	       bth_opcode(packet_bth(packet)) >= TID_WRITE_REQ &&
-	       bth_opcode(packet_bth(packet)) <= TID_ACK &&
-	       kdeth_version(header) == KDETH_VERSION &&
-	       kdeth_job_key(header) == TID_RDMA_JOB_KEY && pkey_admits(port, packet_pkey(packet));
-}
-
-enum send_result tid_rdma_arrive(struct hfi_client *client, struct port *port,
-				 const struct packet *packet)
-{
-	unsigned int number = hfi_context_for(packet);
-	struct tid_context *context =
-		container_of(client, struct verbs, client)->tid_contexts[number];
-	bool sound = is_sound(port, packet);
-	uint64_t errors;
-
-	if (sound && kdeth_control(packet_kdeth(packet)) == TID_EAGER)
-		return hfi_post_kernel(port, number, packet, rhf_make_type(RHF_EAGER));
-	if (!sound || !context) {
-		packet_drop(port, &drop_tid_rdma_refused, packet);
-		return SEND_DONE;
-	}
-	if (!window_place(context, port, packet, &errors))
-		return SEND_DONE;
-
-	struct packet header = *packet;
-
-	header.payload_length = 0;
-	return hfi_post_kernel(port, number, &header, rhf_make_type(RHF_EXPECTED) | errors);
+	return opcode >= TID_WRITE_REQ && opcode <= TID_ACK &&
+	       (!errors || (rhf_type(received->rhf) == RHF_EXPECTED &&
+			    (errors == RHF_FLOW_SEQUENCE_ERROR ||
+			     (errors & ~RHF_LENGTH_ERROR) == RHF_TID_ERROR)));
 }
 
 #define TID_OPCODES 8
@@ -228,7 +203,8 @@ void tid_rdma_receive(struct verbs *verbs, const struct hfi_received *received)
 	const uint8_t *bth = packet_bth(packet), *header = packet_kdeth(packet);
 	const struct handler *handler = &handlers[bth_opcode(bth) % TID_OPCODES];
 	struct qp *qp = qp_find(verbs, tid_verbs_qpn(header));
-	const struct drop_reason *reason = admit(qp, received, handler);
+	const struct drop_reason *reason =
+		is_sound(received) ? admit(qp, received, handler) : &drop_tid_rdma_refused;
 
 	if (packet->errors) {
 		trace(&verbs->hfi->node.task, hfi1_msg_handle_kdeth_eflags, 0, "Kdeth error: rhf ",

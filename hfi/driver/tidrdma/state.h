@@ -9,13 +9,12 @@
  */
 #pragma once
 
-#include "hfi/chip/expected.h"
+#include "hfi/driver/array.h"
 #include "hfi/driver/tidrdma/tidrdma.h"
 #include "hfi/events/tid_rdma.h"
 
 #define SEGMENT_BYTES (256 * 1024)
 #define SEGMENT_PAGES (SEGMENT_BYTES / TID_PAGE)
-#define TID_RDMA_JOB_KEY 32
 #define GENERATION_UNUSED 0xfffff /* marks a flow that nobody holds */
 
 enum tid_opcode {
@@ -42,7 +41,7 @@ enum tid_opcode {
 	F(t, flow_qpn, 29, 0, 24)     \
 	F(t, response_psn, 28, 1, 31) \
 	F(t, verbs_qpn, 33, 0, 24)
-WIRE_LAYOUT(tid, 36, TID_HEADER);
+WIRE_LAYOUT(tid, KDETH_HEADER_SIZE, TID_HEADER);
 
 /* A QPN that names a context, and in data packets a flow of it. */
 #define KDETH_QPN(F, t)        \
@@ -87,8 +86,6 @@ struct tid_context {
 	_Atomic uint64_t flows[TID_FLOWS];
 	uint32_t last_psns[TID_FLOWS]; /* the start of each flow's latest generation */
 	uint32_t flows_taken;
-	struct tid_writer writer;
-	struct batch *batch; /* that the writer reads from */
 	TAILQ_HEAD(, window) waiting;
 };
 
@@ -156,7 +153,7 @@ static inline uint32_t segment_packet(const struct segment *segment, uint32_t fl
 /* The QPN that reaches this QP's context, with flow 0. */
 static inline uint32_t own_kdeth_qpn(const struct qp *qp)
 {
-	return KDETH_QP_PREFIX << 16 | hfi_context_for_qp(qp->qpn);
+	return KDETH_QP_PREFIX << 16 | steer_qp(qp->verbs->hfi->driver->steering, qp->qpn);
 }
 
 static inline bool is_kernel_kdeth_qpn(uint32_t qpn)
@@ -202,9 +199,6 @@ bool window_owns(const struct window *window, const struct tid_arrival *arrival)
 bool window_collect(struct window *window);
 /* Goes on from segment.next in the next generation. */
 void window_resync(struct window *window);
-/* Hardware's part. Says whether to queue the header, and with which errors. */
-bool window_place(struct tid_context *context, struct port *port, const struct packet *packet,
-		  uint64_t *errors);
 
 /* read.c */
 bool read_request(struct qp *qp, struct wqe *wqe);

@@ -25,7 +25,5 @@ void tid_rdma_respond(struct qp *qp);
 /* Gives back what the QP holds, as it enters Error or Reset. */
 void tid_rdma_halt(struct qp *qp);
 
-/* The adapter's `arrive`, and its `receive` for what that has queued. */
-enum send_result tid_rdma_arrive(struct hfi_client *client, struct port *port,
-				 const struct packet *packet);
+/* Takes a KDETH entry of a kernel context. */
 void tid_rdma_receive(struct verbs *verbs, const struct hfi_received *received);

@@ -3,7 +3,8 @@
 #include "hfi/driver/tidrdma/state.h"
 
 #define ALL_FLOWS UINT32_MAX
-#define FLOW_FLAGS (TID_FLOW_VALID | TID_FLOW_SUPPRESS_HEADERS)
+/* Out of sequence, the header is queued but the payload is not placed, so data lands in order. */
+#define FLOW_FLAGS (TID_FLOW_VALID | TID_FLOW_SUPPRESS_HEADERS | TID_FLOW_REPORT_GAPS)
 #define FLOW_UNUSED (TID_FLOW_VALID | (uint64_t)GENERATION_UNUSED << TID_FLOW_SEQUENCE_BITS)
 
 /* What one TID word stands for: a run of pages, or two lone ones that share a packet. */
@@ -14,16 +15,24 @@ struct page_set {
 
 static struct tid_context *context_of(const struct qp *qp)
 {
-	unsigned int number = hfi_context_for_qp(qp->qpn);
+	struct hfi *hfi = qp->verbs->hfi;
+	unsigned int number = steer_qp(hfi->driver->steering, qp->qpn);
 	struct tid_context *context = qp->verbs->tid_contexts[number];
 
 	if (context)
 		return context;
 	context = qp->verbs->tid_contexts[number] = xcalloc(1, sizeof(*context));
-	tid_array_init(&context->array, qp->verbs->hfi, number * TID_ENTRIES);
+	tid_array_init(&context->array, hfi, number * TID_ENTRIES);
 	TAILQ_INIT(&context->waiting);
 	for (int flow = 0; flow < TID_FLOWS; flow++)
 		context->flows[flow] = FLOW_UNUSED;
+	for_each_port(&hfi->node, port) {
+		struct rcv_context *rcv = kernel_context(kernel_of(hfi), port, number);
+
+		rcv->expected = context->array.entries;
+		rcv->expected_count = TID_ENTRIES;
+		rcv->flows = context->flows;
+	}
 	return context;
 }
 
@@ -32,32 +41,31 @@ static unsigned int flow_of(const struct window *window)
 	return kdeth_qpn_flow(&window->segment.flow_qpn);
 }
 
-static void flush(struct tid_context *context)
+/* The registration is checked as the bytes land. The last ones land last. */
+static bool write_piece(const struct window *window, uint8_t *to, const struct iovec *from)
 {
-	tid_flush(&context->writer);
-	batch_drop(context->batch);
-	context->batch = NULL;
+	struct context *context = window->qp->object.context;
+	const struct buffer *buffer = &window->buffer;
+	size_t body = from->iov_len - MIN(from->iov_len, ORDERED_TAIL);
+	struct iovec pieces[] = { { to, body }, { to + body, from->iov_len - body } };
+
+	return check_sges(window->qp->verbs->regions, buffer->domain, buffer->sges, buffer->count,
+			  IBV_ACCESS_LOCAL_WRITE) >= 0 &&
+	       (buffer_is_indirect(context, buffer) ?
+			indirect_write_at(context, buffer, (uintptr_t)to, *from) :
+			context_copy(context, from, pieces, ARRAY_SIZE(pieces), true));
 }
 
-/* The registration is checked as the bytes land. The last ones land last. */
 static int write_if_registered(struct client_memory *memory, const struct iovec *local,
 			       size_t local_count, const struct iovec *remote, size_t remote_count)
 {
 	struct window *window = container_of(memory, struct window, memory);
-	struct context *context = window->qp->object.context;
-	const struct buffer *buffer = &window->buffer;
-	size_t body = remote->iov_len - MIN(remote->iov_len, ORDERED_TAIL);
-	struct iovec pieces[] = { { remote->iov_base, body },
-				  { (uint8_t *)remote->iov_base + body, remote->iov_len - body } };
+	uint8_t *to = remote->iov_base;
 
-	if (check_sges(window->qp->verbs->regions, buffer->domain, buffer->sges, buffer->count,
-		       IBV_ACCESS_LOCAL_WRITE) >= 0 &&
-	    (buffer_is_indirect(context, buffer) ?
-		     indirect_write_at(context, buffer, (uintptr_t)remote->iov_base, *local) :
-		     context_copy(context, local, pieces, ARRAY_SIZE(pieces), true)))
-		return 0;
-	window->faulted = true;
-	return -EFAULT;
+	for (; local_count && write_piece(window, to, local); local_count--)
+		to += local++->iov_len;
+	window->faulted |= local_count > 0;
+	return local_count ? -EFAULT : 0;
 }
 
 static const struct client_memory_ops registered_memory = { .write = write_if_registered };
@@ -175,11 +183,11 @@ void window_open(struct window *window, struct qp *qp, struct buffer buffer, uin
 /* Payload that has not been collected is lost. */
 static void give_back(struct tid_context *context, struct window *window)
 {
+	struct tid_writer *writer = &context->array.hfi->shared->writer;
 	const struct segment *segment = &window->segment;
 
-	if (context->writer.memory == &window->memory)
-		context->writer.memory = NULL;
-	flush(context);
+	if (writer->memory == &window->memory)
+		tid_discard(writer);
 	for (uint32_t i = 0; i < 2 * segment->word_count; i++)
 		tid_give_back(&context->array, 2 * tid_word_pair(&segment->words[i / 2]) + i % 2);
 	context->pairs_taken -= segment->word_count;
@@ -213,7 +221,7 @@ bool window_collect(struct window *window)
 	struct tid_context *context = context_of(window->qp);
 	struct segment *segment = &window->segment;
 
-	flush(context);
+	tid_flush(&context->array.hfi->shared->writer);
 	segment->next = MIN(segment_packet(segment, context->flows[flow_of(window)] & TID_FLOW_PSN),
 			    segment->packets);
 	return !window->faulted;
@@ -222,22 +230,4 @@ bool window_collect(struct window *window)
 void window_resync(struct window *window)
 {
 	start_generation(context_of(window->qp), window);
-}
-
-/* Out of sequence, the header is queued but the payload is not placed, so data lands in order. */
-bool window_place(struct tid_context *context, struct port *port, const struct packet *packet,
-		  uint64_t *errors)
-{
-	if (context->batch != packet->batch)
-		flush(context);
-
-	struct tid_verdict verdict =
-		tid_receive(&context->array, context->flows, &context->writer, port, packet);
-
-	if (!packet->batch)
-		flush(context);
-	else if (context->writer.memory && !context->batch)
-		context->batch = batch_hold(packet->batch);
-	*errors = verdict.errors;
-	return verdict.post_header || verdict.errors == RHF_FLOW_SEQUENCE_ERROR;
 }

@@ -32,6 +32,15 @@ static void port_changed(struct port_listener *listener, struct port *port, enum
 	}
 }
 
+static struct rcv_context *find_context(struct hfi_client *client, struct port *port,
+					unsigned int number)
+{
+	struct user_adapter *adapter = container_of(client, struct user_adapter, client);
+	struct user_context *context = adapter->contexts[number - HFI_KERNEL_CONTEXTS];
+
+	return context && port == adapter->port ? &context->rcv : NULL;
+}
+
 static void destroy(struct hfi_client *client)
 {
 	struct user_adapter *adapter = container_of(client, struct user_adapter, client);
@@ -48,7 +57,7 @@ struct user_adapter *user_adapter_get(struct user_driver *driver, struct hfi *hf
 		return adapter;
 	adapter = xmalloc(sizeof(*adapter));
 	*adapter = (struct user_adapter){
-		.client = { .arrive = receive_packet, .destroy = destroy },
+		.client = { .context = find_context, .destroy = destroy },
 		.listener = { port_changed },
 		.driver = driver,
 		.hfi = hfi,
@@ -57,8 +66,7 @@ struct user_adapter *user_adapter_get(struct user_driver *driver, struct hfi *hf
 		.drop_when_full = hfi->node.model->options.strict,
 	};
 	address_events(adapter);
-	receive_prepare(driver);
 	LIST_INSERT_HEAD(&hfi->node.listeners, &adapter->listener, link);
-	hfi->user = &adapter->client;
+	kernel_of(hfi)->user = &adapter->client;
 	return adapter;
 }

@@ -53,14 +53,12 @@ static int create(struct user_file *file, const struct hfi1_user_info *info,
 	context->memory = context->storage.base;
 	context->number = HFI_KERNEL_CONTEXTS + slot;
 	context->job_key = job_key_of(file->uid);
-	context->drop_when_full = adapter->drop_when_full;
 	hfi1_dbg(context_task(context), PROC, "setting up context %u", context->number);
-	STAILQ_INIT(&context->held);
 	tid_array_init(&context->tids, adapter->hfi,
 		       context->number * ARRAY_ENTRIES_PER_CONTEXT + USER_EAGER_BUFFERS);
 	context_show_status(context);
 	pio_start(context);
-	receive_start(context);
+	receive_open(context);
 	adapter->contexts[slot] = *created = context;
 	adapter->context_count++;
 	adapter->driver->context_count++;
@@ -175,7 +173,7 @@ bool user_serve(struct user_file *file)
 
 	if (!file->context)
 		return false;
-	busy = receive_serve(file->context);
+	busy = rcv_resume(&file->context->rcv);
 	busy |= pio_serve(file->context);
 	busy |= sdma_serve(file);
 	return busy;

@@ -2,6 +2,7 @@
 /* What the parts of the user driver share. Others may read it, to show it. */
 #pragma once
 
+#include "hfi/chip/send.h"
 #include "hfi/driver/user/user.h"
 #include "hfi/events/dbg.h"
 
@@ -9,15 +10,13 @@
 #define USER_VERSION (HFI1_USER_SWMAJOR << HFI1_SWMAJOR_SHIFT | HFI1_USER_SWMINOR)
 
 /* LRH, BTH and nine words of KDETH go to the header queue. */
-#define USER_HEADER_SIZE (lrh_size + bth_size + sizeof(struct hfi1_kdeth_header))
+#define USER_HEADER_SIZE (lrh_size + bth_size + KDETH_HEADER_SIZE)
 
-/* Per-buffer control: what precedes a packet on its way out. */
-#define PBC_FIELDS(F, t)       \
-	F(t, dwords, 0, 0, 12) \
-	F(t, vl, 0, 12, 4)     \
-	F(t, bypass, 0, 28, 1) \
-	F(t, sc_high, 0, 30, 1)
-WIRE_LAYOUT_LE(pbc, 8, PBC_FIELDS);
+#define USER_PIO_MAX_BYTES (pbc_size + USER_HEADER_SIZE + MTU_MAX)
+
+/* What the driver lets no user send, whether by PIO or by SDMA. */
+#define USER_CHECKS \
+	(CHECK_NO_16B | CHECK_NO_RAW | CHECK_NO_GRH | CHECK_OPCODE | CHECK_VL | CHECK_VL_MAPPING)
 
 enum send_state {
 	SEND_RUNNING,
@@ -35,11 +34,6 @@ struct send_context {
 	uint16_t pkey;
 };
 
-struct held_packet {
-	STAILQ_ENTRY(held_packet) link;
-	struct packet packet;
-};
-
 struct user_context {
 	struct user_adapter *adapter;
 	struct user_storage storage;
@@ -53,14 +47,11 @@ struct user_context {
 	struct send_context send;
 
 	struct rcv_context rcv;
-	bool receiving;
-	bool drop_when_full;
-	STAILQ_HEAD(, held_packet) held;
-	size_t held_bytes;
+	struct tid_entry eager[USER_EAGER_BUFFERS];
 	struct tid_array tids;
 	struct user_file *tid_owners[TID_ENTRIES];
 
-	uint64_t sent, received; /* packets */
+	uint64_t sent; /* packets */
 };
 
 struct user_tids {
@@ -111,8 +102,9 @@ void context_show_status(struct user_context *context);
 size_t mappings_size(const struct user_context *context);
 void mappings_describe(const struct user_file *file, struct hfi1_base_info *info);
 
-/* egress.c: why hardware lets no user send this PBC and header, or NULL. */
-const char *egress_objection(const struct port *port, const uint8_t *pbc);
+/* egress.c: why this PBC and header fail one of the `enabled` checks, or NULL. */
+const char *egress_objection(const struct user_context *context, uint32_t enabled,
+			     const uint8_t *pbc);
 /* `pbc` is followed by the header. */
 void egress_send(struct user_context *context, const uint8_t *pbc, const uint8_t *payload,
 		 uint32_t length);
@@ -129,12 +121,9 @@ bool sdma_serve(struct user_file *file);
 void sdma_abort(struct user_file *file);
 
 /* receive.c */
-void receive_prepare(struct user_driver *driver);
+void receive_open(struct user_context *context);
 void receive_start(struct user_context *context);
 void receive_stop(struct user_context *context);
-bool receive_serve(struct user_context *context);
-enum send_result receive_packet(struct hfi_client *client, struct port *port,
-				const struct packet *packet);
 
 /* tids.c */
 void tids_open(struct user_file *file);

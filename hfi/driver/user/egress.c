@@ -2,20 +2,24 @@
 /* What PIO and SDMA have in common: a PBC and a header become a packet. */
 #include "hfi/driver/user/context.h"
 
-const char *egress_objection(const struct port *port, const uint8_t *pbc)
+const char *egress_objection(const struct user_context *context, uint32_t enabled,
+			     const uint8_t *pbc)
 {
-	const uint8_t *lrh = pbc + pbc_size;
-	unsigned int sc = lrh_sc(lrh) | pbc_sc_high(pbc) << 4;
+	const struct port *port = context->adapter->port;
+	struct send_checks checks = {
+		.enabled = enabled,
+		.longest = USER_PIO_MAX_BYTES,
+		.slid = port->lid ?: LID_PERMISSIVE, /* which no 9B header can have */
+		.slid_mask = UINT32_MAX << port->lmc,
+		.job_key = context->job_key,
+		.job_key_mask = UINT16_MAX,
+		.pkey = context->send.pkey,
+		.barred_vls = (uint16_t)(UINT16_MAX << DATA_VLS),
+		.opcode = KDETH_OPCODE_MIN,
+		.opcode_mask = KDETH_OPCODE_MIN,
+	};
 
-	if (pbc_bypass(pbc))
-		return "bypass packet";
-	if (lrh_next(lrh) != LNH_BTH)
-		return "no BTH after the LRH";
-	if (bth_opcode(lrh + lrh_size) < KDETH_OPCODE_MIN)
-		return "not a user opcode";
-	if (pbc_vl(pbc) >= DATA_VLS || pbc_vl(pbc) != port->tables->sc_to_vl[sc])
-		return "SC and VL disagree";
-	return NULL;
+	return send_objection(&checks, port, pbc, pbc_size + USER_HEADER_SIZE);
 }
 
 void egress_send(struct user_context *context, const uint8_t *pbc, const uint8_t *payload,

@@ -39,7 +39,7 @@ static int get_context_info(struct user_file *file, union argument *argument)
 	const struct user_context *context = file->context;
 	struct hfi1_ctxt_info *info = &argument->context;
 
-	info->runtime_flags = CAPABILITIES | (context->drop_when_full ? 0 : NO_DROP);
+	info->runtime_flags = CAPABILITIES | (context->rcv.waits_for_queue ? NO_DROP : 0);
 	info->rcvegr_size = USER_EAGER_SIZE;
 	info->num_active = file->active_units;
 	info->unit = context_hfi(context)->node.unit;
@@ -104,7 +104,7 @@ static int control_receive(struct user_file *file, union argument *argument)
 		return 0;
 	if (!argument->number)
 		receive_stop(file->context);
-	else if (!file->context->receiving)
+	else if (!file->context->rcv.enabled)
 		receive_start(file->context);
 	return 0;
 }

@@ -8,8 +8,9 @@
 
 #define BLOCK_WORDS (USER_PIO_BLOCK / 8)
 #define RING_WORDS (USER_PIO_CREDITS * BLOCK_WORDS)
-#define MIN_BYTES (pbc_size + lrh_size + bth_size + kdeth_size)
-#define MAX_BYTES (pbc_size + USER_HEADER_SIZE + MTU_MAX)
+#define PIO_CHECKS                                                                               \
+	(USER_CHECKS | CHECK_SHORT | CHECK_LONG | CHECK_LENGTH | CHECK_ONLY_KDETH | CHECK_SLID | \
+	 CHECK_JOB_KEY)
 
 /* How long a packet may stay incomplete although a later one has been started. */
 #define OVERTAKEN_LIMIT NS_PER_S
@@ -81,30 +82,6 @@ static void halt(struct user_context *context, const uint8_t *pbc, const char *w
 	return_credits(context, USER_CREDIT_HALTED);
 }
 
-/* The integrity checks that the driver turns on for a user's send context. */
-static const char *objection(const struct user_context *context, const uint8_t *pbc)
-{
-	const struct port *port = context->adapter->port;
-	const uint8_t *lrh = pbc + pbc_size, *bth = lrh + lrh_size;
-	uint32_t bytes = pbc_dwords(pbc) * 4;
-
-	if (bytes < MIN_BYTES)
-		return "too small";
-	if (bytes > MAX_BYTES)
-		return "too long";
-	if (bytes - pbc_size + ICRC_SIZE != lrh_dwords(lrh) * 4)
-		return "PBC and LRH lengths disagree";
-	if (bth_kdeth_prefix(bth) != KDETH_QP_PREFIX)
-		return "not a KDETH packet";
-	if (!port_has_lid(port, lrh_slid(lrh)))
-		return "wrong source LID";
-	if (!context->send.has_pkey || bth_pkey(bth) != context->send.pkey)
-		return "wrong P_Key";
-	if (kdeth_job_key(bth + bth_size) != context->job_key)
-		return "wrong job key";
-	return egress_objection(port, pbc);
-}
-
 /*
  * A writer may stop inside a packet for as long as it likes. But if the next packet starts, this
  * one may have been left short, or hold a word equal to the poison: the library recovers from a
@@ -126,14 +103,15 @@ static void wait_for_rest(struct user_context *context, const uint8_t *pbc, size
 /* Returns the blocks that the packet at the head took, or 0 if none was sent. */
 static unsigned int send_next(struct user_context *context)
 {
-	uint64_t copy[ROUND_UP(MAX_BYTES, USER_PIO_BLOCK) / 8];
+	uint64_t copy[ROUND_UP(USER_PIO_MAX_BYTES, USER_PIO_BLOCK) / 8];
 	const uint8_t *pbc = (const uint8_t *)copy;
 	unsigned int bytes, blocks;
 	const char *why;
 
 	if (!take_words(context, copy, 0, BLOCK_WORDS))
 		return 0;
-	why = objection(context, pbc);
+	why = egress_objection(
+		context, PIO_CHECKS | (context->send.has_pkey ? CHECK_PKEY : CHECK_NO_KDETH), pbc);
 	if (why) {
 		halt(context, pbc, why);
 		return 0;

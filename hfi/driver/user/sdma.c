@@ -135,7 +135,7 @@ static int read_info(struct user_file *file, const struct sdma_vector *vectors, 
 static int check_template(const struct user_file *file, const uint8_t *pbc)
 {
 	const struct port *port = file->adapter->port;
-	const char *why = egress_objection(port, pbc);
+	const char *why = egress_objection(file->context, USER_CHECKS, pbc);
 
 	if (why)
 		return refuse(file, -EINVAL, why);

@@ -227,7 +227,7 @@ int sdma_send_packets(struct user_file *file, struct sdma_request *request)
 	const uint8_t *lrh = request->template + pbc_size;
 	struct window window;
 
-	if (!port_has_lid(file->adapter->port, lrh_slid(lrh))) {
+	if (egress_objection(file->context, CHECK_SLID, request->template)) {
 		port_drop(file->adapter->port, &drop_sdma_source_lid, lrh_slid(lrh), lrh_dlid(lrh));
 		return SDMA_ABORTED;
 	}

@@ -191,7 +191,7 @@ void user_unmapped(struct user_file *file, uint64_t start, uint64_t end)
 {
 	unsigned int count = 0;
 
-	tid_flush(&file->adapter->driver->writer);
+	tid_flush(&file->adapter->hfi->shared->writer);
 	sdma_keep_payload(file, start, end);
 	for (unsigned int index = 0; index < TID_ENTRIES; index++) {
 		if (!is_mapped_within(file, index, start, end))

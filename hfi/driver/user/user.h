@@ -2,12 +2,11 @@
 /* The driver behind /dev/hfi1_N: user contexts, with no I/O of its own. */
 #pragma once
 
-#include "hfi/chip/expected.h"
-#include "hfi/chip/hfi.h"
+#include "hfi/driver/array.h"
 #include "hfi/driver/user/layout.h"
 
 #define USER_CONTEXTS_DEFAULT 16
-#define USER_CONTEXTS_MAX (160 - HFI_KERNEL_CONTEXTS)
+#define USER_CONTEXTS_MAX (RECEIVE_CONTEXTS - HFI_KERNEL_CONTEXTS)
 #define USER_BOUNCE_SIZE (128 * 1024)
 
 struct user_file;
@@ -36,8 +35,6 @@ struct user_ops {
 struct user_driver {
 	const struct user_ops *ops;
 	unsigned int context_count;
-	struct tid_writer writer;
-	struct work settle; /* flushes `writer` when the loan of its payload ends */
 	/* Payload that is not in one piece elsewhere. */
 	uint8_t bounce[USER_BOUNCE_SIZE + USER_PAGE];
 };
@@ -63,7 +60,10 @@ struct user_adapter *user_adapter_get(struct user_driver *driver, struct hfi *hf
 /* NULL if it was never used. */
 static inline struct user_adapter *user_adapter_of(const struct hfi *hfi)
 {
-	return hfi->user ? container_of(hfi->user, struct user_adapter, client) : NULL;
+	const struct kernel *kernel = kernel_of(hfi);
+
+	return kernel && kernel->user ? container_of(kernel->user, struct user_adapter, client) :
+					NULL;
 }
 
 /* An open device. To open one, fill in the first group and zero the rest. */

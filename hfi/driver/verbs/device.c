@@ -158,20 +158,20 @@ static void destroy(struct hfi_client *client)
 
 struct verbs *verbs_of(struct hfi *hfi)
 {
+	struct kernel *kernel = kernel_of(hfi);
 	struct verbs *verbs;
 
-	if (hfi->verbs)
-		return container_of(hfi->verbs, struct verbs, client);
+	if (kernel->verbs)
+		return container_of(kernel->verbs, struct verbs, client);
 	verbs = xcalloc(1, sizeof(*verbs));
-	verbs->client = (struct hfi_client){
-		.arrive = tid_rdma_arrive, .receive = receive, .flush = flush, .destroy = destroy
-	};
+	verbs->client =
+		(struct hfi_client){ .receive = receive, .flush = flush, .destroy = destroy };
 	verbs->hfi = hfi;
 	verbs->model = hfi->node.model;
 	verbs->tid_rdma = verbs->model->options.tid_rdma;
 	verbs->listener.notify = follow_tables;
 	LIST_INSERT_HEAD(&hfi->node.listeners, &verbs->listener, link);
 	engine_init(verbs);
-	hfi->verbs = &verbs->client;
+	kernel->verbs = &verbs->client;
 	return verbs;
 }

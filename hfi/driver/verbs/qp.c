@@ -31,9 +31,12 @@ struct qp *qp_find(const struct verbs *verbs, uint32_t qpn)
 
 struct qp *hfi_next_qp(const struct hfi *hfi, const struct qp *qp)
 {
+	const struct kernel *kernel = kernel_of(hfi);
+
 	if (qp)
 		return qp->hh.next;
-	return hfi->verbs ? container_of(hfi->verbs, struct verbs, client)->qps : NULL;
+	return kernel && kernel->verbs ? container_of(kernel->verbs, struct verbs, client)->qps :
+					 NULL;
 }
 
 /* hfi1 counts in twos, and stays below the numbers that mark KDETH packets. */

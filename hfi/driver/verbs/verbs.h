@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "hfi/chip/hfi.h"
 #include "hfi/chip/memory.h"
 #include "hfi/chip/memory_change.h"
+#include "hfi/driver/kernel.h"
 #include "hfi/driver/verbs/shared.h"
 
 #define HFI_PART_ID 0x24f0

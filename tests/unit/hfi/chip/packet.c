@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The expected bytes are put together by hand from the header formats. */
-#include "hfi/chip/rcv.h"
+#include "hfi/chip/rhf.h"
 #include "hfi/driver/management.h"
 #include "tests/unit/unit.h"
 

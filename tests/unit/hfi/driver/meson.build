@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 subdir('user')
 subdir('verbs')
-unit_sources += files('tid_rdma.c')
+unit_sources += files('kernel.c', 'tid_rdma.c')

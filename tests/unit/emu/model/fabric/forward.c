@@ -29,7 +29,7 @@ static void set_up(void)
 	rig = rig_new_active(NULL, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(sinks); i++) {
 		sinks[i] = (struct sink){ .client.receive = on_receive };
-		hfi_of(rig->fabric->nodes[rig->topology->hosts[i].adapters[0]])->verbs =
+		kernel_of(hfi_of(rig->fabric->nodes[rig->topology->hosts[i].adapters[0]]))->verbs =
 			&sinks[i].client;
 	}
 	datagram = (struct mad_datagram){ payload,

@@ -23,7 +23,7 @@ struct traffic *traffic_new(struct rig *rig)
 	traffic->size = 64;
 	for (size_t i = 0; i < rig->fabric->node_count; i++)
 		if (!node_is_switch(rig->fabric->nodes[i]))
-			hfi_of(rig->fabric->nodes[i])->verbs = &traffic->sink;
+			kernel_of(hfi_of(rig->fabric->nodes[i]))->verbs = &traffic->sink;
 	return traffic;
 }
 

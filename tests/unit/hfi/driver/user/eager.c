@@ -155,7 +155,6 @@ TEST(the_receiver_checks_job_key_pkey_version_and_context)
 	ck_assert_uint_eq(cluster_drops(cluster, "kdeth_header"), 1);
 	ck_assert_uint_eq(cluster_drops(cluster, "context_closed"), 1);
 
-	port->enforce_inbound = true;
 	port_own_tables(port)->pkeys[0] = 0x8002;
 	send_numbered(cluster, cluster->b, 0, 8);
 	ck_assert_uint_eq(port_counter(port, COUNTER_rcv_constraint_errors), 1);

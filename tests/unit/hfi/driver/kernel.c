@@ -36,48 +36,6 @@ TEST(each_rhf_field_has_its_bits)
 	ck_assert_uint_eq(RHF_ICRC_ERROR, 0x8000000000000000);
 }
 
-TEST(an_entry_ends_with_the_header_and_its_rhf)
-{
-	uint64_t queue[4][16] = { 0 };
-	struct rcv_context context = { (uint8_t *)queue, 4, 128, 8, 512 };
-	struct packet packet = ud_packet(1, 1, 256);
-
-	for (int i = 0; i < 4; i++) {
-		packet.errors = i == 3 ? RHF_ICRC_ERROR : 0;
-		rcv_post(&context, &packet,
-			 rhf_make_type(RHF_IB) | rcv_take_eager(&context, 0, 256));
-	}
-	/* 72 dwords; the 28 header bytes start at dword 23; two payloads fill a buffer. */
-	ck_assert_uint_eq(queue[0][15], 0x000170001000a048);
-	ck_assert_uint_eq(queue[1][15], 0x000170042000a048);
-	ck_assert_uint_eq(queue[2][15], 0x000170003001a048);
-	ck_assert_uint_eq(queue[3][15], 0x800170044001a048);
-	ck_assert_mem_eq((uint8_t *)queue[2] + 92, packet.header, 28);
-}
-
-TEST(the_sequence_runs_from_1_to_13)
-{
-	uint64_t queue[16];
-	struct rcv_context context = { (uint8_t *)queue, 1, 128 };
-	struct packet packet = ud_packet(1, 1, 0);
-
-	for (unsigned int i = 0; i < 30; i++) {
-		rcv_post(&context, &packet, 0);
-		ck_assert_uint_eq(queue[15] >> 28 & 0xf, i % 13 + 1);
-	}
-}
-
-TEST(eager_payloads_never_enter_the_buffer_being_read)
-{
-	struct rcv_context context = { .eager_count = 2, .eager_size = 128 };
-
-	ck_assert_uint_eq(rcv_take_eager(&context, 0, 129), 0);
-	ck_assert_uint_eq(rcv_take_eager(&context, 0, 1), 0x8000);
-	ck_assert_uint_eq(rcv_take_eager(&context, 0, 65), 0x18000);
-	ck_assert_uint_eq(rcv_take_eager(&context, 0, 1), 0);
-	ck_assert_uint_eq(rcv_take_eager(&context, 1, 1), 0x8000);
-}
-
 static const struct {
 	size_t length;
 	unsigned int fit;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "hfi/chip/array.h"
+#include "hfi/driver/array.h"
 
 #include "hfi/events/tid.h"
 
@@ -92,6 +92,8 @@ void tid_invalidate(struct tid_array *array, unsigned int entry)
 {
 	if (!array->entries[entry].memory)
 		return;
+	if (array->hfi->shared->writer.memory == array->entries[entry].memory)
+		tid_flush(&array->hfi->shared->writer);
 	array->entries[entry].memory = NULL;
 	trace(&array->hfi->node.task, hfi1_put_tid, .dev = array->hfi->pci_name,
 	      .index = array->base + entry,

@@ -1,20 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* A context's share of the receive array: the buffers that expected packets may name. */
+/* Handing out a context's share of the receive array: the buffers that expected packets name. */
 #pragma once
 
-#include "hfi/chip/hfi.h"
-#include "hfi/chip/kdeth.h"
-#include "hfi/chip/memory.h"
+#include "hfi/driver/kernel.h"
 
 #define TID_ENTRIES 2048 /* all that a KDETH header can name */
 #define TID_GROUP_SIZE 8
 #define TID_MAX_PAGES 512
-
-struct tid_entry {
-	struct client_memory *memory; /* NULL while the entry is invalid */
-	uint64_t address;
-	uint32_t pages;
-};
 
 struct tid_group {
 	TAILQ_ENTRY(tid_group) link; /* on no list while full */
@@ -50,9 +42,4 @@ void tid_invalidate(struct tid_array *array, unsigned int entry);
 static inline uint32_t tid_fit_pages(uint32_t pages)
 {
 	return MIN(1U << (31 - __builtin_clz(pages)), TID_MAX_PAGES);
-}
-
-static inline uint32_t tid_entry_bytes(const struct tid_entry *entry)
-{
-	return entry->pages * TID_PAGE;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* A receive context, kernel or user: a header queue, eager buffers and the RHF. */
+/* The receive header flags, which end each entry of a header queue. */
 #pragma once
 
 #include "hfi/chip/packet.h"
@@ -49,40 +49,3 @@ enum rhf_type {
 };
 
 #define RHF_SIZE 8
-#define RCV_EAGER_UNIT 64
-#define RCV_SEQUENCE_MAX 13
-
-/* The writer's side. The reader owns the two heads, and passes them in. */
-struct rcv_context {
-	uint8_t *queue; /* entry_count entries, each ending in its RHF */
-	uint32_t entry_count;
-	uint32_t entry_size;
-	uint32_t eager_count;
-	uint32_t eager_size;
-	uint32_t tail; /* the next entry */
-	uint32_t eager_tail; /* the buffer being filled */
-	uint32_t eager_used; /* bytes of it */
-	uint8_t sequence; /* of the last entry; 0 at first */
-};
-
-static inline bool rcv_queue_full(const struct rcv_context *context, uint32_t head)
-{
-	return (context->tail + 1 == context->entry_count ? 0 : context->tail + 1) == head;
-}
-
-/*
- * Takes room for a payload, which never spans buffers, and gives the RHF bits that name it.
- * Gives 0, taking nothing, if that would enter the buffer `eager_head` or no buffer is so large.
- */
-uint64_t rcv_take_eager(struct rcv_context *context, uint32_t eager_head, uint32_t length);
-
-/*
- * Writes the header so that it ends at the RHF, then publishes the RHF: `flags` with the length,
- * sequence, SC bit, header offset and the packet's errors added. The queue must not be full.
- */
-void rcv_post(struct rcv_context *context, const struct packet *packet, uint64_t flags);
-
-static inline uint8_t *rcv_entry(const struct rcv_context *context, uint32_t index)
-{
-	return context->queue + (size_t)index * context->entry_size;
-}
