@@ -185,7 +185,7 @@ static int run_file(const struct call *call)
 	int status = problem ? fail(STATUS_BAD_INPUT, "%s: %s", call->args[0], problem) :
 			       run_text(call, &text);
 
-	free(text.bytes);
+	text_free(&text);
 	return status;
 }
 

@@ -65,8 +65,6 @@ const char *scenario_split(struct scenario *scenario, struct text *text)
 {
 	*scenario = (struct scenario){ 0 };
 	for (char *line; (line = text_next_line(text));) {
-		if (is_end(line))
-			continue;
 		scenario->steps = topo_grow(scenario->steps, scenario->count, sizeof(struct step));
 
 		struct step *step = &scenario->steps[scenario->count++];

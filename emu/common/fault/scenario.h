@@ -2,7 +2,7 @@
 /* A scenario's text, split into commands and words much as a shell would. */
 #pragma once
 
-#include "emu/common/topo/text.h"
+#include "emu/common/lines.h"
 
 #define SCENARIO_MAX_SIZE (1 << 20)
 

@@ -355,7 +355,7 @@ static bool read_include(struct reader *reader, const char *cursor)
 
 	if (problem)
 		return topo_fail(builder, "cannot include %s: %s", path, problem);
-	reader->included_size += strlen(text->bytes);
+	reader->included_size += text->size;
 	reader->depth++;
 	builder->at.source = path;
 	read_lines(reader, text);
@@ -411,8 +411,7 @@ static void read_lines(struct reader *reader, struct text *text)
 {
 	for (char *line; !reader->builder->error && (line = text_next_line(text));) {
 		reader->builder->at.line = text->line;
-		if (*line && *line != '#')
-			read_line(reader, line);
+		read_line(reader, line);
 	}
 }
 
@@ -432,5 +431,5 @@ void topo_read_ibnetdiscover(struct topo_builder *builder, struct text *text, bo
 			  "the file ends before the node that these lines begin; is it cut short?");
 	topo_listing_finish(&reader.listing);
 	for (unsigned int i = 0; i < reader.include_count; i++)
-		free(reader.included[i].bytes);
+		text_free(&reader.included[i]);
 }

@@ -169,7 +169,7 @@ void topo_read_ports_report(struct topo_builder *builder, struct text *text)
 		} else if (topo_is_ibnetdiscover(line)) {
 			topo_fail(builder,
 				  "a node in ibnetdiscover's usual form follows a -p report");
-		} else if (*line && *line != '#') {
+		} else {
 			topo_listing_stray(&reader.listing, line);
 		}
 	}

@@ -2,8 +2,8 @@
 /* The file formats, and what their readers share. */
 #pragma once
 
+#include "emu/common/lines.h"
 #include "emu/common/topo/builder.h"
-#include "emu/common/topo/text.h"
 
 /* Whether the line that starts here, and ends at a line feed, can only be of that format. */
 bool topo_is_ibnetdiscover(const char *line);
@@ -13,7 +13,7 @@ bool topo_is_xml(const char *line);
 /* `may_include` allows ibsim's include lines, which open other files. */
 void topo_read_ibnetdiscover(struct topo_builder *builder, struct text *text, bool may_include);
 void topo_read_ports_report(struct topo_builder *builder, struct text *text);
-void topo_read_xml(struct topo_builder *builder, struct text *text);
+void topo_read_xml(struct topo_builder *builder, const struct text *text, unsigned int lines_above);
 
 /* ibnetdiscover lists each cable twice. This is one end's account of it. */
 struct topo_half {

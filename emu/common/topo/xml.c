@@ -63,6 +63,7 @@ struct reader {
 	struct topo_builder *builder;
 	XML_Parser parser;
 	unsigned int first_line;
+	bool is_utf16;
 	struct xml_records records;
 	struct element open[MAX_DEPTH + 1]; /* 0 is the document */
 	unsigned int depth;
@@ -175,7 +176,8 @@ static void on_start(void *context, const char *name, const char **attributes)
 static void on_text(void *context, const char *text, int length)
 {
 	struct reader *reader = context;
-	bool is_reference = length == 1 && XML_GetCurrentByteCount(reader->parser) > 1;
+	int longest_blank = reader->is_utf16 ? 4 : 2; /* "\r\n" */
+	bool is_reference = length == 1 && XML_GetCurrentByteCount(reader->parser) > longest_blank;
 
 	for (int i = 0; i < length; i++) {
 		bool counts = is_reference || !isspace((unsigned char)text[i]);
@@ -284,13 +286,14 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 }
 
 /* A prompt may follow the document, but a second document would be lost. */
-static void explain_failure(struct reader *reader, const char *document)
+static void explain_failure(struct reader *reader, const char *document, const char *end)
 {
 	enum XML_Error code = XML_GetErrorCode(reader->parser);
 	const char *rest = document + MAX(XML_GetCurrentByteIndex(reader->parser), 0);
 
 	note_line(reader);
-	if (reader->has_ended && strstr(rest, "</"))
+	if (reader->has_ended &&
+	    memmem(rest, end - rest, reader->is_utf16 ? "<\0/" : "</", 2 + reader->is_utf16))
 		topo_fail(reader->builder, "more XML follows the end of the document");
 	else if (reader->has_ended)
 		return;
@@ -307,35 +310,33 @@ bool topo_is_xml(const char *line)
 		take_word(&line, "Topology") || take_word(&line, "Snapshot"));
 }
 
-static void parse(struct reader *reader, const char *document)
+static void parse(struct reader *reader, const char *document, const char *end)
 {
-	size_t left = strlen(document);
+	for (const char *next = document; next < end;) {
+		size_t size = MIN(end - next, CHUNK);
 
-	for (const char *next = document; left;) {
-		size_t size = MIN(left, CHUNK);
-
-		left -= size;
-		if (XML_Parse(reader->parser, next, size, !left) != XML_STATUS_OK) {
-			explain_failure(reader, document);
+		if (XML_Parse(reader->parser, next, size, next + size == end) != XML_STATUS_OK) {
+			explain_failure(reader, document, end);
 			return;
 		}
 		next += size;
 	}
 }
 
-void topo_read_xml(struct topo_builder *builder, struct text *text)
+void topo_read_xml(struct topo_builder *builder, const struct text *text, unsigned int lines_above)
 {
-	struct reader reader = { .builder = builder, .open[0] = { OTHER, -1 } };
+	struct reader reader = { .builder = builder,
+				 .first_line = lines_above,
+				 .is_utf16 = memchr(text->bytes, '\0', text->size),
+				 .open[0] = { OTHER, -1 } };
 
-	while (!topo_is_xml(text->next) && text_next_line(text))
-		continue;
-	reader.first_line = text->line;
-	reader.parser = must_have(XML_ParserCreate(text->was_utf16 ? "UTF-8" : NULL));
+	/* The mark overrules the declaration, which a redirection to UTF-16 leaves as it was. */
+	reader.parser = must_have(XML_ParserCreate(text->encoding));
 	XML_SetUserData(reader.parser, &reader);
 	XML_SetElementHandler(reader.parser, on_start, on_end);
 	XML_SetCharacterDataHandler(reader.parser, on_text);
 	XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
-	parse(&reader, skip_blanks(text->next));
+	parse(&reader, text->bytes + text_offset(text, lines_above), text->bytes + text->size);
 	XML_ParserFree(reader.parser);
 	if (!builder->error)
 		topo_build_from_xml(builder, &reader.records);

@@ -46,24 +46,35 @@ const char *daemon_foreign_host(const struct daemon *daemon, uint32_t host)
 	return daemon_foreign_node(daemon, daemon->topology->hosts[host].adapters[0]);
 }
 
+static struct placement_file *read_placement(const char *path, const struct topology *topology)
+{
+	struct text text;
+	const char *problem = text_read(&text, path, PLACEMENT_MAX_SIZE);
+	char *error = problem ? xasprintf("%s: %s", path, problem) : NULL;
+	struct placement_file *placement =
+		problem ? NULL : placement_parse(path, &text, topology, &error);
+
+	if (!placement)
+		daemon_fail(EXIT_BAD_INPUT, "%s", error);
+	free(error);
+	text_free(&text);
+	return placement;
+}
+
 static int load_placement(struct daemon *daemon)
 {
 	const char *path = options_get(&daemon->options, "placement");
 	const char *name = options_get(&daemon->options, "part");
 	struct placement_file *placement;
-	char *error;
 	int own;
 
 	if (!path || !name)
 		return path || name ?
 			       daemon_fail(EXIT_BAD_INPUT, "--placement and --part go together") :
 			       0;
-	placement = placement_load(path, daemon->topology, &error);
-	if (!placement) {
-		daemon_fail(EXIT_BAD_INPUT, "%s", error);
-		free(error);
+	placement = read_placement(path, daemon->topology);
+	if (!placement)
 		return EXIT_BAD_INPUT;
-	}
 	own = placement_find(placement, name);
 	if (own < 0) {
 		placement_free(placement);

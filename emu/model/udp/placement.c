@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/model/udp/placement.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <netdb.h>
 #include <stdarg.h>
 
 #include "emu/common/text.h"
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 #define NO_PART UINT16_MAX
 
 struct parser {
@@ -191,8 +190,6 @@ static bool parse_line(struct parser *parser, char *line)
 {
 	char *rest, *name = strtok_r(line, BLANKS, &rest), *address, *pattern;
 
-	if (!name || *name == '#')
-		return true;
 	address = strtok_r(NULL, BLANKS, &rest);
 	pattern = address ? strtok_r(NULL, BLANKS, &rest) : NULL;
 	if (!pattern || *pattern == '#')
@@ -205,21 +202,15 @@ static bool parse_line(struct parser *parser, char *line)
 	return true;
 }
 
-static bool parse_text(struct parser *parser, const char *text, size_t size)
+static bool parse_text(struct parser *parser, struct text *text)
 {
-	char *copy, *rest;
-	bool good = true;
-
-	if (size > PLACEMENT_MAX_SIZE)
-		return refuse(parser, "the file is larger than %d MiB", PLACEMENT_MAX_SIZE >> 20);
-	if (memchr(text, 0, size))
-		return refuse(parser, "this is not a text file");
-	copy = rest = must_have(strndup(text, size));
-	for (parser->line = 1; good && rest; parser->line++)
-		good = parse_line(parser, strsep(&rest, "\n"));
+	for (char *line; (line = text_next_line(text));) {
+		parser->line = text->line;
+		if (!parse_line(parser, line))
+			return false;
+	}
 	parser->line = 0;
-	free(copy);
-	return good;
+	return true;
 }
 
 static bool check_all_placed(struct parser *parser)
@@ -233,7 +224,7 @@ static bool check_all_placed(struct parser *parser)
 	return true;
 }
 
-struct placement_file *placement_parse(const char *name, const char *text, size_t size,
+struct placement_file *placement_parse(const char *name, struct text *text,
 				       const struct topology *topology, char **error)
 {
 	struct placement_file *placement = xcalloc(1, sizeof(*placement));
@@ -243,29 +234,11 @@ struct placement_file *placement_parse(const char *name, const char *text, size_
 	placement->part_of = xcalloc(topology->node_count, sizeof(*placement->part_of));
 	for (uint32_t node = 0; node < topology->node_count; node++)
 		part_of[node] = NO_PART;
-	if (!parse_text(&parser, text, size) || !check_all_placed(&parser)) {
+	if (!parse_text(&parser, text) || !check_all_placed(&parser)) {
 		placement_free(placement);
 		placement = NULL;
 	}
 	free(part_of);
-	return placement;
-}
-
-struct placement_file *placement_load(const char *path, const struct topology *topology,
-				      char **error)
-{
-	struct placement_file *placement = NULL;
-	char *text = xmalloc(PLACEMENT_MAX_SIZE + 1);
-	FILE *file = fopen(path, "re");
-	size_t size = file ? fread(text, 1, PLACEMENT_MAX_SIZE + 1, file) : 0;
-
-	if (!file || ferror(file))
-		*error = xasprintf("%s: %s", path, strerror(errno));
-	else
-		placement = placement_parse(path, text, size, topology, error);
-	if (file)
-		fclose(file);
-	free(text);
 	return placement;
 }
 

@@ -4,6 +4,7 @@
 
 #include <netinet/in.h>
 
+#include "emu/common/lines.h"
 #include "emu/common/topo/topology.h"
 
 #define PLACEMENT_MAX_PARTS 256
@@ -28,10 +29,8 @@ struct placement_file {
 	uint8_t *part_of; /* by node */
 };
 
-/* These return NULL and set *error to "FILE:LINE: cause", for the caller to free. */
-struct placement_file *placement_load(const char *path, const struct topology *topology,
-				      char **error);
-struct placement_file *placement_parse(const char *name, const char *text, size_t size,
+/* Returns NULL and sets *error to "NAME:LINE: cause", for the caller to free. */
+struct placement_file *placement_parse(const char *name, struct text *text,
 				       const struct topology *topology, char **error);
 void placement_free(struct placement_file *placement);
 

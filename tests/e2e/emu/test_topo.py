@@ -160,3 +160,13 @@ def test_a_live_picture_folds_all_but_the_trouble(new_fabric):
     assert {"23 adapters: host24 … host47", "host30 hfi1_0", " port 7, Down",
             " port 7 to 28, 1xEDR, width 1x"} <= set(texts)
     assert re.search(r'title=" 16 links, [\d.]+ k?B"', picture)
+
+
+def test_utf16_needs_its_mark(tmp_path):
+    text = (EXAMPLES / "rack.topo").read_text()
+    path = tmp_path / "rack"
+    path.write_text(text, encoding="utf-16")
+    show = ["sh", "-c", f"softhfi topo show - <{path}"]
+    assert run(*show).stdout == softhfi("topo show -", input=text).stdout
+    path.write_text(text, encoding="utf-16-le")
+    assert "UTF-16 without a byte-order mark" in run(*show, status=1).stderr

@@ -75,13 +75,15 @@ struct parts *parts_new(unsigned int seed)
 void parts_start(struct parts *parts, uint32_t index, const char *topology, const char *placement)
 {
 	struct test_part *part = &parts->part[index];
+	struct text text;
 	char *error;
 
 	*part = (struct test_part){ { send_datagram, flush, datagram_size, announce, WINDOW },
 				    parts,
 				    rig_new_active(topology, 1) };
-	part->placement = must_have(
-		placement_parse("test", placement, strlen(placement), part->rig->topology, &error));
+	text_decode(&text, placement, strlen(placement));
+	part->placement = must_have(placement_parse("test", &text, part->rig->topology, &error));
+	text_free(&text);
 	part->cables = cables_new(part->rig->fabric, part->placement, index, &part->network, 0,
 				  ++parts->runs << 32);
 }

@@ -116,7 +116,7 @@ FUZZ_TARGET(scenario)
 		exercise(rig, faults);
 	}
 	scenario_free(&scenario);
-	free(text.bytes);
+	text_free(&text);
 	faults_free(faults);
 	rig_free(rig);
 }

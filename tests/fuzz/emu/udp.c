@@ -6,8 +6,11 @@ FUZZ_TARGET(placements)
 {
 	char *error = NULL;
 	struct topology *topology = must_have(topology_load("fattree:4,leaf=2,adapters=2", &error));
+	struct text text;
 
-	placement_free(placement_parse("fuzz", (const char *)data, size, topology, &error));
+	if (!text_decode(&text, data, size))
+		placement_free(placement_parse("fuzz", &text, topology, &error));
+	text_free(&text);
 	free(error);
 	topology_free(topology);
 }

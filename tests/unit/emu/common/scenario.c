@@ -41,5 +41,5 @@ LOOP_TEST(lines_split_as_in_a_shell, ARRAY_SIZE(scenarios))
 	fclose(out);
 	ck_assert_str_eq(result, scenarios[_i][1]);
 	scenario_free(&scenario);
-	free(text.bytes);
+	text_free(&text);
 }

@@ -93,7 +93,7 @@ static const struct saving {
 	const char *top, *newline, *blank, *bottom;
 	int (*letter)(int c);
 	int utf16; /* 1 for little-endian, 2 for big */
-	bool lacks_mark, lacks_last_newline;
+	bool lacks_last_newline;
 } savings[] = {
 	{ 0 },
 	{ .newline = "\r\n" },
@@ -105,7 +105,9 @@ static const struct saving {
 	{ .top = "\xef\xbb\xbf" },
 	{ .newline = "\r\n", .utf16 = 1 },
 	{ .utf16 = 2 },
-	{ .utf16 = 1, .lacks_mark = true },
+	{ .newline = "\e[0m\r\r\n\e[1;32m", .blank = "\xa0", .utf16 = 1 },
+	{ .top = "$ cat f\r  ", .newline = "\r", .bottom = "$ exit", .utf16 = 2 },
+	{ .top = "# caf\xe9\n" },
 	{ .blank = "\xc2\xa0" },
 	{ .newline = "\e[0m\n\e[1;32m" },
 	{ .letter = toupper },
@@ -138,7 +140,7 @@ LOOP_TEST(a_file_loads_however_it_was_saved, ARRAY_SIZE(samples) * ARRAY_SIZE(sa
 	/* XML itself fixes the case of its declaration. */
 	if (saving->letter && *sample == '<')
 		sample = strchr(sample, '\n');
-	if (saving->utf16 && !saving->lacks_mark)
+	if (saving->utf16)
 		fputs(saving->utf16 == 1 ? "\xff\xfe" : "\xfe\xff", out);
 	put_saved(out, saving, saving->top);
 	for (; *sample && (sample[1] || !saving->lacks_last_newline); sample++) {
@@ -152,6 +154,52 @@ LOOP_TEST(a_file_loads_however_it_was_saved, ARRAY_SIZE(samples) * ARRAY_SIZE(sa
 	put_saved(out, saving, saving->bottom);
 	fclose(out);
 	expect_sample(parse_bytes(bytes, size));
+	free(bytes);
+}
+
+#define NAMED(name)                                      \
+	"<Report><Nodes><FIs><Node><NodeDesc>\r\n " name \
+	" \r\n</NodeDesc></Node></FIs></Nodes></Report>"
+#define DECLARED(encoding) "<?xml version='1.0' encoding='" encoding "'?>"
+
+/* The texts are in Latin-1, which `utf16` widens. */
+static const struct {
+	const char *mark;
+	int utf16;
+	const char *text, *description, *error;
+} encoded[] = {
+	{ "", 0, "Ca 1 \"caf\xe9\"", "caf\xe9" },
+	{ "\xef\xbb\xbf", 0, "Ca 1 \"caf\xe9\"", "caf\xe9" },
+	{ "\xfe\xff", 2, "Ca 1 \"caf\xe9\"", "caf\xc3\xa9" },
+	{ "", 0, DECLARED("ISO-8859-1") NAMED("caf\xe9"), "caf\xc3\xa9" },
+	{ "\xff\xfe", 1, DECLARED("utf-8") NAMED("caf\xe9&#32;"), "caf\xc3\xa9 " },
+	{ "", 1, DECLARED("UTF-16LE") NAMED("caf\xe9"), "caf\xc3\xa9" },
+	{ "", 2, NAMED("caf\xe9"), "caf\xc3\xa9" },
+	{ "", 1, "Ca 1 \"a\"", NULL, "UTF-16 without a byte-order mark" },
+	{ "", 1, DECLARED("utf-8") NAMED("a"), NULL, "encoding specified in XML declaration" },
+	{ "\xff\xfe", 1, "$\n<Report/>\n<Report></Report>", NULL, "f:3: more XML follows" },
+};
+
+LOOP_TEST(only_a_mark_or_xml_tells_the_encoding, ARRAY_SIZE(encoded))
+{
+	char *bytes, *error = NULL;
+	size_t size;
+	FILE *out = open_memstream(&bytes, &size);
+
+	fputs(encoded[_i].mark, out);
+	put_saved(out, &(struct saving){ .utf16 = encoded[_i].utf16 }, encoded[_i].text);
+	fclose(out);
+
+	struct topology *topology = topology_parse("f", bytes, size, &error);
+
+	if (encoded[_i].error) {
+		ck_assert_msg(error && strstr(error, encoded[_i].error), "%s", error ?: "it loads");
+	} else {
+		ck_assert_msg(topology, "%s", error);
+		ck_assert_str_eq(topology->nodes[0].description, encoded[_i].description);
+		topology_free(topology);
+	}
+	free(error);
 	free(bytes);
 }
 

@@ -2,9 +2,16 @@
 #include "emu/model/udp/placement.h"
 #include "tests/unit/unit.h"
 
-static struct placement_file *parse(struct topology *topology, const char *text, char **error)
+static struct placement_file *parse(struct topology *topology, const char *bytes, char **error)
 {
-	return placement_parse("p", text, strlen(text), topology, error);
+	struct text text;
+
+	ck_assert_ptr_null(text_decode(&text, bytes, strlen(bytes)));
+
+	struct placement_file *placement = placement_parse("p", &text, topology, error);
+
+	text_free(&text);
+	return placement;
 }
 
 TEST(patterns_place_whole_hosts)
@@ -33,6 +40,8 @@ static const char *const mistakes[][2] = {
 	{ "", "p: host0 is placed nowhere" },
 	{ "a 10.0.0.1:1 host* sw0", "p: sw1 is placed nowhere" },
 	{ "a 10.0.0.1:1 *\n\nb 10.0.0.2:1 sw1", "p:3: sw1 is placed twice: part 'a' on line 1" },
+	{ "\xef\xbb\xbf\e[32m# parts\e[0m\ra\xc2\xa0 10.0.0.1:1 *\r\rb 10.0.0.2:1 sw1\r",
+	  "p:4: sw1 is placed twice: part 'a' on line 2" },
 	{ "a 10.0.0.1:1 * leaf*", "p:1: no node matches 'leaf*'" },
 	{ "a 10.0.0.1:1", "p:1: a line is NAME ADDRESS:PORT PATTERN" },
 	{ "a 10.0.0.1:1 # *", "p:1: a line is" },

@@ -1,25 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Text files as people save them, and the pieces of a line. */
+/* The reader of every text file, as people save them, and the pieces of a line. */
 #pragma once
 
 #include "trace/base/util.h"
 
 #define TEXT_MAX_SIZE ((size_t)1 << 30)
 
-/* UTF-8, or whatever bytes the file held, with "\n" between lines and a terminator. */
+/*
+ * A file without the colour codes and no-break spaces of terminals and web pages, and with "\n"
+ * between lines. UTF-16 is known by its byte-order mark. Other bytes are taken as they are, since a
+ * node's description need not be in any encoding.
+ */
 struct text {
-	char *bytes;
-	bool was_utf16;
+	char *bytes; /* in the file's own encoding */
+	size_t size;
+	const char *encoding; /* "UTF-16LE" or "UTF-16BE", or NULL */
+	char *decoded; /* from that to UTF-8 */
 	char *next; /* the first line not yet taken */
 	unsigned int line; /* the number of the last one that was */
 };
 
-/* Each returns NULL, or the reason for failure. The caller frees `bytes` either way. */
+/* Each returns NULL, or the reason for failure. Free the text either way. */
 const char *text_read(struct text *text, const char *path, size_t limit); /* "-": standard input */
 const char *text_decode(struct text *text, const void *data, size_t size);
+void text_free(struct text *text);
 
-/* Cuts out the next line, without the blanks around it. Returns NULL at the end. */
+/* Cuts out and trims the next line that is neither blank nor a # comment. NULL at the end. */
 char *text_next_line(struct text *text);
+
+/* Where in `bytes` the first word after so many lines starts, while no line is cut out. */
+size_t text_offset(const struct text *text, unsigned int lines);
 
 /* These skip blanks, and move the cursor only if they find what they are asked for. */
 bool take_char(const char **cursor, char c);
