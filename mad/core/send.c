@@ -26,13 +26,14 @@ static void add_pending(struct mad_agent *agent, struct mad_send *send)
 static void remove_pending(struct mad_agent *agent, struct mad_send *send)
 {
 	struct mad_send *oldest = oldest_with_tid(agent, send->tid);
+	bool was_oldest = send == oldest;
 
-	if (send == oldest) {
-		HASH_DEL(agent->pending, send);
-		if (send->next)
-			HASH_ADD(hh, agent->pending, tid, sizeof(send->tid), send->next);
-	}
 	DL_DELETE(oldest, send);
+	if (was_oldest) {
+		HASH_DEL(agent->pending, send);
+		if (oldest)
+			HASH_ADD(hh, agent->pending, tid, sizeof(oldest->tid), oldest);
+	}
 	agent->pending_count--;
 }
 
@@ -106,7 +107,7 @@ void send_fail(struct mad_send *send, int error)
 void sends_free_all(struct mad_agent *agent)
 {
 	while (agent->pending)
-		send_free(agent->pending);
+		send_free(agent->pending); /* NOLINT(clang-analyzer-unix.Malloc): it moves on */
 }
 
 void mad_cancel(struct mad_agent *agent, uint64_t tid, const void *context)
