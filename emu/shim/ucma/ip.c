@@ -89,6 +89,10 @@ static void choose_source(int fd)
 	*ipv4_in(&own) = htonl(ib0_address(shim_host()));
 	if (own.any.sa_family == AF_INET6)
 		own.v6.sin6_addr.s6_addr16[5] = UINT16_MAX;
+	if (own.v4.sin_port && is_stream && !socket_option(fd, SO_ACCEPTCONN)) {
+		stream_rebind(fd, &own.any, sizeof(own));
+		return;
+	}
 	getsockopt(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &defers, &(socklen_t){ sizeof(defers) });
 	REAL(setsockopt)(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &is_stream, sizeof(is_stream));
 	REAL(bind)(fd, &own.any, sizeof(own));

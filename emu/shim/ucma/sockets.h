@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What the wrappers of send() and recv() ask of ip.c and rtnetlink.c. */
+/* What the wrappers of send() and recv() ask of ip.c and rtnetlink.c, and ip.c of rebind.c. */
 #pragma once
 
 #include "emu/shim/core/filter.h"
@@ -10,6 +10,9 @@ bool ip_may_cross(const void *destination, socklen_t size);
 ssize_t ip_send(int fd, const struct msghdr *message, int flags);
 /* Whether this is a datagram socket whose peer cannot be reached. */
 bool ip_loses_writes(int fd);
+
+/* Gives a bound TCP socket that is not yet in use another address, or leaves it as it is. */
+void stream_rebind(int fd, const struct sockaddr *address, socklen_t size);
 
 /* Sees what was sent; `size` is the call's result. Keeps errno. */
 void rtnetlink_note(int fd, const void *buffer, ssize_t size);
