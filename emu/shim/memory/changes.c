@@ -112,7 +112,7 @@ static long make_losing(const struct call *call, uintptr_t start, size_t size)
 	return result;
 }
 
-/* A new mapping in a region's place shows that we missed an unmapping, such as the loader's. */
+/* A new mapping in a region's place shows that we missed an unmapping that went round libc. */
 static long map(const struct call *call)
 {
 	long result;

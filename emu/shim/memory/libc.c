@@ -4,7 +4,8 @@
  * which no preloaded library replaces. In each of those we change one instruction, the load of the
  * system call's number, into a jump of the same length. A thread that runs there meanwhile sees one
  * or the other. The memory hooks of MPI libraries, which overwrite the start of the same functions,
- * go on working, and reach us through syscall().
+ * go on working, and reach us through syscall(). The loader has a munmap() of its own for dlclose(),
+ * which we change in the same way.
  */
 #include <errno.h>
 #include <gnu/lib-names.h>
@@ -50,7 +51,7 @@ __attribute__((used)) long memory_diverted(long number, const long *arguments)
 #define NUMBER_TEXT(number) TEXT_OF(number)
 
 /* Takes and leaves the registers as the `syscall` instruction does, and spares the red zone. */
-#define DEFINE_DETOUR(name)                                                                      \
+#define DEFINE_DETOUR_TO(name, call)                                                             \
 	__attribute__((used)) const void *memory_resume_##name;                                  \
 	__attribute__((naked)) static void detour_##name(void)                                   \
 	{                                                                                        \
@@ -58,7 +59,7 @@ __attribute__((used)) long memory_diverted(long number, const long *arguments)
 			"push %rbp; mov %rsp, %rbp\n"                                            \
 			"push %r9; push %r8; push %r10\n"                                        \
 			"push %rdx; push %rsi; push %rdi\n"                                      \
-			"mov $" NUMBER_TEXT(SYS_##name) ", %edi\n"                               \
+			"mov $" NUMBER_TEXT(SYS_##call) ", %edi\n"                               \
 							"mov %rsp, %rsi; and $-16, %rsp\n"       \
 							"call memory_diverted\n"                 \
 							"lea -48(%rbp), %rsp\n"                  \
@@ -69,21 +70,44 @@ __attribute__((used)) long memory_diverted(long number, const long *arguments)
 							"(%rip)");                               \
 	}
 
+#define DEFINE_DETOUR(name) DEFINE_DETOUR_TO(name, name)
+
 /* clang-format off */
 DIVERTED(DEFINE_DETOUR)
+DEFINE_DETOUR_TO(loader_munmap, munmap)
 /* clang-format on */
+
+static struct site *search(const void *code, size_t size, int number)
+{
+	const struct site wanted = { OPCODE_LOAD_EAX, number, { 0x0f, 0x05 } };
+
+	return memmem(code, size, &wanted, sizeof(wanted));
+}
 
 /* NULL if other hooks have overwritten it. */
 static struct site *find_site(void *libc, const char *name, int number)
 {
-	const struct site wanted = { OPCODE_LOAD_EAX, number, { 0x0f, 0x05 } };
 	void *function = dlsym(libc, name);
 	const ElfW(Sym) *symbol = NULL;
 	Dl_info info;
 
 	if (!function || !dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
 		return NULL;
-	return memmem(function, symbol->st_size, &wanted, sizeof(wanted));
+	return search(function, symbol->st_size, number);
+}
+
+/* The loader's munmap() has no symbol. It shares a segment with the debuggers' breakpoint. */
+static int find_loader_site(struct dl_phdr_info *object, size_t size, void *site)
+{
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && _r_debug.r_brk - start < segment->p_filesz)
+			*(struct site **)site =
+				search((void *)start, segment->p_filesz, SYS_munmap);
+	}
+	return 0;
 }
 
 static int write_jump(struct site *site, void (*detour)(void))
@@ -108,6 +132,17 @@ static int write_jump(struct site *site, void (*detour)(void))
 	return 0;
 }
 
+static int divert_loader(void)
+{
+	struct site *site = NULL;
+
+	dl_iterate_phdr(find_loader_site, &site);
+	if (!site)
+		return 0;
+	memory_resume_loader_munmap = site + 1;
+	return write_jump(site, detour_loader_munmap);
+}
+
 void memory_divert_libc(void)
 {
 #define ROW(name) { #name, SYS_##name, detour_##name, &memory_resume_##name },
@@ -129,6 +164,7 @@ void memory_divert_libc(void)
 		*diversion->resume = site + 1;
 		error = write_jump(site, diversion->detour);
 	}
+	error = error ?: divert_loader();
 	if (error)
 		shim_warn("cannot watch libc (%s), so free() may unmap registered memory unnoticed",
 			  strerror(-error));

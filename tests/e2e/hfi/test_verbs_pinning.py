@@ -19,7 +19,7 @@ def expect_stale_regions(fabric, script):
 
 @pytest.mark.parametrize("way", [
     "munmap", "syscall", "unseen", "fixed", "mremap", "dontneed", "shmdt", "free", "realloc",
-    "trim", "thread-trim", "small-stack", "child"])
+    "trim", "thread-trim", "small-stack", "child", "dlclose"])
 def test_new_memory_is_never_reached(fabric, way):
     expect_stale_regions(fabric, f"refusing userfaultfd pincheck {way}")
 

@@ -3,7 +3,9 @@ executable('verbscheck', 'verbscheck.c', 'endpoint.c', include_directories: root
   dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'],
   export_dynamic: true)
 executable('pincheck', 'pincheck.c', 'endpoint.c', include_directories: root,
-  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
+  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'],
+  build_rpath: '$ORIGIN')
+shared_module('pin-plugin', 'plugin.c', override_options: ['b_sanitize=none'])
 executable('atomicheck', 'atomicheck.c', 'endpoint.c', include_directories: root,
   dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
 executable('tcpping', 'tcpping.c', include_directories: root)

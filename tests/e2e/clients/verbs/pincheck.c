@@ -121,6 +121,18 @@ static void check_munmap(void)
 	expect_alive(region_at(mr->addr, 0));
 }
 
+static void check_dlclose(void)
+{
+	void *plugin = dlopen("libpin-plugin.so", RTLD_NOW);
+
+	CHECK(plugin);
+
+	struct ibv_mr *mr = region_at(dlsym(plugin, "plugin_buffer"), 'o');
+
+	CHECK(!dlclose(plugin));
+	expect_unmapped(mr);
+}
+
 static void check_syscall(void)
 {
 	struct ibv_mr *mr = new_region('o');
@@ -341,6 +353,7 @@ static const struct {
 	{ "munmap", check_munmap },
 	{ "syscall", check_syscall },
 	{ "unseen", check_unseen },
+	{ "dlclose", check_dlclose },
 	{ "fixed", check_fixed },
 	{ "mremap", check_mremap },
 	{ "dontneed", check_dontneed },
