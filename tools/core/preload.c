@@ -49,6 +49,19 @@ static bool has_go_note(int fd, const ElfW(Phdr) * segment)
 	return false;
 }
 
+/* Of the programs that name no interpreter, only the dynamic loader itself has one. */
+static bool has_soname(int fd, const ElfW(Phdr) * segment)
+{
+	ElfW(Dyn) entry;
+
+	for (uint64_t at = 0;
+	     at < segment->p_filesz && read_at(fd, &entry, sizeof(entry), segment->p_offset + at);
+	     at += sizeof(entry))
+		if (entry.d_tag == DT_SONAME)
+			return true;
+	return false;
+}
+
 static const char *elf_obstacle(int fd)
 {
 	bool dynamic = false;
@@ -65,7 +78,8 @@ static const char *elf_obstacle(int fd)
 			return NULL;
 		if (segment.p_type == PT_NOTE && has_go_note(fd, &segment))
 			return "is a Go program, which opens files without libc";
-		dynamic |= segment.p_type == PT_INTERP;
+		dynamic |= segment.p_type == PT_INTERP ||
+			   (segment.p_type == PT_DYNAMIC && has_soname(fd, &segment));
 	}
 	return dynamic ? NULL : "is statically linked";
 }

@@ -217,7 +217,7 @@ def test_by_rank(fabric, variable, rank, block, host):
 
 @pytest.mark.parametrize("program, warning", [
     ("ldconfig", "is statically linked"), ("su", "is setuid"),
-    ("prometheus-node-exporter", "is a Go program"), ("ls", None)])
+    ("prometheus-node-exporter", "is a Go program"), ("ls", None), ("ld.so", None)])
 def test_exec_warns_where_the_shim_cannot_reach(fabric, program, warning):
     stderr = fabric.exec(program, "--version").stderr
     assert warning in stderr if warning else not stderr
