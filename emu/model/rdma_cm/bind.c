@@ -81,6 +81,11 @@ struct port *host_next_port(const struct ucma_file *file, struct port *port)
 	return unit < host->adapter_count ? &fabric->nodes[host->adapters[unit]]->ports[1] : NULL;
 }
 
+bool adapter_is_absent(const struct port *port)
+{
+	return port->end->holds & HOLD_POWERED_OFF;
+}
+
 void id_attach(struct ucma_id *id, struct port *port)
 {
 	id->port = port;
@@ -182,7 +187,8 @@ int id_bind(struct ucma_id *id, const union address *address)
 
 	if (id->state != ID_IDLE)
 		return -EINVAL;
-	if (!address_is_any(address) && !(port = port_named(id->file, address)))
+	if (!address_is_any(address) &&
+	    (!(port = port_named(id->file, address)) || adapter_is_absent(port)))
 		return address->family == AF_IB ? -ENODEV : -EADDRNOTAVAIL;
 	id->source = *address;
 

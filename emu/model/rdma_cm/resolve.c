@@ -7,21 +7,32 @@
 
 #define TRAFFIC_CLASS_SHIFT 20 /* in flow information */
 
-static struct port *first_active_port(const struct ucma_file *file)
+/* The first that is Active, or else the first. NULL if no adapter is present. */
+static struct port *loopback_port(const struct ucma_file *file)
 {
-	for (struct port *port = NULL; (port = host_next_port(file, port));)
+	struct port *first = NULL;
+
+	for (struct port *port = NULL; (port = host_next_port(file, port));) {
 		if (port->state == PORT_ACTIVE)
 			return port;
-	return host_next_port(file, NULL);
+		if (!first && !adapter_is_absent(port))
+			first = port;
+	}
+	return first;
 }
 
-static void resolve_loopback(struct ucma_id *id)
+static int resolve_loopback(struct ucma_id *id)
 {
 	if (!id->port) {
-		id_attach(id, first_active_port(id->file));
+		struct port *port = loopback_port(id->file);
+
+		if (!port)
+			return -ENODEV;
+		id_attach(id, port);
 		address_set_loopback(&id->source);
 	}
 	memcpy(id->path.dgid, id->path.sgid, GID_SIZE);
+	return 0;
 }
 
 static int resolve_gid(struct ucma_id *id)
@@ -32,7 +43,8 @@ static int resolve_gid(struct ucma_id *id)
 	for (struct port *port = NULL; !id->port && (port = host_next_port(id->file, port));) {
 		bool reaches = port->state == PORT_ACTIVE && port->gid_prefix == gid_prefix(gid);
 
-		if (partition_index(port, pkey) < 0 || !(reaches || port_has_gid(port, gid)))
+		if (adapter_is_absent(port) || partition_index(port, pkey) < 0 ||
+		    !(reaches || port_has_gid(port, gid)))
 			continue;
 		id_attach(id, port);
 		id->path.pkey = be16toh(id->source.ib.sib_pkey);
@@ -53,7 +65,11 @@ static int resolve_ip(struct ucma_id *id)
 	if (host >= fabric->topology->host_count)
 		return -EHOSTUNREACH;
 	if (!id->port) {
-		id_attach(id, ib0_port(fabric, id->file->host));
+		struct port *port = ib0_port(fabric, id->file->host);
+
+		if (adapter_is_absent(port))
+			return -ENODEV;
+		id_attach(id, port);
 		if (id->source.family == AF_INET)
 			id->source.v4.sin_addr.s_addr = htonl(ib0_address(id->file->host));
 	}
@@ -86,11 +102,9 @@ int id_resolve_address(struct ucma_id *id, const union address *source,
 	if (id->source.family != destination->family)
 		return -EINVAL;
 	id->destination = *destination;
-	if (address_is_any(destination))
-		resolve_loopback(id);
-	else if (destination->family != AF_IB)
+	if (!address_is_any(destination) && destination->family != AF_IB)
 		error = resolve_ip(id);
-	else if ((error = resolve_gid(id)))
+	else if ((error = address_is_any(destination) ? resolve_loopback(id) : resolve_gid(id)))
 		return error;
 	if (!error)
 		id->state = ID_ADDRESS_RESOLVED;

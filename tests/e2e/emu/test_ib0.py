@@ -170,3 +170,61 @@ def test_a_host_in_another_partition(new_fabric, tmp_path):
                timeout=20)
     assert what_arrives(fabric, HOST0) == LOST
     assert what_arrives(fabric, "127.77.0.2") == ARRIVES
+
+
+def test_a_stream_bound_to_any_address_changes_only_its_source(quiet):
+    assert python(quiet, """
+import select
+listener = create_server(("", 0))
+OPTIONS = [(SOL_TCP, TCP_NODELAY), (SOL_SOCKET, SO_RCVBUF), (SOL_SOCKET, SO_REUSEADDR)]
+for family, any, peer in (AF_INET, "", HOST0), (AF_INET6, "::", "::ffff:" + HOST0):
+    for port in 0, 4000 + family:
+        stream, poller = socket(family), select.epoll()
+        stream.setblocking(False)
+        stream.setsockopt(*OPTIONS[0], 1)
+        stream.setsockopt(*OPTIONS[1], 20000)
+        poller.register(stream, select.EPOLLIN)
+        stream.bind((any, port))
+        copy = stream.dup()
+        copy.set_inheritable(True)
+
+        def state():
+            return ([stream.getsockopt(*option) for option in OPTIONS], stream.getsockname()[1],
+                    os.get_blocking(stream.fileno()), stream.get_inheritable(),
+                    copy.get_inheritable(), os.listdir("/proc/self/fd"))
+        before = state()
+        stream.connect_ex((peer, listener.getsockname()[1]))
+        assert state() == before
+        accepted, source = listener.accept()
+        accepted.send(b"x")
+        assert poller.poll(30) == [(stream.fileno(), select.EPOLLIN)] and copy.recv(1) == b"x"
+        print(source == (HOST2, before[1]))
+""") == ["True"] * 4
+
+
+def test_no_new_id_is_bound_to_an_absent_adapter(new_fabric):
+    assert python(new_fabric(network=True), """
+from ctypes import *
+cm = CDLL("librdmacm.so.1", use_errno=True)
+cm.rdma_create_event_channel.restype = c_void_p
+channel = c_void_p(cm.rdma_create_event_channel())
+
+def attempt(bind, host):
+    id, event = c_void_p(), c_void_p()
+    address = struct.pack("HH4s8x", AF_INET, 0, inet_aton(host))
+    assert not cm.rdma_create_id(channel, byref(id), None, 0x106)
+    if cm.rdma_bind_addr(id, address) if bind else cm.rdma_resolve_addr(id, None, address, 1000):
+        return errno.errorcode[get_errno()]
+    if bind:
+        return "bound"
+    assert not cm.rdma_get_cm_event(channel, byref(event))
+    kind = c_int.from_address(event.value + 16).value
+    cm.rdma_ack_cm_event(event)
+    cm.rdma_destroy_id(id)
+    return ["resolved", "ADDR_ERROR"][kind]
+
+for present in "no", "yes":
+    attempt(False, HOST0)
+    subprocess.run(["softhfi", "set", "host2", "present", present], check=True)
+    print(attempt(True, HOST2), attempt(False, HOST0), attempt(False, "127.0.0.1"))
+""") == ["EADDRNOTAVAIL ADDR_ERROR ENODEV", "bound resolved resolved"]
