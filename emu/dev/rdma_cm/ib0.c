@@ -95,7 +95,34 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 
 REGISTER(sysfs_contributors, struct sysfs_contributor, ib0) = { .adapter = describe_ib0 };
 
-/* What becomes of a packet in another daemon is not known here. */
+/* Whether links that are up lead there, whatever the switches' tables say. */
+static bool is_linked(const struct fabric *fabric, struct port *from, const struct port *to)
+{
+	bool *seen = xcalloc(fabric->node_count, sizeof(*seen));
+	struct node **queue = xcalloc(fabric->node_count + 1, sizeof(struct node *));
+	size_t count = 0;
+	bool found = false;
+
+	queue[count++] = from->node;
+	for (size_t next = 0; next < count && !found; next++) {
+		for_each_port(queue[next], port) {
+			struct port *far = port->end->peer;
+
+			if (!far || port->state == PORT_DOWN || (!next && port != from))
+				continue;
+			found |= far == to;
+			if (node_is_switch(far->node) && !seen[fabric_node_index(far->node)]) {
+				seen[fabric_node_index(far->node)] = true;
+				queue[count++] = far->node;
+			}
+		}
+	}
+	free(queue);
+	free(seen);
+	return found;
+}
+
+/* Of another daemon's nodes we know the links, but not the faults or what a manager wrote. */
 static bool arrives(const struct daemon *daemon, struct port *from, struct port *to)
 {
 	struct path path;
@@ -103,7 +130,8 @@ static bool arrives(const struct daemon *daemon, struct port *from, struct port 
 	path_walk(&path, daemon->faults, &(struct path_query){ from, to, .retries = true });
 
 	bool arrived =
-		!path.stop || daemon_foreign_node(daemon, fabric_node_index(path.stop->node));
+		!path.stop || (daemon_foreign_node(daemon, fabric_node_index(path.stop->node)) &&
+			       is_linked(daemon->fabric, from, to));
 
 	path_destroy(&path);
 	return arrived;
@@ -115,10 +143,12 @@ static bool reaches(const struct daemon *daemon, uint32_t host, uint32_t peer)
 	if (peer >= daemon->topology->host_count)
 		return false;
 
-	struct port *from = ib0_port(daemon->fabric, host), *to = ib0_port(daemon->fabric, peer);
+	const struct fabric *fabric = daemon->fabric;
+	struct port *from = ib0_port(fabric, host), *to = ib0_port(fabric, peer);
 
-	if (daemon_foreign_host(daemon, peer))
-		return from->state == PORT_ACTIVE;
+	/* Only static routing gives another daemon's ports their LIDs and P_Keys here. */
+	if (daemon_foreign_host(daemon, peer) && !fabric->directory)
+		return from->state == PORT_ACTIVE && is_linked(fabric, from, to);
 	return pkey_same_partition(ib0_pkey(from), ib0_pkey(to)) && arrives(daemon, from, to) &&
 	       arrives(daemon, to, from);
 }

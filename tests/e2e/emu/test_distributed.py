@@ -271,12 +271,23 @@ def test_bad_placements(network, tmp_path, text, options, status, message):
     assert message in refused.stderr
 
 
-@pytest.mark.parametrize("patterns", [TWO, THREE])
-def test_ib0_connects_to_own_and_other_parts(stack, patterns):
-    part = Parts(stack, patterns).start()[0]
+@pytest.mark.parametrize("patterns, manager", [
+    (TWO, "static"), (THREE, "static"), (TWO, "opensm")])
+def test_ib0_connects_to_own_and_other_parts(stack, patterns, manager):
+    own, other, *_ = Parts(stack, patterns, manager=manager).start()
     script = """from socket import *
 listener = create_server(("", 0))
-print(*(socket().connect_ex((f"127.77.0.{n}", listener.getsockname()[1])) == 0 for n in (2, 3)))"""
-    assert part.exec("python3", "-c", script, host="host0").stdout == "True True\n"
-    part.softhfi("link down host0")
-    assert part.exec("python3", "-c", script, host="host0").stdout == "False False\n"
+port = listener.getsockname()[1]
+print(*(n for n in (1, 2, 3) if not socket().connect_ex((f"127.77.0.{n + 1}", port))))"""
+
+    def await_reached(hosts):
+        wait_until(lambda: own.exec("python3", "-c", script, host="host0").stdout.split() == hosts)
+
+    await_reached(["1", "2", "3"])
+    other.softhfi("link down host2")
+    await_reached(["1", "3"])
+    other.softhfi("link down sw1/47")
+    other.softhfi("link down sw1/48")
+    await_reached(["1"])
+    own.softhfi("link down host0")
+    await_reached([])
