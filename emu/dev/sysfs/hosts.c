@@ -156,7 +156,6 @@ static struct view *view_new(struct daemon *daemon, uint32_t number)
 	char name[32];
 
 	snprintf(name, sizeof(name), FABRIC_HOSTS "/%u", number);
-	mkdirat(daemon->dir_fd, FABRIC_HOSTS, 0755);
 
 	struct sysfs_dir root = { tree_new(daemon->dir_fd, name) };
 
