@@ -1,51 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Keeping the CPU for an answer is bounded, whatever the others do. */
+/* A task may poll for an answer instead of yielding, but must never starve the task that sends it. */
 #include "emu/abi/spin.h"
 #include "tests/unit/unit.h"
 
-/* Polls every microsecond until told to yield, and gives the time that took. */
-static uint64_t kept(struct keep *keep, uint64_t *now)
+/* Polls once a microsecond while no answer comes, and gives how many of the polls did not yield. */
+static unsigned int polls_kept(struct keep *keep, uint64_t *now, unsigned int polls)
 {
-	uint64_t start = *now;
+	unsigned int kept = 0;
 
-	while (keep_cpu(keep, *now))
-		*now += NS_PER_US;
-	return *now - start;
+	for (; polls; polls--, *now += NS_PER_US)
+		kept += keep_cpu(keep, *now);
+	return kept;
 }
 
-TEST(a_task_yields_first_then_keeps_twice_and_then_only_yields)
+LOOP_TEST(a_task_that_hears_no_more_soon_only_yields, 2)
 {
-	const uint64_t expected[] = { 0, KEEP_NS, KEEP_NS, 0, 0 };
 	struct keep keep = { 0 };
 	uint64_t now = NS_PER_S;
 
-	ck_assert_uint_eq(kept(&keep, &now), 0);
-	keep_plan(&keep, KEEP_AFTER_YIELD);
-	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
-		ck_assert_uint_eq(kept(&keep, &now), expected[i]);
+	keep_plan(&keep, _i ? KEEP_NOW : KEEP_AFTER_YIELD);
+	ck_assert_uint_gt(polls_kept(&keep, &now, 100), 0);
+	ck_assert_uint_eq(polls_kept(&keep, &now, 10000), 0);
 }
 
-TEST(keeping_in_vain_has_a_budget_that_each_period_renews)
+TEST(late_answers_waste_under_a_tenth_of_the_cpu_and_prompt_ones_then_need_no_yield)
 {
 	struct keep keep = { 0 };
+	uint64_t now = NS_PER_S;
+	unsigned int wasted = 0;
 
-	for (uint64_t period = 1; period < 4; period++) {
-		uint64_t now = period * KEEP_PERIOD_NS, total = 0;
-
-		for (int message = 0; message < 100; message++) {
-			keep_plan(&keep, KEEP_NOW);
-			total += kept(&keep, &now);
-		}
-		ck_assert_uint_eq(total, KEEP_FAILURES_MAX * KEEP_NS);
-	}
-}
-
-TEST(answers_in_time_cost_nothing_of_the_budget)
-{
-	struct keep keep = { 0 };
-
-	for (uint64_t now = 0; now < KEEP_PERIOD_NS; now += KEEP_NS / 2) {
+	for (int message = 0; message < 1000; message++) {
 		keep_plan(&keep, KEEP_NOW);
-		ck_assert(keep_cpu(&keep, now));
+		wasted += polls_kept(&keep, &now, 50);
+	}
+	ck_assert_uint_lt(wasted, 1000 * 50 / 10);
+	now += NS_PER_S;
+	for (int message = 0; message < 1000; message++) {
+		keep_plan(&keep, KEEP_NOW);
+		ck_assert_uint_eq(polls_kept(&keep, &now, 3), 3);
 	}
 }
