@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('agents.c', 'directed.c', 'rmpp.c', 'smi.c')
+unit_sources += files('addresses.c', 'agents.c', 'directed.c', 'rmpp.c', 'smi.c')
 fuzz_sources += files('client.c')

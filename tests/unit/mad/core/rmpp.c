@@ -285,3 +285,123 @@ TEST(an_inactive_rmpp_header_is_sent_as_zeros)
 	ck_assert_mem_eq(server->last.data + 24, "\0\0\0\0\0\0\0\0\0\0\0\0\x42", 13);
 	tear_down();
 }
+
+#define ACK_OF_FIRST \
+	"\1\2\1\0"   \
+	"\0\0\0\1"   \
+	"\0\0\0\3"
+
+/* As Linux's process_rmpp_ack(). */
+TEST(each_acknowledged_segment_renews_the_retries)
+{
+	set_up(0, 3, true);
+	client_request(asker, big, MAD_VERSION_IB, GET_TABLE);
+	rmpp_set_active(big, true);
+
+	struct mad_message message = { address_of(rig, "host2", 1), big, SA_HEADER + 500,
+				       .retries = 1 };
+
+	ck_assert_int_eq(mad_send(asker->agent, &message), 0);
+	fabric_advance(rig->fabric, 3 * NS_PER_S);
+	server_sends(ACK_OF_FIRST);
+	fabric_advance(rig->fabric, 3 * NS_PER_S);
+	ck_assert_uint_eq(asker->failed, 0);
+	fabric_advance(rig->fabric, 2 * NS_PER_S);
+	ck_assert_int_eq(asker->error, ETIMEDOUT);
+	tear_down();
+}
+
+/* As Linux's continue_rmpp(). The first ACK opens the window up to segment 65. */
+LOOP_TEST(a_segment_beyond_the_window_is_dropped, 2)
+{
+	char words[] = SECOND_OF_3;
+
+	set_up(0, 3, true);
+	ask(MAD_VERSION_IB, MAD_SIZE_IB, 1000);
+	server_sends(FIRST_OF_3);
+	words[7] = _i ? 66 : 65;
+	server_sends(words);
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=rmpp_segment"), _i);
+	tear_down();
+}
+
+/* Two hosts that play RMPP by hand, and have happened on the same TID. */
+static struct client *twins[2];
+
+static void set_up_twins(void)
+{
+	struct mad_agent_params params = {
+		.class = 3, .class_version = 2, .rmpp_version = 1, .own_rmpp = true
+	};
+
+	set_up(0, 3, false);
+	twins[0] = client_new(rig, "host1", params);
+	twins[1] = client_new(rig, "host3", params);
+	client_request(twins[0], big, MAD_VERSION_IB, GET_TABLE);
+}
+
+static void tear_down_twins(void)
+{
+	client_free(twins[0]);
+	client_free(twins[1]);
+	tear_down();
+}
+
+static void twin_sends(int twin, const char *words)
+{
+	mad_set_method(big, GET_TABLE);
+	memcpy(big + 24, words, 12);
+	send_big(twins[twin], address_of(rig, "host2", 1), MAD_SIZE_IB, 0);
+}
+
+static int answer_twin(int twin)
+{
+	struct mad_message message = { address_of(rig, twin ? "host3" : "host1", 1), big,
+				       SA_HEADER + 500 };
+
+	mad_set_method(big, GET_TABLE | UMAD_METHOD_RESP_MASK);
+	rmpp_set_active(big, true);
+
+	int error = mad_send(server->agent, &message);
+
+	fabric_settle(rig->fabric);
+	return error;
+}
+
+/* As Linux's rcv_has_same_gid(). */
+TEST(only_the_lid_that_a_response_goes_to_can_acknowledge_it)
+{
+	set_up_twins();
+	ck_assert_int_eq(answer_twin(0), 0);
+	twin_sends(1, ACK_OF_FIRST);
+	ck_assert_uint_eq(twins[0]->received, 1);
+	twin_sends(0, ACK_OF_FIRST);
+	ck_assert_uint_eq(twins[0]->received, 3);
+	tear_down_twins();
+}
+
+/* As is_duplicate() of Linux's user_mad. */
+TEST(responses_may_share_a_tid_but_not_a_destination_too)
+{
+	set_up_twins();
+	server->agent->params.unique_tids = true;
+	ck_assert_int_eq(answer_twin(0), 0);
+	ck_assert_int_eq(answer_twin(1), 0);
+	ck_assert_int_eq(answer_twin(0), -EINVAL);
+	tear_down_twins();
+}
+
+/* As Linux's find_rmpp_recv(). */
+TEST(requests_with_one_tid_from_two_lids_are_kept_apart)
+{
+	set_up_twins();
+	twin_sends(0, FIRST_OF_3);
+	twin_sends(1, FIRST_OF_3);
+	for (int twin = 0; twin < 2; twin++) {
+		twin_sends(twin, SECOND_OF_3);
+		twin_sends(twin, LAST_OF_3);
+		ck_assert_uint_eq(server->received, twin + 1);
+		ck_assert_uint_eq(server->last.address.lid, twins[twin]->agent->port->lid);
+	}
+	tear_down_twins();
+}

@@ -106,3 +106,94 @@ TEST(infiniband_counters_saturate_and_clear_one_by_one)
 	ck_assert_uint_eq(peek(c->data, 56, 8), 3);
 	console_free(c);
 }
+
+/* Offsets are those of Linux's struct ib_pma_portcounters_ext. */
+TEST(received_unicast_packets_outlast_a_clear_of_all_packets)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), IB);
+	struct port *port = rig_port(c->rig, "sw0", 5);
+
+	port_count(port, COUNTER_rcv_packets, 20);
+	port_count(port, COUNTER_multicast_rcv_packets, 6);
+	ck_assert_int_eq(ask_port_5(c, SET, 0x1d, BIT(3)), OK);
+	ck_assert_uint_eq(peek(c->data, 32, 8), 0);
+	ck_assert_uint_eq(peek(c->data, 40, 8), 0);
+	ck_assert_uint_eq(peek(c->data, 48, 8), 14);
+	ck_assert_uint_eq(peek(c->data, 64, 8), 6);
+	console_free(c);
+}
+
+/* As libibmad's performance_reset_via() asks, by IB_PC_COUNTER_SELECT2_F. */
+TEST(only_the_second_mask_clears_xmit_wait)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), IB);
+
+	port_count(rig_port(c->rig, "sw0", 5), COUNTER_xmit_wait, 9);
+	ck_assert_int_eq(ask_port_5(c, SET, 0x12, 0xffff), OK);
+	ck_assert_uint_eq(peek(c->data, 40, 4), 9);
+	c->data[18] = 1;
+	ck_assert_int_eq(ask_pma(c, SET, "sw0", 0x12, 0), OK);
+	ck_assert_uint_eq(peek(c->data, 40, 4), 0);
+	console_free(c);
+}
+
+/* A MAD's packet adds an LRH, a BTH, a DETH and an ICRC. A flit is 8 bytes. */
+#define FLITS(mad_bytes) ((8 + 12 + 8 + (mad_bytes) + 4) / 8)
+
+/* Offsets are those of hfi1's struct opa_port_status_rsp. The query itself comes on VL0. */
+TEST(each_vl_counts_its_own_traffic)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), OPA);
+	const uint8_t *vl0 = c->data + 216, *vl15 = vl0 + 112;
+
+	for (int i = 0; i < 2; i++)
+		ck_assert_int_eq(ask(c, GET, HOST1, 0x10, 0), OK); /* NodeDescription */
+	poke(c->data, 0, 8, 0x0100000000008001);
+	ck_assert_int_eq(ask_pma(c, GET, "host1", 0x40, ONE), OK);
+	ck_assert_uint_eq(peek(c->data, 16, 8), 3 * FLITS(2048));
+	ck_assert_uint_eq(peek(vl0, 0, 8), 0);
+	ck_assert_uint_eq(peek(vl0, 8, 8), FLITS(2048));
+	ck_assert_uint_eq(peek(vl0, 16, 8), 0);
+	ck_assert_uint_eq(peek(vl0, 24, 8), 1);
+	ck_assert_uint_eq(peek(vl15, 0, 8), 2 * FLITS(176 + 64));
+	ck_assert_uint_eq(peek(vl15, 8, 8), 2 * FLITS(2048));
+	ck_assert_uint_eq(peek(vl15, 16, 8), 2);
+	ck_assert_uint_eq(peek(vl15, 24, 8), 2);
+	console_free(c);
+}
+
+static void violate_partition(struct console *c, uint16_t pkey)
+{
+	port_record_error(rig_port(c->rig, "host1", 1), COUNTER_rcv_constraint_errors,
+			  (struct error_info){ .pkey = pkey, .slid = 7 });
+}
+
+static void clear_error_info(struct console *c, uint32_t kinds)
+{
+	select_ports(c, BIT(1), kinds);
+	ck_assert_int_eq(ask_pma(c, SET, "host1", 0x44, ONE), OK);
+}
+
+/* Status, P_Key and SLID: port_rcv_constraint_ei of hfi1's struct opa_port_error_info_msg. */
+static uint64_t constraint_info(struct console *c)
+{
+	select_ports(c, BIT(1), 0);
+	ck_assert_int_eq(ask_pma(c, GET, "host1", 0x44, ONE), OK);
+	return peek(c->data, 40 + 48, 8);
+}
+
+/* As hfi1's ingress_pkey_table_fail(). ES_PORT_RCV_CONSTRAINT_ERROR_INFO is bit 28. */
+TEST(error_info_keeps_the_first_error_until_its_own_kind_is_cleared)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), OPA);
+
+	violate_partition(c, 0x8005);
+	violate_partition(c, 0x8006);
+	clear_error_info(c, 0xefffffff);
+	ck_assert_uint_eq(constraint_info(c), 0x8000800500000007);
+	clear_error_info(c, BIT(28));
+	ck_assert_uint_eq(constraint_info(c) >> 63, 0);
+	violate_partition(c, 0x8006);
+	ck_assert_uint_eq(constraint_info(c), 0x8000800600000007);
+	console_free(c);
+}

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* M_Key protection and traps. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "mad/sma/trap.h"
 #include "tests/unit/mad/sma/console.h"
 
@@ -161,5 +164,76 @@ TEST(fabric_that_no_manager_has_touched_sends_no_trap)
 	link_hold(rig_port(c->rig, "sw0", 2), HOLD_UNPLUGGED);
 	fabric_settle(c->rig->fabric);
 	ck_assert_uint_eq(model_next_deadline(&c->rig->fabric->model), TIME_NEVER);
+	console_free(c);
+}
+
+/* As hfi1's __subn_get_opa_portinfo(). */
+TEST(a_hidden_mkey_is_shown_to_whoever_knows_it)
+{
+	struct console *c = managed(OPA);
+
+	protect(c, 1, 0);
+	c->mkey = KEY;
+	read_port(c, HOST1, 1);
+	ck_assert_uint_eq(peek(c->data, 112, 8), KEY);
+	console_free(c);
+}
+
+/* As hfi1's check_mkey(). */
+TEST(the_count_of_mkey_violations_stops_at_its_top)
+{
+	struct console *c = managed(OPA);
+
+	protect(c, 2, 0);
+	port_extras(rig_port(c->rig, "host1", 1))->violations[VIOLATION_MKEY] = 0xfffe;
+	for (int i = 0; i < 2; i++)
+		ck_assert_int_eq(ask(c, GET, HOST1, PORT_INFO, ONE), NO_REPLY);
+	c->mkey = KEY;
+	read_port(c, HOST1, 1);
+	ck_assert_uint_eq(peek(c->data, 30, 2), 0xffff);
+	console_free(c);
+}
+
+/* PortStateChange is cleared by writing 1, so that a manager cannot lose a change unawares. */
+LOOP_TEST(writing_zero_leaves_port_state_change_set, 2)
+{
+	struct console *c = managed(_i ? OPA : IB);
+	size_t at = _i ? 67 : 11;
+
+	link_request(rig_port(c->rig, "sw0", 2), LINK_POLL);
+	ck_assert_int_eq(ask(c, GET, SW0, SWITCH_INFO, 0), OK);
+	c->data[at] &= ~4;
+	ck_assert_int_eq(ask(c, SET, SW0, SWITCH_INFO, 0), OK);
+	ck_assert_uint_eq(c->data[at] & 4, 4);
+	console_free(c);
+}
+
+static struct rig *rig_with_a_two_port_adapter(void)
+{
+	int fd = memfd_create("topology", 0);
+	char path[32];
+
+	dprintf(fd, "Ca 1 \"host0\"\n[1] \"two\"[1]\nCa 2 \"two\"\n[1] \"host0\"[1]\n");
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+
+	struct rig *rig = rig_new(path, 1);
+
+	close(fd);
+	return rig;
+}
+
+/* As subn_get_portinfo() of Linux's qib, whose adapters have two ports. */
+TEST(an_open_port_is_no_way_round_the_mkey_of_the_other)
+{
+	struct console *c = console_new(rig_with_a_two_port_adapter(), IB);
+
+	read_port(c, "\1", 2);
+	poke(c->data, 0, 8, KEY);
+	c->data[34] = 2 << 6;
+	ck_assert_int_eq(write_port(c, "\1", 2), OK);
+	ck_assert_int_eq(ask(c, GET, "\1", PORT_INFO, 1), OK);
+	ck_assert_int_eq(ask(c, GET, "\1", PORT_INFO, 2), NO_REPLY);
+	c->mkey = KEY;
+	ck_assert_int_eq(ask(c, GET, "\1", PORT_INFO, 2), OK);
 	console_free(c);
 }

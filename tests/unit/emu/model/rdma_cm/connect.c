@@ -505,3 +505,26 @@ LOOP_TEST(every_event_comes_once_through_loss_duplication_and_reordering, 100)
 		if (storms[i].holding)
 			packet_release(&storms[i].held);
 }
+
+/* As Linux's cm_dreq_handler(). Bytes 24 and 32 start the sender's ID and the receiver's QPN. */
+LOOP_TEST(a_dreq_for_another_connection_ends_nothing, 2)
+{
+	scene_open(&scene, 1);
+
+	struct pair pair = establish(&scene);
+	struct mad_address to = { port_of("host0")->lid, 1, MAD_QKEY_GSI };
+	uint8_t dreq[MAD_SIZE_IB];
+
+	lose(&loss, port_of("host2"), UMAD_CM_ATTR_DREQ, 1);
+	MUST(client, DISCONNECT, disconnect, pair.client);
+	memcpy(dreq, loss.last, sizeof(dreq));
+	dreq[_i ? 32 : 24] ^= 1;
+	mad_post(port_of("host2"), &to, dreq, sizeof(dreq));
+	fabric_settle(scene.rig->fabric);
+	expect_no_event(server);
+	dreq[_i ? 32 : 24] ^= 1;
+	mad_post(port_of("host2"), &to, dreq, sizeof(dreq));
+	fabric_settle(scene.rig->fabric);
+	expect_event(server, EVENT_DISCONNECTED, 0);
+	scene_close(&scene);
+}

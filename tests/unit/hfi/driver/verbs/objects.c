@@ -348,6 +348,41 @@ TEST(a_cq_notifies_once_for_each_arming)
 	pair_free(pair);
 }
 
+/* ibv_req_notify_cq(3): an unsuccessful send is solicited, and a successful one is not. */
+TEST(a_failed_send_wakes_a_cq_armed_for_solicited_completions)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	client_arm_cq(object_shared(&pair->a->send_cq->object), true);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 8);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	ck_assert_uint_eq(pair->a->notifications, 0);
+	pair->from_a.loss = 100;
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 8, 8);
+	pair_advance(pair, NS_PER_S);
+	expect_completion(pair->a->send_cq, 8, IBV_WC_RETRY_EXC_ERR);
+	ck_assert_uint_eq(pair->a->notifications, 1);
+	pair_free(pair);
+}
+
+/* ibv_reg_mr(3): remote writes and atomics need local write access too, and reads do not. */
+TEST(a_region_that_peers_may_change_must_be_writable)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+	uintptr_t start = (uintptr_t)pair->a->memory;
+	struct ib_uverbs_reg_mr request = { .start = start, .length = 8, .hca_va = start };
+	struct mr *mr;
+
+	request.access_flags = IBV_ACCESS_REMOTE_WRITE;
+	ck_assert_int_eq(mr_create(pair->a->pd, &request, &mr), -EINVAL);
+	request.access_flags = IBV_ACCESS_REMOTE_ATOMIC;
+	ck_assert_int_eq(mr_create(pair->a->pd, &request, &mr), -EINVAL);
+	request.access_flags = IBV_ACCESS_REMOTE_READ;
+	ck_assert_int_eq(mr_create(pair->a->pd, &request, &mr), 0);
+	pair_free(pair);
+}
+
 TEST(a_resized_cq_keeps_its_entries_and_an_overrun_is_for_good)
 {
 	struct pair *pair = pair_connected(IBV_QPT_RC);

@@ -147,3 +147,16 @@ TEST(many_senders_do_not_overflow_one_receiver)
 	}
 	rig_free(rig);
 }
+
+/* As r_msn in hfi1_rc_rcv(). The MSN is the last 3 bytes of the AETH, after the LRH and the BTH. */
+TEST(an_acknowledgement_counts_messages_and_not_packets)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	peer_receive(pair->b, 0, 3000);
+	peer_transfer(pair->a, pair->b, IBV_WR_SEND, 0, 3000);
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 4096, 5000);
+	pair_settle(pair);
+	ck_assert_mem_eq(pair->from_b.last.header + 8 + 12 + 1, "\0\0\2", 3);
+	pair_free(pair);
+}

@@ -31,20 +31,21 @@ TEST(a_stranger_cannot_speak_for_the_peer)
 	pair_free(pair);
 }
 
-/* Both ends have a GRH, one has, or the GID is another port's. */
-LOOP_TEST(a_grh_must_agree_with_the_path, 3)
+/* Both ends have a GRH, one has, or the sender or the receiver names another port's GID. */
+LOOP_TEST(a_grh_must_agree_with_the_path, 4)
 {
 	struct pair *pair = pair_new(IBV_QPT_RC);
 
 	pair->a->settings.dest.is_global = true;
 	gid_make(pair->a->settings.dest.dgid, GID_DEFAULT_PREFIX, pair->b->port->guid + (_i == 2));
 	pair->b->settings.dest.is_global = _i != 1;
-	gid_make(pair->b->settings.dest.dgid, GID_DEFAULT_PREFIX, pair->a->port->guid);
+	gid_make(pair->b->settings.dest.dgid, GID_DEFAULT_PREFIX, pair->a->port->guid + (_i == 3));
 	peers_connect(pair->a, pair->b);
 	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 8);
 	pair_advance(pair, NS_PER_S);
 	ck_assert_ptr_nonnull(packet_grh(&pair->from_a.last));
 	expect_completion(pair->a->send_cq, 0, _i ? IBV_WC_RETRY_EXC_ERR : IBV_WC_SUCCESS);
+	ck_assert_uint_eq(pair->b->copies, !_i);
 	pair_free(pair);
 }
 

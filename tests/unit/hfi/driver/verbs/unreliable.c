@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* UC, UD and multicast. */
+#include "hfi/driver/verbs/client.h"
 #include "tests/unit/hfi/driver/verbs/pair.h"
 
 static const uint8_t mgid[GID_SIZE] = { 0xff, 0x12, [15] = 1 };
@@ -86,6 +87,26 @@ TEST(a_datagram_lands_after_room_for_a_grh)
 	ck_assert_uint_eq(completion.slid, pair->a->port->lid);
 	ck_assert_uint_eq(completion.wc_flags, 0);
 	ck_assert(is_blank(pair->b->memory, 40) && pattern_matches(pair->b->memory + 40, 8192, 4));
+	pair_free(pair);
+}
+
+LOOP_TEST(only_a_solicited_datagram_wakes_a_cq_armed_for_those, 2)
+{
+	struct pair *pair = pair_connected(IBV_QPT_UD);
+	struct ib_uverbs_send_wr request = { 1, 0, IBV_WR_SEND, _i ? IBV_SEND_SOLICITED : 0 };
+	struct ib_uverbs_sge none = { 0 };
+	struct ah *ah;
+
+	ck_assert_int_eq(ah_create(pair->a->pd, &pair->a->settings.dest, &ah), 0);
+	request.wr.ud.ah = ah->object.handle;
+	request.wr.ud.remote_qpn = pair->b->qp->qpn;
+	request.wr.ud.remote_qkey = PEER_QKEY;
+	peer_receive(pair->b, 0, 40);
+	client_arm_cq(object_shared(&pair->b->receive_cq->object), true);
+	peer_post(pair->a, &request, &none);
+	pair_settle(pair);
+	expect_completion(pair->b->receive_cq, 0, IBV_WC_SUCCESS);
+	ck_assert_uint_eq(pair->b->notifications, _i);
 	pair_free(pair);
 }
 
