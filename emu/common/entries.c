@@ -74,7 +74,7 @@ static bool content_fits(int dir_fd, const char *name, const struct entry *entry
 static bool is_ours(int dir_fd, const char *name, const struct stat *status)
 {
 	const struct entry *entry = entry_named(name);
-	mode_t mode = status->st_mode & ALLPERMS;
+	mode_t mode = status->st_mode & ALLPERMS & ~S_ISGID; /* a folder inherits that */
 	bool marked = mode == MARKED_FILE || mode == MARKED_FOLDER;
 
 	if (!entry || (status->st_mode & S_IFMT) != entry->type)

@@ -35,6 +35,16 @@ def test_a_users_file_in_the_way_is_named_and_kept(there, tmp_path, name, used):
     assert file.read_text() == "mine\n"
 
 
+def test_a_setgid_directory_is_cleaned_and_used_again(there, tmp_path):
+    folder = tmp_path / "fabric"
+    (folder / "notes").write_text("mine\n")
+    folder.chmod(0o2700)
+    for _ in range(2):
+        there("up")
+        there("down")
+        assert sorted(os.listdir(folder)) == ["lock", "log", "notes"]
+
+
 def test_files_that_only_look_like_ours_are_kept(there, tmp_path):
     folder = tmp_path / "fabric"
     for name, text in ("lock", "1234\n"), ("lock", ""), ("log", ""):
