@@ -75,28 +75,52 @@ static bool lacks_source(int fd, union ip_address *own)
 	       !*ipv4_in(own);
 }
 
-/* A stream's port is left to connect(), which can give one port to many connections. */
-static void choose_source(int fd)
+static void set_ipv4(union ip_address *address, uint32_t ipv4)
 {
-	int defers = 0, is_stream = socket_option(fd, SO_TYPE) == SOCK_STREAM;
+	*ipv4_in(address) = htonl(ipv4);
+	if (address->any.sa_family == AF_INET6)
+		address->v6.sin6_addr.s6_addr16[5] = UINT16_MAX;
+}
+
+/*
+ * A datagram socket cannot be bound twice, but it keeps the source of its first connect(). Towards
+ * a group, that source is the one of IP_MULTICAST_IF.
+ */
+static void source_datagrams(int fd, union ip_address *own)
+{
+	struct in_addr source = { *ipv4_in(own) }, before = {};
+
+	getsockopt(fd, SOL_IP, IP_MULTICAST_IF, &before, &(socklen_t){ sizeof(before) });
+	REAL(setsockopt)(fd, SOL_IP, IP_MULTICAST_IF, &source, sizeof(source));
+	set_ipv4(own, INADDR_ALLHOSTS_GROUP);
+	REAL(connect)(fd, &own->any, sizeof(*own));
+	REAL(setsockopt)(fd, SOL_IP, IP_MULTICAST_IF, &before, sizeof(before));
+}
+
+/* The port is left to connect(), which can give one port to many connections. */
+static void bind_without_port(int fd, const union ip_address *own)
+{
+	int defers = 0;
+
+	getsockopt(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &defers, &(socklen_t){ sizeof(defers) });
+	REAL(setsockopt)(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &(int){ 1 }, sizeof(int));
+	REAL(bind)(fd, &own->any, sizeof(*own));
+	REAL(setsockopt)(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &defers, sizeof(defers));
+}
+
+static void choose_source(int fd, int type)
+{
 	union ip_address own;
 
 	if (!lacks_source(fd, &own))
 		return;
-	/* This gives up a port that the kernel chose, so that the socket can be bound again. */
-	if (own.v4.sin_port && !is_stream)
-		REAL(connect)(fd, &(struct sockaddr){ AF_UNSPEC }, sizeof(struct sockaddr));
-	*ipv4_in(&own) = htonl(ib0_address(shim_host()));
-	if (own.any.sa_family == AF_INET6)
-		own.v6.sin6_addr.s6_addr16[5] = UINT16_MAX;
-	if (own.v4.sin_port && is_stream && !socket_option(fd, SO_ACCEPTCONN)) {
+	set_ipv4(&own, ib0_address(shim_host()));
+	if (type == SOCK_DGRAM)
+		source_datagrams(fd, &own);
+	else if (type != SOCK_STREAM || !own.v4.sin_port)
+		bind_without_port(fd, &own);
+	else if (!socket_option(fd, SO_ACCEPTCONN))
 		stream_rebind(fd, &own.any, sizeof(own));
-		return;
-	}
-	getsockopt(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &defers, &(socklen_t){ sizeof(defers) });
-	REAL(setsockopt)(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &is_stream, sizeof(is_stream));
-	REAL(bind)(fd, &own.any, sizeof(own));
-	REAL(setsockopt)(fd, SOL_IP, IP_BIND_ADDRESS_NO_PORT, &defers, sizeof(defers));
 }
 
 /* Fails as Linux does when ARP gets no answer. Connecting a datagram socket sends nothing. */
@@ -110,7 +134,7 @@ static bool prepare_connection(int fd, int host)
 	}
 	if (type == SOCK_DGRAM && (uint32_t)host != shim_host())
 		datagrams_connected = true;
-	choose_source(fd);
+	choose_source(fd, type);
 	errno = saved;
 	return true;
 }

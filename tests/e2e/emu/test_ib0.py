@@ -202,6 +202,21 @@ for family, any, peer in (AF_INET, "", HOST0), (AF_INET6, "::", "::ffff:" + HOST
 """) == ["True"] * 4
 
 
+def test_a_datagram_socket_on_a_port_of_its_choice_keeps_what_it_has_received(quiet):
+    assert python(quiet, """
+other = socket(type=SOCK_DGRAM)
+other.bind(("", 0))
+for family, any, peer in (AF_INET, "", HOST0), (AF_INET6, "::", "::ffff:" + HOST0):
+    own = socket(family, SOCK_DGRAM)
+    own.bind((any, 4000 + family))
+    other.sendto(b"early", ("127.0.0.1", 4000 + family))
+    own.connect((peer, other.getsockname()[1]))
+    own.send(b"x")
+    print(other.recvfrom(1)[1] == (HOST2, 4000 + family), own.recv(9),
+          own.getsockopt(SOL_IP, IP_MULTICAST_IF))
+""") == ["True b'early' 0"] * 2
+
+
 def test_no_new_id_is_bound_to_an_absent_adapter(new_fabric):
     assert python(new_fabric(network=True), """
 from ctypes import *
