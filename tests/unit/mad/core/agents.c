@@ -161,6 +161,29 @@ TEST(thousands_of_pending_requests_each_time_out_once)
 	tear_down();
 }
 
+LOOP_TEST(requests_that_share_a_tid_are_answered_oldest_first, 3)
+{
+	char contexts[3];
+
+	set_up();
+	asker->agent->params.unique_tids = false;
+	for (int i = 0; i < 3; i++) {
+		message.context = &contexts[i];
+		ask();
+	}
+	mad_cancel(asker->agent, mad_tid(mad), &contexts[_i]);
+	for (int i = 0; i < 3; i++) {
+		if (i == _i)
+			continue;
+		answer_from(server);
+		ck_assert_ptr_eq(asker->last.context, &contexts[i]);
+	}
+	answer_from(server);
+	ck_assert_uint_eq(asker->received, 2);
+	ck_assert_uint_eq(asker->agent->pending_count, 0);
+	tear_down();
+}
+
 TEST(an_unclaimed_set_is_refused_and_an_unclaimed_send_is_dropped)
 {
 	set_up();
