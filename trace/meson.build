@@ -3,7 +3,6 @@ library_sources = files('base/clock.c', 'base/escape.c', 'base/nearest.c', 'base
   'base/utf8.c', 'control.c', 'dat.c', 'event.c', 'filter.c', 'filter_match.c', 'format.c', 'map.c',
   'pack.c', 'reader.c', 'ring.c', 'session.c', 'settings.c', 'source.c', 'writer.c')
 trace_sources += library_sources + files('json.c', 'marker.c', 'pcap.c', 'stream.c', 'text.c')
-fuzz_sources += files('memory.c') # only tests use it
 
 # It is never unloaded, because threads that end later call into it.
 trace_library = shared_library('softhfi-trace', library_sources, 'program.c',

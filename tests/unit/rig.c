@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "tests/unit/rig.h"
 #include "emu/model/routing/routing.h"
-#include "trace/memory.h"
+#include "tests/unit/trace/memory.h"
 
 #define TRACE_BYTES (4 << 20)
 

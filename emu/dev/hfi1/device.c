@@ -203,8 +203,3 @@ DEVICE_TYPE(hfi1) = {
 	.knows_call = user_has_ioctl,
 	.serve = pacing_serve,
 };
-
-struct hfi1_file *hfi1_file_from(const struct device_file *device)
-{
-	return device->type == &device_types_hfi1 ? device->state : NULL;
-}

@@ -20,9 +20,6 @@ static inline struct hfi1_file *hfi1_file_of(struct user_file *user)
 
 struct user_adapter *hfi1_adapter(struct node *node);
 
-/* NULL for a file of another type. */
-struct hfi1_file *hfi1_file_from(const struct device_file *device);
-
 /* The `serve` of the device type, and the `notify` of struct user_ops. */
 bool pacing_serve(struct device_file *device);
 void pacing_notify(struct user_memory *memory);

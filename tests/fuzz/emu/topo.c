@@ -7,7 +7,7 @@
 #include "hfi/driver/management.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"
-#include "trace/memory.h"
+#include "tests/unit/trace/memory.h"
 
 #define MAX_ROUTED_NODES 64
 #define MAX_STEPS 16

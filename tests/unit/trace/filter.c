@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "tests/unit/trace/memory.h"
 #include "tests/unit/trace/samples.h"
 #include "tests/unit/unit.h"
 #include "trace/control.h"
-#include "trace/memory.h"
 
 static const struct {
 	const char *filter;

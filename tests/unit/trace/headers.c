@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The header events, from bytes written out by hand. */
 #include "hfi/events/ibhdrs.h"
+#include "tests/unit/trace/memory.h"
 #include "tests/unit/unit.h"
-#include "trace/memory.h"
 
 #define BYTES(text) text, sizeof(text) - 1
 #define LRH "\x31\x52\x00\x07\x00\x10\x00\x09"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/unit/needs.h"
-#include "trace/memory.h"
+#include "tests/unit/trace/memory.h"
 #include "trace/text.h"
 #include "trace/writer.h"
 

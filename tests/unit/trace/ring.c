@@ -2,10 +2,10 @@
 /* The ring: its bytes, its two modes, and a reader racing a writer. */
 #include <pthread.h>
 
+#include "tests/unit/trace/memory.h"
 #include "tests/unit/trace/samples.h"
 #include "tests/unit/unit.h"
 #include "trace/control.h"
-#include "trace/memory.h"
 #include "trace/pack.h"
 #include "trace/writer.h"
 

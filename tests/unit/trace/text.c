@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/text.h"
 
+#include "tests/unit/trace/memory.h"
 #include "tests/unit/trace/samples.h"
 #include "tests/unit/unit.h"
 #include "trace/base/escape.h"
-#include "trace/memory.h"
 
 static const char *const escapes[][2] = {
 	{ "plain \\ text", "plain \\ text" },

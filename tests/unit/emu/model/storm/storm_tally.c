@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The simulation's books. They rest on taps and on the trace, not on what the actors believe. */
 #include "tests/unit/emu/model/storm/storm.h"
-#include "trace/memory.h"
+#include "tests/unit/trace/memory.h"
 
 /* The others are of MADs that a switch's port 0 has already taken. */
 static const char *const reasons_on_the_way[] = {

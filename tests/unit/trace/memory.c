@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "trace/memory.h"
+#include "tests/unit/trace/memory.h"
 
 #include "trace/text.h"
 #include "trace/writer.h"
