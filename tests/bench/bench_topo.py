@@ -70,3 +70,12 @@ def full_subnet(folder: Path) -> Iterator[Sides]:
         return figures
 
     yield start_each, None
+
+
+@benchmark(Row("Start `torus:20x20x20`, static: CPU", "cpu", "s", at_most=5), rounds=3)
+def torus(folder: Path) -> Iterator[Sides]:
+    def start() -> Figures:
+        with fabric("-t", "torus:20x20x20") as env:
+            return {"cpu": cpu_seconds(int(Path(env["SOFTHFI_DIR"], "lock").read_text()))}
+
+    yield start, None

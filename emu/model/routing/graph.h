@@ -9,6 +9,7 @@
 struct graph {
 	uint32_t count;
 	struct node **switches;
+	struct switch_state **tables; /* theirs, which saves a cache miss for each route */
 	uint32_t *vertex_of; /* by node index; meaningless for an adapter */
 
 	/* The edges of vertex v are first_edge[v] up to first_edge[v + 1]. */
@@ -16,23 +17,22 @@ struct graph {
 	uint32_t *edge_target;
 	uint8_t *edge_port;
 
-	uint16_t *distance; /* as of the last search */
+	/* As of the last search. A vertex's ways are its ports that lead one hop nearer to the root. */
+	uint16_t *distance;
+	uint8_t *way_count; /* 0 for the root, and where there is no path */
+	uint8_t *ways; /* from first_edge[v] */
 	uint32_t *queue;
-};
-
-/* A switch, and its ports that lead one hop nearer to where the search began. */
-struct visit {
-	uint32_t vertex;
-	unsigned int count;
-	uint8_t ports[TOPO_MAX_PORTS];
 };
 
 void graph_build(struct graph *graph, const struct fabric *fabric);
 void graph_destroy(struct graph *graph);
 
-/* Visits every other switch that can reach `root`, nearest first. */
-void graph_search(struct graph *graph, uint32_t root,
-		  void (*see)(void *context, const struct visit *visit), void *context);
+void graph_search(struct graph *graph, uint32_t root);
+
+static inline const uint8_t *graph_ways(const struct graph *graph, uint32_t vertex)
+{
+	return &graph->ways[graph->first_edge[vertex]];
+}
 
 static inline uint32_t graph_vertex(const struct graph *graph, const struct node *sw)
 {

@@ -18,14 +18,14 @@ struct router {
 	uint32_t next_root; /* the switch whose LIDs are routed next */
 	uint32_t top_routed; /* every table has room for this LID */
 
-	struct group **groups; /* by MLID, from LID_MULTICAST_BASE; NULL where free */
-	uint32_t group_limit; /* no group lies at or above it */
+	struct group *groups; /* by MLID, from LID_MULTICAST_BASE; NULL before the first join */
 
 	struct port_listener listener;
 	struct work sweep;
 	bool *has_trained; /* by node index: a link of its has come up since the last sweep */
 	bool has_news; /* any of those */
-	bool is_stale; /* the tables no longer fit the links */
+	bool is_stale; /* the graph no longer fits the links */
+	bool owes_round; /* no round has begun since the graph changed */
 	struct port **managers; /* ports that hold issm */
 	size_t manager_count;
 };
@@ -35,13 +35,15 @@ bool lids_assign_all(struct router *router, bool extended);
 /* Gives an end port that has none a LID, if there is one left. */
 void lids_assign(struct router *router, struct port *port);
 
-/* Takes a new picture of the links. Each step then routes one switch's LIDs, until it says false. */
-void unicast_begin(struct router *router);
+/* Takes a new picture of the links. */
+void unicast_survey(struct router *router);
+/* Routes the next switch's LIDs. Returns false at the end of a round through all switches. */
 bool unicast_step(struct router *router);
 
 int directory_resolve(struct fabric_directory *directory, struct port *port, const uint8_t *gid,
 		      struct static_path *path);
 
+/* Without `group`, it notes a join that another part has granted, which cannot fail. */
 int multicast_join(struct fabric_directory *directory, struct port *port, const uint8_t *mgid,
 		   struct static_path *group);
 void multicast_leave(struct fabric_directory *directory, struct port *port, const uint8_t *mgid);

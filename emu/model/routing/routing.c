@@ -3,6 +3,8 @@
 #include "emu/model/routing/router.h"
 
 #define MAX_TABLE_BYTES (UINT64_C(2) << 30)
+/* A survey costs as much as many steps, and a flapping link asks for one before each. */
+#define STEPS_PER_SURVEY 64
 
 static void set_sm_lid(struct port *port, uint32_t lid)
 {
@@ -103,7 +105,11 @@ static void take_in_links(struct router *router)
 	router->has_news = false;
 }
 
-/* Routes one switch's LIDs at a time, so that a large fabric goes on serving in between. */
+/*
+ * Routes one switch's LIDs at a time, so that a large fabric goes on serving in between. A change
+ * does not restart the round, or a flapping link would keep the last switches from their turn. A
+ * whole round follows instead, so that the tables depend on the links alone, alike in every part.
+ */
 static void sweep(struct work *work)
 {
 	struct router *router = container_of(work, struct router, sweep);
@@ -112,16 +118,19 @@ static void sweep(struct work *work)
 		return;
 	if (router->has_news)
 		take_in_links(router);
-	if (router->is_stale)
-		unicast_begin(router);
-	else if (router->next_root == router->graph.count)
-		return;
-	router->is_stale = false;
-	unicast_step(router);
-	if (router->next_root < router->graph.count)
-		model_defer(&router->fabric->model, work);
-	else
+	if (router->is_stale && router->next_root % STEPS_PER_SURVEY == 0) {
+		unicast_survey(router);
+		router->is_stale = false;
+		router->owes_round = true;
+	}
+	if (!router->next_root) {
+		if (!router->owes_round)
+			return;
+		router->owes_round = false;
+	}
+	if (!unicast_step(router))
 		multicast_route_all(router);
+	model_defer(&router->fabric->model, work);
 }
 
 /* Once the last manager has gone, whatever it left undone is taken up. */
@@ -172,15 +181,6 @@ static void destroy(struct fabric_directory *directory)
 	free(router);
 }
 
-static uint64_t table_bytes(const struct router *router)
-{
-	uint64_t switches = 0;
-
-	for (size_t i = 0; i < router->fabric->node_count; i++)
-		switches += node_is_switch(router->fabric->nodes[i]);
-	return switches * router->top_lid;
-}
-
 const char *routing_install(struct fabric *fabric, bool extended_lids)
 {
 	struct router *router = xcalloc(1, sizeof(*router));
@@ -190,6 +190,7 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 	router->fabric = fabric;
 	router->switch_lids = xcalloc(fabric->node_count, sizeof(*router->switch_lids));
 	router->has_trained = xcalloc(fabric->node_count, sizeof(*router->has_trained));
+	router->turns = xcalloc(fabric->switch_count, sizeof(*router->turns));
 	router->sweep.run = sweep;
 	router->listener.notify = hear;
 	fabric->directory = &router->directory;
@@ -197,13 +198,13 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 
 	if (!lids_assign_all(router, extended_lids))
 		return "the fabric needs more than 49,151 LIDs: add --extended-lids";
-	if (table_bytes(router) > MAX_TABLE_BYTES)
+	if ((uint64_t)fabric->switch_count * router->top_lid > MAX_TABLE_BYTES)
 		return "the forwarding tables would take more than 2 GiB: use fewer switches, or --sm none";
 	assign_sm_lids(fabric);
 	for (size_t i = 0; i < fabric->node_count; i++)
 		for_each_port(fabric->nodes[i], port)
 			configure(router, port);
-	unicast_begin(router);
+	unicast_survey(router);
 	while (unicast_step(router))
 		continue;
 	return NULL;

@@ -21,6 +21,7 @@ static bool is_routable(const struct router *router, uint32_t lid)
 	return lid && lid <= router->top_routed;
 }
 
+/* An adapter whose link is down counts too, so that its routes are right when it returns. */
 static void gather_lids(struct destination *destination, struct node *sw)
 {
 	destination->count = 0;
@@ -29,7 +30,7 @@ static void gather_lids(struct destination *destination, struct node *sw)
 	if (destination->own_lid)
 		sw->sw->lft[destination->own_lid] = 0;
 	for_each_port(sw, port) {
-		const struct port *peer = active_peer(port);
+		const struct port *peer = port->end->peer;
 
 		if (!peer || node_is_switch(peer->node))
 			continue;
@@ -45,36 +46,35 @@ static void gather_lids(struct destination *destination, struct node *sw)
  * LIDs are dealt to the ports in turn. If every level of a tree began its deal at the same port, a
  * spine would be sent only the LIDs that it deals to one core; so the start moves with the distance.
  */
-static void deal_lids(void *context, const struct visit *visit)
+static void deal_lids(const struct destination *destination, uint32_t vertex)
 {
-	const struct destination *destination = context;
 	struct router *router = destination->router;
-	uint8_t *lft = router->graph.switches[visit->vertex]->sw->lft;
-	uint32_t turn = destination->root * router->graph.distance[visit->vertex];
+	const struct graph *graph = &router->graph;
+	const uint8_t *ways = graph_ways(graph, vertex);
+	unsigned int way_count = graph->way_count[vertex], count = destination->count;
+	uint8_t *lft = graph->tables[vertex]->lft;
+	uint32_t turn = destination->root * graph->distance[vertex];
 
 	if (destination->own_lid)
-		lft[destination->own_lid] = visit->ports[destination->root % visit->count];
-	if (destination->count < visit->count) {
-		turn = router->turns[visit->vertex];
-		router->turns[visit->vertex] += destination->count;
+		lft[destination->own_lid] = ways[destination->root % way_count];
+	if (count < way_count) {
+		turn = router->turns[vertex];
+		router->turns[vertex] += count;
 	}
-	turn %= visit->count;
-	for (unsigned int i = 0, count = destination->count; i < count; i++) {
-		lft[destination->lids[i]] = visit->ports[turn];
-		turn = turn + 1 == visit->count ? 0 : turn + 1;
+	turn %= way_count;
+	for (unsigned int i = 0; i < count; i++) {
+		lft[destination->lids[i]] = ways[turn];
+		turn = turn + 1 == way_count ? 0 : turn + 1;
 	}
 }
 
-void unicast_begin(struct router *router)
+void unicast_survey(struct router *router)
 {
 	graph_destroy(&router->graph);
 	graph_build(&router->graph, router->fabric);
-	free(router->turns);
-	router->turns = xcalloc(router->graph.count, sizeof(*router->turns));
-	router->next_root = 0;
 	router->top_routed = router->top_lid;
 	for (uint32_t vertex = 0; vertex < router->graph.count; vertex++) {
-		struct switch_state *sw = router->graph.switches[vertex]->sw;
+		struct switch_state *sw = router->graph.tables[vertex];
 
 		switch_reserve_lft(sw, router->top_lid + 1);
 		sw->lft_top = MAX(sw->lft_top, router->top_lid);
@@ -83,14 +83,20 @@ void unicast_begin(struct router *router)
 
 bool unicast_step(struct router *router)
 {
-	if (router->next_root == router->graph.count)
-		return false;
-
+	struct graph *graph = &router->graph;
 	struct destination destination;
 
+	if (!graph->count)
+		return false;
+	if (!router->next_root)
+		memset(router->turns, 0, graph->count * sizeof(*router->turns));
 	destination.router = router;
-	destination.root = router->next_root++;
-	gather_lids(&destination, router->graph.switches[destination.root]);
-	graph_search(&router->graph, destination.root, deal_lids, &destination);
-	return true;
+	destination.root = router->next_root;
+	gather_lids(&destination, graph->switches[destination.root]);
+	graph_search(graph, destination.root);
+	for (uint32_t vertex = 0; vertex < graph->count; vertex++)
+		if (graph->way_count[vertex])
+			deal_lids(&destination, vertex);
+	router->next_root = (router->next_root + 1) % graph->count;
+	return router->next_root;
 }

@@ -161,7 +161,7 @@ static void play_role(const struct role *role, bool plays)
 	if (!memcmp(role->mgid, manager_role, GID_SIZE))
 		port_set_is_sm(role->port, plays);
 	else if (directory && plays)
-		directory->join(directory, role->port, role->mgid, &(struct static_path){ 0 });
+		directory->join(directory, role->port, role->mgid, NULL);
 	else if (directory)
 		directory->leave(directory, role->port, role->mgid);
 }
@@ -184,21 +184,59 @@ static enum record_result hear_role(struct trunk *trunk, struct port *shadow, co
 	return RECORD_SETTLE;
 }
 
-static bool is_expected_end(const struct port *shadow, const uint8_t *record)
+/* Follows a cable that the shadow's own part has moved. `peer` may be NULL. */
+static void replug(struct port *shadow, struct port *peer)
 {
-	const struct port *near = near_end(shadow);
-
-	return link_record_guid(record) == shadow->node->guid &&
-	       (!near || (link_record_neighbor_guid(record) == near->node->guid &&
-			  link_record_neighbor_port(record) == near->number));
+	if (shadow->end->peer == peer)
+		return;
+	link_disconnect(shadow);
+	if (peer) {
+		link_disconnect(peer);
+		link_connect(shadow, peer);
+	}
 }
 
-static enum record_result hear_link(struct port *shadow, const uint8_t *record)
+static struct port *port_numbered(const struct fabric *fabric, int64_t node, unsigned int number)
 {
-	if (record_length(record) != link_record_size || !is_expected_end(shadow, record) ||
-	    !link_record_lanes(record) || link_record_lanes(record) > MAX_LANES ||
-	    !link_record_lane_mbps(record))
+	return node >= 0 && number && number <= fabric->nodes[node]->port_count ?
+		       &fabric->nodes[node]->ports[number] :
+		       NULL;
+}
+
+static struct port *planned_peer(const struct port *port)
+{
+	const struct fabric *fabric = fabric_of(port->node);
+	const struct topo_end *end =
+		topology_peer(fabric->topology, fabric_node_index(port->node), port->number);
+
+	return end ? port_numbered(fabric, end->node, end->port) : NULL;
+}
+
+/* Only a cable within one part can move. */
+static bool may_replug(const struct trunk *trunk, const struct port *port)
+{
+	return !port || (cables_part_of(trunk->cables, port->node) == trunk->part &&
+			 (!port->end->peer ||
+			  cables_part_of(trunk->cables, port->end->peer->node) == trunk->part));
+}
+
+static enum record_result hear_link(struct trunk *trunk, struct port *shadow, const uint8_t *record)
+{
+	const struct fabric *fabric = trunk->cables->fabric;
+
+	if (record_length(record) != link_record_size ||
+	    link_record_guid(record) != shadow->node->guid || !link_record_lanes(record) ||
+	    link_record_lanes(record) > MAX_LANES || !link_record_lane_mbps(record))
 		return RECORD_WRONG;
+
+	struct port *peer = port_numbered(
+		fabric, topology_find_guid(fabric->topology, link_record_neighbor_guid(record)),
+		link_record_neighbor_port(record));
+
+	if (peer != shadow->end->peer &&
+	    (peer == shadow || !may_replug(trunk, shadow) || !may_replug(trunk, peer)))
+		return RECORD_WRONG;
+	replug(shadow, peer);
 	shadow->supported =
 		(struct link_rate){ link_record_lane_mbps(record), link_record_lanes(record) };
 	if (link_record_held(record))
@@ -225,7 +263,7 @@ enum record_result mirror_record(struct trunk *trunk, struct port *shadow, const
 		return RECORD_WRONG;
 	switch (record_kind(record)) {
 	case RECORD_LINK:
-		return hear_link(shadow, record);
+		return hear_link(trunk, shadow, record);
 	case RECORD_ARMED:
 		return hear_state(shadow, PORT_ARMED);
 	case RECORD_ACTIVE:
@@ -242,11 +280,15 @@ static void greet_with_port(struct trunk *trunk, struct port *port)
 {
 	if (leads_to(port, trunk))
 		tell_link(trunk, port, port->end->holds);
-	else if (port->state == PORT_DOWN && (port->end->peer || port->end->holds))
-		tell_link(trunk, port, true);
+	else if (port->end->peer != planned_peer(port) ||
+		 (port->state == PORT_DOWN && (port->end->peer || port->end->holds)))
+		tell_link(trunk, port, port->state == PORT_DOWN);
 }
 
-/* The other part's links count as up until it says otherwise, but for those that lead to us. */
+/*
+ * The other part's cables count as up, and where the topology has them, until it says otherwise.
+ * Those that lead to us stay down until then.
+ */
 void mirror_greet(struct trunk *trunk)
 {
 	struct cables *cables = trunk->cables;
@@ -256,10 +298,12 @@ void mirror_greet(struct trunk *trunk)
 		uint32_t part = cables->placement->part_of[i];
 
 		for_each_port(cables->fabric->nodes[i], port) {
-			if (part == cables->own)
+			if (part == cables->own) {
 				greet_with_port(trunk, port);
-			else if (part == trunk->part && !near_end(port))
+			} else if (part == trunk->part && !near_end(port)) {
+				replug(port, planned_peer(port));
 				link_release(port, HOLD_NO_CARRIER);
+			}
 		}
 	}
 	TAILQ_FOREACH(role, &own_trunk(cables)->roles, link)

@@ -185,6 +185,43 @@ TEST(a_lost_link_is_routed_around_and_used_again_on_return)
 	traffic_free(traffic);
 }
 
+TEST(a_host_that_was_down_while_routes_changed_is_reached_on_return)
+{
+	for (int port = 47; port <= 48; port++) {
+		struct traffic *traffic = traffic_new(rig_new_active(NULL, 0));
+
+		set_cable(traffic, "host3", 1, false);
+		set_cable(traffic, "sw0", port, false);
+		set_cable(traffic, "host3", 1, true);
+		expect_all_to_all(traffic);
+		traffic_free(traffic);
+	}
+}
+
+TEST(a_flapping_link_delays_no_repair_and_leaves_no_mark)
+{
+	struct rig *rig = rig_new_active("torus:16x16", 0), *fresh = rig_new("torus:16x16", 0);
+	struct port *from = rig_port(rig, "host254", 1), *to = rig_port(rig, "host255", 1);
+	struct static_path path = { 0 };
+
+	link_hold(rig_port(rig, "sw254", 47), HOLD_UNPLUGGED);
+	ck_assert_int_eq(resolve(from, to, &path), -EHOSTUNREACH);
+	for (int step = 0; step < 300; step++) {
+		(step % 2 ? link_release : link_hold)(rig_port(rig, "sw100", 47), HOLD_FLAPPING);
+		model_run(&rig->fabric->model, 1);
+	}
+	ck_assert_int_eq(resolve(from, to, &path), 0);
+
+	fabric_settle(rig->fabric);
+	link_hold(rig_port(fresh, "sw254", 47), HOLD_UNPLUGGED);
+	ck_assert_ptr_null(routing_install(fresh->fabric, false));
+	for (size_t i = 256; i < 512; i++)
+		ck_assert_mem_eq(rig->fabric->nodes[i]->sw->lft, fresh->fabric->nodes[i]->sw->lft,
+				 513);
+	rig_free(fresh);
+	rig_free(rig);
+}
+
 TEST(a_host_keeps_its_lid_in_another_port)
 {
 	struct traffic *traffic = traffic_new(rig_new_active(NULL, 0));
