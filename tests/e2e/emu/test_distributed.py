@@ -225,6 +225,17 @@ def test_a_different_topology_is_named(stack):
     assert "part p1 at 127.0.0.1:4791: it has a different topology" in parts[0].log()
 
 
+def test_routes_follow_a_cable_that_another_part_moved(stack):
+    """sw0 reaches sw1 by port 47, and sw3 by port 48."""
+    parts = Parts(stack, ["host0 sw0", "host[123] sw[123]"])
+    for index in 1, 0:
+        parts.add(index, "-t torus:4")
+    parts.await_active()
+    parts[1].softhfi("link move sw1/1 sw3/9")
+    wait_until(lambda: "[48]" in parts[0].exec("ibtracert 1 2", status=None).stdout, "a new route")
+    assert "host1" in parts[0].exec("smpquery nodedesc 2").stdout
+
+
 def send_datagram(fabric, source_port, data):
     script = ("import socket, sys; s = socket.socket(type=socket.SOCK_DGRAM); "
               f"s.bind(('127.0.0.1', {source_port})); "
@@ -233,7 +244,7 @@ def send_datagram(fabric, source_port, data):
     fabric.run(sys.executable, "-c", script)
 
 
-def frame(version=1, kind=1, size=48):
+def frame(version=2, kind=1, size=48):
     body = struct.pack(">HB5xQ", version, kind, 1).ljust(size - 8, b"\0")
     return b"SHFI" + struct.pack(">I", zlib.crc32(body)) + body
 
@@ -248,10 +259,10 @@ def test_unwanted_datagrams_are_dropped_and_counted(stack, loop):
         send_datagram(fabric, PORT + 1, data)
         wait_until(lambda: parts.peer(0, 1)[reason] == 1, reason)
         assert f"datagram_drop: from=p1 reason={reason} size={len(data)}" in fabric.trace()
-    send_datagram(fabric, PORT + 2, frame(version=2))
+    send_datagram(fabric, PORT + 2, frame(version=1))
     wait_until(lambda: parts.peer(0, 0)["stranger"] == 1)
     assert parts.peer(0, 1)["why"] == "it has not answered yet"
-    send_datagram(fabric, PORT + 1, frame(version=2))
+    send_datagram(fabric, PORT + 1, frame(version=1))
     wait_until(lambda: parts.peer(0, 1)["why"] == "it speaks a different protocol version")
 
 
