@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/model/routing/graph.h"
 
-/* Returns how many ports they have. */
-static size_t list_switches(struct graph *graph, const struct fabric *fabric)
+void graph_init(struct graph *graph, const struct fabric *fabric)
 {
-	size_t ports = 0;
+	size_t count = fabric->switch_count, ports = 0;
 
-	graph->switches = xcalloc(fabric->node_count, sizeof(*graph->switches));
-	graph->tables = xcalloc(fabric->node_count, sizeof(*graph->tables));
+	graph->switches = xcalloc(count, sizeof(*graph->switches));
+	graph->tables = xcalloc(count, sizeof(*graph->tables));
 	graph->vertex_of = xcalloc(fabric->node_count, sizeof(*graph->vertex_of));
 	for (size_t i = 0; i < fabric->node_count; i++) {
 		if (!node_is_switch(fabric->nodes[i]))
@@ -17,40 +16,28 @@ static size_t list_switches(struct graph *graph, const struct fabric *fabric)
 		graph->switches[graph->count++] = fabric->nodes[i];
 		ports += fabric->nodes[i]->port_count;
 	}
-	return ports;
-}
-
-/* Returns where the next switch's edges begin. */
-static uint32_t add_edges(struct graph *graph, const struct node *sw, uint32_t edge)
-{
-	for_each_port(sw, port) {
-		const struct port *peer = active_peer(port);
-
-		if (peer && node_is_switch(peer->node)) {
-			graph->edge_target[edge] = graph_vertex(graph, peer->node);
-			graph->edge_port[edge++] = port->number;
-		}
-	}
-	return graph->first_edge[graph_vertex(graph, sw) + 1] = edge;
-}
-
-void graph_build(struct graph *graph, const struct fabric *fabric)
-{
-	*graph = (struct graph){ 0 };
-
-	size_t ports = list_switches(graph, fabric);
-	uint32_t edge = 0;
-
-	graph->first_edge = xcalloc(graph->count + 1, sizeof(*graph->first_edge));
+	graph->first_edge = xcalloc(count + 1, sizeof(*graph->first_edge));
 	graph->edge_target = xcalloc(ports, sizeof(*graph->edge_target));
 	graph->edge_port = xcalloc(ports, sizeof(*graph->edge_port));
-	graph->distance = xcalloc(graph->count, sizeof(*graph->distance));
-	graph->way_count = xcalloc(graph->count, sizeof(*graph->way_count));
+	graph->distance = xcalloc(count, sizeof(*graph->distance));
+	graph->way_count = xcalloc(count, sizeof(*graph->way_count));
 	graph->ways = xcalloc(ports, sizeof(*graph->ways));
-	graph->queue = xcalloc(graph->count, sizeof(*graph->queue));
-	for (size_t i = 0; i < fabric->node_count; i++)
-		if (node_is_switch(fabric->nodes[i]))
-			edge = add_edges(graph, fabric->nodes[i], edge);
+	graph->queue = xcalloc(count, sizeof(*graph->queue));
+}
+
+void graph_survey(struct graph *graph)
+{
+	for (uint32_t vertex = 0, edge = 0; vertex < graph->count; vertex++) {
+		for_each_port(graph->switches[vertex], port) {
+			const struct port *peer = active_peer(port);
+
+			if (peer && node_is_switch(peer->node)) {
+				graph->edge_target[edge] = graph_vertex(graph, peer->node);
+				graph->edge_port[edge++] = port->number;
+			}
+		}
+		graph->first_edge[vertex + 1] = edge;
+	}
 }
 
 void graph_destroy(struct graph *graph)
@@ -65,7 +52,6 @@ void graph_destroy(struct graph *graph)
 	free(graph->way_count);
 	free(graph->ways);
 	free(graph->queue);
-	*graph = (struct graph){ 0 };
 }
 
 void graph_search(struct graph *graph, uint32_t root)

@@ -24,9 +24,10 @@ struct graph {
 	uint32_t *queue;
 };
 
-void graph_build(struct graph *graph, const struct fabric *fabric);
+/* Takes a zeroed graph. It has no edges until a survey. */
+void graph_init(struct graph *graph, const struct fabric *fabric);
 void graph_destroy(struct graph *graph);
-
+void graph_survey(struct graph *graph);
 void graph_search(struct graph *graph, uint32_t root);
 
 static inline const uint8_t *graph_ways(const struct graph *graph, uint32_t vertex)

@@ -191,6 +191,7 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 	router->switch_lids = xcalloc(fabric->node_count, sizeof(*router->switch_lids));
 	router->has_trained = xcalloc(fabric->node_count, sizeof(*router->has_trained));
 	router->turns = xcalloc(fabric->switch_count, sizeof(*router->turns));
+	graph_init(&router->graph, fabric);
 	router->sweep.run = sweep;
 	router->listener.notify = hear;
 	fabric->directory = &router->directory;

@@ -70,8 +70,7 @@ static void deal_lids(const struct destination *destination, uint32_t vertex)
 
 void unicast_survey(struct router *router)
 {
-	graph_destroy(&router->graph);
-	graph_build(&router->graph, router->fabric);
+	graph_survey(&router->graph);
 	router->top_routed = router->top_lid;
 	for (uint32_t vertex = 0; vertex < router->graph.count; vertex++) {
 		struct switch_state *sw = router->graph.tables[vertex];
@@ -97,6 +96,6 @@ bool unicast_step(struct router *router)
 	for (uint32_t vertex = 0; vertex < graph->count; vertex++)
 		if (graph->way_count[vertex])
 			deal_lids(&destination, vertex);
-	router->next_root = (router->next_root + 1) % graph->count;
+	router->next_root = destination.root + 1 < graph->count ? destination.root + 1 : 0;
 	return router->next_root;
 }
