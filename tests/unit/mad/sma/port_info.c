@@ -230,3 +230,13 @@ TEST(downgrade_policy_that_excludes_the_width_bounces_the_link)
 	ck_assert_uint_eq(peek(c->data, 62, 2), 0xf);
 	console_free(c);
 }
+
+/* LocalPortNum is byte 239 of Linux's struct opa_port_info, and 28 of its ib_port_info. */
+LOOP_TEST(port_info_names_the_port_that_the_request_came_in_by, 2)
+{
+	struct console *c = console_new(rig_new_active(NULL, 1), _i ? OPA : IB);
+
+	read_port(c, SW0, 5);
+	ck_assert_uint_eq(c->data[_i ? 239 : 28], 1);
+	console_free(c);
+}

@@ -223,3 +223,25 @@ TEST(a_context_leaves_its_events)
 		ck_assert_msg(rig_trace_count(cluster->rig, lines[i]) == 1, "%s", lines[i]);
 	cluster_free(cluster);
 }
+
+/* As manage_rcvq() in hfi1. */
+LOOP_TEST(only_the_first_sharer_can_stop_receiving, 2)
+{
+	struct hfi1_user_info user = { VERSION, .subctxt_cnt = 2, .subctxt_id = 7, .uuid = "job" };
+	struct cluster *cluster = cluster_new();
+	struct endpoint *sharers[2];
+	struct arrival arrival;
+
+	for (int i = 0; i < 2; i++) {
+		sharers[i] = cluster_spawn(cluster, "host1");
+		ck_assert_int_eq(endpoint_open(sharers[i], &user), 0);
+	}
+
+	struct hfi1_pkt_header header = header_to(cluster->a, sharers[0], 0);
+
+	ck_assert_int_eq(call(sharers[_i], HFI1_IOCTL_RECV_CTRL, &(int){ 0 }), 0);
+	endpoint_send(cluster->a, &header, NULL, 0);
+	cluster_run(cluster);
+	ck_assert_int_eq(endpoint_receive(sharers[0], &arrival), _i);
+	cluster_free(cluster);
+}

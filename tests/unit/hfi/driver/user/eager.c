@@ -324,3 +324,19 @@ TEST(headers_are_traced_unless_strict)
 		1);
 	cluster_free(cluster);
 }
+
+/* hfi1's PBC_DC_INFO is bit 30, and its RHF_DC_INFO_SMASK bit 27. */
+TEST(the_fifth_bit_of_the_sc_goes_from_the_pbc_to_the_rhf)
+{
+	struct cluster *cluster = cluster_new();
+	struct hfi1_pkt_header header = header_to(cluster->a, cluster->a, 0);
+	struct arrival arrival;
+
+	port_own_tables(rig_port(cluster->rig, "host0", 1))->sc_to_vl[16] = 0;
+	header.pbc[1] |= htole16(BIT(30 - 16));
+	endpoint_send(cluster->a, &header, NULL, 0);
+	cluster_run(cluster);
+	ck_assert(endpoint_receive(cluster->a, &arrival));
+	ck_assert_uint_eq(arrival.rhf & BIT(27), BIT(27));
+	cluster_free(cluster);
+}

@@ -370,3 +370,27 @@ TEST(late_faults_show_in_the_completion)
 	ck_assert_int_eq(cluster->a->completions[0].errcode, EFAULT);
 	cluster_free(cluster);
 }
+
+/* As user_sdma_send_pkts() in hfi1. The second of four packets takes what is left of a page. */
+LOOP_TEST(a_packet_of_up_to_32_bytes_keeps_its_header, 2)
+{
+	struct cluster *cluster = cluster_with_data(true);
+	uint32_t rest = _i ? 36 : 32, tids[2];
+	unsigned int headers = 0;
+	struct arrival arrival;
+	struct sdma sdma;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tids); i++)
+		ck_assert_int_eq(endpoint_register(cluster->b, heap_of(cluster->b) + i * PAGE, PAGE,
+						   &tids[i]),
+				 1);
+	cluster->b->registers[ur_rcvtidflowtable] = FLOW_VALID | FLOW_SUPPRESS;
+	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), 3 * 64 + rest, 64);
+	sdma_aim(&sdma, tids, 2, PAGE - 64 - rest, 0, 0, 4);
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
+	cluster_run(cluster);
+	for (; endpoint_receive(cluster->b, &arrival); headers++)
+		ck_assert_uint_eq(arrival.errors, 0);
+	ck_assert_uint_eq(headers, _i ? 1 : 2);
+	cluster_free(cluster);
+}

@@ -160,3 +160,20 @@ TEST(an_acknowledgement_counts_messages_and_not_packets)
 	ck_assert_mem_eq(pair->from_b.last.header + 8 + 12 + 1, "\0\0\2", 3);
 	pair_free(pair);
 }
+
+/* As hfi1_make_rc_req(). */
+TEST(only_the_last_packet_of_a_message_is_solicited)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+	struct ib_uverbs_send_wr request = { 1, 1, IBV_WR_SEND, IBV_SEND_SOLICITED };
+	struct ib_uverbs_sge sge = peer_sge(pair->a, 0, 3000);
+
+	rig_trace_enable(pair->rig, "input_ibhdr");
+	peer_receive(pair->b, 0, 3000);
+	peer_post(pair->a, &request, &sge);
+	pair_settle(pair);
+	expect_traced(pair, 1, "RC_SEND_FIRST se:0");
+	expect_traced(pair, 1, "RC_SEND_MIDDLE se:0");
+	expect_traced(pair, 1, "RC_SEND_LAST se:1");
+	pair_free(pair);
+}

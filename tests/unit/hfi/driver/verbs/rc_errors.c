@@ -234,3 +234,49 @@ TEST(send_with_invalidate_closes_the_region)
 	expect_completion(pair->a->send_cq, 64, IBV_WC_REM_ACCESS_ERR);
 	pair_free(pair);
 }
+
+/* As rc_rcv_resp() in hfi1. Opcode 0x0d is a read's first response, and 0x10 its only one. */
+TEST(a_read_whose_last_bytes_promise_more_has_a_length_error)
+{
+	struct pair *pair = pair_connected(IBV_QPT_RC);
+
+	pair->from_b.drop_mask = 1;
+	peer_transfer(pair->a, pair->b, IBV_WR_RDMA_READ, 0, 1024);
+	pair_settle(pair);
+
+	struct packet response = pair->from_b.last;
+
+	ck_assert_uint_eq(response.header[8], 0x10);
+	response.header[8] = 0x0d;
+	response.payload = pair->b->memory;
+	response.batch = NULL;
+	hfi_arrive(pair->a->port, &response);
+	pair_settle(pair);
+	expect_completion(pair->a->send_cq, 0, IBV_WC_LOC_LEN_ERR);
+	pair_free(pair);
+}
+
+/* As init_sge() in rdmavt. */
+LOOP_TEST(a_shared_receive_must_be_in_the_domain_of_the_srq_and_not_of_the_qp, 2)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+	struct peer *b = pair->b;
+	struct ib_uverbs_create_qp request = { .qp_type = IBV_QPT_RC, .is_srq = true };
+	struct ib_uverbs_sge sge = peer_sge(b, 0, 8);
+	struct pd *qp_domain;
+
+	peer_use_srq(b, 4);
+	ck_assert_int_eq(pd_create(&b->context, &qp_domain), 0);
+	request.pd_handle = qp_domain->object.handle;
+	request.send_cq_handle = request.recv_cq_handle = b->receive_cq->object.handle;
+	request.srq_handle = b->srq->object.handle;
+	ck_assert_int_eq(qp_create(&b->context, &request, &b->qp), 0);
+	peers_connect(pair->a, b);
+	if (_i)
+		sge.lkey = peer_register(b, qp_domain, 0, 8, ACCESS_ALL)->key;
+	peer_receive_into(b, 1, &sge, 1);
+	peer_transfer(pair->a, b, IBV_WR_SEND, 0, 8);
+	pair_settle(pair);
+	expect_completion(b->receive_cq, 1, _i ? IBV_WC_LOC_PROT_ERR : IBV_WC_SUCCESS);
+	pair_free(pair);
+}

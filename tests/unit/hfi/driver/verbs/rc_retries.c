@@ -145,3 +145,21 @@ TEST(seven_rnr_retries_mean_for_ever)
 			  IBV_WC_RECV_RDMA_WITH_IMM);
 	pair_free(pair);
 }
+
+/* As do_rc_ack() in hfi1. An RNR timer code of 12 is 0.64 ms. */
+TEST(each_acknowledgement_renews_the_rnr_retries)
+{
+	struct pair *pair = pair_new(IBV_QPT_RC);
+
+	pair->a->settings.rnr_retry = 1;
+	peers_connect(pair->a, pair->b);
+	for (int message = 0; message < 3; message++) {
+		peer_transfer(pair->a, pair->b, IBV_WR_SEND, 0, 8);
+		pair_settle(pair);
+		expect_empty(pair->a->send_cq);
+		peer_receive(pair->b, 0, 8);
+		pair_advance(pair, NS_PER_MS);
+		expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+	}
+	pair_free(pair);
+}
