@@ -144,8 +144,11 @@ static int set_filter(const struct call *call, struct trace_session *session)
 		return status;
 
 	char *explanation = trace_filter_explain(call->args[1], &error);
+	int headline = strcspn(explanation, "\n");
 
-	fail(STATUS_BAD_INPUT, "bad filter for %s at %s", call->args[0], explanation);
+	/* The lines that point at the place are escaped already. */
+	fail(STATUS_BAD_INPUT, "bad filter for %s at %.*s", call->args[0], headline, explanation);
+	fprintf(stderr, "%s\n", explanation + headline + 1);
 	free(explanation);
 	return STATUS_BAD_INPUT;
 }

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The MAD layer, as programs see it."""
 import sys
-from os.path import dirname
 
 import pytest
+
+from harness import ROOT
 
 
 def test_a_port_without_a_lid_reads_its_own_counters(new_fabric):
@@ -17,5 +18,5 @@ def test_a_port_without_a_lid_reads_its_own_counters(new_fabric):
                                   "the_answer_to_a_new_lid_is_heard"])
 def test_as_linux_does(new_fabric, name):
     out = new_fabric().exec(sys.executable, "-m", "clients.mad.madcheck", name,
-                            env={"PYTHONPATH": dirname(__file__)})
+                            env={"PYTHONPATH": str(ROOT / "tests/e2e")})
     assert out.stdout == "passed\n"

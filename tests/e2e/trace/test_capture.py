@@ -19,6 +19,8 @@ def decode(path, *fields):
                "-e_ws.malformed", "-e_ws.expert.message").stdout
     # Wireshark takes the bytes of CableInfo for a string.
     text = re.sub(r"(Aggregate\)\t\t)(Trailing stray characters,?)+", r"\1", text)
+    # It also expects no attribute modifier in ErrorInfo, where opafm puts a count of blocks.
+    text = re.sub(r"(\(ErrorInfo\)\t\t)Attribute Modifier is unexpectedly Non-zero", r"\1", text)
     rows = [line.split("\t") for line in text.splitlines()]
     assert not [row for row in rows if row[-2] or row[-1]]
     return [tuple(row[:-2]) for row in rows]
