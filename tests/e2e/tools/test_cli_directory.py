@@ -45,7 +45,7 @@ def test_a_setgid_directory_is_cleaned_and_used_again(there, tmp_path):
         assert sorted(os.listdir(folder)) == ["lock", "log", "notes"]
 
 
-def test_files_that_only_look_like_ours_are_kept(there, tmp_path):
+def test_files_that_only_look_like_ours_are_kept(there, tmp_path, monkeypatch):
     folder = tmp_path / "fabric"
     for name, text in ("lock", "1234\n"), ("lock", ""), ("log", ""):
         (folder / name).touch(0o600)
@@ -54,7 +54,8 @@ def test_files_that_only_look_like_ours_are_kept(there, tmp_path):
         assert (folder / name).read_text() == text
         (folder / name).unlink()
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(folder / "control"))
+        monkeypatch.chdir(folder)  # its whole path may not fit in an address
+        listener.bind("control")
         assert "it holds 'control'" in there("up", status=2).stderr
     assert os.listdir(folder) == ["control"]
 
