@@ -179,7 +179,9 @@ bool tid_receive(const struct rcv_context *context, const struct packet *packet,
 
 	if ((*errors || mismatch) && mismatch != &wrong_generation && flow & TID_FLOW_VALID &&
 	    !(flow & TID_FLOW_REPORT_GAPS))
-		atomic_compare_exchange_strong(reg, &(uint64_t){ flow }, flow | TID_FLOW_STALLED);
+		atomic_compare_exchange_strong(reg, &(uint64_t){ flow },
+					       flow | TID_FLOW_SEQUENCE_MISMATCH |
+						       TID_FLOW_STALLED);
 	if (*errors)
 		return true;
 	if (mismatch) {

@@ -23,12 +23,22 @@
  * Set after a packet of the flow's generation that was out of sequence or damaged. Until software
  * writes the register, the flow stands still and even the packet that is due is a sequence error.
  * libpsm2 restarts a flow from the register, so that must not pass an error that it has yet to read.
- * Hardware has this as bit 37, which software clears by writing 1. Our register is plain memory, so
- * we use a bit that software writes as 0.
+ * Software clears it by writing 1. In a register that is plain memory that 1 stays, so the chip
+ * sets TID_FLOW_STALLED with it, which software writes as 0, and goes by that.
  */
+#define TID_FLOW_SEQUENCE_MISMATCH BIT(37)
 #define TID_FLOW_STALLED BIT(63)
 /* Ours, for our TID RDMA: a packet out of sequence leaves its header, and stalls nothing. */
 #define TID_FLOW_REPORT_GAPS BIT(62)
+
+/* For a front end that sees each write: the register afterwards. A read hides TID_FLOW_STALLED. */
+static inline uint64_t tid_flow_written(uint64_t flow, uint64_t value)
+{
+	uint64_t kept = value & TID_FLOW_SEQUENCE_MISMATCH ? 0 : flow;
+
+	return (value & (TID_FLOW_SEQUENCE_MISMATCH - 1)) |
+	       (kept & (TID_FLOW_SEQUENCE_MISMATCH | TID_FLOW_STALLED));
+}
 
 /* An entry of the receive array. */
 struct tid_entry {

@@ -258,11 +258,9 @@ TEST(wild_geometry_costs_only_the_packet)
 	rig_free(rig);
 }
 
-/* The context has only the even entry of its pair. */
-LOOP_TEST(expected_payload_stays_within_the_contexts_entries, 2)
+/* Aims at the last 64 bytes of a pair's even entry, which is all that the context has. */
+static void send_expected(uint32_t psn, size_t length)
 {
-	set_up();
-
 	struct packet packet;
 	uint8_t *bth = packet_begin(&packet, &(struct packet_route){ to->lid, from->lid });
 	uint8_t *kdeth = packet_extend(&packet, KDETH_HEADER_SIZE);
@@ -271,11 +269,38 @@ LOOP_TEST(expected_payload_stays_within_the_contexts_entries, 2)
 	first->expected_count = 1;
 	bth_set_opcode(bth, KDETH_OPCODE_MIN);
 	bth_set_kdeth_prefix(bth, KDETH_QP_PREFIX);
+	bth_set_psn(bth, psn);
 	kdeth_set_version(kdeth, KDETH_VERSION);
 	kdeth_set_control(kdeth, TID_BOTH);
 	kdeth_set_offset(kdeth, (TID_PAGE - 64) / 4);
-	packet_finish(&packet, payload, _i ? 128 : 64, NULL);
+	packet_finish(&packet, payload, length, NULL);
 	hfi_arrive(to, &packet);
+}
+
+TEST(a_gap_stalls_the_flow_until_its_mismatch_bit_is_written)
+{
+	const uint64_t settings = TID_FLOW_VALID | TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR;
+	static _Atomic uint64_t flows[TID_FLOWS];
+
+	set_up();
+	first->flows = flows;
+	flows[0] = tid_flow_written(0, settings | BIT(37));
+	ck_assert_uint_eq(flows[0], settings);
+	send_expected(1, 64);
+	ck_assert(flows[0] & BIT(37));
+	flows[0] = tid_flow_written(flows[0], settings);
+	send_expected(0, 64);
+	ck_assert_uint_eq(rhf_at(1) & RHF_ERRORS, RHF_FLOW_SEQUENCE_ERROR);
+	flows[0] = tid_flow_written(flows[0], settings | BIT(37));
+	send_expected(0, 64);
+	ck_assert_uint_eq(flows[0], settings + 1);
+	rig_free(rig);
+}
+
+LOOP_TEST(expected_payload_stays_within_the_contexts_entries, 2)
+{
+	set_up();
+	send_expected(0, _i ? 128 : 64);
 	ck_assert_uint_eq(!!(rhf_at(0) & RHF_TID_ERROR), _i);
 	ck_assert_int_eq(!memcmp((uint8_t *)ram + array[2].address - 64, payload, 64), !_i);
 	ck_assert_uint_eq(ram[array[2].address / 8], 0);

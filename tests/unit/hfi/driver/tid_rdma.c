@@ -524,3 +524,29 @@ LOOP_TEST(segments_skip_pages_that_were_unmapped, ARRAY_SIZE(opcodes))
 		  !memcmp(sink->memory + 2 * PAGE, sent + 2 * PAGE, SEGMENT - 2 * PAGE));
 	pair_free(pair);
 }
+
+static bool damage_first_data(struct link_filter *filter, struct port *port,
+			      enum link_direction direction, const struct packet *packet)
+{
+	struct packet copy = *packet;
+
+	if (direction != LINK_IN || packet_type(packet) != RHF_EXPECTED)
+		return true;
+	port->end->filter = NULL;
+	copy.errors = RHF_ICRC_ERROR;
+	link_resume(port, direction, &copy);
+	return false;
+}
+
+LOOP_TEST(damaged_data_is_not_placed_and_comes_again, ARRAY_SIZE(opcodes))
+{
+	struct pair *pair = negotiated_pair(0, MTU_8192);
+	struct link_filter filter = { damage_first_data };
+
+	sink_of(pair, opcodes[_i])->port->end->filter = &filter;
+	start(pair, opcodes[_i], 0, SEGMENT);
+	expect_traced(pair, 1, "tid_rdma_refused");
+	ck_assert_uint_gt(rig_trace_count(pair->rig, "reason=tid_sequence"), 0);
+	expect_done(pair, opcodes[_i], 0, SEGMENT);
+	finish(pair);
+}

@@ -225,7 +225,8 @@ LOOP_TEST(the_flow_register_decides, ARRAY_SIZE(flow_cases))
 	ck_assert_uint_eq(arrival.errors, row->errors);
 	ck_assert_int_eq(took(cluster, 0, 0, LENGTH), row->payload);
 	ck_assert_uint_eq(cluster_drops(cluster, "tid_"), !row->payload);
-	ck_assert_uint_eq(*flow & ~TID_FLOW_STALLED, row->flags | row->after);
+	ck_assert_uint_eq(*flow & ~(TID_FLOW_SEQUENCE_MISMATCH | TID_FLOW_STALLED),
+			  row->flags | row->after);
 	finish_untouched(cluster);
 }
 
