@@ -44,7 +44,7 @@ static void keep_sources(struct tid_writer *writer, const struct packet *packet)
 	if (packet->batch) {
 		writer->batch = batch_hold(packet->batch);
 		model_defer_first(model, &writer->settle);
-	} else if (!model_borrow(model, packet->payload, &writer->settle)) {
+	} else {
 		tid_flush(writer);
 	}
 }

@@ -30,15 +30,17 @@ void hfi_detach(struct hfi *hfi)
 	hfi->driver = NULL;
 }
 
-enum send_result hfi_send(struct port *port, const struct packet *packet)
+void hfi_send(struct port *port, const struct packet *packet)
 {
-	return hfi_of(port->node)->shared->transmit(port, packet);
+	hfi_of(port->node)->shared->transmit(port, packet);
 }
 
-enum send_result hfi_send_or_loop(struct port *port, const struct packet *packet)
+void hfi_send_or_loop(struct port *port, const struct packet *packet)
 {
-	return port_has_lid(port, packet_dlid(packet)) ? hfi_arrive(port, packet) :
-							 hfi_send(port, packet);
+	if (port_has_lid(port, packet_dlid(packet)))
+		hfi_arrive(port, packet);
+	else
+		hfi_send(port, packet);
 }
 
 unsigned int hfi_context_for(const struct hfi *hfi, const struct packet *packet)
@@ -91,7 +93,7 @@ static void count_damage(struct port *port, const struct packet *packet, uint64_
 	port_tally(port, TALLY_LENGTH_ERRORS, !!(damage & RHF_LENGTH_ERROR));
 }
 
-enum send_result hfi_arrive(struct port *port, const struct packet *packet)
+void hfi_arrive(struct port *port, const struct packet *packet)
 {
 	struct rcv_context *context = find_context(port, packet);
 	const struct drop_reason *reason = refusal(context, packet, packet_type(packet));
@@ -99,8 +101,8 @@ enum send_result hfi_arrive(struct port *port, const struct packet *packet)
 
 	if (unlikely(damage))
 		count_damage(port, packet, damage);
-	if (!reason)
-		return rcv_accept(context, packet);
-	packet_drop(port, reason, packet);
-	return SEND_DONE;
+	if (reason)
+		packet_drop(port, reason, packet);
+	else
+		rcv_accept(context, packet);
 }

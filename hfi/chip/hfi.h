@@ -18,7 +18,7 @@ struct hfi_driver {
 
 /* What all adapters of a fabric share. */
 struct hfi_shared {
-	enum send_result (*transmit)(struct port *port, const struct packet *packet);
+	void (*transmit)(struct port *port, const struct packet *packet);
 	struct tid_writer writer;
 };
 
@@ -40,12 +40,12 @@ static inline struct hfi *hfi_of(struct node *node)
 	return container_of(node, struct hfi, node);
 }
 
-/* Puts a well-formed packet on the wire. Before this returns it has crossed the fabric. */
-enum send_result hfi_send(struct port *port, const struct packet *packet);
+/* Puts a well-formed packet on the wire. On return it has crossed the fabric, or is queued. */
+void hfi_send(struct port *port, const struct packet *packet);
 /* The same, except that a packet for the port's own LID turns back inside the adapter. */
-enum send_result hfi_send_or_loop(struct port *port, const struct packet *packet);
+void hfi_send_or_loop(struct port *port, const struct packet *packet);
 
 /* Takes a packet from the wire, or a multicast one that the sender loops back, and steers it. */
-enum send_result hfi_arrive(struct port *port, const struct packet *packet);
+void hfi_arrive(struct port *port, const struct packet *packet);
 /* The number of the receive context that a well-formed packet is steered to. */
 unsigned int hfi_context_for(const struct hfi *hfi, const struct packet *packet);

@@ -3,6 +3,9 @@
 #include "hfi/chip/packet.h"
 #include "mad/core/drop.h"
 
+/* A smaller payload is copied when it waits, or it could pin a batch many times its size. */
+#define WORTH_HOLDING 1024
+
 static void free_batch(struct batch *batch)
 {
 	free(batch);
@@ -12,8 +15,7 @@ struct batch *batch_new(size_t size)
 {
 	struct batch *batch = xmalloc(sizeof(*batch) + size);
 
-	batch->holders = 1;
-	batch->release = free_batch;
+	*batch = (struct batch){ 1, free_batch };
 	return batch;
 }
 
@@ -84,6 +86,7 @@ uint8_t *packet_begin(struct packet *packet, const struct packet_route *route)
 	packet->bypass = route->bypass;
 	packet->sc_high = false;
 	packet->hops = 0;
+	packet->sender = NULL;
 	packet->errors = 0;
 	if (route->bypass)
 		write_lrh16(packet_extend(packet, lrh16_size), route);
@@ -158,8 +161,11 @@ bool packet_is_well_formed(const struct packet *packet)
 void packet_keep(struct packet *copy, const struct packet *packet)
 {
 	*copy = *packet;
-	if (packet->batch) {
-		batch_hold(packet->batch);
+	copy->sender = NULL;
+	copy->batch = NULL;
+	if (packet->batch && !packet->batch->wanted_back &&
+	    packet->payload_length >= WORTH_HOLDING) {
+		copy->batch = batch_hold(packet->batch);
 	} else if (packet->payload_length) {
 		copy->batch = batch_new(packet->payload_length);
 		copy->payload = memcpy(copy->batch->bytes, packet->payload, packet->payload_length);

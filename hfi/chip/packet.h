@@ -9,12 +9,14 @@
 #define PACKET_WIRE_MAX (PACKET_HEADER_MAX + MTU_MAX + 16)
 
 /*
- * Payload that outlives the call that sends it, so that a receiver can keep a slice instead of a
- * copy. Its bytes do not change while anyone else holds it.
+ * The owner of payload that outlives the call that sends it, so that a receiver can keep a slice
+ * instead of a copy. Its bytes do not change while anyone else holds it. A receiver lets go in
+ * deferred work at the latest; whoever waits for longer uses packet_keep().
  */
 struct batch {
 	unsigned int holders;
 	void (*release)(struct batch *batch);
+	bool wanted_back; /* its maker needs the memory again, so a packet that waits takes a copy */
 	_Alignas(16) uint8_t bytes[];
 };
 
@@ -42,6 +44,7 @@ struct packet {
 	uint32_t payload_length; /* without padding */
 	const uint8_t *payload;
 	struct batch *batch; /* holds the payload; if NULL, the payload lasts for the call only */
+	struct sender *sender; /* who must wait if there is no credit for it (queue.h), or NULL */
 	uint64_t errors; /* RHF error flags that the receiving adapter will report */
 };
 
@@ -73,7 +76,7 @@ uint8_t *packet_extend(struct packet *packet, size_t size);
 /* Attaches the payload, without holding `batch`, and writes pad count and lengths. */
 void packet_finish(struct packet *packet, const void *payload, size_t length, struct batch *batch);
 
-/* Makes a copy that stays valid until packet_release(). */
+/* Makes a copy that stays valid until packet_release(). It has no sender. */
 void packet_keep(struct packet *copy, const struct packet *packet);
 void packet_release(struct packet *packet);
 

@@ -62,6 +62,7 @@ bool packet_from_wire(struct packet *packet, const uint8_t *bytes, size_t length
 	packet->payload = bytes + header;
 	packet->payload_length = padded - pad;
 	packet->batch = NULL;
+	packet->sender = NULL;
 	packet->errors = 0;
 	if (!packet_is_well_formed(packet))
 		return false;

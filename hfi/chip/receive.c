@@ -3,11 +3,8 @@
 #include "hfi/chip/hfi.h"
 #include "mad/core/drop.h"
 
-/*
- * Hardware that must not drop stalls its link, and so its neighbours' traffic. We keep the
- * packets here instead, up to this many bytes a context.
- */
-#define HOLD_LIMIT (8 << 20)
+/* How much may wait at a context that does not push back. Beyond it, the oldest overflow. */
+#define UNCHECKED_LIMIT (8 << 20)
 
 DROP_REASON(context_closed, COUNT,
 	    "A packet was for a receive context that is closed or disabled.");
@@ -186,70 +183,41 @@ static bool deliver(struct rcv_context *context, const struct packet *packet, bo
 	return true;
 }
 
-static size_t held_size(const struct packet *packet)
+static void show_waiting(const struct rcv_context *context)
 {
-	return sizeof(struct rcv_held) + packet->payload_length;
-}
-
-static void set_held_bytes(struct rcv_context *context, size_t bytes)
-{
-	context->held_bytes = bytes;
 	if (context->holding)
-		*context->holding = bytes > 0;
-}
-
-static void release_oldest(struct rcv_context *context)
-{
-	struct rcv_held *held = STAILQ_FIRST(&context->held);
-
-	STAILQ_REMOVE_HEAD(&context->held, link);
-	set_held_bytes(context, context->held_bytes - held_size(&held->packet));
-	packet_release(&held->packet);
-	free(held);
+		*context->holding = !queue_is_empty(&context->waiting);
 }
 
 bool rcv_resume(struct rcv_context *context)
 {
-	size_t before = context->held_bytes;
+	uint32_t limit = context->pushes_back ? QUEUE_LIMIT : UNCHECKED_LIMIT;
+	struct queue *waiting = &context->waiting;
+	uint32_t before = waiting->bytes;
 
-	while (context->held_bytes && deliver(context, &STAILQ_FIRST(&context->held)->packet,
-					      context->held_bytes <= HOLD_LIMIT))
-		release_oldest(context);
-	return context->held_bytes < before;
+	while (!queue_is_empty(waiting) &&
+	       deliver(context, queue_first(waiting), waiting->bytes <= limit))
+		queue_release_first(waiting);
+	if (before)
+		show_waiting(context);
+	return waiting->bytes < before;
 }
 
-static void hold(struct rcv_context *context, const struct packet *packet)
-{
-	struct rcv_held *held = xmalloc(sizeof(*held));
-
-	packet_keep(&held->packet, packet);
-	STAILQ_INSERT_TAIL(&context->held, held, link);
-	set_held_bytes(context, context->held_bytes + held_size(packet));
-	rcv_resume(context);
-}
-
-static bool is_half_of(uint32_t count, uint32_t tail, uint32_t head)
-{
-	return (tail < head ? count : 0) + tail - head >= count / 2;
-}
-
-enum send_result rcv_accept(struct rcv_context *context, const struct packet *packet)
+void rcv_accept(struct rcv_context *context, const struct packet *packet)
 {
 	context->received++;
-	if (context->held_bytes || !deliver(context, packet, true))
-		hold(context, packet);
-	if (context->congests &&
-	    (is_half_of(context->entry_count, context->tail, rcv_head(context)) ||
-	     is_half_of(context->eager_count, context->eager_tail, eager_head(context))))
-		return SEND_CONGESTED;
-	return SEND_DONE;
+	if (queue_is_empty(&context->waiting) && deliver(context, packet, true))
+		return;
+	queue_keep(&context->waiting, packet);
+	rcv_resume(context);
 }
 
 void rcv_start(struct rcv_context *context)
 {
 	context->sequence = context->tail = context->eager_tail = context->eager_used = 0;
 	context->registers->head = context->registers->eager_head = 0;
-	STAILQ_INIT(&context->held);
+	queue_init(&context->waiting,
+		   context->pushes_back ? QUEUE_CREDITS : QUEUE_NEVER_PUSHES_BACK);
 	show_tails(context);
 	context->enabled = true;
 }
@@ -257,9 +225,7 @@ void rcv_start(struct rcv_context *context)
 void rcv_stop(struct rcv_context *context)
 {
 	context->enabled = false;
-	while (context->held_bytes) {
-		packet_drop(context->port, &drop_context_closed,
-			    &STAILQ_FIRST(&context->held)->packet);
-		release_oldest(context);
-	}
+	for (; !queue_is_empty(&context->waiting); queue_release_first(&context->waiting))
+		packet_drop(context->port, &drop_context_closed, queue_first(&context->waiting));
+	show_waiting(context);
 }

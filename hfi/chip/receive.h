@@ -3,26 +3,17 @@
 #pragma once
 
 #include "hfi/chip/expected.h"
+#include "hfi/chip/queue.h"
 #include "hfi/chip/rhf.h"
 
 #define RCV_EAGER_UNIT 64
 #define RCV_SEQUENCE_MAX 13
-
-enum send_result {
-	SEND_DONE, /* delivered, or dropped and counted */
-	SEND_CONGESTED, /* taken too, but now waiting somewhere: pause before sending more */
-};
 
 /* In the order of the hardware's page. The reader writes the two heads, and is not trusted. */
 struct rcv_registers {
 	_Atomic uint64_t tail, head; /* in dwords */
 	_Atomic uint64_t eager_tail, eager_head;
 	_Atomic uint64_t eager_offset; /* in RCV_EAGER_UNITs */
-};
-
-struct rcv_held {
-	STAILQ_ENTRY(rcv_held) link;
-	struct packet packet;
 };
 
 struct rcv_context {
@@ -40,6 +31,7 @@ struct rcv_context {
 	/* After each header, inside the sender's hfi_send(): so it must not send. */
 	void (*interrupt)(struct rcv_context *context, const struct packet *packet, uint64_t rhf);
 	_Atomic uint32_t *holding; /* if not NULL, shows whether packets wait for a head to move */
+	bool pushes_back; /* on the senders of packets that wait: see queue.h */
 
 	/* These it may change at any time. */
 	uint64_t tail_address; /* if not 0, where the tail register is copied to */
@@ -48,7 +40,6 @@ struct rcv_context {
 	_Atomic uint64_t *flows; /* TID_FLOWS registers, or NULL to check no flow */
 	bool one_packet_per_buffer;
 	bool waits_for_queue, waits_for_eager; /* when that is full, instead of dropping */
-	bool congests; /* asks senders to pause once it is half full */
 	bool checks_job_key;
 	uint16_t job_key;
 
@@ -59,8 +50,7 @@ struct rcv_context {
 	uint32_t eager_tail; /* the buffer being filled */
 	uint32_t eager_used; /* bytes of it */
 	uint64_t received; /* packets */
-	STAILQ_HEAD(, rcv_held) held;
-	size_t held_bytes;
+	struct queue waiting; /* for a head to move */
 };
 
 extern const struct drop_reason drop_context_closed;
@@ -73,7 +63,7 @@ void rcv_stop(struct rcv_context *context);
 bool rcv_resume(struct rcv_context *context);
 
 /* For hfi_arrive(): takes a packet that has been steered here, and has passed the checks. */
-enum send_result rcv_accept(struct rcv_context *context, const struct packet *packet);
+void rcv_accept(struct rcv_context *context, const struct packet *packet);
 
 /* The entry that the reader is at. The geometry must be sound. */
 static inline uint32_t rcv_head(const struct rcv_context *context)

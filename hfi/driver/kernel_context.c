@@ -44,6 +44,11 @@ static void keep(struct client_memory *memory, uint64_t address, const struct pa
 	struct slice *slice = map(memory, address, sizeof(*slice));
 	struct packet kept;
 
+	if (packet->batch) { /* the handler lets go soon, so even one that is wanted back */
+		*slice = (struct slice){ batch_hold(packet->batch), packet->payload,
+					 packet->payload_length };
+		return;
+	}
 	packet_keep(&kept, packet);
 	*slice = (struct slice){ kept.batch, kept.payload, kept.payload_length };
 }
@@ -116,6 +121,7 @@ static void read_entry(const struct kernel_context *context, const uint8_t *entr
 	packet->bypass = rhf_type(rhf) == RHF_BYPASS;
 	packet->sc_high = rhf_sc_high(rhf);
 	packet->hops = 0;
+	packet->sender = NULL;
 	packet->errors = rhf & RHF_ERRORS;
 	packet->payload_length = MIN(payload_length(packet, rhf), slice.length);
 	packet->payload = slice.bytes;
@@ -212,7 +218,9 @@ static struct kernel_context *context_new(struct kernel *kernel, struct port *po
 			 .eager_count = KERNEL_EAGER_BUFFERS,
 			 .eager_size = BLOCK_SIZE,
 			 .interrupt = interrupt,
-			 .congests = true,
+			 .pushes_back = true,
+			 .waits_for_queue = true,
+			 .waits_for_eager = true,
 			 .checks_job_key = true,
 			 .job_key = KERNEL_JOB_KEY },
 		.memory.ops = &borrowed_memory,

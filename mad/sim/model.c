@@ -45,32 +45,6 @@ bool model_run(struct model *model, unsigned int limit)
 	return model_has_work(model);
 }
 
-void model_lend(struct model *model, const void *bytes, size_t size)
-{
-	model_recall(model);
-	model->loan = (struct loan){ .start = (uintptr_t)bytes, .end = (uintptr_t)bytes + size };
-}
-
-void model_recall(struct model *model)
-{
-	struct work *settle = model->loan.settle;
-
-	model->loan = (struct loan){ 0 };
-	if (settle)
-		settle->run(settle);
-}
-
-bool model_borrow(struct model *model, const void *bytes, struct work *settle)
-{
-	struct loan *loan = &model->loan;
-
-	if ((uintptr_t)bytes < loan->start || (uintptr_t)bytes >= loan->end ||
-	    (loan->settle && loan->settle != settle))
-		return false;
-	loan->settle = settle;
-	return true;
-}
-
 void model_set_time(struct model *model, uint64_t now)
 {
 	/* A timer that sets itself again with no delay waits for the next call. */

@@ -17,12 +17,6 @@ struct model_options {
 	bool tid_rdma;
 };
 
-/* Payload that stays put for a while, so that a receiver can take several packets' at once. */
-struct loan {
-	uintptr_t start, end;
-	struct work *settle; /* the borrower's */
-};
-
 LIST_HEAD(port_listeners, port_listener);
 
 struct model {
@@ -32,8 +26,6 @@ struct model {
 	TAILQ_HEAD(, work) work;
 	uint64_t random_state;
 	uint32_t last_agent_number;
-	unsigned int stalled_cables; /* to other daemons, waiting for credit */
-	struct loan loan;
 	struct port_listeners listeners; /* hear of every port */
 };
 
@@ -47,12 +39,6 @@ void model_defer_first(struct model *model, struct work *work);
 void model_cancel(struct model *model, struct work *work);
 /* Runs at most `limit` pieces of deferred work, and says whether more is waiting. */
 bool model_run(struct model *model, unsigned int limit);
-
-/* One loan at a time, which ends before the lender returns. Recalling runs the borrower's work. */
-void model_lend(struct model *model, const void *bytes, size_t size);
-void model_recall(struct model *model);
-/* Whether `bytes` lasts until `settle` runs. If not, it lasts for the current call only. */
-bool model_borrow(struct model *model, const void *bytes, struct work *settle);
 
 /* Moves the clock to `now` and fires the timers that are due. Their work waits for model_run(). */
 void model_set_time(struct model *model, uint64_t now);

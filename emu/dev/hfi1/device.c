@@ -40,12 +40,18 @@ static void interrupt(struct user_file *user)
 		device_add_pending(device);
 }
 
+static void wake(struct user_file *user)
+{
+	device_wake(hfi1_file_of(user)->device);
+}
+
 static const struct user_ops ops = {
 	.allocate = allocate,
 	.release = release,
 	.pin = pin,
 	.notify = pacing_notify,
 	.interrupt = interrupt,
+	.wake = wake,
 };
 
 struct user_adapter *hfi1_adapter(struct node *node)

@@ -13,7 +13,6 @@
 #define TICK_MIN_NS (1 * NS_PER_MS)
 #define TICK_MAX_NS (16 * NS_PER_MS)
 #define IDLE_TICKS 16
-#define TICK_STALLED_NS (50 * NS_PER_US)
 
 static void wake(struct user_hints *hints)
 {
@@ -35,9 +34,7 @@ static void set_tick(struct hfi1_file *file, bool busy, uint64_t now)
 {
 	uint64_t tick = file->tick;
 
-	if (user_is_stalled(&file->user)) {
-		tick = TICK_STALLED_NS;
-	} else if (busy || tick < TICK_MIN_NS) {
+	if (busy || tick < TICK_MIN_NS) {
 		file->last_busy = now;
 		tick = TICK_MIN_NS;
 	} else if (now - file->last_busy > IDLE_TICKS * tick) {

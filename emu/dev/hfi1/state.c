@@ -68,7 +68,7 @@ static void list_context(struct table *table, const struct user_file *file)
 		table_text(table, "pkey", "0x%04x", context->send.pkey);
 	table_number(table, "sent", context->sent);
 	table_number(table, "received", context->rcv.received);
-	table_number(table, "held_bytes", context->rcv.held_bytes);
+	table_number(table, "held_bytes", context->rcv.waiting.bytes);
 	table_number(table, "tids", file->tids->used);
 }
 

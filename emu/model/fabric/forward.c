@@ -2,6 +2,7 @@
 /* A packet's way through cables and switches. */
 #include "emu/model/fabric/forward.h"
 #include "emu/model/fabric/copies.h"
+#include "emu/model/fabric/egress.h"
 #include "emu/model/fabric/rules.h"
 #include "hfi/driver/management.h"
 
@@ -14,7 +15,6 @@ struct journey {
 	struct walk walk;
 	struct walk *copies; /* of a multicast, which go on from their switches after `walk` */
 	size_t copy_count;
-	enum send_result result;
 	struct packet changed; /* `packet`, once it differs from what was sent */
 };
 
@@ -88,13 +88,17 @@ static bool leave(struct journey *journey)
 
 static bool cross_cable(struct journey *journey)
 {
-	struct link_carrier *carrier = journey->walk.port->end->carrier;
+	struct port *port = journey->walk.port;
+	struct link_carrier *carrier = port->end->carrier;
+	uint8_t ingress = journey->walk.label.ingress;
 
 	if (!obey(journey, walk_step(&journey->walk)))
 		return false;
 	if (!carrier)
 		return passes_filter(journey, LINK_IN);
-	journey->result |= carrier->carry(carrier, hand_over(journey));
+	if (!carrier->divert(carrier, hand_over(journey)))
+		egress_offer(port, port_vl_from(port, ingress, packet_sc(journey->packet)),
+			     journey->packet);
 	return false;
 }
 
@@ -158,7 +162,7 @@ static bool advance(struct journey *journey)
 		return replicate(journey);
 	case WALK_ARRIVED:
 		if (walk->port->number)
-			journey->result |= hfi_arrive(walk->port, journey->packet);
+			hfi_arrive(walk->port, journey->packet);
 		else
 			enter_port0(journey, walk->port);
 	}
@@ -173,8 +177,7 @@ static bool take_copy(struct journey *journey)
 	return true;
 }
 
-static enum send_result set_out(struct port *port, enum walk_stage stage,
-				const struct packet *packet)
+static void set_out(struct port *port, enum walk_stage stage, const struct packet *packet)
 {
 	struct journey journey; /* `changed` is too large to clear for every packet */
 
@@ -183,32 +186,29 @@ static enum send_result set_out(struct port *port, enum walk_stage stage,
 	journey.walk = (struct walk){ port, stage, packet_label(packet), packet->hops };
 	journey.copies = NULL;
 	journey.copy_count = 0;
-	journey.result = SEND_DONE;
 	if (obey(&journey, packet_is_well_formed(packet) ? NULL : &drop_malformed))
 		while (advance(&journey) || take_copy(&journey))
 			continue;
 	free(journey.copies);
-	return journey.result;
 }
 
-enum send_result link_transmit(struct port *port, const struct packet *packet)
+void link_transmit(struct port *port, const struct packet *packet)
 {
-	return set_out(port, WALK_LEAVE, packet);
+	set_out(port, WALK_LEAVE, packet);
 }
 
-enum send_result link_arrive(struct port *port, const struct packet *packet)
+void link_arrive(struct port *port, const struct packet *packet)
 {
 	struct link_filter *filter = port->end->filter;
 
 	if (filter && packet_is_well_formed(packet) && !filter->pass(filter, port, LINK_IN, packet))
-		return SEND_DONE;
-	return set_out(port, WALK_ENTER, packet);
+		return;
+	set_out(port, WALK_ENTER, packet);
 }
 
-enum send_result link_resume(struct port *port, enum link_direction direction,
-			     const struct packet *packet)
+void link_resume(struct port *port, enum link_direction direction, const struct packet *packet)
 {
-	return set_out(port, direction == LINK_OUT ? WALK_CROSS : WALK_ENTER, packet);
+	set_out(port, direction == LINK_OUT ? WALK_CROSS : WALK_ENTER, packet);
 }
 
 void switch_send_mad(struct port *port0, const struct mad_datagram *datagram)

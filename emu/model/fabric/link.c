@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Link training. It takes no time: a link is up as soon as nothing holds it down. */
 #include "emu/model/fabric/link.h"
+#include "emu/model/fabric/egress.h"
 #include "hfi/events/dbg.h"
 #include "mad/node/rate.h"
 
@@ -52,6 +53,7 @@ static void take_end_down(struct port *port, enum link_loss why)
 	if (port->state == PORT_DOWN)
 		return;
 	hfi_dbg(port, DC8051, "link down: %s", why == LOSS_CABLE ? "signal lost" : "on request");
+	egress_discard(port);
 	port_link_down(port, why);
 }
 

@@ -30,7 +30,11 @@ struct link_filter {
  * shadow that gets no packets; arriving ones enter by link_arrive().
  */
 struct link_carrier {
-	enum send_result (*carry)(struct link_carrier *carrier, const struct packet *packet);
+	/* True takes the packet: its destination is stopped. It comes back by link_resume(). */
+	bool (*divert)(struct link_carrier *carrier, const struct packet *packet);
+	/* After false, the carrier calls egress_send_next() when credit has come. */
+	bool (*has_credit)(struct link_carrier *carrier, const struct packet *packet);
+	void (*carry)(struct link_carrier *carrier, const struct packet *packet);
 	/* This end's holds changed, it retrained (LINK_POLL), or it is armed (LINK_NORMAL). */
 	void (*signal)(struct link_carrier *carrier, enum link_request request);
 };
@@ -39,6 +43,7 @@ struct link_end {
 	struct port *peer; /* NULL without a cable */
 	struct link_filter *filter;
 	struct link_carrier *carrier;
+	struct port_queues *queues; /* see egress.h */
 	uint8_t holds;
 };
 
@@ -54,8 +59,7 @@ void link_release(struct port *port, enum link_hold hold);
 void link_request(struct port *port, enum link_request request);
 
 /* A packet leaves a port, or enters one from its cable, and travels as far as it can. */
-enum send_result link_transmit(struct port *port, const struct packet *packet);
-enum send_result link_arrive(struct port *port, const struct packet *packet);
+void link_transmit(struct port *port, const struct packet *packet);
+void link_arrive(struct port *port, const struct packet *packet);
 /* Continues from just after the port's filter. */
-enum send_result link_resume(struct port *port, enum link_direction direction,
-			     const struct packet *packet);
+void link_resume(struct port *port, enum link_direction direction, const struct packet *packet);

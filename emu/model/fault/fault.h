@@ -22,7 +22,7 @@ struct fault {
 	TAILQ_ENTRY(fault) link;
 
 	TAILQ_ENTRY(fault) port_link; /* packet faults */
-	TAILQ_HEAD(, held_packet) held;
+	struct queue held[2]; /* by direction; an entry's time is when it is due */
 	struct work release;
 
 	bool is_down; /* flap and reboot */

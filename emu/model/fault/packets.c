@@ -8,6 +8,8 @@
 #include "mad/core/mad.h"
 
 #define MAX_HELD_BYTES ((size_t)256 << 20)
+/* As on a long cable, this much may be on its way before the senders must wait. */
+#define DELAY_CREDITS (16 << 20)
 
 DROP_REASON(fault_out, xmit_discards, "An injected fault dropped the packet as it left the port.");
 DROP_REASON(fault_in, rcv_errors, "An injected fault dropped the packet as it entered the port.");
@@ -17,13 +19,6 @@ struct chain {
 	struct link_filter filter;
 	struct fault_list faults;
 	bool is_passing; /* a forwarding loop must not multiply its packets on every round */
-};
-
-struct held_packet {
-	struct packet packet;
-	enum link_direction direction;
-	uint64_t due;
-	TAILQ_ENTRY(held_packet) link;
 };
 
 static struct chain *chain_of(const struct port *port)
@@ -79,19 +74,9 @@ static void trace_strike(const struct fault *fault, enum link_direction directio
 		      .hlen = packet->header_length, .tlen = packet_length(packet));
 }
 
-static struct held_packet *first_held(const struct fault *fault, enum link_direction direction)
-{
-	struct held_packet *held;
-
-	TAILQ_FOREACH(held, &fault->held, link)
-		if (held->direction == direction)
-			break;
-	return held;
-}
-
 static bool is_waiting_for_next(const struct fault *fault, enum link_direction direction)
 {
-	return fault->spec.kind == FAULT_REORDER && first_held(fault, direction);
+	return fault->spec.kind == FAULT_REORDER && !queue_is_empty(&fault->held[direction]);
 }
 
 /* The first fault from this one on that has something to do with the packet. */
@@ -109,75 +94,69 @@ static struct fault *next_to_act(struct fault *fault, enum link_direction direct
 	return fault;
 }
 
-static enum send_result act(struct fault *fault, enum link_direction direction,
-			    const struct packet *packet);
+static void act(struct fault *fault, enum link_direction direction, const struct packet *packet);
 
-static enum send_result pass_on(struct fault *fault, enum link_direction direction,
-				const struct packet *packet)
+static void pass_on(struct fault *fault, enum link_direction direction, const struct packet *packet)
 {
 	struct fault *next = next_to_act(TAILQ_NEXT(fault, port_link), direction, packet);
 
-	return next ? act(next, direction, packet) : link_resume(fault->port, direction, packet);
-}
-
-static size_t held_size(const struct packet *packet)
-{
-	return sizeof(struct held_packet) + packet->payload_length;
-}
-
-/* The copy has a payload of its own, since a slice would pin the sender's whole batch. */
-static uint8_t *copy_packet(struct packet *copy, const struct packet *packet)
-{
-	*copy = *packet;
-	copy->batch = batch_new(packet->payload_length);
-	copy->payload = copy->batch->bytes;
-	if (packet->payload_length)
-		memcpy(copy->batch->bytes, packet->payload, packet->payload_length);
-	return copy->batch->bytes;
+	if (next)
+		act(next, direction, packet);
+	else
+		link_resume(fault->port, direction, packet);
 }
 
 static void hold(struct fault *fault, enum link_direction direction, const struct packet *packet)
 {
-	if (fault->faults->held_bytes + held_size(packet) > MAX_HELD_BYTES) {
+	struct model *model = fault_model(fault);
+	struct packet own = *packet;
+
+	if (fault->faults->held_bytes + packet->payload_length > MAX_HELD_BYTES) {
 		packet_drop(fault->port, &drop_fault_overflow, packet);
 		return;
 	}
+	if (queue_is_empty(&fault->held[LINK_OUT]) && queue_is_empty(&fault->held[LINK_IN]))
+		timer_start(model, &fault->timer, fault->spec.value[KEY_TIME]);
+	own.batch = NULL; /* or one packet in many could pin each of the sender's batches */
 
-	struct held_packet *held = xmalloc(sizeof(*held));
+	struct queued *held = queue_keep(&fault->held[direction], &own);
 
-	copy_packet(&held->packet, packet);
-	held->direction = direction;
-	held->due = fault_model(fault)->now + fault->spec.value[KEY_TIME];
-	fault->faults->held_bytes += held_size(packet);
-	if (TAILQ_EMPTY(&fault->held))
-		timer_start(fault_model(fault), &fault->timer, fault->spec.value[KEY_TIME]);
-	TAILQ_INSERT_TAIL(&fault->held, held, link);
+	held->time = model->now + fault->spec.value[KEY_TIME];
+	fault->faults->held_bytes += held->size;
 }
 
-static enum send_result let_go(struct fault *fault, struct held_packet *held)
+static void let_go(struct fault *fault, enum link_direction direction)
 {
-	TAILQ_REMOVE(&fault->held, held, link);
-	fault->faults->held_bytes -= held_size(&held->packet);
+	struct queued *held = queue_take(&fault->held[direction]);
 
-	enum send_result result = pass_on(fault, held->direction, &held->packet);
+	if (!held)
+		return;
+	fault->faults->held_bytes -= held->size;
+	pass_on(fault, direction, queued_packet(held));
+	queued_packet_free(held);
+}
 
-	packet_release(&held->packet);
-	free(held);
-	return result;
+static uint64_t next_due(const struct fault *fault, enum link_direction direction)
+{
+	const struct queued *held = fault->held[direction].first;
+
+	return held ? held->time : TIME_NEVER;
 }
 
 /* One packet at a time, so that the receiver gets to empty its queue in between. */
 static void release_due(struct work *work)
 {
 	struct fault *fault = container_of(work, struct fault, release);
-	struct held_packet *held = TAILQ_FIRST(&fault->held);
+	enum link_direction direction =
+		next_due(fault, LINK_IN) < next_due(fault, LINK_OUT) ? LINK_IN : LINK_OUT;
+	uint64_t due = next_due(fault, direction);
 	struct model *model = fault_model(fault);
 
-	if (held && held->due > model->now) {
-		timer_start(model, &fault->timer, held->due - model->now);
-	} else if (held) {
-		let_go(fault, held);
+	if (due <= model->now) {
+		let_go(fault, direction);
 		model_defer(model, work);
+	} else if (due != TIME_NEVER) {
+		timer_start(model, &fault->timer, due - model->now);
 	}
 }
 
@@ -189,54 +168,51 @@ static void time_is_up(struct timer *timer)
 }
 
 /* The port that the damaged packet enters counts it; the adapter that it reaches sees the flags. */
-static enum send_result corrupt(struct fault *fault, enum link_direction direction,
-				const struct packet *packet)
+static void corrupt(struct fault *fault, enum link_direction direction, const struct packet *packet)
 {
 	struct port *receiver = direction == LINK_IN ? fault->port : fault->port->end->peer;
-	struct packet damaged;
-	uint8_t *payload = copy_packet(&damaged, packet);
+	struct packet damaged = *packet;
 
+	damaged.batch = batch_new(packet->payload_length);
+	damaged.payload = damaged.batch->bytes;
+	if (packet->payload_length)
+		memcpy(damaged.batch->bytes, packet->payload, packet->payload_length);
 	if (receiver && !packet->errors)
 		port_count(receiver, COUNTER_rcv_errors, 1);
 	damaged.errors |= fault->spec.value[KEY_RHF];
 	if (fault->spec.value[KEY_RHF] & RHF_ICRC_ERROR && damaged.payload_length) {
 		uint64_t bit = random_next(&fault->random_state) % (8 * damaged.payload_length);
 
-		payload[bit / 8] ^= BIT(bit % 8);
+		damaged.batch->bytes[bit / 8] ^= BIT(bit % 8);
 	}
-
-	enum send_result result = pass_on(fault, direction, &damaged);
-
+	pass_on(fault, direction, &damaged);
 	packet_release(&damaged);
-	return result;
 }
 
-static enum send_result act(struct fault *fault, enum link_direction direction,
-			    const struct packet *packet)
+static void act(struct fault *fault, enum link_direction direction, const struct packet *packet)
 {
 	if (is_waiting_for_next(fault, direction)) {
 		pass_on(fault, direction, packet);
-
-		struct held_packet *overtaken = first_held(fault, direction);
-
-		return overtaken ? let_go(fault, overtaken) : SEND_DONE;
+		let_go(fault, direction);
+		return;
 	}
 	switch (fault->spec.kind) {
 	case FAULT_DROP:
 		packet_drop(fault->port, direction == LINK_OUT ? &drop_fault_out : &drop_fault_in,
 			    packet);
-		return SEND_DONE;
+		break;
 	case FAULT_CORRUPT:
-		return corrupt(fault, direction, packet);
+		corrupt(fault, direction, packet);
+		break;
 	case FAULT_DUPLICATE:
 		if (copies_allow(fabric_of(fault->node), fault, packet, packet->hops, 1))
 			pass_on(fault, direction, packet);
 		else
 			packet_drop(fault->port, &drop_forwarding_loop, packet);
-		return pass_on(fault, direction, packet);
+		pass_on(fault, direction, packet);
+		break;
 	default:
 		hold(fault, direction, packet);
-		return SEND_DONE;
 	}
 }
 
@@ -267,7 +243,8 @@ void packet_fault_start(struct fault *fault)
 		TAILQ_INIT(&chain->faults);
 		fault->port->end->filter = &chain->filter;
 	}
-	TAILQ_INIT(&fault->held);
+	queue_init(&fault->held[LINK_OUT], DELAY_CREDITS);
+	queue_init(&fault->held[LINK_IN], DELAY_CREDITS);
 	fault->timer.fire = time_is_up;
 	fault->release.run = release_due;
 	TAILQ_INSERT_TAIL(&chain_of(fault->port)->faults, fault, port_link);
@@ -278,8 +255,9 @@ void packet_fault_stop(struct fault *fault)
 	struct chain *chain = chain_of(fault->port);
 
 	chain->is_passing = true;
-	TAILQ_FOREACH_SAFE(held, &fault->held, link)
-		let_go(fault, held);
+	for (enum link_direction direction = LINK_OUT; direction <= LINK_IN; direction++)
+		while (!queue_is_empty(&fault->held[direction]))
+			let_go(fault, direction);
 	chain->is_passing = false;
 	model_cancel(fault_model(fault), &fault->release);
 	TAILQ_REMOVE(&chain->faults, fault, port_link);

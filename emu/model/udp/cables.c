@@ -2,24 +2,48 @@
 /* Cutting a fabric into parts, and packets on the cables that were cut. */
 #include <libdeflate.h>
 
+#include "emu/model/fabric/egress.h"
 #include "emu/model/udp/trunk.h"
 #include "mad/core/drop.h"
 
 #define ERRORS_SHIFT __builtin_ctzll(RHF_ERRORS)
 
-DROP_REASON(cable_full, xmit_discards,
-	    "A cable to another part has run out of credit and of queue.");
 DROP_REASON(cable_garbled, rcv_errors, "What came over a cable from another part is not a packet.");
 
-static enum send_result carry(struct link_carrier *carrier, const struct packet *packet)
+static void set_waiting(struct cable *cable, bool waits)
+{
+	if (waits && !cable->is_waiting)
+		TAILQ_INSERT_TAIL(&cable->trunk->waiting, cable, waiting_link);
+	else if (!waits && cable->is_waiting)
+		TAILQ_REMOVE(&cable->trunk->waiting, cable, waiting_link);
+	cable->is_waiting = waits;
+}
+
+static bool has_credit(struct link_carrier *carrier, const struct packet *packet)
+{
+	struct cable *cable = container_of(carrier, struct cable, carrier);
+
+	if (trunk_has_credit(cable->trunk, packet))
+		return true;
+	set_waiting(cable, true);
+	return false;
+}
+
+void cables_go_on(struct trunk *trunk)
+{
+	for (struct cable *cable; (cable = TAILQ_FIRST(&trunk->waiting));) {
+		if (egress_is_waiting(cable->port) && !egress_send_next(cable->port))
+			return;
+		set_waiting(cable, false);
+		set_waiting(cable, egress_is_waiting(cable->port));
+	}
+}
+
+static void carry(struct link_carrier *carrier, const struct packet *packet)
 {
 	struct cable *cable = container_of(carrier, struct cable, carrier);
 	uint8_t *record = trunk_reserve(cable->trunk, RECORD_PACKET, cable->port);
 
-	if (!record) {
-		packet_drop(cable->port, &drop_cable_full, packet);
-		return SEND_CONGESTED;
-	}
 	cable->trunk->cables->packets_out++;
 	packet_record_set_header_length(record, packet->header_length);
 	packet_record_set_hops(record, packet->hops);
@@ -28,7 +52,6 @@ static enum send_result carry(struct link_carrier *carrier, const struct packet 
 	packet_record_set_errors(record, packet->errors >> ERRORS_SHIFT);
 	trunk_commit(cable->trunk, record,
 		     packet_record_size + packet_to_wire(packet, record + packet_record_size));
-	return cable->trunk->stalled ? SEND_CONGESTED : SEND_DONE;
 }
 
 enum record_result cable_arrive(struct trunk *trunk, struct port *shadow, const uint8_t *record)
@@ -49,7 +72,9 @@ enum record_result cable_arrive(struct trunk *trunk, struct port *shadow, const 
 	}
 	packet.hops = packet_record_hops(record);
 	packet.errors |= (uint64_t)packet_record_errors(record) << ERRORS_SHIFT;
-	return link_arrive(port, &packet) == SEND_CONGESTED ? RECORD_CONGESTED : RECORD_TAKEN;
+	packet.batch = trunk->stream.in;
+	stops_arrive(cable_of(port), &packet);
+	return RECORD_TAKEN;
 }
 
 static uint32_t add_number(uint32_t digest, uint64_t number)
@@ -104,7 +129,7 @@ static void cut_cable(struct cables *cables, struct cable *cable, struct port *p
 	struct port *shadow = port->end->peer;
 
 	*cable = (struct cable){
-		.carrier = { carry, mirror_signal },
+		.carrier = { stops_divert, has_credit, carry, mirror_signal },
 		.trunk = &cables->trunks[cables_part_of(cables, shadow->node)],
 		.port = port,
 	};
@@ -148,6 +173,7 @@ struct cables *cables_new(struct fabric *fabric, const struct placement_file *pl
 	{
 		trunk->cables = cables;
 		TAILQ_INIT(&trunk->roles);
+		TAILQ_INIT(&trunk->waiting);
 		trunk->part = trunk - cables->trunks;
 		if (trunk->part != own)
 			trunk_start(trunk, session);

@@ -54,11 +54,11 @@ struct trunk {
 
 	struct stream_report reported; /* what the peer last heard from us */
 	bool owes_report;
-	bool stalled; /* counted in model.stalled_cables */
 	bool broken; /* must start over, once that is safe */
-	unsigned int silent_beats, probes, pauses;
+	unsigned int silent_beats, probes;
 	struct work transmit, deliver;
-	struct timer heartbeat, probe, late_report, resume;
+	struct timer heartbeat, probe, late_report;
+	TAILQ_HEAD(, cable) waiting; /* for credit */
 
 	TAILQ_HEAD(, role) roles;
 	size_t role_count;

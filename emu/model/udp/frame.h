@@ -53,6 +53,8 @@ enum record_kind {
 	RECORD_ACTIVE,
 	RECORD_ROLE_TAKEN,
 	RECORD_ROLE_ENDED,
+	RECORD_STOP, /* send this port no more for a destination, until RECORD_GO: see stops.c */
+	RECORD_GO,
 };
 
 /* Every record is about one of the sender's ports. */
@@ -84,5 +86,8 @@ WIRE_LAYOUT(link_record, 32, LINK_RECORD);
 /* A port's role is that of a multicast group's member or, with an MGID of zero, of a manager. */
 #define ROLE_RECORD(F, t) F(t, mgid, 8, 0, 128)
 WIRE_LAYOUT(role_record, 24, ROLE_RECORD);
+
+#define STOP_RECORD(F, t) F(t, dlid, 8, 0, 32) F(t, sc, 12, 0, 8)
+WIRE_LAYOUT(stop_record, 16, STOP_RECORD);
 
 #define RECORD_MAX (packet_record_size + PACKET_WIRE_MAX)

@@ -118,6 +118,8 @@ static void hear_port(struct port_listener *listener, struct port *port, enum po
 
 	if (cables_part_of(cables, port->node) != cables->own)
 		return;
+	if (event == PORT_EVENT_DOWN && port->end->carrier)
+		stops_discard(cable_of(port));
 	if (event == PORT_EVENT_DOWN || event == PORT_EVENT_LINK_UP) {
 		for_each_trunk(cables, trunk) if (port->number && !leads_to(port, trunk))
 			tell_link(trunk, port, event == PORT_EVENT_DOWN);
@@ -271,6 +273,9 @@ enum record_result mirror_record(struct trunk *trunk, struct port *shadow, const
 	case RECORD_ROLE_TAKEN:
 	case RECORD_ROLE_ENDED:
 		return hear_role(trunk, shadow, record);
+	case RECORD_STOP:
+	case RECORD_GO:
+		return stops_hear(trunk, shadow, record);
 	default:
 		return RECORD_WRONG;
 	}

@@ -1,12 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/model/udp/stream.h"
 
+static struct batch *ring_new(void)
+{
+	struct batch *ring = batch_new(STREAM_IN_SIZE + RECORD_MAX);
+
+	ring->wanted_back = true;
+	return ring;
+}
+
 /* Each ring has a margin after its end, where a record that wraps is whole. */
 void stream_open(struct stream *stream, uint32_t window)
 {
 	*stream = (struct stream){
 		.out = xmalloc(STREAM_OUT_SIZE + RECORD_MAX),
-		.in = xmalloc(STREAM_IN_SIZE + RECORD_MAX),
+		.in = ring_new(),
 		.window = window,
 	};
 }
@@ -14,13 +22,13 @@ void stream_open(struct stream *stream, uint32_t window)
 void stream_close(struct stream *stream)
 {
 	free(stream->out);
-	free(stream->in);
+	batch_drop(stream->in);
 	*stream = (struct stream){ 0 };
 }
 
-uint8_t *stream_reserve(struct stream *stream, size_t limit)
+uint8_t *stream_reserve(struct stream *stream)
 {
-	if (stream_backlog(stream) + RECORD_MAX > limit)
+	if (stream_backlog(stream) + RECORD_MAX > STREAM_OUT_SIZE)
 		return NULL;
 	return stream->out + stream->written % STREAM_OUT_SIZE;
 }
@@ -110,6 +118,20 @@ static void add_island(struct stream *stream, struct span piece)
 	islands[first] = piece;
 }
 
+/* Receivers let go long before the ring comes round. If one has not, it keeps the old ring. */
+static void spare_held_payload(struct stream *stream, uint64_t end)
+{
+	if (stream->in->holders > 1 && end > stream->held_from + STREAM_IN_SIZE) {
+		struct batch *ring = ring_new();
+
+		memcpy(ring->bytes, stream->in->bytes, STREAM_IN_SIZE);
+		batch_drop(stream->in);
+		stream->in = ring;
+	}
+	if (stream->in->holders == 1)
+		stream->held_from = stream->consumed;
+}
+
 bool stream_store(struct stream *stream, uint64_t offset, const uint8_t *bytes, size_t size)
 {
 	uint64_t credit = stream_report(stream).credit, start = MAX(offset, stream->received);
@@ -119,7 +141,8 @@ bool stream_store(struct stream *stream, uint64_t offset, const uint8_t *bytes, 
 		return false;
 	if (offset + size <= start)
 		return true;
-	memcpy(stream->in + start % STREAM_IN_SIZE, bytes + (start - offset),
+	spare_held_payload(stream, offset + size);
+	memcpy(stream->in->bytes + start % STREAM_IN_SIZE, bytes + (start - offset),
 	       offset + size - start);
 	if (start > stream->received) {
 		add_island(stream, (struct span){ start, offset + size });
@@ -140,6 +163,7 @@ const uint8_t *stream_peek(struct stream *stream, size_t size)
 	if (stream->received - stream->consumed < size)
 		return NULL;
 	if (start + size > STREAM_IN_SIZE)
-		memcpy(stream->in + STREAM_IN_SIZE, stream->in, start + size - STREAM_IN_SIZE);
-	return stream->in + start;
+		memcpy(stream->in->bytes + STREAM_IN_SIZE, stream->in->bytes,
+		       start + size - STREAM_IN_SIZE);
+	return stream->in->bytes + start;
 }

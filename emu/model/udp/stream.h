@@ -28,7 +28,8 @@ struct stream {
 	uint64_t acknowledged, sent, written, credit;
 	struct span replay;
 
-	uint8_t *in;
+	struct batch *in; /* packets that have been consumed may still hold it */
+	uint64_t held_from; /* none of those lies below this */
 	uint32_t window; /* how much may be on its way */
 	uint64_t consumed, received;
 	struct span islands[STREAM_ISLANDS]; /* arrived beyond a gap, in order */
@@ -43,8 +44,8 @@ static inline size_t stream_backlog(const struct stream *stream)
 	return stream->written - stream->acknowledged;
 }
 
-/* Room for up to RECORD_MAX bytes, or NULL if that would take the backlog beyond `limit`. */
-uint8_t *stream_reserve(struct stream *stream, size_t limit);
+/* Room for up to RECORD_MAX bytes, or NULL. */
+uint8_t *stream_reserve(struct stream *stream);
 void stream_commit(struct stream *stream, size_t size);
 
 /* The next piece to replay or to send; empty if there is none, or no credit. */

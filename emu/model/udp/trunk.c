@@ -6,20 +6,17 @@
 #include "hfi/chip/crc.h"
 
 #define HEARTBEAT_NS (200 * NS_PER_MS)
-#define SILENT_BEATS 15 /* counted, not timed, so that our own stall does not blame the peer */
 #define LATE_REPORT_NS (2 * NS_PER_MS)
 #define FIRST_PROBE_NS (5 * NS_PER_MS)
 #define PROBE_DOUBLINGS 5
 
-/* Senders pause at the first backlog, and packets are dropped at the second. */
-#define STALL_BACKLOG (STREAM_OUT_SIZE / 4)
+/* Data leaves this much credit unused, so that management packets and other records go at once. */
+#define MANAGEMENT_CREDIT 4096
+/* Beyond this backlog, only those other records are taken. */
 #define PACKET_BACKLOG (STREAM_OUT_SIZE / 4 * 3)
 
 #define BURST DATAGRAM_MAX
 #define RECORDS_PER_TURN 32
-#define PAUSE_NS (50 * NS_PER_US)
-/* Two parts that forward to each other could wait for each other's credit for ever. */
-#define PAUSES_MAX 1000
 
 const char *const datagram_drop_names[] = {
 #define F(name) #name,
@@ -41,12 +38,11 @@ static void set_state(struct trunk *trunk, const char *state)
 	trunk->state = state;
 }
 
-static void update_stall(struct trunk *trunk)
+static void visit_cables(struct trunk *trunk, void (*visit)(struct cable *cable))
 {
-	bool stalled = stream_backlog(&trunk->stream) >= STALL_BACKLOG;
-
-	model_of(trunk)->stalled_cables += stalled - trunk->stalled;
-	trunk->stalled = stalled;
+	for (size_t i = 0; i < trunk->cables->crossing_count; i++)
+		if (trunk->cables->crossing[i].trunk == trunk)
+			visit(&trunk->cables->crossing[i]);
 }
 
 static uint32_t frame_checksum(const uint8_t *header, size_t size)
@@ -126,10 +122,9 @@ static void end_session(struct trunk *trunk, const char *why)
 	model_cancel(model_of(trunk), &trunk->deliver);
 	timer_stop(model_of(trunk), &trunk->probe);
 	timer_stop(model_of(trunk), &trunk->late_report);
-	timer_stop(model_of(trunk), &trunk->resume);
 	stream_close(&trunk->stream);
-	update_stall(trunk);
 	mirror_forget(trunk);
+	visit_cables(trunk, stops_forget);
 }
 
 static void report_now(struct trunk *trunk)
@@ -142,7 +137,7 @@ static void begin_session(struct trunk *trunk)
 {
 	set_state(trunk, "up");
 	trunk->is_up = true;
-	trunk->probes = trunk->pauses = trunk->silent_beats = 0;
+	trunk->probes = trunk->silent_beats = 0;
 	stream_open(&trunk->stream, trunk->cables->network->window);
 	report_now(trunk);
 	mirror_greet(trunk);
@@ -223,10 +218,23 @@ static void heartbeat(struct timer *timer)
 	timer_start(model_of(trunk), timer, HEARTBEAT_NS);
 	if (++trunk->silent_beats >= SILENT_BEATS && trunk->is_up)
 		end_session(trunk, "it has gone silent");
+	visit_cables(trunk, stops_age);
 	if (trunk->is_up)
 		report_now(trunk);
 	else
 		send_hello(trunk, FRAME_HELLO);
+}
+
+bool trunk_has_credit(const struct trunk *trunk, const struct packet *packet)
+{
+	const struct stream *stream = &trunk->stream;
+	/* The LRH's length is not to be relied on. */
+	size_t size = RECORD_MAX - MTU_MAX + packet->payload_length;
+
+	if (!trunk->is_up || trunk->broken || stream_backlog(stream) > PACKET_BACKLOG)
+		return false;
+	return packet_sc(packet) == SC_MANAGEMENT ||
+	       stream->written + size + MANAGEMENT_CREDIT <= stream->credit;
 }
 
 uint8_t *trunk_reserve(struct trunk *trunk, enum record_kind kind, const struct port *port)
@@ -236,10 +244,9 @@ uint8_t *trunk_reserve(struct trunk *trunk, enum record_kind kind, const struct 
 	if (!trunk->is_up || trunk->broken)
 		return NULL;
 	model_defer(model_of(trunk), &trunk->transmit);
-	record = stream_reserve(&trunk->stream,
-				kind == RECORD_PACKET ? PACKET_BACKLOG : STREAM_OUT_SIZE);
+	record = stream_reserve(&trunk->stream);
 	if (!record) {
-		trunk->broken = kind != RECORD_PACKET;
+		trunk->broken = true;
 		return NULL;
 	}
 	memset(record, 0, link_record_size);
@@ -257,7 +264,6 @@ void trunk_commit(struct trunk *trunk, uint8_t *record, size_t length)
 	if (trunk->stream.credit - trunk->stream.sent >= BURST &&
 	    trunk->stream.written - trunk->stream.sent >= BURST)
 		send_pieces(trunk, trunk->datagram_size);
-	update_stall(trunk);
 }
 
 static enum record_result take_record(struct trunk *trunk, const uint8_t *record)
@@ -281,7 +287,6 @@ static void deliver(struct work *work)
 	enum record_result result = RECORD_TAKEN;
 	const uint8_t *record;
 
-	model_lend(model_of(trunk), stream->in, STREAM_IN_SIZE);
 	for (int turn = 1; result == RECORD_TAKEN && (record = stream_peek(stream, record_size));
 	     turn++) {
 		size_t length = record_length(record);
@@ -297,27 +302,13 @@ static void deliver(struct work *work)
 			break;
 		}
 	}
-	model_recall(model_of(trunk));
 	if (result == RECORD_WRONG) {
 		end_session(trunk, "it sent a record that does not fit this fabric");
 		return;
 	}
-	if (result == RECORD_CONGESTED)
-		timer_start(model_of(trunk), &trunk->resume, PAUSE_NS);
-	else if (result == RECORD_SETTLE)
+	if (result == RECORD_SETTLE)
 		model_defer(model_of(trunk), work);
 	consider_report(trunk);
-}
-
-static void resume(struct timer *timer)
-{
-	struct trunk *trunk = container_of(timer, struct trunk, resume);
-
-	trunk->pauses = model_of(trunk)->stalled_cables ? trunk->pauses + 1 : 0;
-	if (trunk->pauses && trunk->pauses < PAUSES_MAX)
-		timer_start(model_of(trunk), timer, PAUSE_NS);
-	else
-		model_defer(model_of(trunk), &trunk->deliver);
 }
 
 static void drop(struct trunk *trunk, enum datagram_drop reason, size_t size)
@@ -377,7 +368,6 @@ static bool hear_data(struct trunk *trunk, const uint8_t *frame, size_t size)
 		trunk->probes = 0;
 		timer_stop(model_of(trunk), &trunk->probe);
 		await_acknowledgement(trunk);
-		update_stall(trunk);
 	}
 	if (frame_kind(frame) == FRAME_PROBE)
 		report_now(trunk);
@@ -386,10 +376,8 @@ static bool hear_data(struct trunk *trunk, const uint8_t *frame, size_t size)
 	if (!stream_store(stream, data_frame_offset(frame), frame + data_frame_size,
 			  size - data_frame_size))
 		return false;
-	if (timer_running(&trunk->resume))
-		consider_report(trunk);
-	else
-		model_defer(model_of(trunk), &trunk->deliver);
+	model_defer(model_of(trunk), &trunk->deliver);
+	cables_go_on(trunk);
 	return true;
 }
 
@@ -456,7 +444,6 @@ void trunk_start(struct trunk *trunk, uint64_t session)
 	trunk->heartbeat.fire = heartbeat;
 	trunk->probe.fire = probe;
 	trunk->late_report.fire = report_late;
-	trunk->resume.fire = resume;
 	timer_start(model_of(trunk), &trunk->heartbeat, 0);
 }
 

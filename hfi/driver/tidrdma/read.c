@@ -149,7 +149,7 @@ void read_respond(struct qp *qp)
 	uint32_t offset, length;
 	struct payload burst;
 
-	if (segment->next >= segment->packets || !qp->verbs->budget)
+	if (segment->next >= segment->packets || !engine_may_send(qp))
 		return;
 	length = segment_next_burst(qp, segment, &offset);
 	if (engine_gather(qp, &buffer, offset, length, &burst))

@@ -54,6 +54,7 @@ static int create(struct user_file *file, const struct hfi1_user_info *info,
 	context->number = HFI_KERNEL_CONTEXTS + slot;
 	context->job_key = job_key_of(file->uid);
 	hfi1_dbg(context_task(context), PROC, "setting up context %u", context->number);
+	egress_open(context);
 	tid_array_init(&context->tids, adapter->hfi,
 		       context->number * ARRAY_ENTRIES_PER_CONTEXT + USER_EAGER_BUFFERS);
 	context_show_status(context);
@@ -72,7 +73,7 @@ static void destroy(struct user_context *context)
 	receive_stop(context);
 	/* A process may outlive its descriptor, or the daemon, and still watch this word. */
 	context->memory->device_status = 0;
-	adapter->driver->ops->release(&context->storage);
+	egress_close(context);
 	adapter->contexts[context->number - HFI_KERNEL_CONTEXTS] = NULL;
 	adapter->context_count--;
 	adapter->driver->context_count--;

@@ -29,9 +29,17 @@ struct send_context {
 	uint64_t poison; /* fills every word that the client has yet to write */
 	uint32_t consumed; /* blocks */
 	uint64_t stalled_since; /* of the packet at the head, or TIME_NEVER */
-	bool congested; /* as the last packet found */
+	struct sender *sender; /* of PIO and SDMA */
 	bool has_pkey;
 	uint16_t pkey;
+};
+
+/* Owns the payload of SDMA packets, in a mailbox's stage or in `bounce`, and so the storage. */
+struct staging {
+	const struct user_ops *ops;
+	struct user_storage storage;
+	uint8_t bounce[USER_BOUNCE_SIZE + USER_PAGE]; /* for what is not in one piece elsewhere */
+	struct batch batch;
 };
 
 struct user_context {
@@ -45,6 +53,7 @@ struct user_context {
 	int poll_type;
 
 	struct send_context send;
+	struct staging *staging;
 
 	struct rcv_context rcv;
 	struct tid_entry eager[USER_EAGER_BUFFERS];
@@ -105,10 +114,11 @@ void mappings_describe(const struct user_file *file, struct hfi1_base_info *info
 /* egress.c: why this PBC and header fail one of the `enabled` checks, or NULL. */
 const char *egress_objection(const struct user_context *context, uint32_t enabled,
 			     const uint8_t *pbc);
-/* `pbc` is followed by the header. */
+void egress_open(struct user_context *context);
+void egress_close(struct user_context *context);
+/* `pbc` is followed by the header. `batch` may be NULL. */
 void egress_send(struct user_context *context, const uint8_t *pbc, const uint8_t *payload,
-		 uint32_t length);
-bool egress_is_stalled(const struct user_context *context);
+		 uint32_t length, struct batch *batch);
 
 /* pio.c */
 void pio_start(struct user_context *context);

@@ -22,28 +22,50 @@ const char *egress_objection(const struct user_context *context, uint32_t enable
 	return send_objection(&checks, port, pbc, pbc_size + USER_HEADER_SIZE);
 }
 
+static void wake(void *owner)
+{
+	struct user_context *context = owner;
+
+	for_each_sharer(context, file)
+		context->adapter->driver->ops->wake(file);
+}
+
+static void release_staging(struct batch *batch)
+{
+	struct staging *staging = container_of(batch, struct staging, batch);
+
+	staging->ops->release(&staging->storage);
+	free(staging);
+}
+
+void egress_open(struct user_context *context)
+{
+	context->send.sender = sender_new(wake, context);
+	context->staging = xmalloc(sizeof(*context->staging));
+	context->staging->ops = context->adapter->driver->ops;
+	context->staging->storage = context->storage;
+	context->staging->batch = (struct batch){ 1, release_staging, .wanted_back = true };
+}
+
+void egress_close(struct user_context *context)
+{
+	sender_close(context->send.sender);
+	batch_drop(&context->staging->batch);
+}
+
 void egress_send(struct user_context *context, const uint8_t *pbc, const uint8_t *payload,
-		 uint32_t length)
+		 uint32_t length, struct batch *batch)
 {
 	struct packet packet = {
 		.header_length = MIN(lrh_dwords(pbc + pbc_size) * 4 - ICRC_SIZE, USER_HEADER_SIZE),
 		.sc_high = pbc_sc_high(pbc),
 		.payload = payload,
 		.payload_length = length,
+		.batch = batch,
+		.sender = context->send.sender,
 	};
 
 	memcpy(packet.header, pbc + pbc_size, USER_HEADER_SIZE);
 	context->sent++;
-	context->send.congested =
-		hfi_send_or_loop(context->adapter->port, &packet) == SEND_CONGESTED;
-}
-
-bool egress_is_stalled(const struct user_context *context)
-{
-	return context->send.congested && context_hfi(context)->node.model->stalled_cables;
-}
-
-bool user_is_stalled(const struct user_file *file)
-{
-	return file->context && egress_is_stalled(file->context);
+	hfi_send_or_loop(context->adapter->port, &packet);
 }

@@ -123,8 +123,8 @@ static unsigned int send_next(struct user_context *context)
 		wait_for_rest(context, pbc, blocks * BLOCK_WORDS);
 		return 0;
 	}
-	egress_send(context, pbc, pbc + USER_PIO_BLOCK,
-		    MAX(bytes, USER_PIO_BLOCK) - USER_PIO_BLOCK);
+	egress_send(context, pbc, pbc + USER_PIO_BLOCK, MAX(bytes, USER_PIO_BLOCK) - USER_PIO_BLOCK,
+		    NULL);
 	poison_words(context, blocks * BLOCK_WORDS);
 	context->send.consumed += blocks;
 	context->send.stalled_since = TIME_NEVER;
@@ -138,7 +138,7 @@ bool pio_serve(struct user_context *context)
 	unsigned int total = 0, blocks;
 
 	while (total < USER_PIO_CREDITS && context->send.state == SEND_RUNNING &&
-	       !egress_is_stalled(context) && is_written(context, 0) &&
+	       sender_may_send(context->send.sender) && is_written(context, 0) &&
 	       (blocks = send_next(context)))
 		total += blocks;
 	return total;

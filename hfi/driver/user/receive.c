@@ -55,6 +55,7 @@ void receive_open(struct user_context *context)
 		.eager_size = USER_EAGER_SIZE,
 		.interrupt = interrupt,
 		.holding = &memory->hints.holding,
+		.pushes_back = false, /* or a rank stopped in a debugger would stop its peers */
 		.expected = context->tids.entries,
 		.expected_count = TID_ENTRIES,
 		.flows = &memory->registers[ur_rcvtidflowtable],

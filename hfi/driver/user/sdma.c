@@ -278,7 +278,10 @@ bool sdma_serve(struct user_file *file)
 	struct sdma_request *request;
 	int code;
 
-	if (egress_is_stalled(file->context) ||
+	/* Going on would overwrite payload that a receiver's deferred work has yet to read. */
+	if (file->context->staging->batch.holders > 1)
+		return true;
+	if (!sender_may_send(file->context->send.sender) ||
 	    (STAILQ_EMPTY(&file->sdma->requests) && !answer_call(file)))
 		return false;
 	request = STAILQ_FIRST(&file->sdma->requests);

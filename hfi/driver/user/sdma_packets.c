@@ -162,7 +162,7 @@ struct window {
 /* Copies from the cursor on into the bounce buffer, and pads the last dword. */
 static int gather(struct user_file *file, const struct sdma_request *request, struct window *window)
 {
-	uint8_t *bounce = file->adapter->driver->bounce;
+	uint8_t *bounce = file->context->staging->bounce;
 	uint32_t skip = request->cursor.bytes, used = 0;
 
 	bounce += copy_displacement(request->vectors->address + skip, (uintptr_t)bounce);
@@ -204,7 +204,7 @@ static void send_window(struct user_file *file, struct sdma_request *request,
 {
 	struct sdma_cursor *cursor = &request->cursor;
 
-	for (int i = 0; i < TURN_PACKETS && !egress_is_stalled(file->context); i++) {
+	for (int i = 0; i < TURN_PACKETS && sender_may_send(file->context->send.sender); i++) {
 		uint8_t pbc[sizeof(request->template)];
 		uint32_t length;
 
@@ -216,14 +216,13 @@ static void send_window(struct user_file *file, struct sdma_request *request,
 		trace_request(file, request, hfi1_sdma_user_compute_length, .value = length);
 		make_header(file, request, pbc, length);
 		egress_send(file->context, pbc, window->bytes + (cursor->bytes - window->start),
-			    ROUND_UP(length, 4));
+			    ROUND_UP(length, 4), &file->context->staging->batch);
 		advance(cursor, length);
 	}
 }
 
 int sdma_send_packets(struct user_file *file, struct sdma_request *request)
 {
-	struct model *model = context_hfi(file->context)->node.model;
 	const uint8_t *lrh = request->template + pbc_size;
 	struct window window;
 
@@ -234,8 +233,6 @@ int sdma_send_packets(struct user_file *file, struct sdma_request *request)
 	if (open_window(file, request, ROUND_UP(next_length(request, &request->cursor), 4),
 			&window))
 		return -EFAULT;
-	model_lend(model, window.bytes, window.end - window.start);
 	send_window(file, request, &window);
-	model_recall(model);
 	return 0;
 }

@@ -29,14 +29,14 @@ struct user_ops {
 	void (*notify)(struct user_memory *memory);
 	/* Makes the descriptor readable, once. */
 	void (*interrupt)(struct user_file *file);
+	/* Sending may go on: has user_serve() called soon. */
+	void (*wake)(struct user_file *file);
 };
 
 /* One for a fabric. Set `ops` and zero the rest. */
 struct user_driver {
 	const struct user_ops *ops;
 	unsigned int context_count;
-	/* Payload that is not in one piece elsewhere. */
-	uint8_t bounce[USER_BOUNCE_SIZE + USER_PAGE];
 };
 
 /* The user side of an adapter. It lives until the fabric is freed. */
@@ -98,9 +98,6 @@ int user_poll(struct user_file *file);
 
 /* Sends some of what the process has posted, and returns whether there was anything to do. */
 bool user_serve(struct user_file *file);
-
-/* Whether sending waits for a cable to another daemon, which announces no relief. */
-bool user_is_stalled(const struct user_file *file);
 
 /* The process is about to lose these pages. */
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end);

@@ -148,7 +148,6 @@ static void destroy(struct hfi_client *client)
 
 	LIST_REMOVE(&verbs->listener, link);
 	model_cancel(verbs->model, &verbs->engine);
-	timer_stop(verbs->model, &verbs->pause);
 	batch_drop(verbs->batch);
 	for (int number = 0; number < HFI_KERNEL_CONTEXTS; number++)
 		free(verbs->tid_contexts[number]);

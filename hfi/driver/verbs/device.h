@@ -46,9 +46,8 @@ struct verbs {
 	/* The send engine gives the QPs that have something to send a turn each. */
 	TAILQ_HEAD(, qp) ready;
 	struct work engine;
-	struct timer pause;
 	uint32_t budget; /* left in this run, in packets of up to ADAPTER_PAGE bytes */
-	bool congested;
+	uint32_t waiting_qps; /* for credit */
 	struct batch *batch;
 	size_t batch_used;
 

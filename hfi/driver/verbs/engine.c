@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /*
  * The send engine. Each run sends one burst and then steps back, so that receivers empty their
- * queues in between. That stands in for the credits that keep a real link from overflowing them.
+ * queues in between. A QP that lacks credit has no turn until it is woken.
  */
 #include "hfi/driver/tidrdma/tidrdma.h"
 #include "hfi/driver/user/layout.h"
@@ -9,7 +9,8 @@
 
 #define BURST_PACKETS (BURST_BYTES / ADAPTER_PAGE)
 #define BATCH_SIZE (BURST_BYTES + MTU_MAX + ADAPTER_PAGE)
-#define CONGESTION_PAUSE (50 * NS_PER_US)
+/* Each QP may overdraw a queue by a burst, so bursts shrink when more than this many wait. */
+#define WAITING_QPS_AT_FULL_BURST 16
 
 static void enqueue(struct qp *qp)
 {
@@ -28,8 +29,29 @@ void engine_forget(struct qp *qp)
 void engine_schedule(struct qp *qp)
 {
 	enqueue(qp);
-	if (!timer_running(&qp->verbs->pause))
-		model_defer(qp->verbs->model, &qp->verbs->engine);
+	model_defer(qp->verbs->model, &qp->verbs->engine);
+}
+
+static void set_waiting(struct qp *qp, bool waits)
+{
+	qp->verbs->waiting_qps += waits - qp->waits_for_credit;
+	qp->waits_for_credit = waits;
+}
+
+static void wake(void *owner)
+{
+	struct qp *qp = owner;
+
+	if (qp->waits_for_credit)
+		engine_schedule(qp);
+}
+
+void engine_start_afresh(struct qp *qp)
+{
+	wake(qp);
+	set_waiting(qp, false);
+	sender_close(qp->sender);
+	qp->sender = NULL;
 }
 
 /* For a CQ that has overrun, CQ_ERR is the driver's only event. */
@@ -50,7 +72,8 @@ static void take_turn(struct qp *qp)
 	if (qp->tid)
 		tid_rdma_respond(qp);
 	requester_send(qp);
-	if (!qp->verbs->budget)
+	set_waiting(qp, qp->sender && !sender_may_send(qp->sender));
+	if (!qp->verbs->budget && !qp->waits_for_credit)
 		enqueue(qp);
 }
 
@@ -58,29 +81,19 @@ static void run(struct work *work)
 {
 	struct verbs *verbs = container_of(work, struct verbs, engine);
 
-	verbs->congested = verbs->model->stalled_cables;
-	verbs->budget = verbs->congested ? 0 : BURST_PACKETS;
+	verbs->budget =
+		DIV_ROUND_UP(BURST_PACKETS, 1 + verbs->waiting_qps / WAITING_QPS_AT_FULL_BURST);
 	while (verbs->budget && !TAILQ_EMPTY(&verbs->ready))
 		take_turn(TAILQ_FIRST(&verbs->ready));
 	model_cancel(verbs->model, work);
-	if (verbs->congested)
-		timer_start(verbs->model, &verbs->pause, CONGESTION_PAUSE);
-	else if (!TAILQ_EMPTY(&verbs->ready))
+	if (!TAILQ_EMPTY(&verbs->ready))
 		model_defer(verbs->model, work);
-}
-
-static void resume(struct timer *timer)
-{
-	struct verbs *verbs = container_of(timer, struct verbs, pause);
-
-	model_defer(verbs->model, &verbs->engine);
 }
 
 void engine_init(struct verbs *verbs)
 {
 	TAILQ_INIT(&verbs->ready);
 	verbs->engine.run = run;
-	verbs->pause.fire = resume;
 }
 
 static uint32_t cost_of(uint32_t payload_length)
@@ -134,18 +147,17 @@ static void trace_output(struct hfi *hfi, const struct packet *packet, enum send
 #undef TRACE_OUTPUT
 }
 
-void engine_send(struct qp *qp, struct port *port, const struct packet *packet,
-		 enum send_method method)
+void engine_send(struct qp *qp, struct port *port, struct packet *packet, enum send_method method)
 {
 	struct verbs *verbs = qp->verbs;
 
 	trace_output(verbs->hfi, packet, method);
 	qp->counters.sent++;
 	verbs->budget -= MIN(verbs->budget, cost_of(packet->payload_length));
-	if (hfi_send_or_loop(port, packet) == SEND_CONGESTED) {
-		verbs->congested = true;
-		verbs->budget = 0;
-	}
+	if (unlikely(!qp->sender))
+		qp->sender = sender_new(wake, qp);
+	packet->sender = qp->sender;
+	hfi_send_or_loop(port, packet);
 }
 
 /* As hfi1 chooses: PIO for a lone packet of a connection whose packets have been small of late. */

@@ -190,6 +190,7 @@ void qp_migrate(struct qp *qp)
 	/* A QP may be armed with no alternate path, and then goes on sending to LID 0. */
 	path.given.port_num = path.given.port_num ?: qp->attr.port_num;
 	use_path(qp, &path);
+	engine_start_afresh(qp);
 	qp->attr.pkey_index = qp->attr.alt_pkey_index;
 	qp->attr.path_mig_state = IBV_MIG_MIGRATED;
 	object_event(&qp->object, IBV_EVENT_PATH_MIG);

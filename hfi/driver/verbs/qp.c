@@ -190,6 +190,7 @@ static void halt(struct qp *qp)
 	atomic_forget(qp);
 	if (qp->tid)
 		tid_rdma_halt(qp);
+	engine_start_afresh(qp);
 	engine_forget(qp);
 	timer_stop(qp->verbs->model, &qp->requester.timer);
 	qp->requester.waits_rnr = false;

@@ -125,6 +125,8 @@ struct qp {
 	uint8_t sc;
 	uint16_t typical_payload; /* chooses between PIO and SDMA */
 
+	struct sender *sender; /* NULL until it sends */
+	bool waits_for_credit;
 	bool ready;
 	TAILQ_ENTRY(qp) ready_link;
 	struct sq sq;
@@ -246,6 +248,15 @@ void engine_init(struct verbs *verbs);
 /* The QP may have something to send. */
 void engine_schedule(struct qp *qp);
 void engine_forget(struct qp *qp);
+/* Ends the wait for packets that were sent earlier, perhaps on another path. */
+void engine_start_afresh(struct qp *qp);
+
+/* Ask before each burst. After false, the QP gets another turn when it may go on. */
+static inline bool engine_may_send(const struct qp *qp)
+{
+	return qp->verbs->budget && (!qp->sender || sender_may_send(qp->sender));
+}
+
 /* How many full packets the QP may still send in this turn. */
 uint32_t engine_allowance(const struct qp *qp);
 /* Reads from the client into the engine's batch. False as for buffer_read(). */
@@ -259,8 +270,7 @@ enum send_method {
 };
 
 /* Sends a finished packet. */
-void engine_send(struct qp *qp, struct port *port, const struct packet *packet,
-		 enum send_method method);
+void engine_send(struct qp *qp, struct port *port, struct packet *packet, enum send_method method);
 /* Builds and sends a packet. `payload` may be NULL. */
 void qp_send(struct qp *qp, struct route *route, const struct transport *transport,
 	     const struct payload *payload);

@@ -171,7 +171,7 @@ void reply_send_pending(struct qp *qp)
 {
 	struct responder *responder = &qp->responder;
 
-	while (responder->replies_pending && qp->verbs->budget) {
+	while (responder->replies_pending && engine_may_send(qp)) {
 		struct reply *reply = oldest_pending(responder);
 
 		if (reply->kind & OP_ATOMIC) {

@@ -190,7 +190,7 @@ void requester_send(struct qp *qp)
 {
 	struct wqe *wqe;
 
-	while (qp->verbs->budget && (wqe = next_wqe(qp))) {
+	while (engine_may_send(qp) && (wqe = next_wqe(qp))) {
 		if (wqe->status) {
 			completer_fail(qp, wqe->status);
 			return;
@@ -205,6 +205,6 @@ void requester_send(struct qp *qp)
 			note_progress(qp, wqe);
 	}
 	/* The driver reads what has to wait only when its turn comes. */
-	if (qp->verbs->budget)
+	if (engine_may_send(qp))
 		qp->requester.copies_after = qp->verbs->last_wqe_serial;
 }

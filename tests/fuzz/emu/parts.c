@@ -29,8 +29,8 @@ static void send_datagram(struct network *network, uint32_t to, const uint8_t *h
 
 	if (header_size + size > parts->datagram_size)
 		abort();
-	if (part_of(network)->is_cut_off || parts->part[to].is_cut_off ||
-	    happens(parts, parts->lost))
+	if (part_of(network)->is_cut_off || part_of(network)->is_mute ||
+	    parts->part[to].is_cut_off || happens(parts, parts->lost))
 		return;
 	do {
 		struct datagram *datagram = xmalloc(sizeof(*datagram) + header_size + size);

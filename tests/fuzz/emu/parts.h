@@ -17,6 +17,7 @@ struct test_part {
 	struct placement_file *placement;
 	struct cables *cables;
 	bool is_cut_off;
+	bool is_mute; /* it still hears */
 };
 
 struct parts {

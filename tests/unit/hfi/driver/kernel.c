@@ -45,21 +45,39 @@ static const struct {
 	{ 8192, 32 * 32, "reason=eager_buffers_full" },
 };
 
-LOOP_TEST(a_full_kernel_context_drops_counts_and_recovers, ARRAY_SIZE(floods))
+LOOP_TEST(a_full_kernel_context_stops_its_sender_and_loses_nothing, ARRAY_SIZE(floods))
 {
 	struct rig *rig = rig_new_active("pair", 0);
 	struct port *from = rig_port(rig, "host0", 1), *to = rig_port(rig, "host1", 1);
 	struct packet packet = ud_packet(to->lid, 2, floods[_i].length);
+	unsigned int sent = 0;
 
-	ck_assert_int_eq(hfi_send(from, &packet), SEND_DONE);
-	for (unsigned int i = 1; i < floods[_i].fit + 4; i++)
+	packet.sender = sender_new(NULL, NULL);
+	for (; sender_may_send(packet.sender) && sent < 10000; sent++)
 		hfi_send(from, &packet);
-	ck_assert_int_eq(hfi_send(from, &packet), SEND_CONGESTED);
+	ck_assert_uint_gt(sent, floods[_i].fit);
+	ck_assert_uint_le(sent, floods[_i].fit + QUEUE_CREDITS / floods[_i].length);
+	fabric_settle(rig->fabric);
+	ck_assert(sender_may_send(packet.sender));
+	ck_assert_uint_eq(rig_trace_count(rig, "reason=adapter_unused"), sent);
+	ck_assert_uint_eq(port_counter(to, COUNTER_rcv_header_overflows), 0);
+	sender_close(packet.sender);
+	rig_free(rig);
+}
+
+LOOP_TEST(an_overrun_kernel_context_drops_counts_and_recovers, ARRAY_SIZE(floods))
+{
+	struct rig *rig = rig_new_active("pair", 0);
+	struct port *from = rig_port(rig, "host0", 1), *to = rig_port(rig, "host1", 1);
+	struct packet packet = ud_packet(to->lid, 2, floods[_i].length);
+	uint64_t waiting = QUEUE_LIMIT / (sizeof(struct queued_packet) + floods[_i].length);
+
+	for (unsigned int i = 0; i < floods[_i].fit + waiting + 5; i++)
+		hfi_send(from, &packet);
 	ck_assert_uint_eq(rig_trace_count(rig, floods[_i].drop), 5);
 	ck_assert_uint_eq(port_counter(to, COUNTER_rcv_header_overflows), 5);
 	fabric_settle(rig->fabric);
-	ck_assert_uint_eq(rig_trace_count(rig, "reason=adapter_unused"), floods[_i].fit);
-	ck_assert_int_eq(hfi_send(from, &packet), SEND_DONE);
+	ck_assert_uint_eq(port_counter(to, COUNTER_rcv_header_overflows), 5);
 	rig_free(rig);
 }
 

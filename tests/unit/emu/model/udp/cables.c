@@ -42,8 +42,8 @@ static void watch(struct witness *witness, struct test_part *part, const char *h
 	LIST_INSERT_HEAD(&part->rig->fabric->taps, &witness->tap, link);
 }
 
-static enum send_result send_numbered(struct port *from, uint32_t dlid, uint32_t number,
-				      uint64_t errors)
+static void send_as(struct sender *sender, struct port *from, uint32_t dlid, uint32_t number,
+		    uint64_t errors)
 {
 	uint8_t payload[MTU_MAX];
 	struct packet packet;
@@ -53,7 +53,13 @@ static enum send_result send_numbered(struct port *from, uint32_t dlid, uint32_t
 	bth_set_qpn(bth, 77);
 	packet_finish(&packet, payload, make_payload(payload, number), NULL);
 	packet.errors = errors;
-	return link_transmit(from, &packet);
+	packet.sender = sender;
+	link_transmit(from, &packet);
+}
+
+static void send_numbered(struct port *from, uint32_t dlid, uint32_t number, uint64_t errors)
+{
+	send_as(NULL, from, dlid, number, errors);
 }
 
 static struct parts *start(const char *placement, uint32_t count, unsigned int seed)
@@ -86,19 +92,21 @@ static void expect_cable(struct parts *parts, unsigned int number, enum port_sta
 static void exchange(struct parts *parts, struct port *from, uint32_t count)
 {
 	struct port *other = port_in(parts, 1, "host2", 1);
+	struct sender *sender = sender_new(NULL, NULL);
 	struct witness there, back;
 
 	watch(&there, &parts->part[1], "host2");
 	watch(&back, &parts->part[parts->part[2].rig ? 2 : 0], from->node->name);
 	for (uint32_t i = 0; i < count; i++) {
-		send_numbered(from, LID_HOST2, i, 0);
-		send_numbered(other, from->lid, i, 0);
-		while (from->node->model->stalled_cables || other->node->model->stalled_cables)
+		send_as(sender, from, LID_HOST2, i, 0);
+		send_as(sender, other, from->lid, i, 0);
+		while (!sender_may_send(sender))
 			parts_advance(parts, NS_PER_MS);
 	}
 	parts_advance(parts, 20 * NS_PER_S);
 	ck_assert_uint_eq(there.count, count);
 	ck_assert_uint_eq(back.count, count);
+	sender_close(sender);
 	LIST_REMOVE(&there.tap, link);
 	LIST_REMOVE(&back.tap, link);
 }
@@ -197,22 +205,21 @@ TEST(bytes_that_are_no_packet_are_counted)
 	parts_free(parts);
 }
 
-TEST(a_sender_that_ignores_congestion_fills_a_bounded_queue)
+TEST(packets_without_a_sender_fill_a_bounded_queue)
 {
 	struct parts *parts = start(TWO_PARTS, 2, 1);
 	struct port *from = port_in(parts, 0, "host0", 1);
+	unsigned int count = QUEUE_LIMIT / 9770 + 100;
 	uint64_t discarded;
 
-	ck_assert_int_eq(send_numbered(from, LID_HOST2, 10, 0), SEND_DONE);
-	for (int i = 1; i < 999; i++)
+	for (unsigned int i = 0; i < count; i++)
 		send_numbered(from, LID_HOST2, 10, 0);
-	ck_assert_int_eq(send_numbered(from, LID_HOST2, 10, 0), SEND_CONGESTED);
-	ck_assert_uint_le(stream_backlog(&trunk_in(parts, 0)->stream), 3 << 20);
 	discarded = rig_trace_count(parts->part[0].rig, "reason=cable_full");
 	parts_advance(parts, NS_PER_S);
-	ck_assert_uint_eq(
-		port_counter(port_in(parts, 1, "host2", 1), COUNTER_rcv_packets) + discarded, 1000);
-	ck_assert_uint_eq(from->node->model->stalled_cables, 0);
+	ck_assert_uint_eq(port_counter(port_in(parts, 1, "host2", 1), COUNTER_rcv_packets) +
+				  discarded,
+			  count);
+	ck_assert(discarded > 0 && discarded < count / 10);
 	parts_free(parts);
 }
 

@@ -319,32 +319,32 @@ TEST(a_packet_of_the_wrong_length_loses_its_payload)
 }
 
 /* As from a cable to another part, where a header lies between each payload and the next. */
-LOOP_TEST(lent_payloads_leave_together_and_others_at_once, 2)
+LOOP_TEST(payloads_of_a_batch_leave_together_and_others_at_once, 2)
 {
 	enum {
 		PACKETS = TID_WRITER_SOURCES + 8,
 		SPACING = LENGTH + 64
 	};
 	struct cluster *cluster = cluster_new();
-	struct model *model = &cluster->rig->fabric->model;
+	struct batch *batch = batch_new(0);
 	uint32_t tid = register_one(cluster, 0, 4);
 	uint8_t *source = heap_of(cluster->a);
-	bool lent = _i;
 
 	cluster->b->registers[ur_rcvtidflowtable + FLOW] = FLOW_VALID | FLOW_SUPPRESS;
 	fill_pattern(source, PACKETS * SPACING, 1);
 	process_of(cluster->b)->writes = 0;
-	model_lend(model, lent ? source : source + PACKETS * SPACING, PACKETS * SPACING);
 	for (uint32_t i = 0; i < PACKETS; i++) {
 		struct hfi1_pkt_header header = header_to(cluster->a, cluster->b, LENGTH);
 
 		header_aim(&header, tid, i * LENGTH, FLOW, i);
 		header.kdeth.ver_tid_offset |= htole32(KDETH_SUPPRESS);
 		egress_send(process_of(cluster->a)->file.context, (const uint8_t *)&header,
-			    source + i * SPACING, LENGTH);
+			    source + i * SPACING, LENGTH, _i ? batch : NULL);
 	}
-	model_recall(model);
-	ck_assert_uint_eq(process_of(cluster->b)->writes, lent ? 2 : PACKETS);
+	fabric_settle(cluster->rig->fabric);
+	ck_assert_uint_eq(batch->holders, 1);
+	batch_drop(batch);
+	ck_assert_uint_eq(process_of(cluster->b)->writes, _i ? 2 : PACKETS);
 	for (size_t i = 0; i < PACKETS; i++)
 		ck_assert(took(cluster, i * LENGTH, i * SPACING, LENGTH));
 	finish_untouched(cluster);

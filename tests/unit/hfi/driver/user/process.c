@@ -43,7 +43,12 @@ static void interrupt(struct user_file *file)
 	owner(file)->interrupts++;
 }
 
-static const struct user_ops ops = { allocate, release, pin, notify, interrupt };
+static void wake(struct user_file *file)
+{
+	owner(file)->wakes++;
+}
+
+static const struct user_ops ops = { allocate, release, pin, notify, interrupt, wake };
 
 static bool reaches(const struct process *process, const struct iovec *range)
 {
@@ -117,7 +122,8 @@ static int call_writev(struct endpoint *endpoint, const struct iovec *vectors, i
 	mailbox->count = count;
 	mailbox->posted = call;
 	while (mailbox->answered != call)
-		user_serve(file);
+		if (user_serve(file) && mailbox->answered != call)
+			fabric_settle(fabric_of(&file->adapter->hfi->node));
 	return mailbox->result;
 }
 

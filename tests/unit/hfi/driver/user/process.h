@@ -15,7 +15,7 @@ struct process {
 	uint8_t *heap; /* zeroed, and all that can be registered; the page after it is a hole */
 	bool confined; /* the driver can reach nothing but the heap */
 	bool stages; /* writev() copies into the stage, as the shim does while there is room */
-	unsigned int interrupts, writes;
+	unsigned int interrupts, wakes, writes;
 	LIST_ENTRY(process) link;
 };
 

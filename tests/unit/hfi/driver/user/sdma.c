@@ -394,3 +394,45 @@ LOOP_TEST(a_packet_of_up_to_32_bytes_keeps_its_header, 2)
 	ck_assert_uint_eq(headers, _i ? 1 : 2);
 	cluster_free(cluster);
 }
+
+/* Keeps what leaves a port, and has no credit. */
+struct gate {
+	struct link_filter filter;
+	struct queue queue;
+};
+
+static bool keep_out(struct link_filter *filter, struct port *port, enum link_direction direction,
+		     const struct packet *packet)
+{
+	queue_keep(&container_of(filter, struct gate, filter)->queue, packet);
+	return false;
+}
+
+LOOP_TEST(a_context_without_credit_waits_until_it_is_woken, 2)
+{
+	struct cluster *cluster = cluster_with_data(_i);
+	struct port *port = rig_port(cluster->rig, "host0", 1);
+	struct hfi1_pkt_header header = header_to(cluster->a, cluster->b, 0);
+	struct gate gate = { { keep_out } };
+	struct arrival arrival;
+	struct sdma sdma;
+
+	port->end->filter = &gate.filter;
+	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), 3 * 8192, 8192);
+	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
+	endpoint_send(cluster->a, &header, NULL, 0);
+	cluster_run(cluster);
+	ck_assert_uint_eq(port_counter(port, COUNTER_xmit_packets), 1);
+	ck_assert_int_eq(cluster->a->completions[0].status, QUEUED);
+
+	port->end->filter = NULL;
+	link_resume(port, LINK_OUT, queue_first(&gate.queue));
+	ck_assert_uint_eq(process_of(cluster->a)->wakes, 0);
+	queue_release_first(&gate.queue);
+	ck_assert_uint_eq(process_of(cluster->a)->wakes, 1);
+	cluster_run(cluster);
+	for (int i = 0; i < 4; i++)
+		ck_assert(endpoint_receive(cluster->b, &arrival));
+	ck_assert_int_eq(cluster->a->completions[0].status, COMPLETE);
+	cluster_free(cluster);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "emu/model/fabric/egress.h"
+#include "emu/model/fabric/rules.h"
+#include "hfi/chip/queue.h"
+
+#define MANAGEMENT DATA_VLS /* VL15's place, as in struct buffer_control */
+
+DROP_REASON(cable_full, xmit_discards,
+	    "A cable to another part has run out of credit and of queue.");
+
+struct port_queues {
+	struct queue by_vl[DATA_VLS + 1];
+	uint32_t packets;
+	uint8_t last_vl; /* that was served */
+};
+
+static struct port_queues *queues_new(void)
+{
+	struct port_queues *queues = xcalloc(1, sizeof(*queues));
+
+	for (size_t i = 0; i < ARRAY_SIZE(queues->by_vl); i++)
+		queue_init(&queues->by_vl[i], QUEUE_CREDITS);
+	return queues;
+}
+
+static bool try_cable(struct link_end *end, const struct packet *packet)
+{
+	if (!end->carrier->has_credit(end->carrier, packet))
+		return false;
+	end->carrier->carry(end->carrier, packet);
+	return true;
+}
+
+void egress_offer(struct port *port, uint8_t vl, const struct packet *packet)
+{
+	unsigned int place = packet_sc(packet) == SC_MANAGEMENT ? MANAGEMENT : vl % DATA_VLS;
+	struct link_end *end = port->end;
+
+	if ((!end->queues || queue_is_empty(&end->queues->by_vl[place])) && try_cable(end, packet))
+		return;
+	if (!end->queues)
+		end->queues = queues_new();
+	if (queue_is_overrun(&end->queues->by_vl[place])) {
+		packet_drop(port, &drop_cable_full, packet);
+		return;
+	}
+	queue_keep(&end->queues->by_vl[place], packet);
+	end->queues->packets++;
+}
+
+/* The arbiter. At least one queue holds a packet. */
+static unsigned int choose(const struct port_queues *queues)
+{
+	unsigned int vl = queues->last_vl;
+
+	if (!queue_is_empty(&queues->by_vl[MANAGEMENT]))
+		return MANAGEMENT;
+	do
+		vl = (vl + 1) % DATA_VLS;
+	while (queue_is_empty(&queues->by_vl[vl]));
+	return vl;
+}
+
+static void release(struct link_end *end, unsigned int place)
+{
+	struct port_queues *queues = end->queues;
+
+	queue_release_first(&queues->by_vl[place]);
+	if (place != MANAGEMENT)
+		queues->last_vl = place;
+	if (!--queues->packets) {
+		free(queues);
+		end->queues = NULL;
+	}
+}
+
+bool egress_send_next(struct port *port)
+{
+	struct link_end *end = port->end;
+
+	if (!end->queues)
+		return false;
+
+	unsigned int place = choose(end->queues);
+
+	if (!try_cable(end, queue_first(&end->queues->by_vl[place])))
+		return false;
+	release(end, place);
+	return true;
+}
+
+void egress_discard(struct port *port)
+{
+	while (port->end->queues) {
+		unsigned int place = choose(port->end->queues);
+
+		packet_drop(port, &drop_port_down, queue_first(&port->end->queues->by_vl[place]));
+		release(port->end, place);
+	}
+}
