@@ -43,15 +43,14 @@ static inline bool fabric_mark(const char *dir, char mark[FABRIC_MARK_SIZE])
 }
 
 /* Returns a connection or -1. It goes by a descriptor, since `dir` may not fit in an address. */
-static inline int control_connect(const char *dir)
+static inline int fabric_socket_connect(const char *dir, const char *name)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (dir_fd < 0)
 		return -1;
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" CONTROL_SOCKET,
-		 dir_fd);
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", dir_fd, name);
 
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
@@ -61,4 +60,9 @@ static inline int control_connect(const char *dir)
 	}
 	close(dir_fd);
 	return fd;
+}
+
+static inline int control_connect(const char *dir)
+{
+	return fabric_socket_connect(dir, CONTROL_SOCKET);
 }

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "emu/abi/cluster.h"
 #include "emu/common/layout.h"
 
 static const char *nonempty_variable(const char *name)
@@ -60,11 +61,20 @@ char *fabric_dir_default(void)
 	return dir;
 }
 
+char *cluster_dir(void)
+{
+	char text[PATH_MAX] = "";
+
+	if (readlink(CLUSTER_HOST_LINK, text, sizeof(text) - 1) < 0 || cluster_split_link(text) < 0)
+		return NULL;
+	return xstrdup(text);
+}
+
 char *fabric_dir_path(void)
 {
 	const char *dir = nonempty_variable("SOFTHFI_DIR");
 
-	return dir ? absolute_path(dir) : fabric_dir_default();
+	return dir ? absolute_path(dir) : cluster_dir() ?: fabric_dir_default();
 }
 
 PRINTF_LIKE(3, 4) static bool unfit(const char *dir, char **error, const char *format, ...)

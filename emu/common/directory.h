@@ -15,6 +15,9 @@ char *absolute_path(const char *path);
 char *fabric_dir_path(void);
 char *fabric_dir_default(void);
 
+/* On a host of a cluster, that fabric's directory, to free; it is the default there. Or NULL. */
+char *cluster_dir(void);
+
 /* Whether an existing directory is this user's alone. If not, *error is a message to free. */
 bool fabric_dir_check(const char *dir, char **error);
 
@@ -32,6 +35,8 @@ int fabric_hosts_open(void);
 
 /* Whether `name`, as for openat(), leads to the file that is open as `fd`. */
 bool names_file(int dir_fd, const char *name, int fd);
+
+#define SHIM_LIBRARY "libsofthfi-preload.so"
 
 /* Finds a part of softhfi relative to the running program, or gives NULL. The caller frees it. */
 char *installed_file(const char *name);

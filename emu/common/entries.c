@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <glob.h>
 
+#include "emu/abi/cluster.h"
 #include "emu/abi/control.h"
 #include "trace/source.h"
 
@@ -20,7 +21,7 @@ static const struct entry {
 	const char *content;
 	bool content_suffices; /* no user's file is like that, so it needs no mark */
 	bool lasting; /* it stays when the fabric stops */
-	bool optional; /* `name` is a pattern, and few fabrics make it */
+	bool optional; /* few fabrics make it, and `name` may be a pattern */
 } entries[] = {
 	{ FABRIC_LOCK, S_IFREG, NUMBER "\n", .lasting = true },
 	{ FABRIC_LOG, S_IFREG, "+([-0-9:. ])softhfid * serves " NUMBER " nodes in *",
@@ -31,6 +32,7 @@ static const struct entry {
 	{ "*.log", S_IFREG, "@(" LOG_HEADING "|* -> OpenSM )*", .lasting = true, .optional = true },
 	{ CONTROL_SOCKET, S_IFSOCK },
 	{ "devices", S_IFSOCK },
+	{ CLUSTER_SOCKET, S_IFSOCK, .optional = true },
 	{ FABRIC_PRELOAD_LINK, S_IFLNK, "/*/libsofthfi-preload.so", .content_suffices = true },
 	{ FABRIC_HOSTS, S_IFDIR, NUMBER },
 	{ TRACE_FOLDER, S_IFDIR,

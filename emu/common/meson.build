@@ -8,4 +8,5 @@ configure_file(output: 'layout.h', configuration: {'SOFTHFI_BIN_TO_LIB': '"' + b
 subdir('topo')
 subdir('options')
 subdir('fault')
-common_sources += files('directory.c', 'entries.c', 'lines.c', 'row.c', 'text.c')
+subdir('cluster')
+common_sources += files('directory.c', 'entries.c', 'lines.c', 'mounts.c', 'row.c', 'text.c')

@@ -9,6 +9,7 @@
 
 #include "emu/common/directory.h"
 #include "emu/common/row.h"
+#include "tools/cluster/join.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 
@@ -120,6 +121,7 @@ static const struct need {
 	{ "process_vm_readv", probe_process_vm, NULL,
 	  "large transfers are slower, through /proc/PID/mem" },
 	{ "user namespaces", probe_namespaces, NULL, "no 'exec --mount'" },
+	{ "cluster hosts", probe_cluster, NULL, "no '--cluster'" },
 	{ "/dev/shm", probe_writable, "/dev/shm", "PSM2 cannot start" },
 	{ "infiniband-diags", probe_program, "ibnetdiscover",
 	  "no ibnetdiscover, smpquery or perfquery" },

@@ -4,8 +4,6 @@
 
 #include "tools/core/command.h"
 
-#define SHIM_LIBRARY "libsofthfi-preload.so"
-
 #define NODE_OPTION                                                                                    \
 	{                                                                                              \
 		"node", 'n', "HOST",                                                                   \

@@ -1,117 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* A host's sysfs for programs that no preload reaches: as a directory, or mounted on /sys. */
-#include <dirent.h>
 #include <fnmatch.h>
-#include <sched.h>
 #include <sys/mount.h>
 
+#include "emu/common/mounts.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
-
-static bool write_proc(const char *path, const char *format, unsigned int id)
-{
-	FILE *file = fopen(path, "we");
-
-	if (!file)
-		return false;
-	fprintf(file, format, id);
-	return !fclose(file);
-}
-
-/* Root needs no user namespace, and would lose its rights over other users' files in one. */
-static bool enter_namespaces(void)
-{
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
-
-	if (unshare(CLONE_NEWNS) && (unshare(CLONE_NEWUSER | CLONE_NEWNS) ||
-				     !write_proc("/proc/self/setgroups", "deny", 0) ||
-				     !write_proc("/proc/self/uid_map", "%1$u %1$u 1", uid) ||
-				     !write_proc("/proc/self/gid_map", "%1$u %1$u 1", gid)))
-		return false;
-	return !mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL);
-}
-
-/* One step of laying the directory `from` over `to`: what to do with an entry of `from`. */
-typedef bool entry_step(const char *from, const char *to);
-
-static bool for_entries(const char *from, const char *to, entry_step *step)
-{
-	DIR *dir = opendir(from);
-	const struct dirent *entry;
-	bool good = dir;
-
-	while (good && (entry = readdir(dir))) {
-		if (entry->d_name[0] == '.')
-			continue;
-
-		char *source = xasprintf("%s/%s", from, entry->d_name);
-		char *target = xasprintf("%s/%s", to, entry->d_name);
-
-		good = step(source, target);
-		free(source);
-		free(target);
-	}
-	if (dir)
-		closedir(dir);
-	return good;
-}
-
-static bool exists(const char *from, const char *to)
-{
-	struct stat status;
-
-	return !lstat(to, &status);
-}
-
-/* Shows `from` at `to`, unless something is there. */
-static bool graft(const char *from, const char *to)
-{
-	char link[PATH_MAX] = "";
-	struct stat status;
-
-	if (exists(from, to))
-		return true;
-	if (readlink(from, link, sizeof(link) - 1) > 0)
-		return !symlink(link, to);
-	if (stat(from, &status) ||
-	    (S_ISDIR(status.st_mode) ? mkdir(to, 0755) : mknod(to, S_IFREG, 0)))
-		return false;
-	return !mount(from, to, NULL, MS_BIND | MS_REC, NULL);
-}
-
-/* sysfs takes no new entries, so a directory that needs one is rebuilt in a tmpfs. */
-static bool make_extensible(const char *dir)
-{
-	int real = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	char *hidden = xasprintf("/proc/self/fd/%d", real);
-	bool good = real >= 0 && !mount("softhfi", dir, "tmpfs", 0, "mode=755") &&
-		    for_entries(hidden, dir, graft);
-
-	free(hidden);
-	if (real >= 0)
-		close(real);
-	return good;
-}
 
 static bool overlay(const char *from, const char *to)
 {
 	struct stat status;
 
-	if (!exists(from, to))
+	if (!entry_exists(from, to))
 		return graft(from, to);
 	if (lstat(from, &status) || !S_ISDIR(status.st_mode))
 		return true;
 	/* These hide the machine's own adapters, where all else adds to what is there. */
 	if (!fnmatch("/sys/class/infiniband*", to, 0) || !strcmp(to, "/sys/module/hfi1"))
 		return !mount(from, to, NULL, MS_BIND, NULL);
-	return (for_entries(from, to, exists) || make_extensible(to)) &&
+	return (for_entries(from, to, entry_exists) || make_extensible(to)) &&
 	       for_entries(from, to, overlay);
 }
 
 int mount_view(const char *tree)
 {
-	if (!enter_namespaces())
+	if (!enter_private_mounts())
 		return fail(STATUS_REFUSED,
 			    "--mount needs user and mount namespaces, which this system "
 			    "refuses (%s); give the program the path from 'softhfi sysfs' instead",

@@ -54,7 +54,7 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 {
 	const struct port *port = ib0_port(adapter->host->daemon->fabric, adapter->host->number);
 
-	if (port->node != adapter->node)
+	if (port->node != adapter->node || adapter->host->daemon->cluster)
 		return;
 
 	struct sysfs_dir ib0 = sysfs_class_device(&adapter->pci, "net", IB0_NAME);

@@ -4,10 +4,12 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "emu/abi/cluster.h"
 #include "emu/shim/core/shim.h"
 
 static char dir[PATH_MAX];
 static uint32_t host;
+static bool in_cluster;
 static atomic_bool known;
 
 /* Functions of which libc keeps an older version that behaves otherwise. */
@@ -66,19 +68,43 @@ __attribute__((constructor)) static void find_real_functions(void)
 			dlerror();
 }
 
-/* A sanitizer's runtime calls us before libc has set `environ`. */
-__attribute__((constructor)) static void read_environment(void)
+/*
+ * A cluster's host is named by its mounts, since `env -i` drops the variables and srun carries them
+ * to other hosts. They count only for a fabric that was started inside the host.
+ */
+static bool read_cluster_link(void)
 {
-	const char *text;
+	const char *named = getenv(ENV_HOST) ? getenv(ENV_DIR) : NULL;
+	int saved = errno;
+	int64_t number = REAL(readlink)(CLUSTER_HOST_LINK, dir, sizeof(dir) - 1) > 0 ?
+				 cluster_split_link(dir) :
+				 -1;
 
-	if (likely(known) || !environ)
-		return;
-	text = getenv(ENV_HOST) ?: "";
+	errno = saved;
+	host = number;
+	return number >= 0 && (!named || !strcmp(named, dir));
+}
+
+static void read_variables(void)
+{
+	const char *text = getenv(ENV_HOST) ?: "";
+
 	for (host = 0; *text >= '0' && *text <= '9'; text++)
 		host = host * 10 + (*text - '0');
 	text = getenv(ENV_DIR) ?: "";
-	if (text[0] == '/' && strlen(text) < sizeof(dir))
-		memcpy(dir, text, strlen(text) + 1);
+	if (text[0] != '/' || strlen(text) >= sizeof(dir))
+		text = "";
+	memcpy(dir, text, strlen(text) + 1);
+}
+
+/* A sanitizer's runtime calls us before libc has set `environ`. */
+__attribute__((constructor)) static void read_environment(void)
+{
+	if (likely(known) || !environ)
+		return;
+	in_cluster = read_cluster_link();
+	if (!in_cluster)
+		read_variables();
 	known = true;
 }
 
@@ -92,6 +118,12 @@ uint32_t shim_host(void)
 {
 	read_environment();
 	return host;
+}
+
+bool shim_in_cluster(void)
+{
+	read_environment();
+	return in_cluster;
 }
 
 void shim_warn(const char *format, ...)

@@ -39,6 +39,7 @@ void *shim_find_real(const struct real_function *function);
 /* As they were when the process started. shim_dir() is NULL outside `softhfi exec`. */
 const char *shim_dir(void);
 uint32_t shim_host(void);
+bool shim_in_cluster(void); /* the host has its own name and network */
 
 /* Writes "softhfi: ..." and a newline to standard error. */
 PRINTF_LIKE(1, 2) void shim_warn(const char *format, ...);

@@ -11,7 +11,7 @@ int __gethostname_chk(char *buffer, size_t size, size_t room);
 
 SHIM_EXPORT int uname(struct utsname *names)
 {
-	const char *name = getenv("SOFTHFI_HOSTNAME");
+	const char *name = shim_in_cluster() ? NULL : getenv("SOFTHFI_HOSTNAME");
 	int result = REAL(uname)(names);
 
 	if (!result && name)

@@ -46,7 +46,8 @@ bool ib0_read(struct ib0 *ib0)
 {
 	int saved = errno;
 	char speed[16];
-	bool present = shim_dir() && read_text(FOLDER "speed", speed, sizeof(speed)) &&
+	bool present = shim_dir() && !shim_in_cluster() &&
+		       read_text(FOLDER "speed", speed, sizeof(speed)) &&
 		       read_link_address(FOLDER "address", ib0->link_address) &&
 		       read_link_address(FOLDER "broadcast", ib0->link_broadcast);
 

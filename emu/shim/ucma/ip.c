@@ -43,7 +43,7 @@ static int host_at(const void *bytes, socklen_t size)
 	const uint32_t *ipv4 = ipv4_in(&address);
 	uint32_t host = ipv4 ? ntohl(*ipv4) - ib0_address(0) : UINT32_MAX;
 
-	return host < IB0_HOSTS_MAX && shim_dir() ? (int)host : -1;
+	return host < IB0_HOSTS_MAX && shim_dir() && !shim_in_cluster() ? (int)host : -1;
 }
 
 static int peer_of(int fd)

@@ -98,7 +98,7 @@ void rtnetlink_note(int fd, const void *buffer, ssize_t size)
 	    request->nlmsg_len <= NLMSG_HDRLEN ||
 	    (request->nlmsg_type != RTM_GETLINK && request->nlmsg_type != RTM_GETADDR &&
 	     request->nlmsg_type != RTM_GETROUTE) ||
-	    !shim_dir() || !is_rtnetlink(fd))
+	    !shim_dir() || shim_in_cluster() || !is_rtnetlink(fd))
 		return;
 	open_question = (struct question){ fd, request->nlmsg_seq, .type = request->nlmsg_type,
 					   .dump = request->nlmsg_flags & NLM_F_DUMP };
