@@ -29,9 +29,13 @@ static const char policy[] =
 	"    <Application>Management</Application></VirtualFabric>\n"
 	"  </VirtualFabrics>\n";
 
-/* Without CompressionDivisions, the PM cannot synchronise with a standby. */
+/*
+ * A group that names no MGID stands for IPoIB's, which no host may create. Without
+ * CompressionDivisions, the PM cannot synchronise with a standby.
+ */
 #define SERVICES                                                                                  \
-	"  <Sm><Start>1</Start></Sm>\n"                                                           \
+	"  <Sm><Start>1</Start><Multicast><MulticastGroup><Create>1</Create><MTU>2048</MTU>\n"    \
+	"   <Rate>25g</Rate><QKey>0x0</QKey></MulticastGroup></Multicast></Sm>\n"                 \
 	"  <Fe><Start>0</Start></Fe>\n"                                                           \
 	"  <Pm><Start>1</Start><SweepInterval>%u</SweepInterval>\n"                               \
 	"   <ShortTermHistory><Enable>0</Enable><CompressionDivisions>8</CompressionDivisions>\n" \

@@ -4,10 +4,17 @@
 
 #include "tools/manager/manager.h"
 
+/* `opensm -c` writes these, whether or not anyone chose them. */
 #define STOCK_PARTITIONS "/etc/opensm/partitions.conf"
+#define STOCK_LOG "/var/log/opensm.log"
+#define STOCK_GUID "0x0000000000000000"
 
-/* Intel's tools need 0x7fff as well as 0xffff, which takes -W, and PSM2 needs 0x8001. */
-static const char partitions[] = "Mgmt=0x7fff:ALL=both,SELF=both;\nApp=0x0001:ALL=full;\n";
+/*
+ * Intel's tools need 0x7fff as well as 0xffff, which takes -W, and PSM2 needs 0x8001. `ipoib`
+ * creates a partition's broadcast group.
+ */
+static const char partitions[] =
+	"Mgmt=0x7fff,ipoib:ALL=both,SELF=both;\nApp=0x0001,ipoib:ALL=full;\n";
 
 static bool write_text(const char *path, const char *text)
 {
@@ -42,22 +49,34 @@ static bool detaches(const char *config, char **arguments)
 	return changes(config, "daemon", "FALSE");
 }
 
-/* An empty configuration keeps the machine's own from being read. -d2 flushes each log line. */
+/*
+ * An empty configuration keeps the machine's own from being read. -d2 flushes each log line. An
+ * argument would override the user's file, so there is none for what that file chooses.
+ */
 static bool configure(const struct manager_setup *setup, const char *words[MANAGER_MAX_WORDS])
 {
 	static char guid[32], partition_file[PATH_MAX];
-	const char *const always[] = {
-		"-F", setup->own_config ?: setup->config, "-g", guid, "-f", setup->log, "-d2", "-W"
+	const struct {
+		const char *key, *unchosen, *option, *value;
+	} settings[] = {
+		{ "guid", STOCK_GUID, "-g", guid },
+		{ "log_file", STOCK_LOG, "-f", setup->log },
+		{ "partition_config_file", STOCK_PARTITIONS, "-P", partition_file },
+		{ "allow_both_pkeys", "", "-W" },
 	};
 
 	snprintf(guid, sizeof(guid), "0x%jx", (uintmax_t)setup->guid);
 	snprintf(partition_file, sizeof(partition_file), "%s.partitions", setup->config);
-	words = mempcpy(words, always, sizeof(always));
-	/* `opensm -c` writes the stock path, whether or not anyone chose it. */
-	if (changes(setup->own_config, "partition_config_file", STOCK_PARTITIONS))
-		return true;
-	words[0] = "-P";
-	words[1] = partition_file;
+	*words++ = "-d2";
+	*words++ = "-F";
+	*words++ = setup->own_config ?: setup->config;
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		if (changes(setup->own_config, settings[i].key, settings[i].unchosen))
+			continue;
+		*words++ = settings[i].option;
+		if (settings[i].value)
+			*words++ = settings[i].value;
+	}
 	return write_text(partition_file, partitions) && write_text(setup->config, "");
 }
 

@@ -91,6 +91,13 @@ def test_opensm_takes_a_configuration_and_arguments(tmp_path):
     assert not done.stderr
 
 
+def test_a_users_opensm_settings_win(tmp_path):
+    (tmp_path / "my.conf").write_text(f"allow_both_pkeys FALSE\nlog_file {tmp_path}/my.log\n")
+    groups = softhfi("run --sm opensm --sm-config my.conf saquery -g", cwd=tmp_path).stdout
+    assert "ff12:401b:ffff::ffff:ffff" in groups and "ff12:401b:8001::ffff:ffff" in groups
+    assert "OpenSM" in (tmp_path / "my.log").read_text()
+
+
 @pytest.mark.parametrize("options, reason", [
     (["opafm", "--sm-config", "bad"], "opafm exited with status .*\n(.*\n)*.*[Ee]rror"),
     (["opensm", "--sm-args=--frob"], "opensm exited with status .*\n(.*\n)*.*frob"),
