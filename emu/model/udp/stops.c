@@ -114,13 +114,6 @@ static void pass_on(struct cable *cable, struct stop *stop)
 		link_resume(cable->port, LINK_OUT, queue_first(&stop->queue));
 }
 
-static void lift(struct cable *cable, struct stop *stop)
-{
-	HASH_DEL(cable->stops, stop);
-	pass_on(cable, stop);
-	free(stop);
-}
-
 enum record_result stops_hear(struct trunk *trunk, struct port *shadow, const uint8_t *record)
 {
 	if (!near_end(shadow) || record_length(record) != stop_record_size ||
@@ -132,8 +125,11 @@ enum record_result stops_hear(struct trunk *trunk, struct port *shadow, const ui
 	struct stop *stop = find_stop(cable, destination);
 
 	if (record_kind(record) == RECORD_GO) {
-		if (stop)
-			lift(cable, stop);
+		if (!stop)
+			return RECORD_TAKEN;
+		HASH_DEL(cable->stops, stop);
+		pass_on(cable, stop);
+		free(stop);
 	} else if (!stop && HASH_COUNT(cable->stops) < STOPS_MAX) {
 		stop = xcalloc(1, sizeof(*stop));
 		stop->destination = destination;
@@ -151,27 +147,37 @@ void stops_discard(struct cable *cable)
 
 static void dismiss(struct stand_in *stand_in)
 {
-	HASH_DEL(stand_in->cable->stand_ins, stand_in);
 	sender_close(stand_in->sender);
 	free(stand_in);
 }
 
+/* Keeps only the stand-ins whose packets still wait, and only while the session lasts. */
 void stops_age(struct cable *cable)
 {
-	struct stand_in *stand_in, *next;
+	struct stand_in *stand_in = cable->stand_ins;
 
-	HASH_ITER(hh, cable->stand_ins, stand_in, next) {
-		if (stand_in->sender->holders == 1)
+	HASH_CLEAR(hh, cable->stand_ins);
+	for (struct stand_in *next; stand_in; stand_in = next) {
+		next = stand_in->hh.next;
+		if (stand_in->sender->holders == 1 || !cable->trunk->is_up) {
 			dismiss(stand_in);
-		else if (++stand_in->beats >= STOP_BEATS)
+			continue;
+		}
+		HASH_ADD(hh, cable->stand_ins, destination, sizeof(struct destination), stand_in);
+		if (++stand_in->beats >= STOP_BEATS)
 			tell(stand_in, false);
 	}
 }
 
+/* The link is down, so the stops hold no packets. */
 void stops_forget(struct cable *cable)
 {
-	while (cable->stand_ins)
-		dismiss(cable->stand_ins);
-	while (cable->stops)
-		lift(cable, cable->stops);
+	struct stop *stop = cable->stops;
+
+	stops_age(cable);
+	HASH_CLEAR(hh, cable->stops);
+	for (struct stop *next; stop; stop = next) {
+		next = stop->hh.next;
+		free(stop);
+	}
 }
