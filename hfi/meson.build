@@ -2,3 +2,4 @@
 subdir('events')
 subdir('chip')
 subdir('driver')
+subdir('pci')

@@ -8,6 +8,7 @@
 
 #include "emu/daemon/doorbell.h"
 #include "emu/daemon/process_memory.h"
+#include "hfi/pci/pci.h"
 
 static const struct device_type *find_type(const char *name)
 {
@@ -30,6 +31,14 @@ static int find_adapter(struct device_file *file)
 	return 0;
 }
 
+/* A guest's devices are inside it. */
+static bool is_imitated(const struct daemon *daemon, uint32_t number)
+{
+	const struct topo_host *host = &daemon->topology->hosts[number];
+
+	return !host->adapter_count || !pci_of(daemon->fabric->nodes[host->adapters[0]]);
+}
+
 static int read_open_request(struct open_file *file, const struct device_call *call)
 {
 	struct call_open *opened = &file->opened;
@@ -39,7 +48,8 @@ static int read_open_request(struct open_file *file, const struct device_call *c
 	memcpy(opened, call->data, sizeof(*opened));
 	opened->type[sizeof(opened->type) - 1] = 0;
 	opened->name[sizeof(opened->name) - 1] = 0;
-	if (opened->host >= file->base.daemon->topology->host_count)
+	if (opened->host >= file->base.daemon->topology->host_count ||
+	    !is_imitated(file->base.daemon, opened->host))
 		return -ENODEV;
 	file->base.host = opened->host;
 	file->base.name = opened->name;

@@ -14,6 +14,10 @@ struct hfi_driver {
 				       unsigned int number);
 	/* Stops its contexts, and frees itself. It may still send. */
 	void (*detach)(struct hfi_driver *driver);
+	/* Optional: the far end of the cable says that it is Armed, or Active. */
+	void (*hear_neighbor)(struct hfi_driver *driver, bool active);
+	/* The port lets in any DLID that only a 16B packet can have. */
+	bool checks_extended_lids;
 };
 
 /* What all adapters of a fabric share. */

@@ -32,6 +32,12 @@ static uint32_t failures_16b(const struct packet *packet, uint32_t bytes)
 	       fails(CHECK_LENGTH_16B, bytes != pbc_size + packet_length(packet));
 }
 
+static bool may_use_job_key(const struct send_checks *checks, uint16_t key)
+{
+	return !((key ^ checks->job_key) & checks->job_key_mask) ||
+	       (key == UINT16_MAX && checks->allows_permissive_job_key);
+}
+
 /* A 9B packet comes without its ICRC. Directed routes leave on VL15 with the permissive LID. */
 static uint32_t failures_9b(const struct send_checks *checks, const struct packet *packet,
 			    uint32_t bytes)
@@ -48,12 +54,12 @@ static uint32_t failures_9b(const struct send_checks *checks, const struct packe
 		     packet_sc(packet) != SC_MANAGEMENT &&
 			     (lrh_slid(packet->header) ^ checks->slid) & checks->slid_mask) |
 	       fails(CHECK_OPCODE, (bth_opcode(bth) ^ checks->opcode) & checks->opcode_mask) |
-	       fails(CHECK_JOB_KEY, kdeth && (kdeth_job_key(bth + bth_size) ^ checks->job_key) &
-						     checks->job_key_mask);
+	       fails(CHECK_JOB_KEY,
+		     kdeth && !may_use_job_key(checks, kdeth_job_key(bth + bth_size)));
 }
 
-const char *send_objection(const struct send_checks *checks, const struct port *port,
-			   const uint8_t *pbc, size_t size)
+uint32_t send_failures(const struct send_checks *checks, const struct port *port,
+		       const uint8_t *pbc, size_t size)
 {
 	struct packet packet = { .bypass = pbc_bypass(pbc), .sc_high = pbc_sc_high(pbc) };
 	uint32_t bytes = pbc_dwords(pbc) * 4, failed;
@@ -67,7 +73,14 @@ const char *send_objection(const struct send_checks *checks, const struct port *
 		  fails(CHECK_PKEY, packet_pkey(&packet) != checks->pkey) |
 		  fails(CHECK_NO_TEST, pbc_bad_icrc(pbc) || pbc_bad_ending(pbc)) |
 		  fails(CHECK_NO_STATIC_RATE, pbc_static_rate(pbc));
-	failed &= checks->enabled;
+	return failed & checks->enabled;
+}
+
+const char *send_objection(const struct send_checks *checks, const struct port *port,
+			   const uint8_t *pbc, size_t size)
+{
+	uint32_t failed = send_failures(checks, port, pbc, size);
+
 	for (size_t i = 0; failed && i < ARRAY_SIZE(objections); i++)
 		if (failed & objections[i].checks)
 			return objections[i].text;

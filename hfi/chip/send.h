@@ -44,11 +44,15 @@ struct send_checks {
 	uint32_t longest; /* in bytes, with the PBC */
 	uint32_t slid, slid_mask;
 	uint16_t job_key, job_key_mask;
+	bool allows_permissive_job_key; /* all ones */
 	uint16_t pkey;
 	uint16_t barred_vls; /* a bit for each */
 	uint8_t opcode, opcode_mask;
 };
 
-/* Why the packet may not leave, or NULL. `size` bytes can be read at `pbc`, the PBC at least. */
+/* The checks that a packet fails. `size` bytes can be read at `pbc`, the PBC at least. */
+uint32_t send_failures(const struct send_checks *checks, const struct port *port,
+		       const uint8_t *pbc, size_t size);
+/* The same as a reason why the packet may not leave, or NULL. */
 const char *send_objection(const struct send_checks *checks, const struct port *port,
 			   const uint8_t *pbc, size_t size);

@@ -182,6 +182,7 @@ enum link_request {
 	LINK_POLL, /* go down if up, and train again */
 	LINK_DISABLE, /* go down and stay down */
 	LINK_NORMAL, /* tell the neighbour that this end is armed */
+	LINK_OFFLINE, /* as LINK_DISABLE, but for a driver that will poll again when it is ready */
 };
 
 /* Why a link went down. */

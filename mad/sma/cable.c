@@ -3,9 +3,12 @@
 #include <inttypes.h>
 
 #include "mad/sma/attribute.h"
+#include "mad/sma/cable.h"
 
 #define ATTRIBUTE_CABLE_INFO 0x32
 #define QSFP28 0x11
+#define STATUS_AT 2
+#define STATUS_FLAT_MEMORY 0x04 /* there are no further pages */
 
 /* Upper page 0, whose first byte has address 128. */
 #define CABLE_PAGE(F, t)                  \
@@ -74,6 +77,19 @@ uint8_t *port_own_cable_info(struct port *port)
 	return port->cable_info;
 }
 
+void cable_read_memory(const struct port *port, uint8_t *memory)
+{
+	uint8_t *upper = memory + CABLE_PAGE_SIZE;
+
+	memset(memory, 0, CABLE_MEMORY_SIZE);
+	if (port->cable_info)
+		memcpy(upper, port->cable_info, CABLE_PAGE_SIZE);
+	else
+		make_up_page(port, upper);
+	cable_set_identifier(memory, cable_identifier(upper));
+	memory[STATUS_AT] = STATUS_FLAT_MEMORY;
+}
+
 /* `block` is the address. A read stays within a page. */
 static bool select_bytes(struct smp *smp)
 {
@@ -86,17 +102,11 @@ static bool select_bytes(struct smp *smp)
 /* Beyond the first two pages, the cable reads as zeros. */
 static uint16_t get_cable_info(const struct smp *smp, uint8_t *data)
 {
-	const struct port *port = smp->port;
-	uint8_t memory[2 * CABLE_PAGE_SIZE] = { 0 };
-	uint8_t *upper = memory + CABLE_PAGE_SIZE;
+	uint8_t memory[CABLE_MEMORY_SIZE];
 
-	if (!port->cable_serial)
+	if (!smp->port->cable_serial)
 		return MAD_UNSUPPORTED;
-	if (port->cable_info)
-		memcpy(upper, port->cable_info, CABLE_PAGE_SIZE);
-	else
-		make_up_page(port, upper);
-	cable_set_identifier(memory, cable_identifier(upper));
+	cable_read_memory(smp->port, memory);
 	if (smp->block < sizeof(memory))
 		memcpy(data, memory + smp->block, smp->size);
 	return MAD_OK;

@@ -96,11 +96,34 @@ void link_release(struct port *port, enum link_hold hold)
 	signal_far_end(port, LINK_POLL);
 }
 
+static void tell_neighbor(struct port *peer, bool active)
+{
+	struct hfi_driver *driver = node_is_switch(peer->node) ? NULL : hfi_of(peer->node)->driver;
+
+	if (active)
+		port_neighbor_active(peer);
+	else
+		port_neighbor_normal(peer);
+	if (driver && driver->hear_neighbor)
+		driver->hear_neighbor(driver, active);
+}
+
+/* A port may ask for this as it hears of a loss, whose cause the far end has yet to be told. */
+static void go_offline(struct port *port)
+{
+	port->end->holds |= HOLD_DISABLED;
+	if (port->state != PORT_DOWN)
+		take_down(port, LOSS_LOCAL_REQUEST, LOSS_NEIGHBOR_REQUEST);
+	port->phys_state = resting_state(port);
+	signal_far_end(port, LINK_DISABLE);
+}
+
 void link_request(struct port *port, enum link_request request)
 {
-	static const char *const names[] = {
-		[LINK_POLL] = "poll", [LINK_DISABLE] = "disable", [LINK_NORMAL] = "report normal"
-	};
+	static const char *const names[] = { [LINK_POLL] = "poll",
+					     [LINK_DISABLE] = "disable",
+					     [LINK_NORMAL] = "report normal",
+					     [LINK_OFFLINE] = "go offline" };
 
 	if (!port->number)
 		return;
@@ -116,11 +139,12 @@ void link_request(struct port *port, enum link_request request)
 		link_hold(port, HOLD_DISABLED);
 		break;
 	case LINK_NORMAL:
-		if (port->state == PORT_ACTIVE)
-			port_neighbor_active(port->end->peer);
-		else if (port->state != PORT_DOWN)
-			port_neighbor_normal(port->end->peer);
+		if (port->state != PORT_DOWN)
+			tell_neighbor(port->end->peer, port->state == PORT_ACTIVE);
 		signal_far_end(port, request);
+		break;
+	case LINK_OFFLINE:
+		go_offline(port);
 		break;
 	}
 }

@@ -84,6 +84,9 @@ static const struct drop_reason *rule_ingress(const struct port *port,
 			       NULL;
 	if (port_has_lid(port, label->dlid) || lid_is_multicast(label->dlid))
 		return NULL;
+	if (lid_is_extended(label->dlid) && hfi_of(port->node)->driver &&
+	    hfi_of(port->node)->driver->checks_extended_lids)
+		return NULL;
 	return management && label->dlid == LID_PERMISSIVE ? NULL : &drop_wrong_dlid;
 }
 
