@@ -53,7 +53,15 @@ daemon = static_library('daemon', daemon_sources,
 
 softhfid = executable('softhfid', daemon_main, link_whole: [common, model, daemon],
   include_directories: root, dependencies: libraries, install: true)
-softhfi = executable('softhfi', tool_sources, link_whole: common,
+guest_parts = []
+foreach script : guest_scripts
+  guest_parts += import('fs').copyfile(script, install: true, install_dir: private_libdir,
+    install_mode: 'rwxr-xr-x')
+endforeach
+# The agent is a guest's first process, where no sanitizer could report.
+guest_parts += executable('softhfi-agent', agent_sources, include_directories: root,
+  override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)
+softhfi = executable('softhfi', tool_sources, link_whole: common, link_depends: guest_parts,
   include_directories: root, dependencies: libraries + tool_libraries, install: true)
 # The shim runs on small stacks, where binding a symbol late would take kilobytes. Its calls of its
 # own wrappers must not go round through a library that is preloaded before it, such as fakeroot.

@@ -35,6 +35,9 @@ static const struct entry {
 	{ CLUSTER_SOCKET, S_IFSOCK, .optional = true },
 	{ FABRIC_PRELOAD_LINK, S_IFLNK, "/*/libsofthfi-preload.so", .content_suffices = true },
 	{ FABRIC_HOSTS, S_IFDIR, NUMBER },
+	{ FABRIC_GUESTS, S_IFDIR, NUMBER, .optional = true },
+	{ "guest-" NUMBER ".vfio", S_IFSOCK, .optional = true },
+	{ "guest-" NUMBER ".console", S_IFREG, "*", .lasting = true, .optional = true },
 	{ TRACE_FOLDER, S_IFDIR,
 	  "@(" TRACE_DAEMON_SOURCE "|view|capture-" NUMBER "|" TRACE_PROGRAM_SOURCE NUMBER
 	  "-" NUMBER ")" },
@@ -183,8 +186,16 @@ static void remove_shared_memory(int dir_fd)
 
 void entries_clean(int dir_fd)
 {
+	struct dirent **found;
+	int count = scandirat(dir_fd, ".", &found, NULL, NULL);
+
 	remove_shared_memory(dir_fd);
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
-		if (!entries[i].lasting)
-			entry_remove(dir_fd, entries[i].name);
+		for (int j = 0; !entries[i].lasting && j < count; j++)
+			if (matches(entries[i].name, found[j]->d_name))
+				entry_remove(dir_fd, found[j]->d_name);
+	for (int j = 0; j < count; j++)
+		free(found[j]);
+	if (count >= 0)
+		free(found);
 }

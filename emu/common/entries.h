@@ -9,6 +9,8 @@
 #define FABRIC_LOCK "lock" /* under flock() while a daemon runs; holds its process id */
 #define FABRIC_LOG "log"
 #define FABRIC_HOSTS "hosts"
+#define FABRIC_GUESTS "guests" /* a folder for each, by its host's number */
+#define FABRIC_GUEST_CONSOLE "guest-%u.console" /* likewise */
 #define FABRIC_PRELOAD_LINK "preload.so"
 
 /* The sticky bit marks what we make. It comes with the entry, and means nothing on a private one. */

@@ -21,6 +21,7 @@ import pytest
 
 import harness
 import strays
+from guests import GuestFabric
 from harness import BUILD, ROOT, Fabric, Network
 
 STAGED = "SOFTHFI_TEST_STAGED"
@@ -69,7 +70,7 @@ def staged_environment(stage: Path, rdma_core: Path | None) -> dict[str, str]:
     build = stage / "softhfi/build"
     folders = [build, *sorted((build / "tests/e2e/clients").glob("*/")), build / "tests/bench"]
     kept = {name: value for name, value in os.environ.items()
-            if re.fullmatch("TERM|COLUMNS|SOFTHFI_(LOOP|TEST_.*)|.*SAN_OPTIONS", name)}
+            if re.fullmatch("TERM|COLUMNS|SOFTHFI_(LOOP|GUEST_CACHE|TEST_.*)|.*SAN_OPTIONS", name)}
     if rdma_core:
         folders += [rdma_core.resolve() / "sbin", rdma_core.resolve() / "bin"]
         kept["LD_LIBRARY_PATH"] = str(rdma_core.resolve() / "lib")
@@ -105,6 +106,30 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError("name the folder or a file in it: pytest tests/e2e")
 
 
+def boots_guests(test: str) -> bool:
+    return test.partition("::")[0].rpartition("/")[2].startswith("test_guest")
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Guests take longest, so they go first."""
+    for item in items:
+        if "guests" in getattr(item, "fixturenames", ()) and not boots_guests(item.nodeid):
+            raise pytest.UsageError(f"{item.nodeid} uses guests, so name its file test_guest*.py")
+    items.sort(key=lambda item: not boots_guests(item.nodeid))
+
+
+@pytest.hookimpl(optionalhook=True)  # type: ignore[misc]
+def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
+    """A worker takes a whole file, and one takes all the files that share the guests."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduling(LoadFileScheduling):  # type: ignore[misc]
+        def _split_scope(self, nodeid: str) -> str:
+            return "guests" if boots_guests(nodeid) else str(super()._split_scope(nodeid))
+
+    return Scheduling(config, log)
+
+
 def pytest_report_header() -> str:
     return f"uid {os.geteuid()}; event loops: {', '.join(harness.event_loops())}"
 
@@ -121,6 +146,13 @@ def default_signals() -> None:
 def fabric() -> Iterator[Fabric]:
     """The default fabric, shared by a module's tests: leave it as you found it."""
     with Fabric() as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def guests() -> Iterator[GuestFabric]:
+    """The fabric with guests, booted once: see guests.py."""
+    with GuestFabric() as shared:
         yield shared
 
 

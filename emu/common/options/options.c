@@ -14,7 +14,19 @@ UP_OPTION(topology) = { .name = "topology",
 UP_OPTION(sm) = { .name = "sm",
 		  .argument = "MANAGER",
 		  .choices = "static|opafm|opensm|none",
-		  .help = "who programs the fabric (default: static)" };
+		  .help = "who programs the fabric (default: static, or opafm with --guest)" };
+UP_OPTION(guest_memory) = { .name = "guest-memory",
+			    .argument = "MB",
+			    .number = true,
+			    .help = "Each guest's memory (default: 1024)." };
+UP_OPTION(guest_cpus) = { .name = "guest-cpus",
+			  .argument = "N",
+			  .number = true,
+			  .help = "Each guest's processors (default: 1)." };
+UP_OPTION(guest_share) = { .name = "guest-share",
+			   .argument = "DIR",
+			   .repeats = true,
+			   .help = "Let guests read this folder too. May be repeated." };
 UP_OPTION(strict) = { .name = "strict", .help = "do only what a real hfi1 does" };
 UP_OPTION(seed) = { .name = "seed",
 		    .argument = "N",
@@ -111,6 +123,15 @@ static char *refusal(const struct option_list *known, const char *program, const
 				program);
 }
 
+/* Only a real manager can program a guest's port, so command and daemon both assume one. */
+static void imply_manager(struct options *options)
+{
+	FOR_EACH_UP_OPTION(spec)
+	if (!strcmp(spec->name, "sm") && options_get(options, "guest") &&
+	    !options_get(options, "sm"))
+		add_value(options, spec, "opafm");
+}
+
 char *options_parse(struct options *options, const struct option_list *known, const char *program,
 		    bool args_end_options, int count, char *const *words)
 {
@@ -128,6 +149,7 @@ char *options_parse(struct options *options, const struct option_list *known, co
 		error = spec ? add_value(options, spec, optarg ?: "") :
 			       refusal(known, program, args[optind - 1]);
 	}
+	imply_manager(options);
 	options->arg_count = count - optind;
 	memmove(args, args + optind, (options->arg_count + 1) * sizeof(*args));
 	free(letters);

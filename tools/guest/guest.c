@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "tools/guest/guest.h"
+
+#include "tools/core/client.h"
+
+int guest_open(struct guest *guest, const char *name)
+{
+	char *error;
+	int status = request_send(request_new("guest", "name", name, NULL), &guest->facts);
+
+	if (status)
+		return status;
+	if (!guest_spec_parse(member_text(guest->facts, "spec"), &guest->spec, &error)) {
+		json_object_put(guest->facts);
+		return fail_with(STATUS_REFUSED, error);
+	}
+
+	char *dir = fabric_dir_path();
+	unsigned int host = member_number(guest->facts, "host");
+
+	guest->name = member_text(guest->facts, "name");
+	guest->folder = xasprintf("%s/" FABRIC_GUESTS "/%u", dir, host);
+	guest->console = xasprintf("%s/" FABRIC_GUEST_CONSOLE, dir, host);
+	free(dir);
+	return STATUS_OK;
+}
+
+void guest_close(struct guest *guest)
+{
+	json_object_put(guest->facts);
+	guest_spec_free(&guest->spec);
+	free(guest->folder);
+	free(guest->console);
+}
+
+char *guest_folder(uint32_t host)
+{
+	char *dir = fabric_dir_path();
+	char *folder = xasprintf("%s/" FABRIC_GUESTS "/%u", dir, host);
+
+	free(dir);
+	if (!access(folder, F_OK))
+		return folder;
+	free(folder);
+	return NULL;
+}
+
+bool guest_has(const char *folder, const char *name)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+	bool found = !access(path, F_OK);
+
+	free(path);
+	return found;
+}
+
+bool guest_print_report(const char *folder)
+{
+	char *path = xasprintf("%s/" GUEST_REPORT, folder);
+	FILE *report = fopen(path, "re");
+
+	free(path);
+	if (!report)
+		return false;
+	for (int byte; (byte = getc(report)) != EOF;)
+		putc(byte, stderr);
+	fclose(report);
+	return true;
+}
