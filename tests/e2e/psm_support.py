@@ -31,3 +31,12 @@ def mpicheck(fabric: Fabric, ranks: int, options: str, env: Environment | None =
     report = json.loads(fabric.run(f"mpirun --oversubscribe --bind-to none -np {ranks} {options} "
                                    "softhfi exec --by-rank -- mpicheck 0", env=env).stdout)
     assert (report["ranks"], report["errors"]) == (ranks, 0)
+
+
+def assert_on_the_wire(output: str, last_node: str) -> None:
+    """For what mpireach printed: the last rank's neighbours, and that each way used the adapter."""
+    node, *lines = output.splitlines()
+    assert node == f"node {last_node}"
+    assert len(lines) == 12 and "create-put" in output
+    for way, verdict, received in map(str.split, lines):
+        assert verdict == "right" and int(received) >= 1 << 20, (way, received)

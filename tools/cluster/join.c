@@ -3,6 +3,15 @@
 
 #include "emu/common/cluster/spaces.h"
 
+bool fabric_is_cluster(void)
+{
+	char *dir = fabric_dir_path();
+	int fd = fabric_socket_connect(dir, CLUSTER_SOCKET);
+
+	free(dir);
+	return fd >= 0 && !close(fd);
+}
+
 bool is_on_cluster(void)
 {
 	char *ours = cluster_dir(), *named = fabric_dir_path(), *dir = realpath(named, NULL);

@@ -7,6 +7,9 @@
 /* Does nothing on a fabric without --cluster. Returns an enum status, having printed any error. */
 int join_host(const struct placement *placement);
 
+/* Whether the running fabric was started with --cluster. */
+bool fabric_is_cluster(void);
+
 /* Whether this process is on a host of the fabric that SOFTHFI_DIR names. */
 bool is_on_cluster(void);
 

@@ -119,6 +119,20 @@ struct option_list command_options(const struct command *command)
 	return list;
 }
 
+/* Stands in for options_parse(). */
+static char *take_as_arguments(struct options *options, int count, char **words)
+{
+	*options =
+		(struct options){ .args = xcalloc(count, sizeof(char *)), .arg_count = count - 1 };
+	memcpy(options->args, words + 1, (count - 1) * sizeof(char *));
+	return NULL;
+}
+
+static bool asks_for_help(int count, char **words)
+{
+	return count > 0 && (!strcmp(words[0], "--help") || !strcmp(words[0], "-h"));
+}
+
 int command_parse(struct call *call, int count, char **words)
 {
 	int used;
@@ -126,8 +140,11 @@ int command_parse(struct call *call, int count, char **words)
 	struct option_list known = command_options(command);
 	bool takes_program = command->runs_program && command->max_args == ANY_NUMBER;
 	char *program = xasprintf("softhfi %s", command->name);
-	char *error = options_parse(&call->options, &known, program, takes_program,
-				    count - used + 1, words + used - 1);
+	char *error =
+		command->foreign_options && !asks_for_help(count - used, words + used) ?
+			take_as_arguments(&call->options, count - used + 1, words + used - 1) :
+			options_parse(&call->options, &known, program, takes_program,
+				      count - used + 1, words + used - 1);
 
 	call->command = command;
 	call->args = call->options.args;
@@ -162,7 +179,7 @@ static int unknown_command(int count, char **words, bool run)
 	if (!is_group)
 		return fail(STATUS_BAD_INPUT, "unknown command '%s'; see 'softhfi --help'",
 			    words[0]);
-	if (count > 1 && (!strcmp(words[1], "--help") || !strcmp(words[1], "-h"))) {
+	if (asks_for_help(count - 1, words + 1)) {
 		if (run)
 			print_help(stdout, words[0]);
 		return STATUS_OK;

@@ -38,6 +38,7 @@ struct command {
 	int max_args; /* or ANY_NUMBER */
 	bool starts_fabric; /* it takes the daemon's options: see emu/common/options/options.h */
 	bool runs_program; /* a scenario forks for it; any number of arguments end the options */
+	bool foreign_options; /* they are another program's: all but a first --help are arguments */
 	/* Optional: checks the arguments without a fabric and without any effect. */
 	int (*check)(const struct call *call);
 	int (*run)(const struct call *call);

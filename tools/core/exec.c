@@ -169,7 +169,7 @@ int enter_host(const struct call *call)
 	placement.host_name = member_text(host, "name");
 	if (placement.by_rank)
 		place_on_host(&placement, block, member_number(host, "host_count"));
-	status = set_environment(call, &placement) ?: join_host(&placement);
+	status = join_host(&placement) ?: set_environment(call, &placement);
 	if (!status && option(call, "mount"))
 		status = mount_view(member_text(host, "tree"));
 	json_object_put(host);

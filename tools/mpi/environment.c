@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* What PSM2 and Open MPI must be told, as they can see that all ranks share one machine. */
-#include "tools/core/command.h"
+#include <libdeflate.h>
+
+#include "tools/cluster/join.h"
 
 static void suggest_number(const char *name, uint32_t value)
 {
@@ -10,18 +12,43 @@ static void suggest_number(const char *name, uint32_t value)
 	setenv(name, text, false);
 }
 
+/*
+ * Open MPI 5's launcher makes this key only if it sees an adapter, which it cannot from outside the
+ * fabric. A job's ranks must agree on it, and another job's should differ.
+ */
+static void suggest_transport_key(void)
+{
+	const char *job = getenv("PMIX_NAMESPACE");
+
+	if (!job)
+		return;
+
+	char *key = xasprintf("%016x-%016zx", libdeflate_crc32(0, job, strlen(job)), strlen(job));
+
+	setenv("OMPI_MCA_orte_precondition_transports", key, false);
+	free(key);
+}
+
 static void prepare(const struct call *call, const struct placement *placement)
 {
+	bool own_node = is_on_cluster() || getenv("SOFTHFI_HOSTNAME");
+
 	/* Inside a blocking call, only a yield lets the shim wake the daemon. */
 	setenv("PSM2_YIELD_SPIN_COUNT", "10", false);
 	/* For a job on one machine, Open MPI leaves out the adapter and prefers its own transports. */
 	setenv("PSM2_DEVICES", "self,shm,hfi", false);
-	if (placement->by_rank || option(call, "node")) {
+	if (placement->by_rank || option(call, "node") || own_node) {
 		setenv("OMPI_MCA_mtl_psm2_priority", "40", false);
 		/* Debian excludes pt2pt, the one component that has windows over PSM2. */
 		if (strcmp(getenv("OMPI_MCA_pml") ?: "", "ucx") != 0)
 			setenv("OMPI_MCA_osc", "^ucx", false);
 	}
+	/* Each node would bind its first rank to the machine's first CPU. */
+	if (own_node) {
+		setenv("OMPI_MCA_hwloc_base_binding_policy", "none", false);
+		setenv("PRTE_MCA_hwloc_default_binding_policy", "none", false);
+	}
+	suggest_transport_key();
 	/* PSM2 shares contexts among a host's ranks when there are too few. */
 	if (placement->by_rank) {
 		suggest_number("MPI_LOCALRANKID", placement->local_rank);

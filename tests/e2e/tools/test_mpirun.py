@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""softhfi mpirun, with Open MPI and MPICH, with and without --cluster."""
+import pytest
+
+from harness import ROOT, Fabric, run
+from psm_support import assert_on_the_wire
+
+MPICH = {"SOFTHFI_MPIRUN": "mpirun.mpich"}
+WHERE = "echo $OMPI_COMM_WORLD_RANK$PMI_RANK $(hostname) $(cat /sys/class/infiniband/*/node_desc)"
+launchers = pytest.mark.parametrize("env", [{}, MPICH], ids=["openmpi", "mpich"])
+
+
+@pytest.fixture(scope="module", params=["", "--cluster"], ids=["plain", "cluster"])
+def fabric(request):
+    with Fabric(request.param, network=True) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="module")
+def mpich_reach(tmp_path_factory):
+    program = tmp_path_factory.mktemp("mpich") / "mpireach"
+    run("mpicc.mpich", ROOT / "tests/e2e/clients/psm/mpireach.c", "-o", program)
+    return program
+
+
+def hosts_of(output):
+    """By rank. A rank's name and its adapter must be of one host."""
+    rows = sorted(map(str.split, output.splitlines()))
+    assert all(name == described for _, name, described, _ in rows), output
+    return [int(name.removeprefix("host")) for _, name, _, _ in rows]
+
+
+@launchers
+@pytest.mark.parametrize("words, hosts", [
+    ([], [0, 1, 2, 3]), (["-np", "2"], [0, 1]), (["-n", "6"], [0, 0, 1, 1, 2, 3]),
+    (["-np", "2", "-host", "host1,host3"], [1, 3]),
+    (["-np", "1", "sh", "-c", WHERE, ":", "-np", "2"], [0, 1, 2])],
+    ids=["all", "two", "blocks", "named", "two-programs"])
+def test_ranks_are_placed(fabric, env, words, hosts):
+    job = fabric.softhfi("mpirun", *words, "sh", "-c", WHERE, "-H", "-n", "9", env=env)
+    assert (hosts_of(job.stdout), job.stderr) == (hosts, "")
+
+
+def test_hydra_cannot_carry_a_hosts_name_to_another(fabric):
+    job = fabric.softhfi("mpirun", "-genvall", "-np", 2, "sh", "-c", WHERE, env=MPICH)
+    assert hosts_of(job.stdout) == [0, 1]
+
+
+@launchers
+def test_ranks_get_the_environment_and_folder_and_give_the_status(fabric, env):
+    script = 'echo "$WORD" "$PWD"'
+    job = fabric.softhfi("mpirun", "-np", 2, "sh", "-c", script, env={**env, "WORD": "a b"})
+    assert job.stdout == f"a b {fabric.scratch}\n" * 2
+    fabric.softhfi("mpirun", "-np", 2, "sh", "-c", "test $(hostname) = host0 || exit 7", env=env,
+                   status=7)
+
+
+def test_open_mpi_crosses_the_fabric(fabric):
+    assert_on_the_wire(fabric.softhfi("mpirun -H host0:2,host3:2 mpireach").stdout, "2,3")
+
+
+def test_mpich_crosses_the_fabric(fabric, mpich_reach):
+    assert_on_the_wire(fabric.softhfi("mpirun", "-np", 2, mpich_reach, env=MPICH).stdout, "1")
+
+
+def test_a_job_gets_a_private_fabric_if_none_runs(network, tmp_path):
+    env = {"SOFTHFI_DIR": f"{tmp_path}/none", "TMPDIR": str(tmp_path), "XDG_RUNTIME_DIR": None}
+    job = run(*network.prefix, "softhfi", "mpirun", "-np", 2, "mpireach", env=env)
+    assert_on_the_wire(job.stdout, "1")
+    assert not list(tmp_path.glob("softhfi*"))
+
+
+@launchers
+def test_an_unknown_host_is_named(fabric, env):
+    job = fabric.softhfi("mpirun -np 1 -host host9 true", env=env, status=1)
+    assert 'no node is called "host9"' in job.stderr
+
+
+def test_another_launcher_is_refused(fabric):
+    for name, cause in ("nothing", "not installed"), ("true", "neither Open MPI nor MPICH"):
+        assert cause in fabric.softhfi("mpirun true", env={"SOFTHFI_MPIRUN": name}, status=1).stderr
+
+
+def test_ranks_of_a_launcher_outside_get_their_jobs_transport_key(fabric):
+    def key(job, host):
+        return fabric.exec("printenv OMPI_MCA_orte_precondition_transports", host=host,
+                           env={"PMIX_NAMESPACE": job}).stdout
+
+    assert key("job@1", "host0") == key("job@1", "host1") != key("job@2", "host0")
+    assert [len(half) for half in key("job@1", "host0").strip().split("-")] == [16, 16]
