@@ -29,6 +29,7 @@ struct notice {
 	union {
 		struct bad_mkey mkey;
 		struct bad_key packet;
+		bool description_changed;
 	};
 };
 

@@ -160,6 +160,12 @@ void trap_capability_change(struct port *port)
 	raise_trap(port, &(struct notice){ NOTICE_INFORMATIONAL, UMAD_SM_LOCAL_CHANGES_TRAP });
 }
 
+void trap_description_change(struct port *port)
+{
+	raise_trap(port, &(struct notice){ NOTICE_INFORMATIONAL, UMAD_SM_LOCAL_CHANGES_TRAP,
+					   .description_changed = true });
+}
+
 void trap_repress(struct port *port, const uint8_t *smp)
 {
 	struct trap_queue *queue = port->extras ? port->extras->traps : NULL;

@@ -26,6 +26,7 @@ void trap_bad_mkey(struct port *port, const uint8_t *smp);
 void trap_link_change(struct port *port);
 /* Trap 144. */
 void trap_capability_change(struct port *port);
+void trap_description_change(struct port *port);
 
 void trap_repress(struct port *port, const uint8_t *smp);
 void trap_discard_all(struct port *port);

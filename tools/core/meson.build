@@ -9,6 +9,7 @@ tool_sources += files(
   'lifecycle.c',
   'log.c',
   'main.c',
+  'nodes.c',
   'operate.c',
   'preload.c',
   'print.c',

@@ -16,6 +16,7 @@ static const struct trial {
 	bool only_names; /* what it finds depends on the fabric's state, so only bad input counts */
 	const char *extra; /* a word to add */
 } trials[] = {
+	{ "node" },
 	{ "link" },
 	{ "set" },
 	{ "fault", "add" },
@@ -101,21 +102,39 @@ static int try_steps(const struct act *act)
 	return status;
 }
 
+/* A node keeps its name when its description changes, which a topology file cannot say. */
+static int copy_names(struct json_object *names)
+{
+	int status = STATUS_OK;
+
+	for (size_t i = 0; names && i < json_object_array_length(names) && !status; i++) {
+		struct json_object *row = json_object_array_get_idx(names, i);
+
+		status = request_send(request_new("fix-name", "node", member_text(row, "node"),
+						  "name", member_text(row, "name"), NULL),
+				      NULL);
+	}
+	return status;
+}
+
 static int rehearse_in(const struct act *act, const char *dir, char *copy)
 {
 	char *words[] = { "up", "--sm=none", "--topology", (char *)act->topology ?: copy };
 	struct call up;
 	int status = command_parse(&up, ARRAY_SIZE(words), words);
+	struct json_object *names = NULL;
 	pid_t daemon;
 
 	if (!status && !act->topology)
-		status = command_run(4, (char *[]){ "topo", "convert", "live", copy });
+		status = command_run(4, (char *[]){ "topo", "convert", "live", copy }) ?:
+				 request_send(request_new("fixed-names", NULL), &names);
 	setenv("SOFTHFI_DIR", dir, true);
 	status = status ?: fabric_start(&up, true, &daemon);
 	options_free(&up.options);
 	if (status)
 		return fail(status, "the fabric for the lines from here on cannot start");
-	status = try_steps(act);
+	status = copy_names(names) ?: try_steps(act);
+	json_object_put(names);
 	fabric_stop(daemon);
 	return status;
 }

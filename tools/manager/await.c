@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* `up --sm opafm|opensm`: waits for the first sweep, and explains one that fails. */
+/* `up --sm opafm|opensm` and `manager restart`: waits for the first sweep, and explains one that fails. */
 #include "emu/common/directory.h"
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
@@ -14,6 +14,7 @@
 
 struct sweep {
 	const struct manager *manager;
+	struct manager_logs logs;
 	uint64_t patience;
 	uint64_t changed_at;
 	char line[128]; /* the progress last seen */
@@ -82,7 +83,6 @@ static int judge(struct sweep *sweep, struct json_object *progress)
 	bool sa_answers = member_number(progress, "sa_answers");
 	uint64_t idle = monotonic_ns() - sweep->changed_at;
 	bool usable = sa_answers && !awaits_image(sweep, progress);
-	struct manager_logs logs = { 0 };
 	int status = STATUS_OK;
 
 	if (!ending && (usable ? laggard && idle < SETTLE_NS : idle < sweep->patience * NS_PER_S))
@@ -104,9 +104,8 @@ static int judge(struct sweep *sweep, struct json_object *progress)
 	    !member_number(progress, "pa_has_image"))
 		warning("the PA has no data for another %s s, which is beyond --sm-timeout",
 			member_text(progress, "pa_sweep_seconds"));
-	snprintf(logs.name, sizeof(logs.name), "%s.log", name);
 	if (status || laggard)
-		manager_explain(sweep->manager, &logs, true);
+		manager_explain(sweep->manager, &sweep->logs, true);
 	return status;
 }
 
@@ -124,16 +123,18 @@ static int poll_sweep(struct sweep *sweep)
 	return status;
 }
 
-static int await(const struct call *call)
+static int await_sweep(const struct call *call, const struct manager *manager,
+		       struct manager_logs logs)
 {
-	struct sweep sweep = { .manager = manager_named(option(call, "sm")),
+	struct sweep sweep = { .manager = manager,
+			       .logs = logs,
 			       .patience = DEFAULT_PATIENCE_S,
 			       .on_terminal = isatty(STDERR_FILENO),
 			       .shown = !call->command->runs_program };
-	int status = STATUS_OK;
+	int status;
 
 	option_number(call, "sm-timeout", UINT32_MAX, &sweep.patience);
-	while (sweep.manager && (status = poll_sweep(&sweep)) == STILL_WAITING) {
+	while ((status = poll_sweep(&sweep)) == STILL_WAITING) {
 		int interruption = wait_or_signal(-1, POLL_MS);
 
 		if (interruption) {
@@ -142,6 +143,17 @@ static int await(const struct call *call)
 		}
 	}
 	return status;
+}
+
+static int await(const struct call *call)
+{
+	const struct manager *manager = manager_named(option(call, "sm"));
+	struct manager_logs logs = { 0 };
+
+	if (!manager)
+		return STATUS_OK;
+	snprintf(logs.name, sizeof(logs.name), "%s.log", manager->name);
+	return await_sweep(call, manager, logs);
 }
 
 static int check(const struct call *call)
@@ -161,8 +173,75 @@ static int check(const struct call *call)
 
 REGISTER(start_hooks, struct start_hook, manager) = { .check = check, .await = await };
 
-REGISTER(extra_options, struct extra_option, sm_timeout) = {
-	"up",
-	{ "sm-timeout", 0, "SECONDS",
-	  "Give up on a manager that makes no progress for so long (default: 120)." }
+#define TIMEOUT_OPTION                                                                            \
+	{                                                                                         \
+		"sm-timeout", 0, "SECONDS",                                                       \
+			"Give up on a manager that makes no progress for so long (default: 120)." \
+	}
+
+REGISTER(extra_options, struct extra_option, sm_timeout) = { "up", TIMEOUT_OPTION };
+
+static int find_manager(const struct manager **manager)
+{
+	struct json_object *fabric;
+	int status = request_send(request_new("status", NULL), &fabric);
+
+	if (status)
+		return status;
+	*manager = manager_named(member_text(fabric, "sm"));
+	json_object_put(fabric);
+	return *manager ? STATUS_OK :
+			  fail(STATUS_REFUSED, "the fabric was not started with --sm opafm or --sm "
+					       "opensm; 'softhfi manager opensm' runs one");
+}
+
+static int ask_to_restart(const struct call *call)
+{
+	const char *given = option(call, "sm-config"), *arguments = option(call, "sm-args");
+	char *config = given && *given ? absolute_path(given) : NULL;
+	char *here = arguments ? getcwd(NULL, 0) : NULL;
+	int status = request_send(request_new("manager restart", "sm-config", config ?: given,
+					      "sm-args", arguments, "directory", here, NULL),
+				  NULL);
+
+	free(config);
+	free(here);
+	return status;
+}
+
+static int restart(const struct call *call)
+{
+	const struct manager *manager;
+	int status = find_manager(&manager) ?: manager_check(manager, call);
+
+	if (status)
+		return status;
+
+	char *dir = fabric_dir_path();
+	struct manager_logs logs = manager_logs_now(manager, dir, "0");
+
+	free(dir);
+	return ask_to_restart(call) ?: await_sweep(call, manager, logs);
+}
+
+static int check_restart(const struct call *call)
+{
+	uint64_t seconds;
+
+	return option_number(call, "sm-timeout", UINT32_MAX, &seconds) ? STATUS_OK :
+									 STATUS_BAD_INPUT;
+}
+
+REGISTER(commands, struct command, manager_restart) = {
+	.name = "manager restart",
+	.summary = "Restart the manager of --sm, and wait for its sweep",
+	.help = "The fabric keeps what the last one programmed, so traffic goes on. An option that is "
+		"left out keeps its value, and an empty one returns to the default.",
+	.example = "softhfi manager restart --sm-args '-R updn'\n"
+		   "softhfi manager restart --sm-config opafm.xml",
+	.options = OPTIONS({ "sm-config", 0, "FILE", "Your own opafm.xml or opensm.conf." },
+			   { "sm-args", 0, "ARGUMENTS", "More arguments for the manager." },
+			   TIMEOUT_OPTION),
+	.check = check_restart,
+	.run = restart,
 };

@@ -43,7 +43,7 @@ int manager_check(const struct manager *manager, const struct call *call)
 		return fail(STATUS_BAD_INPUT, "%s is not installed; on Debian: apt install %s",
 			    manager->name, manager->package);
 	free(program);
-	if (config && access(config, R_OK))
+	if (config && *config && access(config, R_OK))
 		return fail(STATUS_BAD_INPUT, "cannot read %s: %s", config, strerror(errno));
 	if (split_arguments(call, &words))
 		return STATUS_BAD_INPUT;
@@ -113,15 +113,28 @@ static off_t size_of(int dir_fd, const char *name)
 	return fstatat(dir_fd, name, &status, 0) ? 0 : status.st_size;
 }
 
-static int prepare_logs(const struct manager *manager, const char *dir, const char *host,
-			struct manager_logs *logs)
+struct manager_logs manager_logs_now(const struct manager *manager, const char *dir,
+				     const char *host)
 {
 	bool is_first = !strcmp(host, "0");
 	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct manager_logs logs;
+
+	snprintf(logs.name, sizeof(logs.name), "%s%s%s.log", manager->name, is_first ? "" : ".",
+		 is_first ? "" : host);
+	logs.start = size_of(dir_fd, logs.name);
+	logs.syslog_start = size_of(dir_fd, FABRIC_SYSLOG);
+	close(dir_fd);
+	return logs;
+}
+
+static int prepare_logs(const struct manager *manager, const char *dir, const char *host,
+			struct manager_logs *logs)
+{
+	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	int status = STATUS_OK;
 
-	snprintf(logs->name, sizeof(logs->name), "%s%s%s.log", manager->name, is_first ? "" : ".",
-		 is_first ? "" : host);
+	*logs = manager_logs_now(manager, dir, host);
 
 	int log = entry_open_log(dir_fd, logs->name);
 
@@ -131,8 +144,6 @@ static int prepare_logs(const struct manager *manager, const char *dir, const ch
 		status = fail_with(STATUS_REFUSED, fabric_dir_taken(dir, logs->name));
 	else
 		status = fail(STATUS_REFUSED, "cannot write %s/%s: %m", dir, logs->name);
-	logs->start = size_of(dir_fd, logs->name);
-	logs->syslog_start = size_of(dir_fd, FABRIC_SYSLOG);
 	close(dir_fd);
 	return status;
 }
@@ -170,8 +181,9 @@ static int launch(const struct call *call)
 	char *config = xasprintf("%s/%s.conf", host_files, manager->name);
 	char *log = xasprintf("/var/log/%s.log", manager->name);
 	char *lasting_log = xasprintf("%s/%s", dir, logs.name);
+	const char *own_config = option(call, "sm-config");
 	struct manager_setup setup = {
-		.own_config = option(call, "sm-config"),
+		.own_config = own_config && *own_config ? own_config : NULL,
 		.config = config,
 		.log = log,
 		.host_files = host_files,

@@ -42,6 +42,10 @@ struct manager_logs {
 	off_t start, syslog_start;
 };
 
+/* Those of the manager on a host number, from their present ends. */
+struct manager_logs manager_logs_now(const struct manager *manager, const char *dir,
+				     const char *host);
+
 /* Prints the logs' complaints and counts them. If it `failed` without any, prints their ends. */
 int manager_explain(const struct manager *manager, const struct manager_logs *logs, bool failed);
 

@@ -19,6 +19,7 @@
 struct topo_index {
 	struct topo_map *node_guids, *port_guids, *host_names;
 	struct topo_map *descriptions; /* to a node, or to TOPO_AMBIGUOUS */
+	struct topo_map *fixed_names; /* that no longer follow from descriptions: see edit.h */
 	char **node_names;
 };
 

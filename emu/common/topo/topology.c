@@ -35,6 +35,7 @@ void topology_free(struct topology *topology)
 	topo_map_free(index->port_guids);
 	topo_map_free(index->host_names);
 	topo_map_free(index->descriptions);
+	topo_map_free(index->fixed_names);
 	free(index->node_names);
 	free(index);
 	free(topology->nodes);
@@ -72,6 +73,7 @@ static int find_guid_text(const struct topology *topology, const char *text)
 int topology_find_node(const struct topology *topology, const char *name, char **error)
 {
 	int host = topo_map_get_name(topology->index->host_names, name);
+	int fixed = topo_map_get_name(topology->index->fixed_names, name);
 	int by_guid = find_guid_text(topology, name);
 
 	/* Written with 0x, a GUID comes first, so that every node has a name that is its alone. */
@@ -79,6 +81,8 @@ int topology_find_node(const struct topology *topology, const char *name, char *
 		return by_guid;
 	if (host >= 0)
 		return topology->hosts[host].adapters[0];
+	if (fixed >= 0)
+		return fixed;
 
 	int described = topo_map_get_name(topology->index->descriptions, name);
 	int node = described >= 0 ? described : by_guid;

@@ -50,6 +50,7 @@ struct topo_node {
 	uint32_t vendor_id;
 	uint16_t device_id;
 	bool is_switch;
+	bool is_removed; /* from a running fabric: see edit.h */
 	bool enhanced_port0;
 	uint8_t port_count;
 	uint32_t host; /* adapters: index into topology.hosts */

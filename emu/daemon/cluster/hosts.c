@@ -3,6 +3,7 @@
 #include <net/if_arp.h>
 
 #include "emu/common/directory.h"
+#include "emu/common/topo/edit.h"
 #include "emu/daemon/cluster/internal.h"
 
 static struct cluster_host *made_host(const struct daemon *daemon, uint32_t number)
@@ -17,7 +18,7 @@ bool cluster_is_made(const struct daemon *daemon, uint32_t host)
 
 static bool is_ours(const struct daemon *daemon, uint32_t number)
 {
-	return number < MIN(daemon->topology->host_count, CLUSTER_HOSTS_MAX) &&
+	return number < CLUSTER_HOSTS_MAX && topology_has_host(daemon->topology, number) &&
 	       !daemon_foreign_host(daemon, number);
 }
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "emu/common/topo/edit.h"
 #include "emu/daemon/cluster/internal.h"
 #include "emu/daemon/control/control.h"
 
@@ -54,7 +55,8 @@ int cluster_write_names(struct daemon *daemon)
 
 	fputs("127.0.0.1 localhost\n::1 localhost\n", out);
 	for (uint32_t host = 0; host < MIN(daemon->topology->host_count, CLUSTER_HOSTS_MAX); host++)
-		print_host(out, daemon, host);
+		if (topology_has_host(daemon->topology, host))
+			print_host(out, daemon, host);
 	return fclose(out) || renameat(etc, DRAFT, etc, "hosts") ? -errno : 0;
 }
 

@@ -152,6 +152,19 @@ struct port *request_port(struct request *request, const char *key)
 	return node ? &node->ports[end.port] : NULL;
 }
 
+struct port *request_end_port(struct request *request, const char *key)
+{
+	const char *name = request_string(request, key);
+	int index = name ? topology_find_node(request->daemon->topology, name, NULL) : -1;
+
+	if (index >= 0 && node_is_switch(request->daemon->fabric->nodes[index]))
+		return request->daemon->fabric->nodes[index]->ports;
+
+	struct port *port = request_port(request, key);
+
+	return port ? end_port(port) : NULL;
+}
+
 static struct json_object *parse(struct request *request, const char *text, size_t size)
 {
 	struct json_tokener *tokener = must_have(json_tokener_new());

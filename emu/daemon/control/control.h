@@ -60,11 +60,14 @@ bool request_number(struct request *request, const char *key, uint64_t max, uint
 int request_host_number(struct request *request); /* under the key "host"; -1 if it is wrong */
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
+/* The port that holds the LID. A switch's name alone stands for its port 0. */
+struct port *request_end_port(struct request *request, const char *key);
 
 /* Refuses the request, and returns false, if the port has none. */
 bool request_needs_cable(struct request *request, const struct port *port);
 
 pid_t manager_pid(const struct daemon *daemon); /* of the one that --sm started, or 0 */
+bool manager_runs_on(const struct daemon *daemon, uint32_t host); /* likewise */
 const char *port_state_name(const struct port *port); /* "Down", "Init", "Armed", "Active" */
 
 /* These make the result an object, and add a member to it. */
@@ -113,6 +116,7 @@ struct control_key {
 	bool of_port; /* an adapter's name alone then means its first port */
 	bool (*matches)(const char *key); /* for a family of keys; otherwise NULL */
 	void (*set)(const struct setting *setting); /* changes nothing if it fails the request */
+	bool of_end_port; /* with `of_port`: see request_end_port() */
 };
 
 bool setting_number(const struct setting *setting, uint64_t max, uint64_t *value);

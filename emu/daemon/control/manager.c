@@ -13,11 +13,14 @@
 #include "mad/sa/query.h"
 
 #define PROBE_TIMEOUT_MS 500
+#define MAX_LAUNCHER_WORDS 8
 
 struct manager {
 	struct daemon *daemon;
 	const char *name;
 	int log;
+	char *config, *arguments; /* or NULL */
+	char *directory; /* where `arguments` were given, if not to the daemon */
 	struct port *port;
 	struct work launch;
 	pid_t pid; /* 0 before it starts and after it ends */
@@ -31,6 +34,16 @@ struct manager {
 pid_t manager_pid(const struct daemon *daemon)
 {
 	return daemon->manager ? daemon->manager->pid : 0;
+}
+
+static uint32_t own_host(const struct manager *manager)
+{
+	return manager->daemon->topology->nodes[fabric_node_index(manager->port->node)].host;
+}
+
+bool manager_runs_on(const struct daemon *daemon, uint32_t host)
+{
+	return daemon->manager && own_host(daemon->manager) == host;
 }
 
 static void probe_done(struct sa_query *query, int error, const uint8_t *record)
@@ -86,19 +99,17 @@ REGISTER(control_commands, struct control_command, progress) = { "manager-progre
 
 static char **launcher_words(const struct manager *manager, char *program)
 {
-	const struct options *options = &manager->daemon->options;
-	char **words = xcalloc(options->count + 4, sizeof(*words));
+	char **words = xcalloc(MAX_LAUNCHER_WORDS + 1, sizeof(*words));
 	char **next = words;
 
 	*next++ = program;
 	*next++ = xstrdup("manager");
 	*next++ = xstrdup(manager->name);
-	for (size_t i = 0; i < options->count; i++) {
-		const char *name = options->values[i].spec->name;
-
-		if (!strcmp(name, "sm-config") || !strcmp(name, "sm-args"))
-			*next++ = options_word(&options->values[i]);
-	}
+	*next++ = xasprintf("--node=0x%016jx", (uintmax_t)manager->port->node->guid);
+	if (manager->config)
+		*next++ = xasprintf("--sm-config=%s", manager->config);
+	if (manager->arguments)
+		*next++ = xasprintf("--sm-args=%s", manager->arguments);
 	return words;
 }
 
@@ -155,7 +166,8 @@ static bool spawn(struct manager *manager, char **words, int log)
 	pid_t pid = fork();
 
 	if (!pid) {
-		become_manager(words, daemon, log, ends[1]);
+		if (!manager->directory || !chdir(manager->directory))
+			become_manager(words, daemon, log, ends[1]);
 		_exit(127);
 	}
 	close(ends[1]);
@@ -182,6 +194,56 @@ static void launch(struct work *work)
 		free(*word);
 	free(words);
 }
+
+static void end_manager(struct manager *manager)
+{
+	model_cancel(manager->daemon->model, &manager->launch);
+	sa_cancel(&manager->probe);
+	pa_probe_stop(&manager->pa);
+	manager->pa = (struct pa_probe){ 0 };
+	manager->sa_answers = false;
+	if (manager->pid)
+		reap(manager);
+	free(manager->ending);
+	manager->ending = NULL;
+}
+
+static char *copy_unless_empty(const char *text)
+{
+	return text && *text ? xstrdup(text) : NULL;
+}
+
+static void take_setting(struct request *request, const char *key, char **setting)
+{
+	if (!request_has(request, key))
+		return;
+	free(*setting);
+	*setting = copy_unless_empty(request_string(request, key));
+}
+
+static void handle_restart(struct request *request)
+{
+	struct manager *manager = request->daemon->manager;
+	struct port *port = manager ? manager_port(request->daemon, own_host(manager)) : NULL;
+
+	if (!manager) {
+		request_refuse(request, "the manager runs in another part; restart it there");
+	} else if (daemon_is_paused(request->daemon)) {
+		request_refuse(request, "the fabric is paused; 'softhfi resume' lets it go on");
+	} else if (!port || adapter_is_absent(port)) {
+		request_refuse(request, "the manager needs %s, which is absent or has no cable",
+			       manager->port->node->name);
+	} else {
+		end_manager(manager);
+		take_setting(request, "sm-config", &manager->config);
+		take_setting(request, "sm-args", &manager->arguments);
+		take_setting(request, "directory", &manager->directory);
+		manager->port = port;
+		launch(&manager->launch);
+	}
+}
+
+REGISTER(control_commands, struct control_command, restart) = { "manager restart", handle_restart };
 
 /* Gives a fresh log, or -1 after saying why not. */
 static int open_log(struct daemon *daemon, const char *manager)
@@ -235,6 +297,11 @@ static int start(struct daemon *daemon)
 					     .port = port,
 					     .launch.run = launch,
 					     .probe.done = probe_done };
+
+	const char *config = options_get(&daemon->options, "sm-config");
+
+	daemon->manager->config = config ? absolute_path(config) : NULL;
+	daemon->manager->arguments = copy_unless_empty(options_get(&daemon->options, "sm-args"));
 	model_defer(daemon->model, &daemon->manager->launch);
 	return 0;
 }
@@ -245,13 +312,11 @@ static void stop(struct daemon *daemon)
 
 	if (!manager)
 		return;
-	model_cancel(daemon->model, &manager->launch);
-	sa_cancel(&manager->probe);
-	pa_probe_stop(&manager->pa);
+	end_manager(manager);
 	close(manager->log);
-	if (manager->pid)
-		reap(manager);
-	free(manager->ending);
+	free(manager->config);
+	free(manager->arguments);
+	free(manager->directory);
 	free(manager);
 	daemon->manager = NULL;
 }

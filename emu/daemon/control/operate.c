@@ -4,8 +4,8 @@
 #include "emu/common/text.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
+#include "emu/model/fabric/changes.h"
 #include "emu/model/fabric/counters.h"
-#include "emu/model/fabric/fabric.h"
 
 bool setting_number(const struct setting *setting, uint64_t max, uint64_t *value)
 {
@@ -47,7 +47,8 @@ static void handle_set(struct request *request)
 	if (!key)
 		return;
 	if (key->of_port) {
-		setting.port = request_port(request, "target");
+		setting.port =
+			(key->of_end_port ? request_end_port : request_port)(request, "target");
 		setting.node = setting.port ? setting.port->node : NULL;
 	} else {
 		setting.node = request_node(request, "target");
@@ -164,10 +165,13 @@ REGISTER(control_commands, struct control_command, resume) = { "resume", handle_
 static void handle_status(struct request *request)
 {
 	const struct daemon *daemon = request->daemon;
-	uint64_t switches = 0, ends = 0, active_ends = 0;
+	uint64_t hosts = 0, switches = 0, ends = 0, active_ends = 0;
 
+	for (uint32_t i = 0; i < daemon->topology->host_count; i++)
+		hosts += topology_has_host(daemon->topology, i);
 	for (size_t i = 0; i < daemon->fabric->node_count; i++) {
-		switches += node_is_switch(daemon->fabric->nodes[i]);
+		switches += node_is_switch(daemon->fabric->nodes[i]) &&
+			    !node_is_removed(daemon->fabric->nodes[i]);
 		for_each_port(daemon->fabric->nodes[i], port) {
 			const struct port *peer = port->end->peer;
 
@@ -181,11 +185,11 @@ static void handle_status(struct request *request)
 	result_text(request, "sm", "%s", options_get(&daemon->options, "sm") ?: "static");
 	if (manager_pid(daemon))
 		result_number(request, "manager_pid", manager_pid(daemon));
-	result_number(request, "hosts", daemon->topology->host_count);
+	result_number(request, "hosts", hosts);
 	result_number(request, "switches", switches);
 	result_number(request, "links", ends / 2);
 	result_number(request, "active_links", active_ends / 2);
-	result_number(request, "planes", topology_plane_count(daemon->topology));
+	result_number(request, "planes", fabric_plane_count(daemon->fabric));
 	result_bool(request, "paused", daemon_is_paused(daemon));
 }
 

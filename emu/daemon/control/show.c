@@ -68,7 +68,7 @@ static bool list_next_node(struct request *request)
 	if (index >= daemon->fabric->node_count)
 		return false;
 	table->node = daemon->fabric->nodes[index];
-	if (!daemon_foreign_node(daemon, index))
+	if (!daemon_foreign_node(daemon, index) && !node_is_removed(table->node))
 		table->kind->list(table, daemon, daemon->fabric->nodes[index]);
 	return true;
 }
@@ -166,8 +166,10 @@ static const char *link_condition(const struct port *port, const struct port *pe
 		return "disabled";
 	if (holds & HOLD_FLAPPING)
 		return "flapping";
-	if (holds & HOLD_POWERED_OFF)
+	if (holds & (HOLD_POWERED_OFF | HOLD_REBOOTING))
 		return "powered off";
+	if (holds & HOLD_NO_DRIVER)
+		return "no driver";
 	return holds ? "no carrier" : "up";
 }
 

@@ -34,9 +34,8 @@ static void handle_manager_port(struct request *request)
 		return;
 	}
 	for (size_t i = 0; i < daemon->fabric->node_count; i++)
-		ports += node_is_switch(daemon->fabric->nodes[i]) ?
-				 1 :
-				 daemon->fabric->nodes[i]->port_count;
+		for_each_end_port(daemon->fabric->nodes[i], each)
+			ports += !node_is_removed(each->node);
 	result_number(request, "unit", port->node->unit);
 	result_number(request, "port", port->number);
 	result_number(request, "guid", port->guid);

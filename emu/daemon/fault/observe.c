@@ -6,20 +6,6 @@
 #include "emu/daemon/daemon.h"
 #include "emu/model/fault/path.h"
 
-/* A switch's name alone stands for its port 0. */
-static struct port *request_end_port(struct request *request, const char *key)
-{
-	const char *name = request_string(request, key);
-	int index = name ? topology_find_node(request->daemon->topology, name, NULL) : -1;
-
-	if (index >= 0 && node_is_switch(request->daemon->fabric->nodes[index]))
-		return request->daemon->fabric->nodes[index]->ports;
-
-	struct port *port = request_port(request, key);
-
-	return port ? end_port(port) : NULL;
-}
-
 static uint64_t optional_number(struct request *request, const char *key, uint64_t max)
 {
 	uint64_t value = 0;
@@ -118,6 +104,7 @@ static void describe_port(struct json_object *row, const struct port *port)
 	if (port->end->peer)
 		row_port(row, "peer", port->end->peer);
 	row_number(row, "node", fabric_node_index(port->node));
+	row_text(row, "guid", "0x%016jx", (uintmax_t)port->node->guid);
 	row_number(row, "port", port->number);
 	row_text(row, "state", "%s", port_state_name(port));
 	for (enum counter counter = 0; counter <= COUNTER_rcv_packets; counter++)
@@ -188,29 +175,35 @@ static void copy_node(struct topo_builder *builder, const struct topo_node *plan
 	}
 }
 
-static struct topo_end end_of(const struct port *port)
+static struct topo_end end_of(const uint32_t *copy_of, const struct port *port)
 {
-	return (struct topo_end){ fabric_node_index(port->node), port->number };
+	return (struct topo_end){ copy_of[fabric_node_index(port->node)], port->number };
 }
 
 /* The fabric's topology with the cables, rates and LIDs that it has now. */
 static struct topology *present_topology(const struct fabric *fabric, char **error)
 {
+	uint32_t *copy_of = xcalloc(fabric->node_count, sizeof(*copy_of));
 	struct topo_builder builder;
 
 	topo_begin(&builder, "the running fabric");
-	for (size_t i = 0; i < fabric->node_count; i++)
-		copy_node(&builder, &fabric->topology->nodes[i], fabric->nodes[i]);
+	for (size_t i = 0; i < fabric->node_count; i++) {
+		copy_of[i] = builder.topology->node_count;
+		if (!node_is_removed(fabric->nodes[i]))
+			copy_node(&builder, &fabric->topology->nodes[i], fabric->nodes[i]);
+	}
 	for (size_t i = 0; i < fabric->node_count; i++) {
 		for_each_port(fabric->nodes[i], port) {
 			struct link_rate rate =
 				port->state == PORT_DOWN ? port->supported : port->active;
 
 			if (port->end->peer)
-				topo_connect(&builder, end_of(port), end_of(port->end->peer),
+				topo_connect(&builder, end_of(copy_of, port),
+					     end_of(copy_of, port->end->peer),
 					     (struct topo_rate){ rate.lanes, rate.lane_mbps });
 		}
 	}
+	free(copy_of);
 	return topo_finish(&builder, error);
 }
 

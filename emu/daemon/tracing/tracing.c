@@ -161,8 +161,21 @@ static int start(struct daemon *daemon)
 
 DAEMON_HOOK(tracing) = { PHASE_TRACING, start, stop };
 
+static void hear_node(struct node_listener *listener, struct node *node, enum node_event event)
+{
+	struct tracing *tracing = container_of(listener, struct tracing, node_listener);
+
+	if (event != NODE_ADDED)
+		return;
+	node->task.name = node->name;
+	tracing->writer.settings->node_count = node->task.pid;
+	tracing_name_task(tracing, node->task.pid, node->name);
+}
+
 static int name_tasks(struct daemon *daemon)
 {
+	daemon->tracing->node_listener.notify = hear_node;
+	LIST_INSERT_HEAD(&daemon->fabric->node_listeners, &daemon->tracing->node_listener, link);
 	for (size_t i = 0; i < daemon->fabric->node_count; i++)
 		daemon->fabric->nodes[i]->task.name = daemon->fabric->nodes[i]->name;
 	return 0;

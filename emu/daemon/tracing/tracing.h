@@ -25,6 +25,7 @@ struct tracing {
 	bool has_tracefs; /* its tree is made on first use */
 	struct tracefs tracefs;
 	TAILQ_HEAD(, capture) captures;
+	struct node_listener node_listener;
 };
 
 /* A new session on the fabric's trace, for the caller to free. NULL if the folder is damaged. */

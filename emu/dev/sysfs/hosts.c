@@ -5,7 +5,7 @@
 #include "emu/common/directory.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
-#include "emu/model/fabric/fabric.h"
+#include "emu/model/fabric/changes.h"
 
 #include "emu/dev/sysfs/tree.h"
 
@@ -24,8 +24,8 @@ struct view {
 struct sysfs {
 	struct daemon *daemon;
 	struct view **views; /* by host; NULL until used */
-	bool *absent; /* by node: its driver is not loaded */
 	struct port_listener listener;
+	struct node_listener node_listener;
 };
 
 enum part {
@@ -40,7 +40,7 @@ static void write_adapter(const struct view *view, struct node *node, enum part 
 		.host = &view->host, .node = node, .unit = node->unit, .name = hfi_of(node)->name
 	};
 
-	if (view->host.daemon->sysfs->absent[fabric_node_index(node)])
+	if (adapter_is_absent(&node->ports[1]))
 		return;
 	/* Each is alone on a root bus, below a name that no real machine has. */
 	adapter.pci = sysfs_subdir(&view->host.root, DEVICES "/pci%.7s/%s", hfi_of(node)->pci_name,
@@ -187,6 +187,16 @@ static struct view *provide_view(struct request *request, uint32_t number)
 	return NULL;
 }
 
+static bool is_off(const struct daemon *daemon, uint32_t host)
+{
+	return node_is_off(daemon->fabric->nodes[daemon->topology->hosts[host].adapters[0]]);
+}
+
+static bool takes_programs(const struct daemon *daemon, uint32_t host)
+{
+	return !daemon_foreign_host(daemon, host) && !is_off(daemon, host);
+}
+
 static int host_by_name(struct request *request)
 {
 	const char *name = request_string(request, "name");
@@ -199,6 +209,8 @@ static int host_by_name(struct request *request)
 	else if (part)
 		request_refuse(request, "%s belongs to part %s; run programs on it there", name,
 			       part);
+	else if (number >= 0 && is_off(request->daemon, number))
+		request_refuse(request, "%s is off; 'softhfi node on' starts it", name);
 	free(error);
 	return request->error ? -1 : number;
 }
@@ -208,7 +220,7 @@ static uint32_t own_host_count(const struct daemon *daemon)
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < daemon->topology->host_count; i++)
-		count += !daemon_foreign_host(daemon, i);
+		count += takes_programs(daemon, i);
 	return count;
 }
 
@@ -226,7 +238,7 @@ static int host_by_turn(struct request *request)
 	}
 	turn %= count;
 	for (int number = 0;; number++)
-		if (!daemon_foreign_host(request->daemon, number) && turn-- == 0)
+		if (takes_programs(request->daemon, number) && turn-- == 0)
 			return number;
 }
 
@@ -305,6 +317,23 @@ static void rewrite_host(struct daemon *daemon, const struct node *node)
 	check_writes(view);
 }
 
+static void hear_node(struct node_listener *listener, struct node *node, enum node_event event)
+{
+	struct sysfs *sysfs = container_of(listener, struct sysfs, node_listener);
+	uint32_t host_count = sysfs->daemon->topology->host_count;
+
+	if (node_is_switch(node))
+		return;
+	if (event == NODE_ADDED) {
+		sysfs->views = xreallocarray(sysfs->views, host_count, sizeof(struct view *));
+		sysfs->views[host_count - 1] = NULL;
+	} else if (adapter_is_absent(&node->ports[1])) {
+		rewrite_host(sysfs->daemon, node);
+	} else if (view_of(sysfs->daemon, node)) {
+		complete(view_of(sysfs->daemon, node));
+	}
+}
+
 static bool is_adapter(const struct setting *setting)
 {
 	return !node_is_switch(setting->node) ||
@@ -359,18 +388,10 @@ REGISTER(control_keys, struct control_key, name) = {
 
 static void set_present(const struct setting *setting)
 {
-	struct daemon *daemon = setting->request->daemon;
-	bool *absent = &daemon->sysfs->absent[fabric_node_index(setting->node)];
 	bool present;
 
-	if (!is_adapter(setting) || !setting_bool(setting, &present) || present != *absent)
-		return;
-	*absent = !present;
-	if (!present)
-		node_announce_removal(setting->node);
-	for_each_port(setting->node, port)
-		(present ? link_release : link_hold)(port, HOLD_POWERED_OFF);
-	rewrite_host(daemon, setting->node);
+	if (is_adapter(setting) && setting_bool(setting, &present))
+		fabric_set_driver(setting->node, present);
 }
 
 REGISTER(control_keys, struct control_key, present) = {
@@ -386,7 +407,8 @@ static int start(struct daemon *daemon)
 
 	sysfs->daemon = daemon;
 	sysfs->views = xcalloc(daemon->topology->host_count, sizeof(*sysfs->views));
-	sysfs->absent = xcalloc(daemon->topology->node_count, sizeof(*sysfs->absent));
+	sysfs->node_listener.notify = hear_node;
+	LIST_INSERT_HEAD(&daemon->fabric->node_listeners, &sysfs->node_listener, link);
 	sysfs->listener.notify = port_changed;
 	LIST_INSERT_HEAD(&daemon->fabric->model.listeners, &sysfs->listener, link);
 	daemon->sysfs = sysfs;
@@ -398,6 +420,7 @@ static void stop(struct daemon *daemon)
 	struct sysfs *sysfs = daemon->sysfs;
 
 	LIST_REMOVE(&sysfs->listener, link);
+	LIST_REMOVE(&sysfs->node_listener, link);
 	for (uint32_t i = 0; i < daemon->topology->host_count; i++) {
 		if (!sysfs->views[i])
 			continue;
@@ -406,7 +429,6 @@ static void stop(struct daemon *daemon)
 		free(sysfs->views[i]);
 	}
 	free(sysfs->views);
-	free(sysfs->absent);
 	free(sysfs);
 	daemon->sysfs = NULL;
 }

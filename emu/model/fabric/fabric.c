@@ -35,7 +35,7 @@ static const struct port_ops adapter_ops = { hfi_send_mad, link_request,
 					     leave,	   .counter_cleared = hfi_log_cleared };
 static const struct port_ops switch_ops = { switch_send_mad, link_request, resolve, join, leave };
 
-static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace_writer *writer)
+static struct node *node_new(struct fabric *fabric, uint32_t index)
 {
 	const struct topo_node *plan = &fabric->topology->nodes[index];
 	struct hfi *hfi = plan->is_switch ? NULL : xcalloc(1, sizeof(*hfi));
@@ -43,7 +43,7 @@ static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace
 
 	node->model = &fabric->model;
 	node->ops = hfi ? &adapter_ops : &switch_ops;
-	node->task = (struct trace_task){ writer, index + 1 };
+	node->task = (struct trace_task){ fabric->writer, index + 1 };
 	node->name = topology_node_name(fabric->topology, index);
 	node->type = hfi ? NODE_ADAPTER : NODE_SWITCH;
 	node->port_count = plan->port_count;
@@ -62,10 +62,10 @@ static struct node *node_new(struct fabric *fabric, uint32_t index, struct trace
 	return node;
 }
 
-/* Gives the first of `ends` that the node does not use. */
-static struct link_end *describe_ports(struct node *node, const struct topo_node *plan,
-				       struct link_end *ends)
+static void describe_ports(struct node *node, const struct topo_node *plan)
 {
+	struct link_end *ends = xcalloc(node->port_count + 1, sizeof(*ends));
+
 	for (unsigned int number = 0; number <= node->port_count; number++) {
 		const struct topo_port *planned = &plan->ports[number];
 		struct port *port = &node->ports[number];
@@ -74,7 +74,15 @@ static struct link_end *describe_ports(struct node *node, const struct topo_node
 		port->guid = planned->guid;
 		port->supported = (struct link_rate){ planned->lane_mbps, planned->width };
 	}
-	return ends;
+}
+
+struct node *fabric_build_node(struct fabric *fabric)
+{
+	struct node *node = node_new(fabric, fabric->node_count);
+
+	describe_ports(node, &fabric->topology->nodes[fabric->node_count]);
+	fabric->switch_count += node_is_switch(node);
+	return fabric->nodes[fabric->node_count++] = node;
 }
 
 static struct port *port_at(const struct fabric *fabric, struct topo_end end)
@@ -82,27 +90,18 @@ static struct port *port_at(const struct fabric *fabric, struct topo_end end)
 	return &fabric->nodes[end.node]->ports[end.port];
 }
 
-struct fabric *fabric_new(const struct topology *topology, const struct model_options *options,
+struct fabric *fabric_new(struct topology *topology, const struct model_options *options,
 			  struct trace_writer *writer)
 {
 	struct fabric *fabric = xcalloc(1, sizeof(*fabric));
-	size_t end_count = 0;
 
 	model_init(&fabric->model, options);
 	fabric->topology = topology;
 	fabric->adapters.transmit = link_transmit;
-	fabric->node_count = topology->node_count;
-	fabric->nodes = xcalloc(fabric->node_count, sizeof(*fabric->nodes));
-	for (uint32_t i = 0; i < topology->node_count; i++)
-		end_count += topology->nodes[i].port_count + 1;
-
-	struct link_end *ends = fabric->ends = xcalloc(end_count, sizeof(*ends));
-
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		fabric->nodes[i] = node_new(fabric, i, writer);
-		fabric->switch_count += topology->nodes[i].is_switch;
-		ends = describe_ports(fabric->nodes[i], &topology->nodes[i], ends);
-	}
+	fabric->writer = writer;
+	fabric->nodes = xcalloc(topology->node_count, sizeof(*fabric->nodes));
+	while (fabric->node_count < topology->node_count)
+		fabric_build_node(fabric);
 	for (uint32_t i = 0; i < topology->link_count; i++)
 		link_connect(port_at(fabric, topology->links[i].end[0]),
 			     port_at(fabric, topology->links[i].end[1]));
@@ -122,14 +121,16 @@ void fabric_free(struct fabric *fabric)
 		fabric->directory->destroy(fabric->directory);
 	fabric->directory = NULL;
 	for (size_t i = 0; i < fabric->node_count; i++) {
+		struct link_end *ends = fabric->nodes[i]->ports->end;
+
 		node_destroy(fabric->nodes[i]);
+		free(ends);
 		free(fabric->nodes[i]);
 	}
 	copies_free(fabric);
 	kernel_shared_destroy(&fabric->kernels);
 	model_destroy(&fabric->model);
 	free(fabric->nodes);
-	free(fabric->ends);
 	free(fabric);
 }
 

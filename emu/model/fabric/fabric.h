@@ -23,16 +23,31 @@ struct fabric_tap {
 	LIST_ENTRY(fabric_tap) link;
 };
 
+enum node_event {
+	NODE_ADDED, /* it is the last of `nodes`, an adapter's host is the last, and it has no cable */
+	NODE_REMOVED, /* it is off, and has no cable */
+	NODE_CHANGED, /* its power, driver, description or GUID */
+};
+
+/* Insert it in `node_listeners`. Whoever keeps an array by node or by host grows it here. */
+struct node_listener {
+	void (*notify)(struct node_listener *listener, struct node *node, enum node_event event);
+	LIST_ENTRY(node_listener) link;
+};
+
+/* Nodes come and go (changes.h), but each keeps its index and its address to the fabric's end. */
 struct fabric {
 	struct model model;
-	const struct topology *topology;
+	struct topology
+		*topology; /* its nodes are the present ones, and its links the first ones */
 	struct node **nodes; /* in the topology's order; an adapter's is hfi_of(node) */
-	size_t node_count, switch_count;
-	struct link_end *ends;
+	size_t node_count, switch_count; /* with those that were removed */
+	struct trace_writer *writer;
 	struct hfi_shared adapters;
 	struct kernel_shared kernels;
 	struct fabric_directory *directory; /* or NULL */
 	LIST_HEAD(, fabric_tap) taps;
+	LIST_HEAD(, node_listener) node_listeners;
 	struct copy_count *copy_counts; /* see copies.h */
 };
 
@@ -40,9 +55,12 @@ struct fabric {
  * Builds the nodes and trains every cable, which leaves its ports in Init. Node i traces to
  * `writer` with pid i + 1. The topology must outlive the fabric.
  */
-struct fabric *fabric_new(const struct topology *topology, const struct model_options *options,
+struct fabric *fabric_new(struct topology *topology, const struct model_options *options,
 			  struct trace_writer *writer);
 void fabric_free(struct fabric *fabric);
+
+/* Builds the topology's next node, for which `nodes` has room. */
+struct node *fabric_build_node(struct fabric *fabric);
 
 /* The node's index in `nodes` and in the topology. */
 static inline size_t fabric_node_index(const struct node *node)
@@ -53,6 +71,22 @@ static inline size_t fabric_node_index(const struct node *node)
 static inline struct fabric *fabric_of(const struct node *node)
 {
 	return container_of(node->model, struct fabric, model);
+}
+
+/* The ports that have a LID: a switch's port 0, or all of an adapter's. */
+#define for_each_end_port(node, each)                         \
+	for (struct port *each = end_port(&(node)->ports[1]); \
+	     each <= end_port(&(node)->ports[(node)->port_count]); each++)
+
+static inline bool node_is_removed(const struct node *node)
+{
+	return fabric_of(node)->topology->nodes[fabric_node_index(node)].is_removed;
+}
+
+/* To its host's programs: it is off or removed, or its driver is not loaded. */
+static inline bool adapter_is_absent(const struct port *port)
+{
+	return port->end->holds & (HOLD_POWERED_OFF | HOLD_NO_DRIVER);
 }
 
 /* For a virtual clock: runs all deferred work, and then the timers of the next `duration`. */

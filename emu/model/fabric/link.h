@@ -14,8 +14,10 @@ enum link_hold {
 	HOLD_UNPLUGGED = 1,
 	HOLD_DISABLED = 2, /* by a manager */
 	HOLD_NO_CARRIER = 4, /* the daemon at the far end does not answer */
-	HOLD_POWERED_OFF = 8,
+	HOLD_REBOOTING = 8,
 	HOLD_FLAPPING = 16,
+	HOLD_POWERED_OFF = 32,
+	HOLD_NO_DRIVER = 64,
 };
 
 /* Injected faults. */
@@ -45,6 +47,8 @@ struct link_end {
 	struct link_carrier *carrier;
 	struct port_queues *queues; /* see egress.h */
 	uint8_t holds;
+	uint8_t kept_lmc;
+	uint32_t kept_lid; /* what static routing gives an end port that has lost its own */
 };
 
 /* Plug a cable into two free ports, or take it out of both. */

@@ -12,17 +12,31 @@ static const struct {
 	[FAULT_RAMP] = { ramp_start },
 };
 
+static void hear_node(struct node_listener *listener, struct node *node, enum node_event event)
+{
+	struct faults *faults = container_of(listener, struct faults, listener);
+
+	if (event != NODE_REMOVED)
+		return;
+	TAILQ_FOREACH_SAFE(fault, &faults->all, link)
+		if (fault->node == node)
+			fault_delete(fault);
+}
+
 struct faults *faults_new(struct fabric *fabric)
 {
 	struct faults *faults = xcalloc(1, sizeof(*faults));
 
 	faults->fabric = fabric;
 	TAILQ_INIT(&faults->all);
+	faults->listener.notify = hear_node;
+	LIST_INSERT_HEAD(&fabric->node_listeners, &faults->listener, link);
 	return faults;
 }
 
 void faults_free(struct faults *faults)
 {
+	LIST_REMOVE(&faults->listener, link);
 	faults_clear(faults);
 	free(faults);
 }

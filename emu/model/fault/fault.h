@@ -36,6 +36,7 @@ struct faults {
 	unsigned int count;
 	unsigned int last_id;
 	size_t held_bytes;
+	struct node_listener listener;
 };
 
 struct faults *faults_new(struct fabric *fabric);

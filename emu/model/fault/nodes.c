@@ -45,7 +45,7 @@ void outage_stop(struct fault *fault)
 	}
 	node_reset(fault->node);
 	for_each_port(fault->node, port)
-		link_release(port, HOLD_POWERED_OFF);
+		link_release(port, HOLD_REBOOTING);
 }
 
 static void flap(struct timer *timer)
@@ -81,7 +81,7 @@ void reboot_start(struct fault *fault)
 	fault->is_down = true;
 	fault->hits = fault->spec.value[KEY_COUNT] = 1;
 	for_each_port(fault->node, port)
-		link_hold(port, HOLD_POWERED_OFF);
+		link_hold(port, HOLD_REBOOTING);
 	fault->timer.fire = power_on;
 	timer_start(fault_model(fault), &fault->timer, fault->spec.value[KEY_TIME]);
 }

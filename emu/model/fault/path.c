@@ -30,13 +30,17 @@ static const char *why_not_active(const struct port *port)
 						  "it is Armed, and no manager has activated it";
 	if (!peer)
 		return "it is Down, with no cable";
+	if (holds & HOLD_POWERED_OFF)
+		return "it is Down, because a node is switched off";
+	if (holds & HOLD_NO_DRIVER)
+		return "it is Down, because an adapter's driver is not loaded";
 	if (holds & HOLD_UNPLUGGED)
 		return "it is Down, because its cable is pulled";
 	if (holds & HOLD_DISABLED)
 		return "it is Down, because a manager or a tool disabled the link";
 	if (holds & HOLD_FLAPPING)
 		return "it is Down, because the link flaps";
-	if (holds & HOLD_POWERED_OFF)
+	if (holds & HOLD_REBOOTING)
 		return "it is Down, because a switch reboots";
 	return "it is Down, because the far end does not answer";
 }

@@ -81,11 +81,6 @@ struct port *host_next_port(const struct ucma_file *file, struct port *port)
 	return unit < host->adapter_count ? &fabric->nodes[host->adapters[unit]]->ports[1] : NULL;
 }
 
-bool adapter_is_absent(const struct port *port)
-{
-	return port->end->holds & HOLD_POWERED_OFF;
-}
-
 void id_attach(struct ucma_id *id, struct port *port)
 {
 	id->port = port;

@@ -139,7 +139,6 @@ int event_take(struct ucma_file *file, struct rdma_ucm_event_resp *response);
 void events_withdraw_group(struct ucma_group *group);
 
 /* bind.c */
-bool adapter_is_absent(const struct port *port);
 void id_attach(struct ucma_id *id, struct port *port);
 struct port *host_next_port(const struct ucma_file *file, struct port *port);
 uint64_t id_service(const struct ucma_id *id, const union address *address);

@@ -3,6 +3,7 @@
  * From an address to a GID, and from there to a path. The topology stands in for ARP, so the first
  * step also works for a host in another daemon.
  */
+#include "emu/common/topo/edit.h"
 #include "emu/model/rdma_cm/id.h"
 
 #define TRAFFIC_CLASS_SHIFT 20 /* in flow information */
@@ -62,7 +63,7 @@ static int resolve_ip(struct ucma_id *id)
 
 	if (host < 0 && !multicast)
 		return -ENODEV;
-	if (host >= fabric->topology->host_count)
+	if (host >= 0 && !topology_has_host(fabric->topology, host))
 		return -EHOSTUNREACH;
 	if (!id->port) {
 		struct port *port = ib0_port(fabric, id->file->host);

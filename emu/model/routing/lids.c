@@ -13,8 +13,6 @@ static void give(struct router *router, struct port *port, uint32_t lid, uint8_t
 	port->lid = lid;
 	port->lmc = lmc;
 	router->top_lid = MAX(router->top_lid, lid + (1U << lmc) - 1);
-	if (!port->number)
-		router->switch_lids[fabric_node_index(port->node)] = lid;
 	port_announce(port, PORT_EVENT_LID);
 }
 
@@ -33,17 +31,32 @@ static void keep_lid_of_file(struct lid_pool *pool, struct port *port)
 	give(pool->router, port, lid, lmc);
 }
 
-static void take_next_lid(struct lid_pool *pool, struct port *port)
+static uint32_t next_lid(struct lid_pool *pool)
 {
-	if (port->lid)
-		return;
 	while (pool->next < LID16_MULTICAST_BASE && pool->taken[pool->next])
 		pool->next++;
-	give(pool->router, port, pool->next++, 0);
+	return pool->next++;
 }
 
-static void for_each_end_port(struct lid_pool *pool,
-			      void (*step)(struct lid_pool *pool, struct port *port))
+static void take_next_lid(struct lid_pool *pool, struct port *port)
+{
+	if (!port->lid)
+		give(pool->router, port, next_lid(pool), 0);
+}
+
+/* The parts of a fabric may see cables plugged in in different orders, and must still agree. */
+static void reserve_for_uncabled(struct lid_pool *pool)
+{
+	const struct fabric *fabric = pool->router->fabric;
+
+	for (size_t i = 0; i < fabric->node_count; i++)
+		for_each_end_port(fabric->nodes[i], port)
+			if (!port->lid && pool->next < pool->router->lid_limit)
+				port->end->kept_lid = next_lid(pool);
+}
+
+static void visit_cabled_ports(struct lid_pool *pool,
+			       void (*step)(struct lid_pool *pool, struct port *port))
 {
 	const struct fabric *fabric = pool->router->fabric;
 
@@ -64,16 +77,113 @@ bool lids_assign_all(struct router *router, bool extended)
 	pool->next = extended ? ROUTING_FIRST_EXTENDED_LID : 1;
 	router->lid_limit = extended ? LID_MULTICAST_BASE : LID16_MULTICAST_BASE;
 	if (!extended)
-		for_each_end_port(pool, keep_lid_of_file);
-	for_each_end_port(pool, take_next_lid);
+		visit_cabled_ports(pool, keep_lid_of_file);
+	visit_cabled_ports(pool, take_next_lid);
+	reserve_for_uncabled(pool);
+	router->next_extended_lid = extended ? pool->next : 0;
 	free(pool);
 	return router->top_lid < router->lid_limit;
 }
 
+static bool has_or_awaits(const struct port *port, uint32_t lid, uint8_t lmc)
+{
+	uint32_t own = port->lid ?: port->end->kept_lid;
+
+	lmc = MAX(lmc, port->lid ? port->lmc : port->end->kept_lmc);
+	return own && own >> lmc == lid >> lmc;
+}
+
+static const struct port *rival_for(const struct port *asker, uint32_t lid, uint8_t lmc)
+{
+	const struct fabric *fabric = fabric_of(asker->node);
+
+	for (size_t i = 0; i < fabric->node_count; i++)
+		for_each_end_port(fabric->nodes[i], port)
+			if (port != asker && has_or_awaits(port, lid, lmc))
+				return port;
+	return NULL;
+}
+
+static void mark_taken(struct lid_pool *pool, uint32_t lid, uint8_t lmc)
+{
+	if (lid < LID16_MULTICAST_BASE)
+		memset(&pool->taken[lid >> lmc << lmc], true, 1U << lmc);
+}
+
+static uint32_t unused_lid(struct router *router)
+{
+	if (router->next_extended_lid)
+		return router->next_extended_lid++;
+
+	struct lid_pool *pool = xcalloc(1, sizeof(*pool));
+
+	for (size_t i = 0; i < router->fabric->node_count; i++) {
+		for_each_end_port(router->fabric->nodes[i], port) {
+			mark_taken(pool, port->lid, port->lmc);
+			mark_taken(pool, port->end->kept_lid, port->end->kept_lmc);
+		}
+	}
+	pool->next = 1;
+
+	uint32_t lid = next_lid(pool);
+
+	free(pool);
+	return lid;
+}
+
 void lids_assign(struct router *router, struct port *port)
 {
-	uint32_t lid = router->switch_lids[fabric_node_index(port->node)] ?: router->top_lid + 1;
+	uint32_t lid = port->end->kept_lid;
+	uint8_t lmc = port->end->kept_lmc;
 
-	if (!port->lid && lid < router->lid_limit)
-		give(router, port, lid, 0);
+	if (port->lid)
+		return;
+	if (!lid || rival_for(port, lid, lmc)) {
+		lid = unused_lid(router);
+		lmc = 0;
+	}
+	if (lid >= router->lid_limit)
+		return;
+	give(router, port, lid, lmc);
+	router->is_stale = true;
+}
+
+void lids_withdraw(struct router *router, struct port *port)
+{
+	uint32_t first = port->end->kept_lid, count = 1U << port->end->kept_lmc;
+
+	port->end->kept_lid = port->end->kept_lmc = 0;
+	for (uint32_t vertex = 0; first && !router->manager_count && vertex < router->graph.count;
+	     vertex++) {
+		struct switch_state *sw = router->graph.tables[vertex];
+
+		if (first + count <= sw->lft_size)
+			memset(&sw->lft[first], LFT_NO_ROUTE, count);
+	}
+}
+
+const struct port *routing_set_lid(struct port *port, uint32_t lid)
+{
+	struct fabric_directory *directory = fabric_of(port->node)->directory;
+	struct router *router = directory ? router_of(directory) : NULL;
+	struct port *peer = port->end->peer;
+
+	if (router && !router->manager_count) {
+		const struct port *rival = rival_for(port, lid, 0);
+
+		if (rival)
+			return rival;
+		lids_withdraw(router, port);
+		port->lmc = 0;
+		if (peer && node_is_switch(peer->node) && port->state != PORT_DOWN) {
+			peer->lid = lid;
+			peer->lmc = 0;
+		}
+		router->is_stale = true;
+		model_defer(&router->fabric->model, &router->sweep);
+	}
+	port->lid = lid;
+	port_announce(port, PORT_EVENT_LID);
+	port_announce(port, PORT_EVENT_GID);
+	return NULL;
 }

@@ -12,7 +12,8 @@ struct router {
 
 	uint32_t top_lid;
 	uint32_t lid_limit; /* the first that may not be given out */
-	uint32_t *switch_lids; /* by node index, for a switch that reboots */
+	uint32_t next_extended_lid; /* 0 if the fabric has none */
+	uint32_t sm_lid; /* for a port whose neighbour knows none */
 
 	uint32_t *turns; /* by vertex: where its round of equal ports stands */
 	uint32_t next_root; /* the switch whose LIDs are routed next */
@@ -21,6 +22,7 @@ struct router {
 	struct group *groups; /* by MLID, from LID_MULTICAST_BASE; NULL before the first join */
 
 	struct port_listener listener;
+	struct node_listener node_listener;
 	struct work sweep;
 	bool *has_trained; /* by node index: a link of its has come up since the last sweep */
 	bool has_news; /* any of those */
@@ -34,6 +36,8 @@ struct router {
 bool lids_assign_all(struct router *router, bool extended);
 /* Gives an end port that has none a LID, if there is one left. */
 void lids_assign(struct router *router, struct port *port);
+/* Takes a LID that an end port has, or had before it lost power, out of all tables. */
+void lids_withdraw(struct router *router, struct port *port);
 
 /* Takes a new picture of the links. */
 void unicast_survey(struct router *router);

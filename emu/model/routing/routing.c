@@ -33,14 +33,17 @@ static void spread_sm_lid(struct port *first, struct port **stack)
 	}
 }
 
-static void assign_sm_lids(const struct fabric *fabric)
+static void assign_sm_lids(struct router *router)
 {
+	const struct fabric *fabric = router->fabric;
 	struct port **stack = xcalloc(2 * fabric->topology->link_count + 1, sizeof(*stack));
 
 	for (size_t i = 0; i < fabric->node_count; i++)
 		for_each_port(fabric->nodes[i], port)
-			if (!node_is_switch(port->node) && port->lid && !port->sm_lid)
+			if (!node_is_switch(port->node) && port->lid && !port->sm_lid) {
+				router->sm_lid = router->sm_lid ?: port->lid;
 				spread_sm_lid(port, stack);
+			}
 	free(stack);
 }
 
@@ -61,8 +64,8 @@ static void configure(struct router *router, struct port *port)
 		return;
 	lids_assign(router, own);
 	lids_assign(router, end_port(peer));
-	if (!own->sm_lid && end_port(peer)->sm_lid)
-		set_sm_lid(own, end_port(peer)->sm_lid);
+	if (!own->sm_lid)
+		set_sm_lid(own, end_port(peer)->sm_lid ?: router->sm_lid);
 	if (node_is_switch(port->node)) {
 		/* opafm quarantines an adapter whose LID the switch port does not hold. */
 		port->lid = node_is_switch(peer->node) ? 0 : peer->lid;
@@ -149,14 +152,24 @@ static void note_manager(struct router *router, struct port *port)
 		model_defer(&router->fabric->model, &router->sweep);
 }
 
+static void note_lid(struct router *router, struct port *port)
+{
+	if (!port->lid || port != end_port(port))
+		return;
+	port->end->kept_lid = port->lid >> port->lmc << port->lmc;
+	port->end->kept_lmc = port->lmc;
+	if (port->lid < LID16_MULTICAST_BASE)
+		router->top_lid = MAX(router->top_lid, port->lid | ((1U << port->lmc) - 1));
+}
+
 static void hear(struct port_listener *listener, struct port *port, enum port_event event)
 {
 	struct router *router = container_of(listener, struct router, listener);
 
 	if (event == PORT_EVENT_OTHER)
 		note_manager(router, port);
-	else if (event == PORT_EVENT_LID && port->lid < LID16_MULTICAST_BASE)
-		router->top_lid = MAX(router->top_lid, port->lid | ((1U << port->lmc) - 1));
+	else if (event == PORT_EVENT_LID)
+		note_lid(router, port);
 	if (event == PORT_EVENT_LINK_UP)
 		router->has_trained[fabric_node_index(port->node)] = router->has_news = true;
 	else if (event == PORT_EVENT_DOWN && port->number && joins_switches(port))
@@ -166,15 +179,39 @@ static void hear(struct port_listener *listener, struct port *port, enum port_ev
 	model_defer(&router->fabric->model, &router->sweep);
 }
 
+static void hear_node(struct node_listener *listener, struct node *node, enum node_event event)
+{
+	struct router *router = container_of(listener, struct router, node_listener);
+	const struct fabric *fabric = router->fabric;
+
+	if (event == NODE_REMOVED)
+		for_each_end_port(node, port)
+			lids_withdraw(router, port);
+	if (event != NODE_ADDED)
+		return;
+	router->has_trained = xreallocarray(router->has_trained, fabric->node_count, sizeof(bool));
+	router->has_trained[fabric_node_index(node)] = false;
+	if (!node_is_switch(node))
+		return;
+	router->turns = xreallocarray(router->turns, fabric->switch_count, sizeof(uint32_t));
+	router->turns[fabric->switch_count - 1] = 0;
+	/* A round may be under way, and goes on: the other switches keep their vertices. */
+	switch_reserve_lft(node->sw, router->top_routed + 1);
+	graph_destroy(&router->graph);
+	router->graph = (struct graph){ 0 };
+	graph_init(&router->graph, fabric);
+	graph_survey(&router->graph);
+}
+
 static void destroy(struct fabric_directory *directory)
 {
 	struct router *router = router_of(directory);
 
 	LIST_REMOVE(&router->listener, link);
+	LIST_REMOVE(&router->node_listener, link);
 	model_cancel(&router->fabric->model, &router->sweep);
 	multicast_destroy(router);
 	graph_destroy(&router->graph);
-	free(router->switch_lids);
 	free(router->turns);
 	free(router->has_trained);
 	free(router->managers);
@@ -188,20 +225,21 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 	router->directory = (struct fabric_directory){ directory_resolve, multicast_join,
 						       multicast_leave, destroy };
 	router->fabric = fabric;
-	router->switch_lids = xcalloc(fabric->node_count, sizeof(*router->switch_lids));
 	router->has_trained = xcalloc(fabric->node_count, sizeof(*router->has_trained));
 	router->turns = xcalloc(fabric->switch_count, sizeof(*router->turns));
 	graph_init(&router->graph, fabric);
 	router->sweep.run = sweep;
 	router->listener.notify = hear;
+	router->node_listener.notify = hear_node;
 	fabric->directory = &router->directory;
 	LIST_INSERT_HEAD(&fabric->model.listeners, &router->listener, link);
+	LIST_INSERT_HEAD(&fabric->node_listeners, &router->node_listener, link);
 
 	if (!lids_assign_all(router, extended_lids))
 		return "the fabric needs more than 49,151 LIDs: add --extended-lids";
 	if ((uint64_t)fabric->switch_count * router->top_lid > MAX_TABLE_BYTES)
 		return "the forwarding tables would take more than 2 GiB: use fewer switches, or --sm none";
-	assign_sm_lids(fabric);
+	assign_sm_lids(router);
 	for (size_t i = 0; i < fabric->node_count; i++)
 		for_each_port(fabric->nodes[i], port)
 			configure(router, port);

@@ -12,3 +12,9 @@
  * manager runs. Returns NULL, or why the fabric is too large. fabric_free() ends it.
  */
 const char *routing_install(struct fabric *fabric, bool extended_lids);
+
+/*
+ * Gives an end port another LID. If static routing is in charge the routes follow, and a LID that
+ * belongs to another port is refused by returning that port. A manager must find out for itself.
+ */
+const struct port *routing_set_lid(struct port *port, uint32_t lid);

@@ -236,6 +236,16 @@ def test_routes_follow_a_cable_that_another_part_moved(stack):
     assert "host1" in parts[0].exec("smpquery nodedesc 2").stdout
 
 
+def test_a_part_changes_its_own_power_and_cables_but_no_nodes(stack):
+    parts = Parts(stack, TWO).start()
+    for command in "node add host new", "node remove host3", "set host3 lid 9", "set sw1 guid 0x9":
+        assert "must agree" in parts[1].softhfi(command, status=2).stderr
+    assert "another daemon" in parts[1].softhfi("link remove sw1/47", status=2).stderr
+    for command in "node off host3", "link remove host3", "link add host3 sw1/9", "node on host3":
+        parts[1].softhfi(command)
+    wait_until(lambda: "host3" in parts[0].exec("smpquery nodedesc 4", status=None).stdout)
+
+
 def send_datagram(fabric, source_port, data):
     script = ("import socket, sys; s = socket.socket(type=socket.SOCK_DGRAM); "
               f"s.bind(('127.0.0.1', {source_port})); "

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('forward.c', 'partitions.c')
+unit_sources += files('changes.c', 'forward.c', 'partitions.c')
