@@ -23,6 +23,20 @@ bool is_on_cluster(void)
 	return same;
 }
 
+/* The machine may have no /usr/bin/ssh to replace, or another ssh before it. */
+static void put_ssh_first(void)
+{
+	const char *old = getenv("PATH") ?: "/usr/bin:/bin";
+
+	if (!strncmp(old, CLUSTER_PROGRAMS ":", strlen(CLUSTER_PROGRAMS ":")))
+		return;
+
+	char *path = xasprintf(CLUSTER_PROGRAMS ":%s", old);
+
+	setenv("PATH", path, true);
+	free(path);
+}
+
 /* Entering a mount namespace leads to its root. */
 static int move(const struct spaces *spaces, const char *name)
 {
@@ -36,6 +50,7 @@ static int move(const struct spaces *spaces, const char *name)
 			      name, strerror(errno));
 	else if (cwd && chdir(cwd))
 		warning("starting in /, since %s cannot enter %s: %s", name, cwd, strerror(errno));
+	put_ssh_first();
 	free(cwd);
 	return status;
 }

@@ -19,6 +19,7 @@
 #include "emu/common/mounts.h"
 #include "emu/daemon/cluster/internal.h"
 #include "emu/daemon/control/control.h"
+#include "emu/model/fabric/changes.h"
 
 #define INTERFACE "eth0"
 #define BURST 16 /* packets from one host before the daemon turns to others */
@@ -30,6 +31,11 @@ struct __attribute__((packed)) frame {
 	uint8_t rest[IP_MAXPACKET];
 };
 
+static bool has_power(const struct daemon *daemon, uint32_t host)
+{
+	return !node_is_off(daemon->fabric->nodes[daemon->topology->hosts[host].adapters[0]]);
+}
+
 static bool deliver(struct daemon *daemon, const struct frame *frame, size_t size)
 {
 	if (size < offsetof(struct frame, rest) || frame->ip.version != IPVERSION)
@@ -37,7 +43,7 @@ static bool deliver(struct daemon *daemon, const struct frame *frame, size_t siz
 
 	int64_t to = cluster_management_host(ntohl(frame->ip.daddr));
 
-	return to >= 0 && !cluster_provide(daemon, to) &&
+	return to >= 0 && !cluster_provide(daemon, to) && has_power(daemon, to) &&
 	       write(daemon->cluster->hosts[to]->management.fd, frame, size) >= 0;
 }
 
@@ -55,7 +61,7 @@ static void relay(struct watch *watch, short revents)
 				management_stop(host);
 			return;
 		}
-		if (deliver(host->daemon, &frame, size))
+		if (has_power(host->daemon, host->number) && deliver(host->daemon, &frame, size))
 			host->relayed++;
 		else
 			host->dropped++;

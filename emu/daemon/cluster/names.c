@@ -35,8 +35,7 @@ static void print_host(FILE *out, const struct daemon *daemon, uint32_t number)
 	uint32_t units = MIN(daemon->topology->hosts[number].adapter_count, CLUSTER_UNITS_MAX);
 	char *name = host_dns_name(daemon, number);
 
-	if (units)
-		fprintf(out, "%s %s\n", dotted(cluster_management_address(number)), name);
+	fprintf(out, "%s %s\n", dotted(cluster_management_address(number)), name);
 	for (uint32_t unit = 0; unit < units; unit++)
 		fprintf(out, "%s " IPOIB_NAME "\n", dotted(cluster_ipoib_address(number, unit)),
 			name, unit);
@@ -71,7 +70,7 @@ static uint32_t address_called(const struct daemon *daemon, uint32_t number, con
 	uint32_t units = MIN(daemon->topology->hosts[number].adapter_count, CLUSTER_UNITS_MAX);
 	char *name = host_dns_name(daemon, number);
 	uint32_t address = cluster_management_address(number);
-	bool found = units && is_called(wanted, name, address);
+	bool found = is_called(wanted, name, address);
 
 	for (uint32_t unit = 0; !found && unit < units; unit++) {
 		char *ipoib = xasprintf(IPOIB_NAME, name, unit);
@@ -93,7 +92,9 @@ static void handle_login(struct request *request)
 	int found = wanted ? topology_find_host(topology, wanted, &error) : -1;
 
 	for (uint32_t host = 0; error && found < 0 && host < topology->host_count; host++) {
-		uint32_t address = address_called(request->daemon, host, wanted);
+		uint32_t address = topology_has_host(topology, host) ?
+					   address_called(request->daemon, host, wanted) :
+					   0;
 
 		if (address)
 			found = host;

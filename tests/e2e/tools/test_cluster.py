@@ -78,6 +78,21 @@ def test_a_host_that_deletes_its_interface_harms_no_other(new_fabric):
     fabric.exec("ping -c1 -W60 host2")
 
 
+def test_hosts_come_and_go(new_fabric):
+    fabric = new_fabric("--cluster")
+    fabric.softhfi("node off host1")
+    fabric.exec("ping -c1 -W0.1 host1", status=1)
+    assert "is off" in fabric.exec("ssh host1 true", status=255).stderr
+    fabric.softhfi("node on host1")
+    fabric.exec("ping -c1 -W60 host1")
+    fabric.softhfi("node remove host1")
+    fabric.exec("getent hosts host1", status=2)
+    fabric.exec("ssh 10.76.0.2 true", status=255)
+    fabric.softhfi("node add host host1")
+    assert "(10.76.0.5)" in fabric.exec("ping -c1 -W60 host1").stdout
+    assert fabric.softhfi("ssh host1-opa hostname -i").stdout == "10.76.0.5\n"
+
+
 def test_unusual_names_resolve(new_fabric, tmp_path):
     saved = run("softhfi topo convert pair").stdout.replace("host1", "r#1:n/2")
     (tmp_path / "odd").write_text(saved)
@@ -106,6 +121,12 @@ def test_ssh(fabric, command, printed):
     ("-L 1:a:2 host1", "has no -L"), ("host1 -o", "needs a value"), ("-s host1 x", "only subsys")])
 def test_ssh_says_why_there_is_no_login(fabric, words, cause):
     assert cause in fabric.exec(f"ssh {words}", status=255).stderr
+
+
+def test_another_ssh_on_the_path_is_passed_over(fabric, tmp_path):
+    (tmp_path / "ssh").symlink_to("/bin/false")
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert fabric.exec("ssh host1 hostname", env=env).stdout == "host1\n"
 
 
 def test_ssh_works_without_a_cluster(new_fabric):
