@@ -5,6 +5,7 @@
 #include "tools/cluster/join.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
+#include "tools/guest/guest.h"
 #include "tools/mpi/job.h"
 
 enum when {
@@ -89,10 +90,11 @@ static const struct launcher *identify(const char *program)
 	return found;
 }
 
-/* The ranks are spread evenly, in blocks. A launcher visits every host listed, used or not. */
-static int list_hosts(int fd, const struct launcher *launcher, uint64_t ranks)
+/* Adds the names of the first hosts to an array. A guest has neither MPI nor the user's files. */
+static int find_hosts(struct json_object *names, uint64_t wanted)
 {
-	for (uint64_t turn = 0, used = 1; turn < used; turn++) {
+	for (uint64_t turn = 0, count = 1; turn < count && json_object_array_length(names) < wanted;
+	     turn++) {
 		struct json_object *request = request_new("host", NULL), *host;
 
 		json_object_object_add(request, "turn", json_object_new_uint64(turn));
@@ -102,24 +104,38 @@ static int list_hosts(int fd, const struct launcher *launcher, uint64_t ranks)
 		if (status)
 			return status;
 
-		uint64_t count = MAX(member_number(host, "host_count"), 1);
+		char *guest = guest_folder(member_number(host, "number"));
 
-		ranks = ranks ?: count;
-		used = MIN(ranks, count);
-		dprintf(fd, "%s%s%ju\n", member_text(host, "name"), launcher->before_slots,
-			(uintmax_t)(ranks / count + (turn < ranks % count)));
+		if (!guest)
+			json_object_array_add(names,
+					      json_object_new_string(member_text(host, "name")));
+		count = member_number(host, "host_count");
+		free(guest);
 		json_object_put(host);
 	}
-	return STATUS_OK;
+	return json_object_array_length(names) ?
+		       STATUS_OK :
+		       fail(STATUS_REFUSED,
+			    "every host is a guest, where mpirun cannot start ranks");
 }
 
-/* The launcher inherits the file, which thus goes when it ends. */
-static int offer_hosts(const struct launcher *launcher, uint64_t ranks)
+static char *name_at(struct json_object *names, size_t index)
 {
+	return (char *)json_object_get_string(json_object_array_get_idx(names, index));
+}
+
+/* Spreads the ranks evenly, in blocks. The launcher inherits the file, which goes when it ends. */
+static int offer_hosts(const struct launcher *launcher, struct json_object *names, uint64_t ranks)
+{
+	size_t count = json_object_array_length(names);
 	int fd = memfd_create("hosts", 0);
 
 	if (fd < 0)
 		return fail(STATUS_REFUSED, "cannot list the hosts: %m");
+	ranks = ranks ?: count;
+	for (size_t i = 0; i < count; i++)
+		dprintf(fd, "%s%s%ju\n", name_at(names, i), launcher->before_slots,
+			(uintmax_t)(ranks / count + (i < ranks % count)));
 
 	char *path = xasprintf("/proc/%d/fd/%d", getpid(), fd);
 
@@ -127,7 +143,7 @@ static int offer_hosts(const struct launcher *launcher, uint64_t ranks)
 		if (launcher->file_variables[i])
 			setenv(launcher->file_variables[i], path, false);
 	free(path);
-	return list_hosts(fd, launcher, ranks);
+	return STATUS_OK;
 }
 
 /* Hydra waits for ever for a host where its login failed. Open MPI has "+n1" and "!^host0" too. */
@@ -160,21 +176,8 @@ static int run_with(const struct call *call, char *const *first, int count)
 	return status;
 }
 
-/* The launcher itself runs on the first host: it looks for the adapter, and starts ranks there. */
-static int launch(const struct call *call, const struct launcher *launcher, char *program,
-		  const char *self)
+static void configure(const struct launcher *launcher, const char *self)
 {
-	struct job job = job_read(call->args);
-	struct json_object *first;
-	int status =
-		job.names_hosts ? check_hosts(job.host_list) : offer_hosts(launcher, job.ranks);
-
-	status = status ?: request_send(request_new("host", NULL), &first);
-	if (status)
-		return status;
-
-	char *words[] = { "exec", "--hostname", "-n", (char *)member_text(first, "name"),
-			  "--",	  program };
 	bool cluster = fabric_is_cluster();
 
 	for (const struct setting *setting = launcher->settings; setting->name; setting++)
@@ -182,8 +185,29 @@ static int launch(const struct call *call, const struct launcher *launcher, char
 			setenv(setting->name, setting->value, false);
 	if (launcher->agent_variable)
 		setenv(launcher->agent_variable, self, false);
-	status = run_with(call, words, ARRAY_SIZE(words));
-	json_object_put(first);
+}
+
+/*
+ * The launcher itself runs on the first host, since it looks for an adapter. It visits every host
+ * that it is offered, so it gets no more than there are ranks.
+ */
+static int launch(const struct call *call, const struct launcher *launcher, char *program,
+		  const char *self)
+{
+	struct job job = job_read(call->args);
+	struct json_object *names = json_object_new_array();
+	int status = find_hosts(names, job.names_hosts ? 1 : job.ranks ?: UINT64_MAX);
+
+	if (!status)
+		status = job.names_hosts ? check_hosts(job.host_list) :
+					   offer_hosts(launcher, names, job.ranks);
+	if (!status) {
+		char *words[] = { "exec", "--hostname", "-n", name_at(names, 0), "--", program };
+
+		configure(launcher, self);
+		status = run_with(call, words, ARRAY_SIZE(words));
+	}
+	json_object_put(names);
 	return status;
 }
 

@@ -41,6 +41,12 @@ def test_ranks_are_placed(fabric, env, words, hosts):
     assert (hosts_of(job.stdout), job.stderr) == (hosts, "")
 
 
+def test_guests_and_hosts_that_are_off_get_no_ranks(new_fabric):
+    fabric = new_fabric("--guest host0,boot=no", network=True)
+    fabric.softhfi("node off host2")
+    assert hosts_of(fabric.softhfi("mpirun", "-np", 3, "sh", "-c", WHERE).stdout) == [1, 1, 3]
+
+
 def test_hydra_cannot_carry_a_hosts_name_to_another(fabric):
     job = fabric.softhfi("mpirun", "-genvall", "-np", 2, "sh", "-c", WHERE, env=MPICH)
     assert hosts_of(job.stdout) == [0, 1]
