@@ -13,6 +13,7 @@
 #include "emu/daemon/home.h"
 #include "emu/daemon/loop.h"
 #include "emu/daemon/runner.h"
+#include "emu/model/timing/live.h"
 
 #define DEFAULT_SEED 1
 #define TIMER_SLACK_NS 5000 /* the default, 50 us, is longer than some protocol timers */
@@ -141,14 +142,23 @@ static int build_fabric(struct daemon *daemon)
 		.seed = options_number(&daemon->options, "seed", DEFAULT_SEED),
 		.strict = options_get(&daemon->options, "strict"),
 	};
+	uint64_t slowdown = options_number(&daemon->options, "slowdown", 0);
 
+	if (options_get(&daemon->options, "slowdown") && (!slowdown || slowdown > SLOWDOWN_MAX))
+		return daemon_fail(EXIT_BAD_INPUT,
+				   "--slowdown takes a number from 1 to %d; try 1000",
+				   SLOWDOWN_MAX);
 	daemon->fabric = fabric_new(daemon->topology, &options, daemon->trace_writer);
 	daemon->model = &daemon->fabric->model;
+	if (slowdown)
+		live_start(daemon->fabric, slowdown);
 	return 0;
 }
 
 static void free_fabric(struct daemon *daemon)
 {
+	if (daemon->fabric->model.wire)
+		live_stop(daemon->fabric);
 	fabric_free(daemon->fabric);
 }
 

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 subdir('fabric')
+subdir('timing')
+subdir('traffic')
 subdir('routing')
 subdir('fault')
 subdir('rdma_cm')

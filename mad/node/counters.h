@@ -141,3 +141,11 @@ static inline uint64_t *counter_of_vl(struct port_counters *counters, enum count
 		       &counters->vl[vl][counter] :
 		       &counters_rare(counters)->vl[vl][counter - COUNTER_xmit_wait];
 }
+
+/* For a counter that is kept by VL too. */
+static inline void counters_add(struct port_counters *counters, enum counter counter,
+				unsigned int vl, uint64_t amount)
+{
+	counters->value[counter] += amount;
+	*counter_of_vl(counters, counter, vl) += amount;
+}

@@ -78,22 +78,23 @@ uint8_t *switch_reserve_group_by_lid(struct switch_state *sw, uint32_t count)
 		       grow(sw->group_by_lid, &sw->group_by_lid_size, count, 1, LFT_NO_ROUTE);
 }
 
-struct port *switch_detour(const struct node *node, uint32_t lid)
+const uint64_t *switch_group(const struct node *node, uint32_t lid)
 {
 	const struct switch_state *sw = node->sw;
 
 	if ((sw->adaptive_routing & (ADAPTIVE_ENABLED | ADAPTIVE_PAUSED)) != ADAPTIVE_ENABLED ||
 	    !sw->groups || lid >= sw->group_by_lid_size || sw->group_by_lid[lid] == LFT_NO_ROUTE)
 		return NULL;
+	return sw->groups[sw->group_by_lid[lid]];
+}
 
-	const uint64_t *mask = sw->groups[sw->group_by_lid[lid]];
+struct port *switch_detour(const struct node *node, uint32_t lid)
+{
+	const uint64_t *group = switch_group(node, lid);
 
-	/* A group's mask starts at port 1. */
-	for_each_port(node, port) {
-		unsigned int bit = port->number - 1;
-
-		if (mask[bit / 64] & BIT(bit % 64) && port->state == PORT_ACTIVE)
-			return port;
-	}
+	if (group)
+		for_each_port(node, port)
+			if (group_offers(group, port))
+				return port;
 	return NULL;
 }

@@ -122,7 +122,18 @@ static inline const uint64_t *switch_lookup_multicast(const struct switch_state 
 	return index < sw->mft_size && (!sw->mft_top || lid <= sw->mft_top) ? sw->mft[index] : NULL;
 }
 
-/* Adaptive routing: an Active port of the LID's group, for when its LFT port is down, or NULL. */
+/* Adaptive routing, if it is on: the mask of the LID's group of ports, or NULL. */
+const uint64_t *switch_group(const struct node *node, uint32_t lid);
+
+/* A group's mask starts at port 1. */
+static inline bool group_offers(const uint64_t *group, const struct port *port)
+{
+	unsigned int bit = port->number - 1;
+
+	return group[bit / 64] & BIT(bit % 64) && port->state == PORT_ACTIVE;
+}
+
+/* A port of the LID's group, for when its LFT port is down, or NULL. */
 struct port *switch_detour(const struct node *node, uint32_t lid);
 
 /* Omni-Path's masks of ports on the wire are one big-endian number. */

@@ -16,6 +16,11 @@
 /* Where hfi1 keeps the full management key while its link is up. */
 #define FULL_KEY_INDEX 2
 
+/* Each data VL has room for the largest packet, and they share what is left. */
+#define PACKET_CREDITS (MTU_MAX / BUFFER_UNIT + 2)
+#define VL15_CREDITS 0x110
+#define SHARED_CREDITS (BUFFER_SPACE - VL15_CREDITS - DATA_VLS * PACKET_CREDITS)
+
 /* Values that let traffic flow where a manager writes nothing. */
 const struct port_tables port_default_tables = {
 	.pkeys = { PKEY_DEFAULT, PKEY_MANAGEMENT_LIMITED, PKEY_MANAGEMENT_FULL },
@@ -35,7 +40,9 @@ const struct port_tables port_default_tables = {
 			      { 5, 1 },
 			      { 6, 1 },
 			      { 7, 1 } } },
-	.buffers.vl = { [0 ... DATA_VLS - 1] = { 0xee }, [DATA_VLS] = { 0x110 } },
+	.buffers = { SHARED_CREDITS,
+		     { [0 ... DATA_VLS - 1] = { PACKET_CREDITS, SHARED_CREDITS },
+		       [DATA_VLS] = { VL15_CREDITS } } },
 	.sa_qpn = 1,
 };
 

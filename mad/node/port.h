@@ -14,6 +14,9 @@
 #define MTU_MANAGEMENT 2048
 #define VL_ARBITRATION_ENTRIES 16
 #define CABLE_PAGE_SIZE 128
+#define CABLE_METRES_AT 18
+#define BUFFER_UNIT 64 /* bytes for a credit */
+#define BUFFER_SPACE 0x880 /* credits that a port can give its neighbour */
 #define LINK_QUALITY_BEST 5
 
 enum node_type {
@@ -96,18 +99,20 @@ struct port_tables {
 	uint16_t downgrades_disabled;
 	bool active_optimize; /* go Active when the neighbour does */
 
-	/* The rest is read back, but acts on no packet: nothing ever queues in this fabric. */
-	uint8_t operational_vls;
-	uint8_t sc_to_neighbor_vl[SC_COUNT];
-	uint8_t sc_to_received_vl[SC_COUNT];
+	/* These act on packets that queue: see docs/timing.md. */
 	uint8_t vl_arbitration[2][VL_ARBITRATION_ENTRIES][2]; /* low, high; VL, weight */
 	uint8_t transmit_queues[SC_COUNT]; /* by VL: stall count and head-of-queue life */
 	struct buffer_control buffers;
+	uint16_t vl_high_limit;
+
+	/* The rest is only read back. */
+	uint8_t operational_vls;
+	uint8_t sc_to_neighbor_vl[SC_COUNT];
+	uint8_t sc_to_received_vl[SC_COUNT];
 	uint64_t preemption;
 	uint32_t sa_qpn;
 	uint32_t error_action;
 	uint32_t flow_control_mask;
-	uint16_t vl_high_limit;
 	uint16_t vl_preempt_limit;
 	uint16_t pkey_8b;
 	uint16_t pkey_10b;
@@ -259,6 +264,12 @@ static inline uint8_t port_vl_from(const struct port *port, uint8_t ingress, uin
 	return (port->vl_by_ingress ? port->vl_by_ingress[ingress] : port->tables->sc_to_vl)[sc];
 }
 
+/* A made-up cable has one. */
+static inline uint8_t port_cable_metres(const struct port *port)
+{
+	return port->cable_info ? port->cable_info[CABLE_METRES_AT] : 1;
+}
+
 static inline uint16_t port_violations(const struct port *port, enum violation kind)
 {
 	return port->extras ? port->extras->violations[kind] : 0;
@@ -276,12 +287,10 @@ static inline void port_count(struct port *port, enum counter counter, uint64_t 
 	port_counters(port)->value[counter] += amount;
 }
 
-/* For a counter that is kept by VL too. */
 static inline void port_count_vl(struct port *port, enum counter counter, unsigned int vl,
 				 uint64_t amount)
 {
-	port_count(port, counter, amount);
-	*counter_of_vl(port->counters, counter, vl) += amount;
+	counters_add(port_counters(port), counter, vl, amount);
 }
 
 static inline void port_tally(struct port *port, enum tally tally, uint64_t amount)

@@ -13,6 +13,7 @@ struct work {
 
 struct model_options {
 	uint64_t seed;
+	uint32_t slowdown; /* 0 if packets cross at once */
 	bool strict; /* no extension over a real hfi1 */
 	bool tid_rdma;
 };
@@ -23,6 +24,7 @@ struct model {
 	struct model_options options;
 	uint64_t now; /* nanoseconds */
 	struct timer_queue timers;
+	struct wire *wire; /* with a slowdown: the time that packets take */
 	TAILQ_HEAD(, work) work;
 	uint64_t random_state;
 	uint32_t last_agent_number;

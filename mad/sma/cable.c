@@ -11,21 +11,21 @@
 #define STATUS_FLAT_MEMORY 0x04 /* there are no further pages */
 
 /* Upper page 0, whose first byte has address 128. */
-#define CABLE_PAGE(F, t)                  \
-	F(t, identifier, 0, 0, 8)         \
-	F(t, connector, 2, 0, 8)          \
-	F(t, rate_100_mbps, 12, 0, 8)     \
-	F(t, metres, 18, 0, 8)            \
-	F(t, technology, 19, 0, 4)        \
-	F(t, vendor, 20, 0, 128)          \
-	F(t, part, 40, 0, 128)            \
-	F(t, revision, 56, 0, 16)         \
-	F(t, base_checksum, 63, 0, 8)     \
-	F(t, serial, 68, 0, 128)          \
-	F(t, date, 84, 0, 64)             \
-	F(t, rate_250_mbps, 94, 0, 8)     \
-	F(t, extended_checksum, 95, 0, 8) \
-	F(t, opa_certified, 122, 0, 8)    \
+#define CABLE_PAGE(F, t)                    \
+	F(t, identifier, 0, 0, 8)           \
+	F(t, connector, 2, 0, 8)            \
+	F(t, rate_100_mbps, 12, 0, 8)       \
+	F(t, metres, CABLE_METRES_AT, 0, 8) \
+	F(t, technology, 19, 0, 4)          \
+	F(t, vendor, 20, 0, 128)            \
+	F(t, part, 40, 0, 128)              \
+	F(t, revision, 56, 0, 16)           \
+	F(t, base_checksum, 63, 0, 8)       \
+	F(t, serial, 68, 0, 128)            \
+	F(t, date, 84, 0, 64)               \
+	F(t, rate_250_mbps, 94, 0, 8)       \
+	F(t, extended_checksum, 95, 0, 8)   \
+	F(t, opa_certified, 122, 0, 8)      \
 	F(t, opa_rates, 124, 0, 8)
 WIRE_LAYOUT(cable, CABLE_PAGE_SIZE, CABLE_PAGE);
 
@@ -54,7 +54,7 @@ static void make_up_page(const struct port *port, uint8_t *page)
 	cable_set_connector(page, 0x23); /* not separable */
 	cable_set_rate_100_mbps(page, 0xff); /* see the other field */
 	cable_set_rate_250_mbps(page, 103);
-	cable_set_metres(page, 1);
+	cable_set_metres(page, 1); /* as port_cable_metres() says */
 	cable_set_technology(page, 0xa);
 	put_text(page + cable_vendor_at, 16, "softhfi");
 	put_text(page + cable_part_at, 16, "EMULATED-1M");

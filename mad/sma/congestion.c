@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Congestion control. Settings are kept, but no link is ever congested, so the logs stay empty. */
+/* Congestion control: its settings and logs. */
+#include "mad/sma/congestion.h"
 #include "mad/sma/attribute.h"
 
 enum {
@@ -17,22 +18,64 @@ enum {
 #define TABLE_BLOCKS 31
 #define TABLE_BLOCK_ENTRIES 64
 #define TABLE_BLOCK_SIZE (TABLE_BLOCK_ENTRIES * sizeof(uint16_t))
-#define PORT_SETTING_SIZE 4
+#define TIME_UNIT 1024 /* nanoseconds */
 
 #define INFO(F, t)                  \
 	F(t, table_blocks, 2, 0, 8) \
 	F(t, log_entries, 3, 0, 8)
 WIRE_LAYOUT(info, 4, INFO);
 
-#define LOG_HEADER(F, t)    \
-	F(t, type, 0, 0, 8) \
+#define LOG_HEADER(F, t)       \
+	F(t, type, 0, 0, 8)    \
+	F(t, events, 2, 0, 16) \
 	F(t, time, 4, 0, 32)
 WIRE_LAYOUT(log, 8, LOG_HEADER);
 
-#define ADAPTER_SETTING(F, t) F(t, by_sl, 5, 7, 1)
+#define SWITCH_EVENT(F, t)   \
+	F(t, slid, 0, 0, 32) \
+	F(t, dlid, 4, 0, 32) \
+	F(t, sc, 8, 0, 5)
+WIRE_LAYOUT(switch_event, LOG_ENTRY_SIZE, SWITCH_EVENT);
+
+#define ADAPTER_EVENT(F, t) \
+	F(t, sl, 6, 0, 5)   \
+	F(t, remote_lid, 8, 0, 32)
+WIRE_LAYOUT(adapter_event, LOG_ENTRY_SIZE, ADAPTER_EVENT);
+
+#define ANY_EVENT(F, t) F(t, time, 12, 0, 32)
+WIRE_LAYOUT(any_event, LOG_ENTRY_SIZE, ANY_EVENT);
+
+#define SL_SETTING(F, t)         \
+	F(t, increase, 0, 0, 8)  \
+	F(t, timer, 2, 0, 16)    \
+	F(t, log_index, 4, 0, 8) \
+	F(t, least_index, 5, 0, 8)
+WIRE_LAYOUT(sl_setting, 6, SL_SETTING);
+
+#define PORT_SETTING(F, t)               \
+	F(t, valid, 0, 0, 1)             \
+	F(t, is_for_starvation, 0, 1, 1) \
+	F(t, threshold, 0, 4, 4)         \
+	F(t, least_units, 1, 0, 8)       \
+	F(t, rate, 2, 0, 16)
+WIRE_LAYOUT(port_setting, 4, PORT_SETTING);
+
+#define TABLE_ENTRY(F, t)    \
+	F(t, shift, 0, 0, 2) \
+	F(t, multiplier, 0, 2, 14)
+WIRE_LAYOUT(table_entry, 2, TABLE_ENTRY);
+
+#define ADAPTER_SETTING(F, t) \
+	F(t, by_sl, 5, 7, 1)  \
+	F(t, sls, 6, 0, 1536)
 WIRE_LAYOUT(adapter_setting, 198, ADAPTER_SETTING);
 
-#define SWITCH_SETTING(F, t) F(t, valid_parts, 0, 0, 32)
+#define SWITCH_SETTING(F, t)        \
+	F(t, valid_parts, 0, 0, 32) \
+	F(t, victims, 4, 0, 256)    \
+	F(t, threshold, 68, 0, 4)   \
+	F(t, least_units, 69, 0, 8) \
+	F(t, rate, 74, 0, 16)
 WIRE_LAYOUT(switch_setting, 76, SWITCH_SETTING);
 
 #define TABLE_HEADER(F, t) F(t, limit, 0, 0, 16)
@@ -42,16 +85,22 @@ WIRE_LAYOUT(table, 2, TABLE_HEADER);
 struct congestion {
 	uint8_t adapter_setting[adapter_setting_size];
 	uint8_t switch_setting[switch_setting_size];
-	uint8_t port_setting[PORT_SETTING_SIZE];
+	uint8_t port_setting[port_setting_size];
+	struct congestion_log {
+		uint16_t events; /* since it was last read, like `map` */
+		uint8_t map[PORT_MASK_SIZE]; /* of ports, or of SLs */
+		uint8_t oldest;
+		uint8_t entries[LOG_ENTRIES][LOG_ENTRY_SIZE];
+	} log;
 	uint16_t table_limit;
 	uint32_t table_blocks;
 	uint8_t table[][TABLE_BLOCK_SIZE];
 };
 
+static const struct congestion unwritten;
+
 static const struct congestion *congestion_of(const struct port *port)
 {
-	static const struct congestion unwritten;
-
 	return port->extras && port->extras->congestion ? port->extras->congestion : &unwritten;
 }
 
@@ -84,21 +133,64 @@ static uint16_t get_info(const struct smp *smp, uint8_t *data)
 
 SMA_ATTRIBUTE(info) = { .id = ATTRIBUTE_INFO, .opa = { info_size, select_any, get_info } };
 
-static uint16_t get_log(const struct smp *smp, uint8_t type, uint8_t *data)
+static uint16_t get_log(const struct smp *smp, uint8_t type, size_t map_size, uint8_t *data)
 {
 	log_set_type(data, type);
-	log_set_time(data, smp_node(smp)->model->now / 1024);
+	log_set_time(data, smp_node(smp)->model->now / TIME_UNIT);
+	if (congestion_of(smp->port) == &unwritten)
+		return MAD_OK;
+
+	struct congestion_log *log = &own_congestion(smp->port, 0)->log;
+	uint8_t *entries = mempcpy(data + log_size, log->map, map_size);
+
+	log_set_events(data, log->events);
+	for (size_t i = 0; i < LOG_ENTRIES; i++)
+		memcpy(entries + i * LOG_ENTRY_SIZE, log->entries[(log->oldest + i) % LOG_ENTRIES],
+		       LOG_ENTRY_SIZE);
+	log->events = 0;
+	memset(log->map, 0, sizeof(log->map));
 	return MAD_OK;
 }
 
 static uint16_t get_switch_log(const struct smp *smp, uint8_t *data)
 {
-	return get_log(smp, 1, data);
+	return get_log(smp, 1, PORT_MASK_SIZE, data);
 }
 
 static uint16_t get_adapter_log(const struct smp *smp, uint8_t *data)
 {
-	return get_log(smp, 2, data);
+	return get_log(smp, 2, SC_COUNT / 8, data);
+}
+
+/* Sets a bit of a byte of the map, and gives the new entry. */
+static uint8_t *log_event(struct port *port, size_t byte, unsigned int bit)
+{
+	struct congestion_log *log = &own_congestion(end_port(port), 0)->log;
+	uint8_t *entry = log->entries[log->oldest];
+
+	log->events += log->events < UINT16_MAX;
+	log->map[byte] |= BIT(bit);
+	log->oldest = (log->oldest + 1) % LOG_ENTRIES;
+	any_event_set_time(entry, port->node->model->now / TIME_UNIT);
+	return entry;
+}
+
+void congestion_log_mark(struct port *port, uint32_t slid, uint32_t dlid, uint8_t sc)
+{
+	uint8_t *entry = log_event(port, PORT_MASK_SIZE - 1 - port->number / 8, port->number % 8);
+
+	switch_event_set_slid(entry, slid);
+	switch_event_set_dlid(entry, dlid);
+	switch_event_set_sc(entry, sc);
+}
+
+/* The QPs stay 0, which stands for the whole port. */
+void congestion_log_throttle(struct port *port, uint8_t sl, uint32_t remote_lid)
+{
+	uint8_t *entry = log_event(port, sl / 8, sl % 8);
+
+	adapter_event_set_sl(entry, sl);
+	adapter_event_set_remote_lid(entry, remote_lid);
 }
 
 /* Between header and entries lies a mask of ports or of SLs. */
@@ -150,9 +242,7 @@ static uint16_t get_port_setting(const struct smp *smp, uint8_t *data)
 
 static uint16_t set_port_setting(struct smp *smp, const uint8_t *data)
 {
-	bool valid = wire_get(data, 0, 1);
-
-	if (valid)
+	if (port_setting_valid(data))
 		memcpy(own_congestion(smp->port, 0)->port_setting, data, smp->size);
 	return MAD_OK;
 }
@@ -160,7 +250,7 @@ static uint16_t set_port_setting(struct smp *smp, const uint8_t *data)
 SMA_ATTRIBUTE(port_setting) = {
 	.id = ATTRIBUTE_PORT_SETTING,
 	.scope = SWITCHES,
-	.opa = { PORT_SETTING_SIZE, select_opa_ports, get_port_setting, set_port_setting },
+	.opa = { port_setting_size, select_opa_ports, get_port_setting, set_port_setting },
 };
 
 static uint16_t get_adapter_setting(const struct smp *smp, uint8_t *data)
@@ -223,3 +313,47 @@ SMA_ATTRIBUTE(table) = {
 	.scope = ADAPTERS_AND_ENHANCED_PORT0,
 	.opa = { table_size, select_table, get_table, set_table },
 };
+
+struct marking congestion_marking(const struct port *port)
+{
+	const uint8_t *all = congestion_of(port->node->ports)->switch_setting;
+	const uint8_t *own = congestion_of(port)->port_setting;
+	bool has_own = port_setting_valid(own) && !port_setting_is_for_starvation(own);
+
+	return (struct marking){
+		.threshold = has_own ? port_setting_threshold(own) : switch_setting_threshold(all),
+		.least_bytes = BUFFER_UNIT * (has_own ? port_setting_least_units(own) :
+							switch_setting_least_units(all)),
+		.rate = has_own ? port_setting_rate(own) : switch_setting_rate(all),
+		.marks_as_victim = port_mask_has(all + switch_setting_victims_at, port->number),
+	};
+}
+
+struct reaction congestion_reaction(const struct port *port, uint8_t sl)
+{
+	const struct congestion *congestion = congestion_of(port);
+	const uint8_t *setting =
+		congestion->adapter_setting + adapter_setting_sls_at + (size_t)sl * sl_setting_size;
+
+	return (struct reaction){
+		.increase = sl_setting_increase(setting),
+		.timer = sl_setting_timer(setting),
+		.least_index = sl_setting_least_index(setting),
+		.greatest_index = congestion->table_limit,
+		.log_index = sl_setting_log_index(setting),
+	};
+}
+
+uint64_t congestion_delay(const struct port *port, uint16_t index, uint64_t packet_time)
+{
+	const struct congestion *congestion = congestion_of(port);
+
+	if (!congestion->table_blocks)
+		return 0;
+	index = MIN(index, congestion->table_limit);
+
+	const uint8_t *entry = congestion->table[index / TABLE_BLOCK_ENTRIES] +
+			       (size_t)(index % TABLE_BLOCK_ENTRIES) * table_entry_size;
+
+	return (packet_time >> table_entry_shift(entry)) * table_entry_multiplier(entry);
+}

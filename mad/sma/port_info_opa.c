@@ -157,8 +157,8 @@ static void get_constants(const struct port *port, uint8_t *data)
 	info_set_formats_supported(data, FORMATS_9B_AND_16B);
 	info_set_interleave(data, 0x1400); /* distance mode 1, no preemption */
 	info_set_vl15_initial(data, 0x110);
-	info_set_buffer_unit(data, 3); /* 64 bytes */
-	info_set_buffer_space(data, 0x880);
+	info_set_buffer_unit(data, __builtin_ctz(BUFFER_UNIT / FLIT_SIZE));
+	info_set_buffer_space(data, BUFFER_SPACE);
 	info_set_replay_buffer(data, 0x80);
 	info_set_mtu_cap(data, MTU_CODE_MAX);
 }

@@ -28,6 +28,10 @@ UP_OPTION(guest_share) = { .name = "guest-share",
 			   .repeats = true,
 			   .help = "Let guests read this folder too. May be repeated." };
 UP_OPTION(strict) = { .name = "strict", .help = "do only what a real hfi1 does" };
+UP_OPTION(slowdown) = { .name = "slowdown",
+			.argument = "N",
+			.number = true,
+			.help = "put time on the wire, with links N times slower than real ones" };
 UP_OPTION(seed) = { .name = "seed",
 		    .argument = "N",
 		    .number = true,

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/model/fabric/egress.h"
 #include "emu/model/fabric/rules.h"
+#include "emu/model/timing/arbiter.h"
 #include "hfi/chip/queue.h"
 
-#define MANAGEMENT DATA_VLS /* VL15's place, as in struct buffer_control */
-
 DROP_REASON(cable_full, xmit_discards,
-	    "A cable to another part has run out of credit and of queue.");
+	    "A slowed cable, or one to another part, has run out of credit and of queue.");
 
 struct port_queues {
-	struct queue by_vl[DATA_VLS + 1];
+	struct queue by_vl[LANES];
 	uint32_t packets;
-	uint8_t last_vl; /* that was served */
+	struct arbiter arbiter;
 };
 
 static struct port_queues *queues_new(void)
@@ -33,7 +32,7 @@ static bool try_cable(struct link_end *end, const struct packet *packet)
 
 void egress_offer(struct port *port, uint8_t vl, const struct packet *packet)
 {
-	unsigned int place = packet_sc(packet) == SC_MANAGEMENT ? MANAGEMENT : vl % DATA_VLS;
+	unsigned int place = lane_of(packet_sc(packet), vl);
 	struct link_end *end = port->end;
 
 	if ((!end->queues || queue_is_empty(&end->queues->by_vl[place])) && try_cable(end, packet))
@@ -48,26 +47,26 @@ void egress_offer(struct port *port, uint8_t vl, const struct packet *packet)
 	end->queues->packets++;
 }
 
-/* The arbiter. At least one queue holds a packet. */
-static unsigned int choose(const struct port_queues *queues)
+/* At least one queue holds a packet. A VL without a weight goes last: it would cross at once. */
+static unsigned int choose(const struct port *port)
 {
-	unsigned int vl = queues->last_vl;
+	struct port_queues *queues = port->end->queues;
+	unsigned int ready = 0;
 
-	if (!queue_is_empty(&queues->by_vl[MANAGEMENT]))
-		return MANAGEMENT;
-	do
-		vl = (vl + 1) % DATA_VLS;
-	while (queue_is_empty(&queues->by_vl[vl]));
-	return vl;
+	for (size_t i = 0; i < LANES; i++)
+		ready |= !queue_is_empty(&queues->by_vl[i]) << i;
+
+	int lane = arbiter_choose(&queues->arbiter, port->tables, ready);
+
+	return lane == NO_LANE ? __builtin_ctz(ready) : lane;
 }
 
 static void release(struct link_end *end, unsigned int place)
 {
 	struct port_queues *queues = end->queues;
 
+	arbiter_charge(&queues->arbiter, place, packet_length(queue_first(&queues->by_vl[place])));
 	queue_release_first(&queues->by_vl[place]);
-	if (place != MANAGEMENT)
-		queues->last_vl = place;
 	if (!--queues->packets) {
 		free(queues);
 		end->queues = NULL;
@@ -81,7 +80,7 @@ bool egress_send_next(struct port *port)
 	if (!end->queues)
 		return false;
 
-	unsigned int place = choose(end->queues);
+	unsigned int place = choose(port);
 
 	if (!try_cable(end, queue_first(&end->queues->by_vl[place])))
 		return false;
@@ -92,7 +91,7 @@ bool egress_send_next(struct port *port)
 void egress_discard(struct port *port)
 {
 	while (port->end->queues) {
-		unsigned int place = choose(port->end->queues);
+		unsigned int place = choose(port);
 
 		packet_drop(port, &drop_port_down, queue_first(&port->end->queues->by_vl[place]));
 		release(port->end, place);

@@ -2,8 +2,9 @@
 /* A packet's way through cables and switches. */
 #include "emu/model/fabric/forward.h"
 #include "emu/model/fabric/copies.h"
+#include "emu/model/fabric/counters.h"
 #include "emu/model/fabric/egress.h"
-#include "emu/model/fabric/rules.h"
+#include "emu/model/timing/live.h"
 #include "hfi/driver/management.h"
 
 DROP_REASON(malformed, rcv_errors, "The packet lacks the headers that its LRH announces.");
@@ -11,6 +12,7 @@ DROP_REASON(switch_icrc, driver_drops, "A damaged packet has reached a switch's 
 
 struct journey {
 	struct fabric *fabric;
+	struct wire *wire; /* NULL if cables take no time */
 	const struct packet *packet;
 	struct walk walk;
 	struct walk *copies; /* of a multicast, which go on from their switches after `walk` */
@@ -29,19 +31,7 @@ static bool obey(const struct journey *journey, const struct drop_reason *reason
 static void count(struct port *port, enum link_direction direction,
 		  const struct packet_label *label)
 {
-	uint8_t ingress = direction == LINK_OUT ? label->ingress : 0;
-	uint8_t vl = port_vl_from(port, ingress, label->sc);
-	bool multicast = lid_is_multicast(label->dlid);
-
-	if (direction == LINK_OUT) {
-		port_count_vl(port, COUNTER_xmit_data, vl, label->wire_length);
-		port_count_vl(port, COUNTER_xmit_packets, vl, 1);
-		port_count(port, COUNTER_multicast_xmit_packets, multicast);
-	} else {
-		port_count_vl(port, COUNTER_rcv_data, vl, label->wire_length);
-		port_count_vl(port, COUNTER_rcv_packets, vl, 1);
-		port_count(port, COUNTER_multicast_rcv_packets, multicast);
-	}
+	count_packet(port_counters(port), port, direction, label);
 }
 
 static void observe(const struct journey *journey, enum link_direction direction)
@@ -76,14 +66,22 @@ static bool passes_filter(struct journey *journey, enum link_direction direction
 	return likely(!filter) || filter->pass(filter, port, direction, hand_over(journey));
 }
 
+static bool go_out(struct journey *journey)
+{
+	observe(journey, LINK_OUT);
+	return passes_filter(journey, LINK_OUT);
+}
+
 static bool leave(struct journey *journey)
 {
 	if (unlikely(packet_sc(journey->packet) != journey->walk.label.sc))
 		packet_set_sc(own_packet(journey), journey->walk.label.sc);
 	if (!obey(journey, walk_step(&journey->walk)))
 		return false;
-	observe(journey, LINK_OUT);
-	return passes_filter(journey, LINK_OUT);
+	if (likely(!journey->wire))
+		return go_out(journey);
+	live_carry(journey->wire, &journey->walk, journey->packet);
+	return false;
 }
 
 static bool cross_cable(struct journey *journey)
@@ -157,14 +155,16 @@ static bool advance(struct journey *journey)
 		observe(journey, LINK_IN);
 		return obey(journey, walk_step(walk));
 	case WALK_SWITCH:
-		return obey(journey, walk_step(walk));
+		return obey(journey,
+			    journey->wire ? wire_step(journey->wire, walk) : walk_step(walk));
 	case WALK_REPLICATE:
 		return replicate(journey);
 	case WALK_ARRIVED:
-		if (walk->port->number)
-			hfi_arrive(walk->port, journey->packet);
-		else
+		if (!walk->port->number)
 			enter_port0(journey, walk->port);
+		else if (!journey->wire ||
+			 !live_heed_marks(journey->wire, walk->port, journey->packet))
+			hfi_arrive(walk->port, journey->packet);
 	}
 	return false;
 }
@@ -177,19 +177,40 @@ static bool take_copy(struct journey *journey)
 	return true;
 }
 
+/* `changed` is too large to clear for every packet. */
+static void begin(struct journey *journey, struct walk walk, const struct packet *packet)
+{
+	journey->fabric = fabric_of(walk.port->node);
+	journey->wire = journey->fabric->model.wire;
+	journey->packet = packet;
+	journey->walk = walk;
+	journey->copies = NULL;
+	journey->copy_count = 0;
+}
+
+static void travel(struct journey *journey)
+{
+	while (advance(journey) || take_copy(journey))
+		continue;
+	free(journey->copies);
+}
+
 static void set_out(struct port *port, enum walk_stage stage, const struct packet *packet)
 {
-	struct journey journey; /* `changed` is too large to clear for every packet */
+	struct journey journey;
 
-	journey.fabric = fabric_of(port->node);
-	journey.packet = packet;
-	journey.walk = (struct walk){ port, stage, packet_label(packet), packet->hops };
-	journey.copies = NULL;
-	journey.copy_count = 0;
+	begin(&journey, (struct walk){ port, stage, packet_label(packet), packet->hops }, packet);
 	if (obey(&journey, packet_is_well_formed(packet) ? NULL : &drop_malformed))
-		while (advance(&journey) || take_copy(&journey))
-			continue;
-	free(journey.copies);
+		travel(&journey);
+}
+
+void link_deliver(const struct walk *walk, const struct packet *packet)
+{
+	struct journey journey;
+
+	begin(&journey, *walk, packet);
+	if (go_out(&journey))
+		travel(&journey);
 }
 
 void link_transmit(struct port *port, const struct packet *packet)

@@ -6,7 +6,10 @@
 
 /* The code by which the PMA's ErrorInfo tells a wrong DLID from other receive errors. */
 #define RCV_ERROR_BAD_DLID 5
-/* No route crosses a switch twice. A loop may go on this much longer, so that counters show it. */
+/*
+ * No route crosses a switch twice. A loop may go on this much longer, so that counters show it.
+ * Hardware lets it go on for ever, as opafm's loop test expects, and so counts no discard.
+ */
 #define SPARE_HOPS 64
 
 DROP_REASON(port_down, xmit_discards, "The port to leave by has no link.",
@@ -29,7 +32,7 @@ DROP_REASON(wrong_dlid, rcv_errors, "The DLID is not one of the receiving adapte
 DROP_REASON(no_route, rcv_switch_relay_errors, "The switch has no forwarding entry for the DLID.",
 	    .verdict = PATH_NO_ROUTE);
 DROP_REASON(
-	forwarding_loop, xmit_discards,
+	forwarding_loop, COUNT,
 	"The tables hold a loop: the packet has crossed 64 more switches than there are, or has too many copies.",
 	.verdict = PATH_LOOP);
 

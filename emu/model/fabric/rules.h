@@ -8,8 +8,8 @@
 #include "hfi/chip/packet.h"
 #include "mad/core/drop.h"
 
-extern const struct drop_reason drop_forwarding_loop, drop_port_down, drop_no_route,
-	drop_pkey_inbound, drop_pkey_outbound;
+extern const struct drop_reason drop_forwarding_loop, drop_port_down, drop_no_route, drop_no_vl,
+	drop_wrong_dlid, drop_pkey_inbound, drop_pkey_outbound;
 
 /* What comes next for a packet at a port. */
 enum walk_stage {

@@ -3,6 +3,7 @@
 #include "emu/model/fabric/copies.h"
 #include "emu/model/fabric/rules.h"
 #include "emu/model/fault/fault.h"
+#include "emu/model/fault/flows.h"
 #include "hfi/events/fault.h"
 #include "mad/core/drop.h"
 #include "mad/core/mad.h"
@@ -232,6 +233,35 @@ static bool filter_packet(struct link_filter *filter, struct port *port,
 	act(fault, direction, packet);
 	chain->is_passing = false;
 	return false;
+}
+
+/* A flow's packets have no opcode, and must not use up a fault that strikes so many times. */
+static bool concerns_flows(const struct fault_spec *spec, enum link_direction direction)
+{
+	return spec->value[KEY_DIRECTION] & (direction == LINK_OUT ? FAULT_OUT : FAULT_IN) &&
+	       !(spec->given & (BIT(KEY_OPCODE) | BIT(KEY_CLASS) | BIT(KEY_ATTRIBUTE) |
+				BIT(KEY_COUNT) | BIT(KEY_SKIP)));
+}
+
+const struct drop_reason *faults_strike_flow(const struct port *port, enum link_direction direction,
+					     uint64_t *random_state, uint64_t *delay)
+{
+	const struct fault *fault;
+
+	TAILQ_FOREACH(fault, &chain_of(port)->faults, port_link) {
+		const struct fault_spec *spec = &fault->spec;
+
+		if (!concerns_flows(spec, direction) ||
+		    random_next(random_state) % CERTAIN >= spec->value[KEY_PROBABILITY])
+			continue;
+		if (spec->kind == FAULT_DELAY)
+			*delay += spec->value[KEY_TIME];
+		if (spec->kind == FAULT_DROP && direction == LINK_OUT)
+			return &drop_fault_out;
+		if (spec->kind == FAULT_DROP || spec->kind == FAULT_CORRUPT)
+			return &drop_fault_in;
+	}
+	return NULL;
 }
 
 void packet_fault_start(struct fault *fault)

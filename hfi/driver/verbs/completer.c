@@ -18,7 +18,11 @@ static struct wqe *oldest(const struct qp *qp)
 /* rdmavt waits at least four jiffies, even if asked to wait for ever, and longer when busy. */
 uint64_t completer_timeout_for(const struct qp *qp, uint8_t timeout)
 {
-	return MAX(UINT64_C(4096) << MIN(timeout, 31), 4 * JIFFY) + qp->verbs->rc_qps / 5 * JIFFY;
+	/* On slowed links, queues must not look like losses: allow for a millisecond of them. */
+	uint64_t queueing = qp->verbs->model->options.slowdown * NS_PER_MS;
+
+	return MAX(UINT64_C(4096) << MIN(timeout, 31), 4 * JIFFY) + qp->verbs->rc_qps / 5 * JIFFY +
+	       queueing;
 }
 
 void completer_await_answer(struct qp *qp)
