@@ -192,7 +192,7 @@ def complete(fabric, *words):
 
 @pytest.mark.parametrize("words, offered", [
     (["li"], ["link"]),
-    (["link", ""], ["down", "move", "up"]),
+    (["link", ""], ["add", "down", "move", "remove", "up"]),
     (["link", "down", "sw1/4"], ["sw1/47", "sw1/48"]),
     (["up", "--sm", "op"], ["opafm", "opensm"]),
     (["up", "--str"], ["--strict"]),

@@ -115,6 +115,21 @@ TEST(a_removed_node_takes_its_faults_names_and_routes_along)
 	rig_free(rig);
 }
 
+TEST(packets_that_wait_at_a_removed_switch_are_dropped)
+{
+	struct traffic *traffic = traffic_new(rig_new_active("default", 0));
+
+	traffic_fault(traffic, "delay sw1/2 time 1h");
+	traffic_send(traffic, "host0", "host3", 5);
+	ck_assert_uint_gt(traffic->faults->held_bytes, 0);
+	fabric_remove_node(rig_node(traffic->rig, "sw1"));
+	fabric_settle(traffic->rig->fabric);
+	ck_assert_uint_eq(traffic->faults->held_bytes, 0);
+	ck_assert_uint_eq(traffic->count, 0);
+	ck_assert_uint_eq(rig_trace_count(traffic->rig, "port_down"), 5);
+	traffic_free(traffic);
+}
+
 TEST(nodes_keep_their_names_whatever_describes_them)
 {
 	struct rig *rig = rig_new("default", 0);
