@@ -166,6 +166,14 @@ static int by_name(const void *a, const void *b)
 	return strcmp((*left)->system, (*right)->system) ?: strcmp((*left)->name, (*right)->name);
 }
 
+/* Of several formats for one name, the first to be declared stands for all. */
+static int by_name_and_age(const void *a, const void *b)
+{
+	const struct trace_format *const *left = a, *const *right = b;
+
+	return by_name(a, b) ?: (int)(*left)->id - (int)(*right)->id;
+}
+
 const struct trace_format **trace_sorted_events(const struct trace_session *session)
 {
 	const struct trace_format **list = xcalloc(session->format_count + 1, sizeof(*list));
@@ -174,6 +182,13 @@ const struct trace_format **trace_sorted_events(const struct trace_session *sess
 	for (size_t i = 0; i < session->format_count; i++)
 		if (trace_is_switched_by(session->formats[i], "all"))
 			list[count++] = session->formats[i];
-	qsort(list, count, sizeof(*list), by_name);
+	qsort(list, count, sizeof(*list), by_name_and_age);
+
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!kept || by_name(&list[kept - 1], &list[i]))
+			list[kept++] = list[i];
+	list[kept] = NULL;
 	return list;
 }

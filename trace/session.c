@@ -226,6 +226,8 @@ static void refresh_folder(struct trace_session *session, const char *folder)
 {
 	scan(session, NULL, folder, TRACE_DAEMON_SOURCE, refresh_source);
 	scan(session, NULL, folder, TRACE_PROGRAM_SOURCE, refresh_source);
+	if (session->with_guests)
+		scan(session, NULL, folder, TRACE_GUEST_SOURCE, refresh_source);
 }
 
 void trace_session_refresh(struct trace_session *session)

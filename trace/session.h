@@ -32,6 +32,7 @@ struct trace_task_name {
 };
 
 struct trace_session {
+	bool with_guests; /* set first, to include them: their formats differ from their namesakes' */
 	char **folders;
 	size_t folder_count;
 	struct trace_source **sources;

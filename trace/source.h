@@ -10,6 +10,7 @@
 #define TRACE_FOLDER "trace" /* in a fabric's directory */
 #define TRACE_DAEMON_SOURCE "fabric"
 #define TRACE_PROGRAM_SOURCE "program-"
+#define TRACE_GUEST_SOURCE "guest-"
 #define TRACE_SETTINGS "settings"
 #define TRACE_FORMATS "formats"
 #define TRACE_TASKS "tasks"

@@ -103,6 +103,13 @@ void trace_writer_put(struct trace_ring_writer *writer, uint64_t time, const voi
 	}
 }
 
+void trace_writer_lose(struct trace_ring_writer *writer, uint64_t count)
+{
+	writer->used = TRACE_PAGE_DATA; /* only a page's first record has a number of its own */
+	writer->written += count;
+	writer->ring.header->overrun += count;
+}
+
 static inline uint8_t *put_common(uint8_t *record, const struct trace_task *task,
 				  const struct trace_event *event)
 {

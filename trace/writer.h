@@ -31,3 +31,6 @@ void trace_writer_init(struct trace_ring_writer *writer, struct trace_settings *
 /* Adds a finished record with a time of the caller's choice, past the switches and filters. */
 void trace_writer_put(struct trace_ring_writer *writer, uint64_t time, const void *record,
 		      size_t size);
+
+/* Has readers see a gap of so many records, which were lost before they got here. */
+void trace_writer_lose(struct trace_ring_writer *writer, uint64_t count);

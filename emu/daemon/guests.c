@@ -76,6 +76,7 @@ static void describe(struct request *request, const struct guest *guest)
 	result_text(request, "address", "%s/%d", inet_ntoa(address), CLUSTER_PREFIX_BITS);
 	result_number(request, "host", guest->host);
 	result_number(request, "node", guest->node);
+	result_number(request, "task", daemon->fabric->nodes[guest->node]->task.pid);
 	result_bool(request, "ended", guest->ended);
 	result_bool(request, "managed", manager_pid(daemon));
 	result_bool(request, "cabled", topology_peer(topology, guest->node, 1));

@@ -2,6 +2,7 @@
 /* `up --guest`: checks what is to boot, and waits until the driver has its port up. */
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
+#include "tools/guest/ftrace/mirror.h"
 #include "tools/guest/shares.h"
 #include "trace/base/monotonic.h"
 
@@ -138,7 +139,14 @@ static int await(const struct call *call)
 
 	option_number(call, "guest-timeout", UINT32_MAX, &wait.patience);
 	wait.deadline = monotonic_ns() + wait.patience * NS_PER_S;
-	return for_each_booted(&wait, announce) ?: for_each_booted(&wait, await_one);
+
+	int status = for_each_booted(&wait, announce) ?: for_each_booted(&wait, await_one);
+	char *dir = fabric_dir_path();
+
+	if (!status)
+		mirrors_update(dir);
+	free(dir);
+	return status;
 }
 
 static int check_one(struct wait *wait, const struct guest_spec *spec)

@@ -6,7 +6,7 @@
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
 #include "tools/guest/console.h"
-#include "tools/guest/guest.h"
+#include "tools/guest/ftrace/mirror.h"
 #include "tools/guest/relay.h"
 #include "trace/base/monotonic.h"
 #include "trace/base/replace.h"
@@ -18,7 +18,7 @@
 struct machine {
 	struct guest guest;
 	int folder, listener, fabric, serial, log;
-	pid_t qemu;
+	pid_t qemu, mirror;
 	struct relay relay;
 	uint32_t last_session;
 	struct console console;
@@ -36,11 +36,21 @@ static void set_ready(struct machine *machine, bool ready)
 		unlinkat(machine->folder, GUEST_READY, 0);
 }
 
-static void tell_clients(struct machine *machine, const char *text)
+/* Says whether there is any client but the mirror. */
+static bool tell_clients(struct machine *machine, const char *text)
 {
-	for (size_t i = 0; i < machine->relay.count; i++)
-		message_send(machine->relay.sessions[i].fd, MESSAGE_NOTICE, text,
-			     MIN(strlen(text), MESSAGE_DATA_MAX));
+	bool heard = false;
+
+	for (size_t i = 0; i < machine->relay.count; i++) {
+		int fd = machine->relay.sessions[i].fd;
+		struct ucred peer = { 0 };
+
+		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+		if (peer.pid != machine->mirror)
+			heard |= message_send(fd, MESSAGE_NOTICE, text,
+					      MIN(strlen(text), MESSAGE_DATA_MAX));
+	}
+	return heard;
 }
 
 /* Tells our own log, the clients, and whoever comes later. */
@@ -56,9 +66,8 @@ static void report(struct machine *machine, const char *what)
 	fclose(out);
 	fputs(text, stderr);
 	file_replace(path, text, size);
-	tell_clients(machine, text);
 	free(machine->unheard);
-	machine->unheard = machine->relay.count ? NULL : xstrdup(text);
+	machine->unheard = tell_clients(machine, text) ? NULL : xstrdup(text);
 	free(text);
 	free(path);
 }
@@ -91,10 +100,10 @@ static void accept_client(struct machine *machine)
 	if (client < 0)
 		return;
 	relay_add(&machine->relay, ++machine->last_session, client);
-	if (machine->unheard)
-		tell_clients(machine, machine->unheard);
-	free(machine->unheard);
-	machine->unheard = NULL;
+	if (machine->unheard && tell_clients(machine, machine->unheard)) {
+		free(machine->unheard);
+		machine->unheard = NULL;
+	}
 }
 
 /* Gives the news in what the console has said since the last call. */
@@ -111,11 +120,11 @@ static unsigned int read_console(struct machine *machine)
 	return console_take(&machine->console, bytes, kept);
 }
 
-static void stop_qemu(const struct machine *machine)
+static void stop_child(pid_t pid)
 {
-	if (machine->qemu > 0) {
-		kill(machine->qemu, SIGKILL);
-		waitpid(machine->qemu, NULL, 0);
+	if (pid > 0) {
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
 	}
 }
 
@@ -187,14 +196,40 @@ static int serve(struct machine *machine)
 	return status;
 }
 
-static void become_qemu(char **words, pid_t parent, int serial, int port)
+/* The child ends with us, and `down` waits for all who hold its lock. */
+static pid_t fork_dependant(void)
+{
+	pid_t self = getpid(), pid = fork();
+
+	if (pid)
+		return pid;
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != self)
+		_exit(STATUS_REFUSED);
+	flock(dup(fabric_hosts_open()), LOCK_SH | LOCK_NB);
+	return 0;
+}
+
+static int start_mirror(struct machine *machine)
+{
+	int listener = guest_listen(machine->guest.folder, GUEST_MIRROR);
+
+	machine->mirror = listener < 0 ? -1 : fork_dependant();
+	if (machine->mirror < 0)
+		return fail(STATUS_REFUSED, "cannot follow the trace of %s: %m", machine->guest.name);
+	if (!machine->mirror) {
+		close(machine->listener);
+		mirror_run(&machine->guest, listener);
+	}
+	close(listener);
+	return STATUS_OK;
+}
+
+static void become_qemu(char **words, int serial, int port)
 {
 	char *dir = fabric_dir_path();
 
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || chdir(dir))
+	if (chdir(dir))
 		_exit(STATUS_REFUSED);
-	/* `down` waits for all who hold this lock. */
-	flock(dup(fabric_hosts_open()), LOCK_SH | LOCK_NB);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(serial, STDOUT_FILENO);
 	dup2(serial, STDERR_FILENO);
@@ -207,7 +242,6 @@ static void become_qemu(char **words, pid_t parent, int serial, int port)
 static int start_qemu(struct machine *machine)
 {
 	int serial[2], port[2], status;
-	pid_t self = getpid();
 	char **words = NULL;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, serial) ||
@@ -216,8 +250,8 @@ static int start_qemu(struct machine *machine)
 	machine->serial = serial[0];
 	machine->relay.port = port[0];
 	status = guest_command_line(&machine->guest, serial[1], port[1], &words);
-	if (!status && !(machine->qemu = fork()))
-		become_qemu(words, self, serial[1], port[1]);
+	if (!status && !(machine->qemu = fork_dependant()))
+		become_qemu(words, serial[1], port[1]);
 	if (machine->qemu < 0)
 		status = fail(STATUS_REFUSED, "cannot start QEMU: %m");
 	words_free(words);
@@ -229,7 +263,6 @@ static int start_qemu(struct machine *machine)
 static int open_files(struct machine *machine)
 {
 	const struct guest *guest = &machine->guest;
-	struct sockaddr_un address = { AF_UNIX };
 	char *error;
 
 	machine->fabric = fabric_connect(&error);
@@ -239,14 +272,10 @@ static int open_files(struct machine *machine)
 	if (flock(machine->folder, LOCK_EX | LOCK_NB))
 		return fail(STATUS_REFUSED, "the guest %s is running already", guest->name);
 	unlinkat(machine->folder, GUEST_REPORT, 0);
-	unlinkat(machine->folder, GUEST_SOCKET, 0);
 	set_ready(machine, false);
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" GUEST_SOCKET,
-		 machine->folder);
 	machine->log = open(guest->console, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
-	machine->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (machine->log < 0 || bind(machine->listener, (void *)&address, sizeof(address)) ||
-	    listen(machine->listener, SOMAXCONN))
+	machine->listener = guest_listen(guest->folder, GUEST_SOCKET);
+	if (machine->log < 0 || machine->listener < 0)
 		return fail(STATUS_REFUSED, "cannot make the files of the guest %s: %m",
 			    guest->name);
 	return STATUS_OK;
@@ -261,13 +290,14 @@ static int boot(const struct call *call)
 	if (status)
 		return status;
 	signal(SIGPIPE, SIG_IGN);
-	status = open_files(&machine) ?: start_qemu(&machine);
+	status = open_files(&machine) ?: start_mirror(&machine) ?: start_qemu(&machine);
 	if (!status) {
 		while ((status = serve(&machine)) == STILL_RUNNING)
 			;
 		set_ready(&machine, false);
 	}
-	stop_qemu(&machine);
+	stop_child(machine.qemu);
+	stop_child(machine.mirror);
 	return status;
 }
 

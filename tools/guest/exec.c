@@ -292,28 +292,11 @@ static int take_turn(struct client *client)
 	return waits[0].revents ? receive(client) : STATUS_OK;
 }
 
-static int connect_to(const char *folder)
-{
-	struct sockaddr_un address = { AF_UNIX };
-	int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" GUEST_SOCKET,
-		 folder_fd);
-	if (fd >= 0 && connect(fd, (void *)&address, sizeof(address))) {
-		close(fd);
-		fd = -1;
-	}
-	if (folder_fd >= 0)
-		close(folder_fd);
-	return fd;
-}
-
 static int run_client(struct client *client, char *const *args)
 {
 	int status = STATUS_OK;
 
-	client->fd = connect_to(client->folder);
+	client->fd = guest_connect(client->folder, GUEST_SOCKET);
 	if (client->fd < 0)
 		return explain_loss(client);
 	write_request(client, args);

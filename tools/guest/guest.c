@@ -54,6 +54,40 @@ bool guest_has(const char *folder, const char *name)
 	return found;
 }
 
+/* It goes by a descriptor, since the folder's path may not fit in an address. */
+static int open_socket(const char *folder, const char *name, bool listens)
+{
+	struct sockaddr_un address = { AF_UNIX };
+	int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder_fd < 0)
+		return -1;
+
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", folder_fd, name);
+	if (listens)
+		unlinkat(folder_fd, name, 0);
+	if (fd >= 0 &&
+	    (listens ? bind(fd, (void *)&address, sizeof(address)) || listen(fd, SOMAXCONN) :
+		       connect(fd, (void *)&address, sizeof(address)))) {
+		close(fd);
+		fd = -1;
+	}
+	close(folder_fd);
+	return fd;
+}
+
+int guest_listen(const char *folder, const char *name)
+{
+	return open_socket(folder, name, true);
+}
+
+int guest_connect(const char *folder, const char *name)
+{
+	return open_socket(folder, name, false);
+}
+
 bool guest_print_report(const char *folder)
 {
 	char *path = xasprintf("%s/" GUEST_REPORT, folder);

@@ -26,6 +26,9 @@ void guest_close(struct guest *guest);
 /* A host's folder, to free, or NULL if the host is no guest. */
 char *guest_folder(uint32_t host);
 bool guest_has(const char *folder, const char *name);
+/* These give a SOCK_SEQPACKET socket by its name in the folder, or -1. */
+int guest_listen(const char *folder, const char *name);
+int guest_connect(const char *folder, const char *name);
 /* Prints GUEST_REPORT on standard error, and says whether there is one. */
 bool guest_print_report(const char *folder);
 

@@ -23,6 +23,7 @@
 enum message_type {
 	/* From the client. */
 	MESSAGE_OPEN,
+	MESSAGE_OPEN_FTRACE, /* instead of that: see ftrace/questions.h */
 	MESSAGE_INPUT, /* a struct launch and its strings come first, and end with a message */
 	MESSAGE_INPUT_END,
 	MESSAGE_SIGNAL, /* an int, which is negative for the process group */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/common/directory.h"
+#include "tools/guest/ftrace/mirror.h"
 #include "tools/trace/trace.h"
 #include "trace/control.h"
 #include "trace/source.h"
@@ -14,6 +15,8 @@ static int add_fabric(struct trace_session *session, const char *dir)
 			    "no fabric is running in %s; start one with 'softhfi up'", dir);
 	if (!fabric_dir_check(dir, &error))
 		return fail_with(STATUS_REFUSED, error);
+	mirrors_update(dir);
+	session->with_guests = true;
 	if (trace_session_add_folder(session, folder))
 		return fail(STATUS_REFUSED, "%s holds no trace that this version can read", folder);
 	return STATUS_OK;
@@ -29,6 +32,8 @@ int with_trace(const struct call *call,
 	for (int i = 1; !status && option_nth(call, "from", i); i++)
 		status = add_fabric(session, option_nth(call, "from", i));
 	status = status ?: use(call, session);
+	if (!status && !option(call, "from"))
+		mirrors_update(usual); /* for what the command has switched */
 	trace_session_free(session);
 	free(usual);
 	return status;

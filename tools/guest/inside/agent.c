@@ -13,13 +13,13 @@ static void open_session(struct relay *relay, const struct frame *frame)
 {
 	int ends[2] = { -1, -1 };
 
-	if (frame->message.type != MESSAGE_OPEN)
+	if (frame->message.type != MESSAGE_OPEN && frame->message.type != MESSAGE_OPEN_FTRACE)
 		return;
 	if (!socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) && !fork()) {
 		close(ends[0]);
 		close(relay->port);
 		relay_reset(relay);
-		session_serve(ends[1]);
+		(frame->message.type == MESSAGE_OPEN ? session_serve : ftrace_serve)(ends[1]);
 	}
 	close(ends[1]);
 	relay_add(relay, frame->session, ends[0]);
