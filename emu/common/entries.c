@@ -39,8 +39,8 @@ static const struct entry {
 	{ "guest-" NUMBER ".vfio", S_IFSOCK, .optional = true },
 	{ "guest-" NUMBER ".console", S_IFREG, "*", .lasting = true, .optional = true },
 	{ TRACE_FOLDER, S_IFDIR,
-	  "@(" TRACE_DAEMON_SOURCE "|view|capture-" NUMBER "|@(" TRACE_PROGRAM_SOURCE "|" TRACE_GUEST_SOURCE ")" NUMBER
-	  "-" NUMBER ")" },
+	  "@(" TRACE_DAEMON_SOURCE "|view|capture-" NUMBER "|@(" TRACE_PROGRAM_SOURCE
+	  "|" TRACE_GUEST_SOURCE ")" NUMBER "-" NUMBER ")" },
 };
 
 static bool matches(const char *pattern, const char *text)

@@ -30,6 +30,14 @@ def environment() -> dict[str, str]:
     return {"SOFTHFI_GUEST_CACHE": str(cache()), "SOFTHFI_GUEST_ACCEL": "tcg"}
 
 
+def stock_module(name: str) -> bytes:
+    """One of the guest kernel's, without its signature, so that it may be changed."""
+    modules, = (cache() / "linux/lib/modules").iterdir()
+    path, = (line for line in (modules / "modules.order").read_text().split()
+             if line.endswith(f"/{name}.ko"))
+    return (modules / path).read_bytes().removesuffix(b"~Module signature appended~\n")
+
+
 def address_of(host: str) -> str:
     """That of its ib0."""
     return f"10.77.0.{int(host.removeprefix('host')) + 1}"

@@ -5,6 +5,7 @@
 #include "emu/common/text.h"
 #include "tools/cluster/join.h"
 #include "tools/core/client.h"
+#include "tools/guest/guest.h"
 
 #define PRELOAD_SEPARATORS ": "
 
@@ -149,7 +150,8 @@ static int set_environment(const struct call *call, const struct placement *plac
 	return status;
 }
 
-int enter_host(const struct call *call)
+/* A guest cannot be entered. For one, this changes nothing, and gives its name and folder. */
+static int enter_unless_guest(const struct call *call, char **guest_name, char **folder)
 {
 	struct placement placement = { .by_rank = option(call, "by-rank") };
 	struct json_object *request, *host;
@@ -169,10 +171,29 @@ int enter_host(const struct call *call)
 	placement.host_name = member_text(host, "name");
 	if (placement.by_rank)
 		place_on_host(&placement, block, member_number(host, "host_count"));
-	status = join_host(&placement) ?: set_environment(call, &placement);
-	if (!status && option(call, "mount"))
+	*folder = guest_folder(placement.host);
+	if (*folder)
+		*guest_name = xstrdup(placement.host_name);
+	else
+		status = join_host(&placement) ?: set_environment(call, &placement);
+	if (!status && !*folder && option(call, "mount"))
 		status = mount_view(member_text(host, "tree"));
 	json_object_put(host);
+	return status;
+}
+
+int enter_host(const struct call *call)
+{
+	char *guest = NULL, *folder = NULL;
+	int status = enter_unless_guest(call, &guest, &folder);
+
+	if (guest)
+		status = fail(STATUS_REFUSED,
+			      "%s is a guest, where only 'softhfi exec' runs programs; "
+			      "choose another host with -n",
+			      guest);
+	free(folder);
+	free(guest);
 	return status;
 }
 
@@ -203,11 +224,18 @@ static void extend_path(void)
 
 int exec_as_host(const struct call *call)
 {
-	int status = enter_host(call);
+	char *guest = NULL, *folder = NULL;
+	int status = enter_unless_guest(call, &guest, &folder);
 
 	if (status)
 		return status;
 	extend_path();
+	if (guest) {
+		status = guest_exec(guest, folder, call->args);
+		free(folder);
+		free(guest);
+		return status;
+	}
 	if (!option(call, "mount"))
 		warn_if_unreachable(call->args[0]);
 	fflush(NULL);
@@ -237,7 +265,7 @@ REGISTER(commands, struct command, exec) = {
 	.summary = "Run a program as one of the fabric's hosts",
 	.help = "The program replaces softhfi. It and its children see the host's adapters in /sys "
 		"and /dev, and no others. Its PATH also gets softhfi and /usr/sbin, where "
-		"most fabric tools are.",
+		"most fabric tools are. On a guest, it runs inside, as the guest's root.",
 	.example = "softhfi exec -n host2 -- ibstat\n"
 		   "mpirun -np 4 softhfi exec --by-rank -- ./a.out",
 	.options =

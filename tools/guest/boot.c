@@ -215,7 +215,8 @@ static int start_mirror(struct machine *machine)
 
 	machine->mirror = listener < 0 ? -1 : fork_dependant();
 	if (machine->mirror < 0)
-		return fail(STATUS_REFUSED, "cannot follow the trace of %s: %m", machine->guest.name);
+		return fail(STATUS_REFUSED, "cannot follow the trace of %s: %m",
+			    machine->guest.name);
 	if (!machine->mirror) {
 		close(machine->listener);
 		mirror_run(&machine->guest, listener);

@@ -148,8 +148,7 @@ static void write_request(struct client *client, char *const *args)
 		if (is_passed(*variable))
 			fprintf(out, "%s%c", *variable, 0);
 	if (client->is_users)
-		fprintf(out, "PATH=" OWN_PROGRAMS ":%s:/usr/sbin:" SPARE_PROGRAMS "%c",
-			getenv("PATH") ?: "/usr/bin", 0);
+		fprintf(out, "PATH=" OWN_PROGRAMS ":%s:" SPARE_PROGRAMS "%c", getenv("PATH"), 0);
 	else
 		fprintf(out, "PATH=" SPARE_PROGRAMS "%c", 0);
 	fprintf(out, "HOME=/root%cUSER=root%cLOGNAME=root%c", 0, 0, 0);
@@ -340,14 +339,3 @@ int guest_script(const char *name, const char *folder, const char *script, char 
 	free(words);
 	return status ?: client.wait_status ? STATUS_REFUSED : STATUS_OK;
 }
-
-static void divert(const struct call *call, const struct placement *placement)
-{
-	char *folder = guest_folder(placement->host);
-
-	if (folder && call->command->max_args == ANY_NUMBER)
-		exit(guest_exec(placement->host_name, folder, call->args));
-	free(folder);
-}
-
-REGISTER(exec_hooks, struct exec_hook, guest) = { divert };

@@ -65,7 +65,8 @@ static int open_socket(const char *folder, const char *name, bool listens)
 
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", folder_fd, name);
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", folder_fd,
+		 name);
 	if (listens)
 		unlinkat(folder_fd, name, 0);
 	if (fd >= 0 &&

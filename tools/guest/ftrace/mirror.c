@@ -102,8 +102,9 @@ static void compare_clocks(struct mirror *mirror, int times)
 		struct offset both = { MAX(low, offset->low - drift),
 				       MIN(high, offset->high + drift), now };
 
-		*offset = offset->as_of && both.low <= both.high ? both :
-								   (struct offset){ low, high, now };
+		*offset = offset->as_of && both.low <= both.high ?
+				  both :
+				  (struct offset){ low, high, now };
 	}
 }
 
@@ -127,8 +128,9 @@ static unsigned int adopt(struct mirror *mirror, const struct trace_session *fab
 {
 	unsigned int id = 1;
 
-	while (id <= mirror->last_id && (!has_same_name(mirror->events[id].format, format) ||
-					 strcmp(mirror->events[id].format->body, format->body) != 0))
+	while (id <= mirror->last_id &&
+	       (!has_same_name(mirror->events[id].format, format) ||
+		strcmp(mirror->events[id].format->body, format->body) != 0))
 		id++;
 	if (id <= mirror->last_id || id == TRACE_EVENTS_MAX) {
 		trace_format_free(format);
@@ -161,7 +163,8 @@ static void learn_formats(struct mirror *mirror)
 	memset(mirror->ids, 0, sizeof(mirror->ids));
 	for (unsigned int id = 1; id <= mirror->last_id; id++)
 		mirror->events[id].present = false;
-	for (size_t at = 0; file && at < mirror->answer_size; at += strlen(mirror->answer + at) + 1) {
+	for (size_t at = 0; file && at < mirror->answer_size;
+	     at += strlen(mirror->answer + at) + 1) {
 		struct trace_format *format = trace_format_parse(mirror->answer + at);
 
 		if (!format)
