@@ -84,8 +84,9 @@ WIRE_LAYOUT(grh, 40, GRH_FIELDS);
 	F(t, psn, 8, 1, 31)
 WIRE_LAYOUT(bth, 12, BTH_FIELDS);
 
-#define DETH_FIELDS(F, t)    \
-	F(t, qkey, 0, 0, 32) \
+#define DETH_FIELDS(F, t)                                 \
+	F(t, qkey, 0, 0, 32)                              \
+	F(t, entropy, 4, 0, 8) /* of accelerated IPoIB */ \
 	F(t, source_qpn, 5, 0, 24)
 WIRE_LAYOUT(deth, 8, DETH_FIELDS);
 

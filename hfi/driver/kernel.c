@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Attaching our driver to a chip, and its way between packets, the MAD layer and verbs. */
+/* Attaching our driver to a chip, and its way between packets, the MAD layer and clients. */
 #include "hfi/driver/kernel.h"
 
+#include "hfi/driver/ipoib/ipoib.h"
 #include "hfi/driver/management.h"
 #include "hfi/events/dbg.h"
 #include "hfi/events/ibhdrs.h"
@@ -18,6 +19,8 @@ static struct rcv_context *find_context(struct hfi_driver *driver, struct port *
 
 	if (number < HFI_KERNEL_CONTEXTS)
 		return kernel_context(kernel, port, number);
+	if (number >= FIRST_NETDEV_CONTEXT && kernel->ipoib)
+		return kernel->ipoib->context(kernel->ipoib, port, number);
 	return kernel->user ? kernel->user->context(kernel->user, port, number) : NULL;
 }
 
@@ -37,6 +40,7 @@ static void detach(struct hfi_driver *driver)
 {
 	struct kernel *kernel = container_of(driver, struct kernel, driver);
 
+	destroy_client(&kernel->ipoib);
 	destroy_client(&kernel->user);
 	destroy_client(&kernel->verbs);
 	for (size_t i = 0; i < context_count(kernel->hfi); i++)
@@ -101,7 +105,7 @@ void hfi_log_cleared(struct port *port, enum counter counter, uint64_t old)
 		 (unsigned long long)old);
 }
 
-void kernel_dispatch(struct kernel *kernel, const struct hfi_received *received)
+void kernel_dispatch(struct kernel *kernel, struct hfi_received *received)
 {
 	const struct packet *packet = &received->packet;
 	struct hfi *hfi = received->hfi;
@@ -121,9 +125,13 @@ void kernel_dispatch(struct kernel *kernel, const struct hfi_received *received)
 	if (packet_qpn(packet) <= 1) {
 		if (packet_to_mad(packet, received->port, &datagram, &global))
 			mad_receive(received->port, &datagram);
-	} else if (kernel->verbs && kernel->verbs->receive) {
-		kernel->verbs->receive(kernel->verbs, received);
-	} else {
-		packet_drop(received->port, &drop_adapter_unused, packet);
+		return;
 	}
+	received->ipoib_has_copy = kernel->ipoib && ipoib_receive(kernel->ipoib, received);
+	if (received->ipoib_has_copy && !lid_is_multicast(packet_dlid(packet)))
+		return;
+	if (kernel->verbs && kernel->verbs->receive)
+		kernel->verbs->receive(kernel->verbs, received);
+	else if (!received->ipoib_has_copy)
+		packet_drop(received->port, &drop_adapter_unused, packet);
 }

@@ -8,6 +8,9 @@
 /* Context 0 takes VL15, multicast and errors; the others share the QPs. User contexts follow. */
 #define HFI_KERNEL_CONTEXTS 3
 #define HFI_CONTROL_CONTEXT 0
+/* An adapter with an IPoIB interface gives it the last contexts. */
+#define NETDEV_CONTEXTS 8
+#define FIRST_NETDEV_CONTEXT (RECEIVE_CONTEXTS - NETDEV_CONTEXTS)
 #define KERNEL_EAGER_BUFFERS 32
 #define KERNEL_JOB_KEY 32 /* of TID RDMA */
 
@@ -17,6 +20,7 @@ struct hfi_received {
 	struct port *port;
 	struct packet packet;
 	uint64_t rhf;
+	bool ipoib_has_copy; /* of a multicast, which then needs no other taker */
 };
 
 /*
@@ -24,12 +28,12 @@ struct hfi_received {
  * packets for a missing client are dropped. Hooks may be NULL.
  */
 struct hfi_client {
-	/* Users only: the context of a number from HFI_KERNEL_CONTEXTS up, or NULL. */
+	/* Users and IPoIB: their context of a number from HFI_KERNEL_CONTEXTS up, or NULL. */
 	struct rcv_context *(*context)(struct hfi_client *client, struct port *port,
 				       unsigned int number);
 	/* Verbs only, from deferred work: a sound packet for a QP above 1, or any KDETH entry. */
 	void (*receive)(struct hfi_client *client, const struct hfi_received *received);
-	/* Verbs only: write out what was gathered, as received payloads last only until now. */
+	/* Verbs and IPoIB: write out what was gathered, as payloads last only until now. */
 	void (*flush)(struct hfi_client *client);
 	/* The driver is being detached. */
 	void (*destroy)(struct hfi_client *client);
@@ -49,6 +53,7 @@ struct kernel {
 	struct kernel_shared *shared;
 	struct hfi_client *verbs;
 	struct hfi_client *user;
+	struct hfi_client *ipoib;
 	struct kernel_context *contexts[]; /* by port, then number; each NULL until used */
 };
 
@@ -58,13 +63,16 @@ struct kernel *kernel_of(const struct hfi *hfi);
 
 /* Makes the context on first use. */
 struct rcv_context *kernel_context(struct kernel *kernel, struct port *port, unsigned int number);
+/* The same for one that the caller keeps in `slot`, and frees. */
+struct rcv_context *kernel_context_in(struct kernel_context **slot, struct kernel *kernel,
+				      struct port *port, unsigned int number);
 
 /* The `counter_cleared` and `send` of an adapter's port operations. */
 void hfi_log_cleared(struct port *port, enum counter counter, uint64_t old);
 void hfi_send_mad(struct port *port, const struct mad_datagram *datagram);
 
-/* Hands a packet that has been read from a queue to the MAD layer or to verbs. */
-void kernel_dispatch(struct kernel *kernel, const struct hfi_received *received);
+/* Hands a packet that has been read from a queue to the MAD layer, IPoIB or verbs. */
+void kernel_dispatch(struct kernel *kernel, struct hfi_received *received);
 
 /* kernel_context.c */
 void kernel_context_free(struct kernel_context *context);

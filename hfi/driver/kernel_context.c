@@ -186,6 +186,8 @@ static void handle_interrupt(struct work *work)
 	}
 	if (kernel->verbs && kernel->verbs->flush)
 		kernel->verbs->flush(kernel->verbs);
+	if (kernel->ipoib)
+		kernel->ipoib->flush(kernel->ipoib);
 	release_entries(context, count);
 	rcv_resume(&context->rcv);
 	if (waiting(context))
@@ -234,14 +236,19 @@ static struct kernel_context *context_new(struct kernel *kernel, struct port *po
 	return context;
 }
 
-struct rcv_context *kernel_context(struct kernel *kernel, struct port *port, unsigned int number)
+struct rcv_context *kernel_context_in(struct kernel_context **slot, struct kernel *kernel,
+				      struct port *port, unsigned int number)
 {
-	struct kernel_context **slot =
-		&kernel->contexts[(port->number - 1) * HFI_KERNEL_CONTEXTS + number];
-
 	if (unlikely(!*slot))
 		*slot = context_new(kernel, port, number);
 	return &(*slot)->rcv;
+}
+
+struct rcv_context *kernel_context(struct kernel *kernel, struct port *port, unsigned int number)
+{
+	size_t slot = (port->number - 1) * HFI_KERNEL_CONTEXTS + number;
+
+	return kernel_context_in(&kernel->contexts[slot], kernel, port, number);
 }
 
 void kernel_context_free(struct kernel_context *context)

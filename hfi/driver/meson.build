@@ -2,4 +2,5 @@
 subdir('user')
 subdir('verbs')
 subdir('tidrdma')
+subdir('ipoib')
 model_sources += files('array.c', 'kernel.c', 'kernel_context.c', 'management.c')

@@ -3,6 +3,7 @@
 #include "hfi/events/ctxts.h"
 #include "hfi/events/fault.h"
 #include "hfi/events/ibhdrs.h"
+#include "hfi/events/ipoib.h"
 #include "hfi/events/pinning.h"
 #include "hfi/events/rc.h"
 #include "hfi/events/rpcrdma.h"

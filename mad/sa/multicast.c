@@ -14,6 +14,10 @@
 #define PROPERTIES                                                                            \
 	(UMAD_SA_MCM_COMP_MASK_QKEY | UMAD_SA_MCM_COMP_MASK_PKEY | UMAD_SA_MCM_COMP_MASK_SL | \
 	 UMAD_SA_MCM_COMP_MASK_FLOW_LABEL | UMAD_SA_MCM_COMP_MASK_TCLASS)
+#define LIKENESS                                                       \
+	(UMAD_SA_MCM_COMP_MASK_MTU_SEL | UMAD_SA_MCM_COMP_MASK_MTU |   \
+	 UMAD_SA_MCM_COMP_MASK_RATE_SEL | UMAD_SA_MCM_COMP_MASK_RATE | \
+	 UMAD_SA_MCM_COMP_MASK_HOP_LIMIT)
 
 struct members {
 	struct port *port;
@@ -136,6 +140,7 @@ static void joined(struct sa_query *query, int error, const uint8_t *record)
 		.slid = member->all->port->lid,
 		.dlid = lid_from_16(member_record_mlid(record)),
 		.flow_label = member_record_flow_label(record),
+		.qkey = member_record_qkey(record),
 		.pkey = member_record_pkey(record),
 		.sl = member_record_sl(record),
 		.mtu = member_record_mtu(record),
@@ -176,9 +181,28 @@ static int join_static(struct member *member, uint8_t *record)
 	memcpy(record + member_record_mgid_at, mgid, GID_SIZE);
 	member_record_set_mlid(record, lid_to_16(group.dlid));
 	member_record_set_sl(record, group.sl);
-	member_record_set_mtu(record, group.mtu);
+	member_record_set_mtu(record, member_record_mtu(record) ?: group.mtu);
 	member_record_set_rate(record, group.rate);
 	return 0;
+}
+
+static void ask_for_likeness(uint8_t *record, const struct path *like)
+{
+	member_record_set_mtu_selector(record, SA_SELECTOR_EXACTLY);
+	member_record_set_mtu(record, like->mtu);
+	member_record_set_rate_selector(record, SA_SELECTOR_EXACTLY);
+	member_record_set_rate(record, like->rate);
+	member_record_set_sl(record, like->sl);
+	member_record_set_traffic_class(record, like->traffic_class);
+	member_record_set_flow_label(record, like->flow_label);
+	member_record_set_hop_limit(record, like->hop_limit);
+}
+
+static uint64_t join_mask(const struct join_request *request)
+{
+	if (request->must_exist)
+		return IDENTITY | UMAD_SA_MCM_COMP_MASK_PKEY;
+	return IDENTITY | PROPERTIES | (request->like ? LIKENESS : 0);
 }
 
 struct member *sa_join(struct port *port, const struct join_request *request)
@@ -193,7 +217,11 @@ struct member *sa_join(struct port *port, const struct join_request *request)
 			forget(other);
 	TAILQ_INSERT_TAIL(&member->all->list, member, link);
 
-	struct sa_question question = question_for(member, UMAD_METHOD_SET, IDENTITY | PROPERTIES);
+	struct sa_question question = question_for(member, UMAD_METHOD_SET, join_mask(request));
+
+	if (request->like)
+		ask_for_likeness(question.record, request->like);
+
 	int error = join_static(member, question.record);
 
 	if (error == -EOPNOTSUPP && !(error = sa_ask(&member->query, port, &question)))

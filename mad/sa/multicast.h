@@ -9,9 +9,11 @@
 	F(t, port_gid, 16, 0, 128)    \
 	F(t, qkey, 32, 0, 32)         \
 	F(t, mlid, 36, 0, 16)         \
+	F(t, mtu_selector, 38, 0, 2)  \
 	F(t, mtu, 38, 2, 6)           \
 	F(t, traffic_class, 39, 0, 8) \
 	F(t, pkey, 40, 0, 16)         \
+	F(t, rate_selector, 42, 0, 2) \
 	F(t, rate, 42, 2, 6)          \
 	F(t, sl, 44, 0, 4)            \
 	F(t, flow_label, 44, 4, 20)   \
@@ -21,6 +23,8 @@ WIRE_LAYOUT(member_record, 52, MEMBER_RECORD);
 
 /* The start of a link-local MGID that the SA chose. */
 #define MGID_ASSIGNED UINT64_C(0xff12a01b00000000)
+
+#define QKEY_IPOIB 0xb1b /* customary for the broadcast group */
 
 enum join_state {
 	JOIN_FULL = 1,
@@ -34,6 +38,9 @@ struct join_request {
 	uint32_t qkey;
 	uint16_t pkey;
 	enum join_state state;
+	/* If not NULL, a group whose MTU, rate, SL and GRH this one must have. Read only at once. */
+	const struct path *like;
+	bool must_exist; /* then a manager's group may be unlike that, and have any Q_Key */
 	/*
 	 * Called with 0 and the path to the group, or with a negative errno. After 0, -ENETRESET
 	 * follows if the port loses the membership. It may not leave.
@@ -42,6 +49,6 @@ struct join_request {
 	void *owner;
 };
 
-/* Creates the group if need be. The member must leave, even after an error. */
+/* Creates the group if it need not exist. The member must leave, even after an error. */
 struct member *sa_join(struct port *port, const struct join_request *request);
 void sa_leave(struct member *member);

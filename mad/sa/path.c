@@ -120,9 +120,10 @@ int path_resolve(struct sa_query *query, struct port *port, const struct path *w
 	struct sa_question question = {
 		.method = UMAD_METHOD_GET,
 		.attribute = UMAD_SA_ATTR_PATH_REC,
-		.component_mask = BY_SERVICE_ID | BY_DGID | BY_SGID | BY_REVERSIBLE |
-				  BY_PATH_COUNT | BY_PKEY |
-				  (qos_class < 0 ? BY_TRAFFIC_CLASS : BY_QOS_CLASS),
+		.component_mask =
+			BY_DGID | BY_SGID | BY_PATH_COUNT | BY_PKEY |
+			(qos_class < 0 ? BY_TRAFFIC_CLASS : BY_QOS_CLASS) |
+			(qos_class == PATH_FOR_DATAGRAMS ? 0 : BY_SERVICE_ID | BY_REVERSIBLE),
 		.timeout_ms = timeout_ms,
 	};
 	struct path path = *wanted;

@@ -34,6 +34,7 @@ struct path {
 	uint8_t sgid[GID_SIZE], dgid[GID_SIZE];
 	uint32_t slid, dlid;
 	uint32_t flow_label;
+	uint32_t qkey; /* of a group */
 	uint16_t pkey;
 	uint8_t sl;
 	uint8_t mtu;
@@ -55,8 +56,10 @@ struct path path_unpack(const uint8_t record[path_record_size]);
 
 /*
  * Asks for a path with the GIDs, P_Key and service ID of `wanted`, and its traffic class unless
- * `qos_class` is 0 or more. The query ends with a path record. Gives 0 or a negative errno.
+ * `qos_class` is 0 or more. With PATH_FOR_DATAGRAMS there, it names no service and need not be
+ * reversible. The query ends with a path record. Gives 0 or a negative errno.
  */
+#define PATH_FOR_DATAGRAMS (-2)
 int path_resolve(struct sa_query *query, struct port *port, const struct path *wanted,
 		 int qos_class, uint32_t timeout_ms);
 

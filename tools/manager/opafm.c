@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Intel's Omni-Path fabric manager: its SM and PM, and never the FE, which listens on TCP. */
 #include "emu/common/directory.h"
+#include "tools/manager/ipoib.h"
 #include "tools/manager/manager.h"
 
 #define MIN_SUBNET_SIZE 64
@@ -34,7 +35,7 @@ static const char policy[] =
  * CompressionDivisions, the PM cannot synchronise with a standby.
  */
 #define SERVICES                                                                                  \
-	"  <Sm><Start>1</Start><Multicast><MulticastGroup><Create>1</Create><MTU>2048</MTU>\n"    \
+	"  <Sm><Start>1</Start><Multicast><MulticastGroup><Create>1</Create><MTU>%u</MTU>\n"      \
 	"   <Rate>25g</Rate><QKey>0x0</QKey></MulticastGroup></Multicast></Sm>\n"                 \
 	"  <Fe><Start>0</Start></Fe>\n"                                                           \
 	"  <Pm><Start>1</Start><SweepInterval>%u</SweepInterval>\n"                               \
@@ -57,8 +58,8 @@ static bool write_config(const struct manager_setup *setup)
 		"   <SubnetPrefix>0xfe80000000000000</SubnetPrefix></Shared>\n"
 		"  <Sm/><Fe/><Pm/>\n </Fm>\n</Config>\n",
 		policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16), setup->log,
-		setup->end_ports <= MAX_PORTS_SWEPT_EACH_SECOND ? 1 : 2, setup->unit + 1,
-		setup->port);
+		broadcast_mtu(), setup->end_ports <= MAX_PORTS_SWEPT_EACH_SECOND ? 1 : 2,
+		setup->unit + 1, setup->port);
 	return !fclose(file);
 }
 

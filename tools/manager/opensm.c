@@ -2,6 +2,7 @@
 /* OpenSM, with partitions under which Omni-Path programs work. */
 #include <fnmatch.h>
 
+#include "tools/manager/ipoib.h"
 #include "tools/manager/manager.h"
 
 /* `opensm -c` writes these, whether or not anyone chose them. */
@@ -13,8 +14,8 @@
  * Intel's tools need 0x7fff as well as 0xffff, which takes -W, and PSM2 needs 0x8001. `ipoib`
  * creates a partition's broadcast group.
  */
-static const char partitions[] =
-	"Mgmt=0x7fff,ipoib:ALL=both,SELF=both;\nApp=0x0001,ipoib:ALL=full;\n";
+#define PARTITIONS \
+	"Mgmt=0x7fff,ipoib,mtu=%d:ALL=both,SELF=both;\nApp=0x0001,ipoib,mtu=%d:ALL=full;\n"
 
 static bool write_text(const char *path, const char *text)
 {
@@ -56,6 +57,8 @@ static bool detaches(const char *config, char **arguments)
 static bool configure(const struct manager_setup *setup, const char *words[MANAGER_MAX_WORDS])
 {
 	static char guid[32], partition_file[PATH_MAX];
+	int mtu_code = broadcast_mtu() > 2048 ? 5 : 4;
+	char partitions[sizeof(PARTITIONS)];
 	const struct {
 		const char *key, *unchosen, *option, *value;
 	} settings[] = {
@@ -67,6 +70,7 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 
 	snprintf(guid, sizeof(guid), "0x%jx", (uintmax_t)setup->guid);
 	snprintf(partition_file, sizeof(partition_file), "%s.partitions", setup->config);
+	snprintf(partitions, sizeof(partitions), PARTITIONS, mtu_code, mtu_code);
 	*words++ = "-d2";
 	*words++ = "-F";
 	*words++ = setup->own_config ?: setup->config;

@@ -93,6 +93,7 @@ static const char *state_name(const struct ucma_id *id)
 		[ID_IDLE] = "IDLE",
 		[ID_BOUND] = "BOUND",
 		[ID_LISTENING] = "LISTEN",
+		[ID_ADDRESS_QUERY] = "ADDR_QUERY",
 		[ID_ADDRESS_RESOLVED] = "ADDR_RESOLVED",
 		[ID_ROUTE_QUERY] = "ROUTE_QUERY",
 		[ID_ROUTE_RESOLVED] = "ROUTE_RESOLVED",
@@ -114,7 +115,7 @@ static void list_id(struct table *table, const struct ucma_id *id)
 	table_text(table, "state", "%s", state_name(id));
 	if (id->state != ID_IDLE)
 		table_text(table, "local", "%s", address_text(&id->source, text));
-	if (id->state >= ID_ADDRESS_RESOLVED)
+	if (id->state >= ID_ADDRESS_QUERY)
 		table_text(table, "peer", "%s", address_text(&id->destination, text));
 	table_number(table, "groups", id->group_count);
 }

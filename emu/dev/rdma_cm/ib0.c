@@ -67,7 +67,6 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 	gid_make(gid, port->gid_prefix, port->guid);
 	write_link_address(&ib0, "address", "00:00:00:00", gid);
 	address_to_mgid(&everyone, ib0_pkey(port), false, gid);
-	gid_set_lid(gid, INADDR_BROADCAST);
 	write_link_address(&ib0, "broadcast", "00:ff:ff:ff", gid);
 	sysfs_file(&ib0, "addr_len", "%d", IB0_LINK_ADDRESS_SIZE);
 	sysfs_file(&ib0, "carrier", "%d", active);

@@ -27,6 +27,11 @@ void sysfs_file(const struct sysfs_dir *dir, const char *name, const char *forma
 void sysfs_binary(const struct sysfs_dir *dir, const char *name, const void *data, size_t size);
 void sysfs_mkdir(const struct sysfs_dir *dir, const char *name);
 void sysfs_link(const struct sysfs_dir *dir, const char *name, const struct sysfs_dir *target);
+/* A link to a path of the machine's. */
+PRINTF_LIKE(3, 4)
+void sysfs_link_out(const struct sysfs_dir *dir, const char *name, const char *format, ...);
+/* Removes a file, a link, or a directory that holds only those. */
+void sysfs_remove(const struct sysfs_dir *dir, const char *name);
 
 struct sysfs_host {
 	struct daemon *daemon;

@@ -274,6 +274,36 @@ void sysfs_link(const struct sysfs_dir *dir, const char *name, const struct sysf
 	put(dir, name, make_link, content, end - content + 1);
 }
 
+void sysfs_link_out(const struct sysfs_dir *dir, const char *name, const char *format, ...)
+{
+	char target[PATH_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(target, sizeof(target), format, arguments);
+	va_end(arguments);
+	put(dir, name, make_link, target, strlen(target) + 1);
+}
+
+void sysfs_remove(const struct sysfs_dir *dir, const char *name)
+{
+	struct sysfs_tree *tree = dir->tree;
+	struct entry *entry, *next;
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof(path), "%s%s/%s", tree->name, dir->path, name);
+	HASH_ITER(hh, tree->entries, entry, next) {
+		if (strncmp(entry->path, path, strlen(path)) != 0 ||
+		    !strchr("/", entry->path[strlen(path)]))
+			continue;
+		unlinkat(tree->parent_fd, entry->path, 0);
+		HASH_DEL(tree->entries, entry);
+		free(entry->content);
+		free(entry);
+	}
+	unlinkat(tree->parent_fd, path, AT_REMOVEDIR);
+}
+
 struct sysfs_dir sysfs_class_device(const struct sysfs_dir *parent, const char *class,
 				    const char *name)
 {

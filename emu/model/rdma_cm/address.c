@@ -6,20 +6,8 @@
 #include "mad/core/pkey.h"
 #include "mad/sa/multicast.h"
 
-/* RFC 4391, section 4. */
-#define IPOIB_MGID(F, t)           \
-	F(t, start, 0, 0, 16)      \
-	F(t, signature, 2, 0, 16)  \
-	F(t, space, 3, 0, 8)       \
-	F(t, pkey, 4, 0, 16)       \
-	F(t, ipv6_group, 6, 0, 80) \
-	F(t, ipv4_group, 12, 4, 28)
-WIRE_LAYOUT(mgid, GID_SIZE, IPOIB_MGID);
-
-#define MGID_LINK_LOCAL 0xff12
 #define MGID_SCOPE (UINT64_C(0xf) << 48)
-#define MGID_IPV4 0x401b
-#define MGID_IPV6 0x601b
+#define MGID_SPACE_AT 3 /* the second byte of IPoIB's signature */
 #define MGID_RDMA_CM 0x01
 
 size_t address_size(sa_family_t family)
@@ -76,6 +64,26 @@ int64_t ib0_host(const union address *address)
 	    ipv4(address) >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET)
 		return -1;
 	return ipv4(address) - ib0_address(0);
+}
+
+struct ip_address address_ip(const union address *address)
+{
+	return address->family == AF_INET ? ip_from_v4(ipv4(address)) :
+					    ip_from_v6(host_part(address));
+}
+
+void address_set_ip(union address *address, const struct ip_address *ip)
+{
+	memcpy(host_part(address), ip->bytes + sizeof(*ip) - host_size(address),
+	       host_size(address));
+}
+
+void address_set_scope(union address *address, uint32_t interface)
+{
+	struct ip_address ip = address_ip(address);
+
+	if (ip_is_link_local(&ip))
+		address->v6.sin6_scope_id = interface;
 }
 
 bool address_is_any(const union address *address)
@@ -160,15 +168,17 @@ bool ip_cm_read(const uint8_t *header, union address *source, union address *des
 	return true;
 }
 
+struct port *first_cabled_port(struct node *adapter)
+{
+	for_each_port(adapter, port)
+		if (port->end->peer)
+			return port;
+	return &adapter->ports[1];
+}
+
 struct port *ib0_port(const struct fabric *fabric, uint32_t host)
 {
-	uint32_t index = fabric->topology->hosts[host].adapters[0];
-	struct node *node = fabric->nodes[index];
-
-	for_each_port(node, port)
-		if (topology_peer(fabric->topology, index, port->number))
-			return port;
-	return &node->ports[1];
+	return first_cabled_port(fabric->nodes[fabric->topology->hosts[host].adapters[0]]);
 }
 
 uint16_t ib0_pkey(const struct port *port)
@@ -193,14 +203,10 @@ void address_to_mgid(const union address *address, uint16_t pkey, bool own_space
 		memcpy(mgid, group, GID_SIZE);
 		return;
 	}
-	mgid_set_start(mgid, MGID_LINK_LOCAL);
-	mgid_set_signature(mgid, v4 ? MGID_IPV4 : MGID_IPV6);
-	mgid_set_pkey(mgid, pkey);
+
+	struct ip_address ip = address_ip(address);
+
+	ip_to_mgid(&ip, pkey, mgid);
 	if (own_space)
-		mgid_set_space(mgid, MGID_RDMA_CM);
-	if (v4)
-		mgid_set_ipv4_group(mgid, ipv4(address));
-	else
-		memcpy(mgid + mgid_ipv6_group_at, group + mgid_ipv6_group_at,
-		       GID_SIZE - mgid_ipv6_group_at);
+		mgid[MGID_SPACE_AT] = MGID_RDMA_CM;
 }

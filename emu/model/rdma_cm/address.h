@@ -4,6 +4,7 @@
 
 #include "emu/abi/rdma_cm.h"
 #include "emu/model/fabric/fabric.h"
+#include "hfi/driver/ipoib/inet.h"
 
 /* Needs the byte swaps above. */
 #include <infiniband/ib.h>
@@ -30,6 +31,11 @@ size_t address_size(sa_family_t family);
 /* Fails for another family, or one whose addresses are larger than `room`. */
 bool address_read(union address *address, const void *bytes, size_t room);
 
+/* These are for IPv4 and IPv6. Setting keeps the family and the port. */
+struct ip_address address_ip(const union address *address);
+void address_set_ip(union address *address, const struct ip_address *ip);
+void address_set_scope(union address *address, uint32_t interface); /* if it is link-local */
+
 /* Unspecified or loopback: it names no adapter. */
 bool address_is_any(const union address *address);
 bool address_is_multicast(const union address *address);
@@ -49,6 +55,8 @@ bool ip_cm_read(const uint8_t *header, union address *source, union address *des
 /* The host whose ib0 has the address, which may be beyond the topology; or -1. */
 int64_t ib0_host(const union address *address);
 
+/* Or else its first. */
+struct port *first_cabled_port(struct node *adapter);
 /* The first cabled port of the host's first adapter. Of another daemon's, only the GUID holds. */
 struct port *ib0_port(const struct fabric *fabric, uint32_t host);
 uint16_t ib0_pkey(const struct port *port);

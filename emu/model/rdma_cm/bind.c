@@ -178,12 +178,13 @@ static int claim_port(struct ucma_id *id)
 
 int id_bind(struct ucma_id *id, const union address *address)
 {
-	struct port *port = NULL;
+	const struct ipoib *ipoib = interface_with(id->file->ucma, id->file->host, address);
+	struct port *port = ipoib ? ipoib->port : NULL;
 
 	if (id->state != ID_IDLE)
 		return -EINVAL;
 	if (!address_is_any(address) &&
-	    (!(port = port_named(id->file, address)) || adapter_is_absent(port)))
+	    (!(port = port ?: port_named(id->file, address)) || adapter_is_absent(port)))
 		return address->family == AF_IB ? -ENODEV : -EADDRNOTAVAIL;
 	id->source = *address;
 
@@ -195,6 +196,8 @@ int id_bind(struct ucma_id *id, const union address *address)
 	id->destination.family = address->family;
 	if (port)
 		id_attach(id, port);
+	if (ipoib)
+		id->path.pkey = ipoib->pkey;
 	if (port && address->family == AF_IB)
 		id->path.pkey = be16toh(address->ib.sib_pkey);
 	return 0;

@@ -97,7 +97,8 @@ static int resolve_ip(struct call *call)
 	if ((has_source && !address_read(&source, &in->src_addr, sizeof(in->src_addr))) ||
 	    !address_read(&destination, &in->dst_addr, sizeof(in->dst_addr)))
 		return -EINVAL;
-	return id_resolve_address(call->id, has_source ? &source : NULL, &destination);
+	return id_resolve_address(call->id, has_source ? &source : NULL, &destination,
+				  in->timeout_ms);
 }
 
 static int resolve_addr(struct call *call)
@@ -108,7 +109,8 @@ static int resolve_addr(struct call *call)
 	if (in->reserved || (in->src_size && !read_sized(&source, &in->src_addr, in->src_size)) ||
 	    !read_sized(&destination, &in->dst_addr, in->dst_size))
 		return -EINVAL;
-	return id_resolve_address(call->id, in->src_size ? &source : NULL, &destination);
+	return id_resolve_address(call->id, in->src_size ? &source : NULL, &destination,
+				  in->timeout_ms);
 }
 
 static int resolve_route(struct call *call)

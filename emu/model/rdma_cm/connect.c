@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Connections and lookups: between the program's commands and events, and the CM's. */
 #include "emu/model/rdma_cm/id.h"
+#include "mad/sa/multicast.h"
 
 #define UDP_QKEY 0x01234567
-#define IPOIB_QKEY 0x00000b1b /* customary for the broadcast group */
 #define MAX_RETRY_COUNT 7
 #define QPN_MASK 0xffffff
 
@@ -15,7 +15,7 @@ static const uint8_t qp_types[] = {
 uint32_t id_qkey(struct ucma_id *id)
 {
 	if (!id->qkey)
-		id->qkey = id->space == RDMA_PS_IPOIB ? IPOIB_QKEY : UDP_QKEY;
+		id->qkey = id->space == RDMA_PS_IPOIB ? QKEY_IPOIB : UDP_QKEY;
 	return id->qkey;
 }
 
@@ -108,9 +108,17 @@ static struct ends ip_ends(const struct ucma *ucma, uint32_t host, const struct 
 {
 	struct ends ends = {};
 
-	ends.valid = ip_cm_read(request->offer.private_data, &ends.peer, &ends.own) &&
-		     (address_is_any(&ends.own) || (ib0_host(&ends.own) == host &&
-						    request->port == ib0_port(ucma->fabric, host)));
+	if (!ip_cm_read(request->offer.private_data, &ends.peer, &ends.own))
+		return ends;
+
+	const struct ipoib *ipoib = interface_asked(request, &ends.own);
+
+	ends.valid = ipoib || address_is_any(&ends.own) ||
+		     (ib0_host(&ends.own) == host && request->port == ib0_port(ucma->fabric, host));
+	if (ipoib) {
+		address_set_scope(&ends.own, ipoib->config.index);
+		address_set_scope(&ends.peer, ipoib->config.index);
+	}
 	address_set_port(&ends.own, request->path.service_id);
 	return ends;
 }

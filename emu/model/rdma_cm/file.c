@@ -159,6 +159,7 @@ static void id_close(struct ucma_id *id)
 	if (id->connection)
 		cm_close(id->connection);
 	id->connection = NULL;
+	ipoib_cancel(&id->lookup);
 	sa_cancel(&id->route_query);
 	id_unbind(id);
 }

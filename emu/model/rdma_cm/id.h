@@ -8,6 +8,7 @@
 
 #include "emu/model/rdma_cm/address.h"
 #include "emu/model/rdma_cm/ucma.h"
+#include "hfi/driver/ipoib/ipoib.h"
 #include "mad/cm/cm.h"
 
 /* librdmacm's enum rdma_cm_event_type, whose header clashes with the kernel's. */
@@ -34,6 +35,7 @@ enum ucma_state {
 	ID_IDLE,
 	ID_BOUND,
 	ID_LISTENING,
+	ID_ADDRESS_QUERY,
 	ID_ADDRESS_RESOLVED,
 	ID_ROUTE_QUERY,
 	ID_ROUTE_RESOLVED,
@@ -106,6 +108,7 @@ struct ucma_id {
 	bool reuse_address;
 
 	struct ucma_service *service;
+	struct ipoib_lookup lookup;
 	struct sa_query route_query;
 	struct cm_id *connection;
 	TAILQ_HEAD(, ucma_group) groups;
@@ -148,9 +151,16 @@ int id_listen(struct ucma_id *id, int backlog);
 /* The ids that a host has bound to a service, linked by `service_link`. */
 struct ucma_id *service_first_id(struct ucma *ucma, uint32_t host, uint64_t service_id);
 
+/* interfaces.c. These give NULL where no IPoIB interface fits, as always without any. */
+struct ipoib *interface_with(const struct ucma *ucma, uint32_t host, const union address *address);
+struct ipoib *interface_asked(const struct cm_request *request, const union address *address);
+struct ipoib *interface_towards(const struct ucma_id *id);
+/* An event follows. */
+void interface_resolve(struct ipoib *ipoib, struct ucma_id *id, uint32_t timeout_ms);
+
 /* resolve.c */
 int id_resolve_address(struct ucma_id *id, const union address *source,
-		       const union address *destination);
+		       const union address *destination, uint32_t timeout_ms);
 int id_resolve_route(struct ucma_id *id, uint32_t timeout_ms);
 int id_set_route(struct ucma_id *id, const uint8_t *record);
 

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 model_sources += files('address.c', 'bind.c', 'commands.c', 'connect.c', 'file.c', 'group.c',
-  'query.c', 'resolve.c')
+  'interfaces.c', 'query.c', 'resolve.c')

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /*
- * From an address to a GID, and from there to a path. The topology stands in for ARP, so the first
- * step also works for a host in another daemon.
+ * From an address to a GID, and from there to a path. For 127.77.0.0/16 the topology stands in for
+ * ARP, so the first step also works for a host in another daemon.
  */
 #include "emu/common/topo/edit.h"
 #include "emu/model/rdma_cm/id.h"
@@ -94,16 +94,22 @@ static int bind_for(struct ucma_id *id, const union address *source,
 }
 
 int id_resolve_address(struct ucma_id *id, const union address *source,
-		       const union address *destination)
+		       const union address *destination, uint32_t timeout_ms)
 {
 	int error = bind_for(id, source, destination);
+	bool by_ip = !address_is_any(destination) && destination->family != AF_IB;
+	struct ipoib *ipoib;
 
 	if (error)
 		return error;
 	if (id->source.family != destination->family)
 		return -EINVAL;
 	id->destination = *destination;
-	if (!address_is_any(destination) && destination->family != AF_IB)
+	if (by_ip && (ipoib = interface_towards(id))) {
+		interface_resolve(ipoib, id, timeout_ms);
+		return 0;
+	}
+	if (by_ip)
 		error = resolve_ip(id);
 	else if ((error = address_is_any(destination) ? resolve_loopback(id) : resolve_gid(id)))
 		return error;

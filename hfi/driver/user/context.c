@@ -41,6 +41,8 @@ static int create(struct user_file *file, const struct hfi1_user_info *info,
 		return -EBUSY;
 	while (adapter->contexts[slot])
 		slot++;
+	if (HFI_KERNEL_CONTEXTS + slot >= FIRST_NETDEV_CONTEXT && kernel_of(adapter->hfi)->ipoib)
+		return -EBUSY;
 	context = xcalloc(1, sizeof(*context));
 	context->adapter = adapter;
 	context->info = *info;

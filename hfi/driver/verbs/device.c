@@ -105,7 +105,7 @@ static void deliver_to_group(struct verbs *verbs, const struct hfi_received *rec
 	size_t count =
 		grh ? group_members(verbs, grh + grh_dgid_at, packet_dlid(packet), &members) : 0;
 
-	if (!count)
+	if (!count && !received->ipoib_has_copy)
 		packet_drop(received->port, &drop_not_attached, packet);
 	for (size_t i = 0; i < count; i++)
 		deliver(members[i], received, transport);

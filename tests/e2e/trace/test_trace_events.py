@@ -16,7 +16,8 @@ from tracing import SMP, parse, report
 # No print format can count records, as the kernel's and our own printer do.
 STATEFUL = "ctxt_rsm_hist"
 # These need an option or a mishap that the tests of their own feature arrange.
-RARE = re.compile(r"datagram_drop|stale_region|rvt_rnrnak_.*|hfi1_(opfn|msg|tid|eflags|rcv_tid)_.*")
+RARE = re.compile(r"datagram_drop|stale_region|rvt_rnrnak_.*|ctxt_rsm_hist|"
+                  r"hfi1_(opfn|msg|tid|eflags|rcv_tid|txq|tx|flow)_.*")
 MANUAL = (ROOT / "docs/events.md").read_text()
 FIELD = re.compile(r"field:(.*) (\w+)(\[\d*\])?;\toffset:(\d+);\tsize:(\d+)")
 

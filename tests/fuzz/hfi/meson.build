@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-fuzz_sources += files('tid_rdma.c', 'user_context.c', 'verbs_commands.c', 'verbs_packets.c')
+fuzz_sources += files('ipoib.c', 'tid_rdma.c', 'user_context.c', 'verbs_commands.c',
+  'verbs_packets.c')

@@ -124,7 +124,7 @@ FUZZ_TARGET(user_context)
 	process_of(target.self)->confined = process_of(target.peer)->confined = true;
 	for (int i = 0; i < MAX_STEPS && target.input.size; i++) {
 		steps[number(&target, 1) % ARRAY_SIZE(steps)](&target);
-		cluster_run(cluster);
+		cluster_serve(cluster);
 		fabric_advance(cluster->rig->fabric, NS_PER_S);
 	}
 	if (!is_zero(guarded, PAGE) || !is_zero(guarded + (1 + REGISTERED_PAGES) * PAGE, 4 * PAGE))

@@ -277,7 +277,7 @@ void psm_replace_rank(struct storm *storm)
 static void drain(struct storm_psm *psm)
 {
 	do {
-		cluster_run(psm->cluster);
+		cluster_serve(psm->cluster);
 		for (int i = 0; i < 2; i++)
 			read_headers(psm, &psm->ranks[i]);
 	} while (user_serve(&process_of(psm->ranks[0].endpoint)->file) ||

@@ -148,7 +148,7 @@ TEST(link_loss_freezes_until_reset)
 	ck_assert_uint_eq(a->status->dev, 0x21);
 	ck_assert_uint_eq(a->status->port, 0xc0);
 	endpoint_send(b, &back, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert(endpoint_receive(a, &arrival));
 	sdma_prepare(&sdma, a, b, heap_of(a), 100 * 64, 64);
 	ck_assert_int_eq(sdma_submit(a, &sdma), 1);
@@ -164,11 +164,11 @@ TEST(link_loss_freezes_until_reset)
 		;
 
 	link_release(port, HOLD_UNPLUGGED);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_uint_eq(a->status->port, 0xc0);
 	endpoint_send(a, &there, NULL, 0);
 	endpoint_send(b, &back, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert(!endpoint_receive(a, &arrival) && !endpoint_receive(b, &arrival));
 	ck_assert_uint_eq(cluster_drops(cluster, "context_closed"), 1);
 
@@ -178,7 +178,7 @@ TEST(link_loss_freezes_until_reset)
 	ck_assert(!endpoint_receive(a, &arrival));
 	endpoint_send(a, &there, NULL, 0);
 	endpoint_send(b, &back, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert(endpoint_receive(a, &arrival) && endpoint_receive(b, &arrival));
 	cluster_free(cluster);
 }
@@ -241,7 +241,7 @@ LOOP_TEST(only_the_first_sharer_can_stop_receiving, 2)
 
 	ck_assert_int_eq(call(sharers[_i], HFI1_IOCTL_RECV_CTRL, &(int){ 0 }), 0);
 	endpoint_send(cluster->a, &header, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_int_eq(endpoint_receive(sharers[0], &arrival), _i);
 	cluster_free(cluster);
 }

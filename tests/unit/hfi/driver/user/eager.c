@@ -12,7 +12,7 @@ static void send_numbered(struct cluster *cluster, struct endpoint *to, uint32_t
 	header.kdeth.swdata[0] = number;
 	fill_pattern(heap_of(cluster->a), length, number);
 	endpoint_send(cluster->a, &header, heap_of(cluster->a), length);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 }
 
 static void expect_numbered(struct cluster *cluster, struct endpoint *at, uint32_t number,
@@ -25,7 +25,7 @@ static void expect_numbered(struct cluster *cluster, struct endpoint *at, uint32
 	    arrival.header.kdeth.swdata[0] != number || arrival.length != length ||
 	    (length ? memcmp(arrival.payload, heap_of(at), length) != 0 : !!arrival.payload))
 		ck_abort_msg("packet %u is missing or wrong", number);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 }
 
 TEST(packets_cross_the_switches_and_every_ring_wraps)
@@ -63,12 +63,12 @@ LOOP_TEST(a_writer_may_stop_for_a_minute_at_any_word, 23)
 	fill_pattern(payload, sizeof(payload), 0);
 	endpoint_write(cluster->a, &header, payload, sizeof(payload), 0, _i + 1);
 	for (int i = 0; i < 2; i++) {
-		cluster_run(cluster);
+		cluster_serve(cluster);
 		fabric_advance(cluster->rig->fabric, 30 * NS_PER_S);
 	}
 	ck_assert_uint_eq(*cluster->a->credits, 0);
 	endpoint_finish(cluster->a, &header, payload, sizeof(payload), _i + 1);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	expect_numbered(cluster, cluster->b, 0, sizeof(payload));
 	cluster_free(cluster);
 }
@@ -77,7 +77,7 @@ static void expect_halt_and_recovery(struct cluster *cluster)
 {
 	struct arrival arrival;
 
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert(*cluster->a->credits & CREDIT_HALTED);
 	ck_assert_uint_eq(cluster_drops(cluster, "pio_halt"), 1);
 	send_numbered(cluster, cluster->b, 1, 8);
@@ -303,7 +303,7 @@ TEST(interrupts_follow_the_poll_type)
 	ck_assert_uint_eq(b->interrupts, 2);
 	urgent.kdeth.ver_tid_offset |= htole32(KDETH_INTERRUPT);
 	endpoint_send(cluster->a, &urgent, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_uint_eq(b->interrupts, 3);
 
 	cluster->b->ioctl(cluster->b, HFI1_IOCTL_POLL_TYPE, &(int){ 2 });
@@ -335,7 +335,7 @@ TEST(the_fifth_bit_of_the_sc_goes_from_the_pbc_to_the_rhf)
 	port_own_tables(rig_port(cluster->rig, "host0", 1))->sc_to_vl[16] = 0;
 	header.pbc[1] |= htole16(BIT(30 - 16));
 	endpoint_send(cluster->a, &header, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert(endpoint_receive(cluster->a, &arrival));
 	ck_assert_uint_eq(arrival.rhf & BIT(27), BIT(27));
 	cluster_free(cluster);

@@ -20,7 +20,7 @@ static bool shoot(struct cluster *cluster, uint32_t tid, uint32_t offset, uint32
 	header.kdeth.ver_tid_offset |= htole32(flags);
 	fill_pattern(heap_of(cluster->a), LENGTH, psn);
 	endpoint_send(cluster->a, &header, heap_of(cluster->a), LENGTH);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	return endpoint_receive(cluster->b, arrival);
 }
 

@@ -181,7 +181,7 @@ void cluster_free(struct cluster *cluster)
 	free(cluster);
 }
 
-void cluster_run(struct cluster *cluster)
+void cluster_serve(struct cluster *cluster)
 {
 	for (bool busy = true; busy;) {
 		struct process *process;

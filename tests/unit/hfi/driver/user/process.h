@@ -32,7 +32,7 @@ struct cluster *cluster_on(struct rig *rig);
 void cluster_free(struct cluster *cluster);
 
 /* Serves every process until none has anything left to do. */
-void cluster_run(struct cluster *cluster);
+void cluster_serve(struct cluster *cluster);
 struct user_adapter *cluster_adapter(struct cluster *cluster, const char *host);
 
 /* It has opened the device, and has no context yet. */

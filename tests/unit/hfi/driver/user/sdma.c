@@ -46,7 +46,7 @@ LOOP_TEST(eager_requests_become_numbered_packets, 2 * ARRAY_SIZE(shapes))
 	sdma.head.header.bth[2] = htobe32(first_psn);
 	sdma.head.header.kdeth.swdata[6] = htole32(40);
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_int_eq(cluster->a->completions[127].status, COMPLETE);
 
 	for (uint32_t i = 0; i < packets; i++) {
@@ -97,7 +97,7 @@ LOOP_TEST(an_expected_request_fills_its_tids_and_posts_one_header, 2)
 	*flow = FLOW_VALID | FLOW_SUPPRESS | FLOW_PSN(6, 2040);
 	process_of(cluster->b)->writes = 0;
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert(endpoint_receive(cluster->b, &arrival));
 	ck_assert_uint_eq(arrival.errors, 0);
 	ck_assert_uint_eq(be32toh(arrival.header.bth[2]), ACK_REQUEST | FLOW_PSN(6, 24));
@@ -164,7 +164,7 @@ TEST(nothing_is_written_after_tid_free_returns)
 	ck_assert_int_eq(endpoint_free(cluster->b, &tid, 1), 1);
 	ck_assert(!is_zero(heap, PAGE));
 	memset(heap, 0, 16 * PAGE);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_int_eq(cluster->a->completions[0].status, COMPLETE);
 	ck_assert(is_zero(heap, 16 * PAGE));
 	cluster_free(cluster);
@@ -186,7 +186,7 @@ TEST(one_call_carries_several_requests_up_to_the_first_bad_one)
 	ck_assert_int_eq(cluster->a->writev(cluster->a, vectors, 6), 3);
 	requests[2].head.info.comp_idx = 1;
 	ck_assert_int_eq(cluster->a->writev(cluster->a, vectors, 6), -EBADSLT);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	while (endpoint_receive(cluster->b, &arrival))
 		packets++;
 	ck_assert_int_eq(packets, 10);
@@ -258,7 +258,7 @@ LOOP_TEST(a_bad_request_gets_its_errno_and_sends_nothing, ARRAY_SIZE(bad_request
 	prepare_expected(cluster, &sdma, tids);
 	bad->spoil(&sdma, tids);
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), -bad->error);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_int_eq(cluster->a->completions[0].status, bad->reported ? ERROR : FREE);
 	ck_assert_int_eq(cluster->a->completions[0].errcode, bad->reported ? bad->error : 0);
 	ck_assert_uint_eq(port_counter(port, COUNTER_xmit_packets), 0);
@@ -323,7 +323,7 @@ TEST(a_request_sends_the_old_bytes_of_pages_that_go)
 	user_unmapped(&process_of(cluster->a)->file, (uintptr_t)data, (uintptr_t)data + length);
 	memset(data, 0, length);
 	for (uint32_t at = 0; at < length; at += 8192) {
-		cluster_run(cluster);
+		cluster_serve(cluster);
 		ck_assert(endpoint_receive(cluster->b, &arrival));
 		ck_assert(!memcmp(arrival.payload, old + at, 8192));
 	}
@@ -364,7 +364,7 @@ TEST(late_faults_show_in_the_completion)
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
 	a->confined = true;
 	a->heap += 1 << 19;
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	a->heap -= 1 << 19;
 	ck_assert_int_eq(cluster->a->completions[0].status, ERROR);
 	ck_assert_int_eq(cluster->a->completions[0].errcode, EFAULT);
@@ -388,7 +388,7 @@ LOOP_TEST(a_packet_of_up_to_32_bytes_keeps_its_header, 2)
 	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), 3 * 64 + rest, 64);
 	sdma_aim(&sdma, tids, 2, PAGE - 64 - rest, 0, 0, 4);
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	for (; endpoint_receive(cluster->b, &arrival); headers++)
 		ck_assert_uint_eq(arrival.errors, 0);
 	ck_assert_uint_eq(headers, _i ? 1 : 2);
@@ -421,7 +421,7 @@ LOOP_TEST(a_context_without_credit_waits_until_it_is_woken, 2)
 	sdma_prepare(&sdma, cluster->a, cluster->b, heap_of(cluster->a), 3 * 8192, 8192);
 	ck_assert_int_eq(sdma_submit(cluster->a, &sdma), 1);
 	endpoint_send(cluster->a, &header, NULL, 0);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	ck_assert_uint_eq(port_counter(port, COUNTER_xmit_packets), 1);
 	ck_assert_int_eq(cluster->a->completions[0].status, QUEUED);
 
@@ -430,7 +430,7 @@ LOOP_TEST(a_context_without_credit_waits_until_it_is_woken, 2)
 	ck_assert_uint_eq(process_of(cluster->a)->wakes, 0);
 	queue_release_first(&gate.queue);
 	ck_assert_uint_eq(process_of(cluster->a)->wakes, 1);
-	cluster_run(cluster);
+	cluster_serve(cluster);
 	for (int i = 0; i < 4; i++)
 		ck_assert(endpoint_receive(cluster->b, &arrival));
 	ck_assert_int_eq(cluster->a->completions[0].status, COMPLETE);

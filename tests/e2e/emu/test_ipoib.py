@@ -1,0 +1,239 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+"""IP over the fabric, under --cluster."""
+import json
+import re
+
+import pytest
+
+from harness import ROOT, Fabric, softhfi, wait_until
+from management import complaints
+from rdmacm import converse, decode, new_port
+
+IPCHECK = f"/usr/bin/python3 {ROOT}/tests/e2e/clients/cm/ipcheck.py"
+PKEYS = {"static": "0x8001", "opafm": "0x8001", "opensm": "0xffff"}
+
+
+@pytest.fixture(scope="module", params=PKEYS)
+def fabric(request):
+    with Fabric("--cluster", "--sm", request.param) as shared:
+        assert "IPoIB" not in shared.started.stderr
+        shared.manager = request.param
+        yield shared
+
+
+@pytest.fixture(scope="module")
+def static():
+    with Fabric("--cluster --ipoib-mtu 10236") as shared:
+        yield shared
+
+
+def link_local(fabric, host):
+    return f"{fabric.show('ipoib', host)[0]['ipv6']}%ib0"
+
+
+def pings(fabric, target, options="-W 20", host="host0"):
+    return " 1 received" in fabric.exec(f"ping -c 1 {options} {target}", host=host,
+                                        status=None).stdout
+
+
+def link(fabric, host, name="ib0"):
+    return json.loads(fabric.exec(f"ip -j address show {name}", host=host).stdout)[0]
+
+
+def sent(fabric, host):
+    return fabric.counters(host)["xmit_packets"]
+
+
+def start_member(fabric, group, host):
+    member = fabric.spawn(f"{IPCHECK} member {group} 5000", host=host)
+    member.wait_for("ready")
+    return member
+
+
+def tell_until_heard(fabric, group, member, text):
+    wait_until(lambda: fabric.exec(f"{IPCHECK} tell {group} 5000 {text}") and text in member.stdout,
+               f"{group} to hear {text}")
+
+
+def groups(fabric, host):
+    return {row["address"] for row in fabric.show("groups", host)}
+
+
+def test_ping_reaches_a_host_that_was_never_used(fabric):
+    before = sent(fabric, "host3")
+    assert pings(fabric, "host3-opa") and sent(fabric, "host3") >= before + 2
+    assert pings(fabric, link_local(fabric, "host2"))
+    for target in "host3-opa", link_local(fabric, "host2"):
+        assert pings(fabric, target, "-W 20 -s 30000")
+    neighbour = next(row for row in fabric.show("neighbours", "host0")
+                     if row["address"] == "10.77.0.4")
+    assert int(neighbour["lid"], 16) == fabric.lid("host3")
+
+
+def test_the_interface_looks_like_ib_ipoibs(fabric):
+    ib0 = link(fabric, "host3")
+    assert (ib0["link_type"], ib0["mtu"], ib0["operstate"]) == ("infiniband", 2044, "UP")
+    files = fabric.shell("cd /sys/class/infiniband/hfi1_0/device/net/ib0; "
+                         "cat address broadcast pkey mode type mtu; cat ../../infiniband/*/ports/1/gids/0",
+                         host="host3").split()
+    pkey = PKEYS[fabric.manager]
+    assert files[0].replace(":", "") == "00810002" + files[6].replace(":", "")
+    assert files[1].replace(":", "") == f"00ffffffff12401b{pkey[2:]}000000000000ffffffff"
+    assert files[2:6] == [pkey, "datagram", "32", "2044"]
+
+
+@pytest.mark.parametrize("version", [4, 6])
+def test_tcp_arrives_intact(fabric, version):
+    port, before = new_port(), sent(fabric, "host3")
+    server = fabric.spawn(f"{IPCHECK} echo {port}", host="host3")
+    server.wait_for("ready")
+    target = "host3-opa" if version == 4 else link_local(fabric, "host3")
+    assert fabric.exec(f"{IPCHECK} transfer {target} {port} 16").stdout == "intact\n"
+    assert sent(fabric, "host3") - before > (16 << 20) // 2044
+    server.wait()
+    assert re.search(r"TcpInCsumErrors\s+0 ", fabric.exec("nstat -asz", host="host3").stdout)
+
+
+@pytest.mark.parametrize("group", ["239.1.2.3", "ff15::1234"])
+def test_multicast_reaches_members(fabric, group):
+    members = [start_member(fabric, group, host) for host in ("host1", "host3")]
+    for member in members:
+        tell_until_heard(fabric, group, member, "hello")
+    assert group in groups(fabric, "host3") - groups(fabric, "host2")
+    if fabric.manager == "opafm":
+        assert ("0000000000001234" if ":" in group else "000000000f010203") in fabric.exec(
+            "opasaquery -o mcmember").stdout
+    for member in members:
+        member.kill()
+    wait_until(lambda: group not in groups(fabric, "host3"), "host3 to leave")
+
+
+@pytest.mark.parametrize("version", [4, 6])
+def test_the_rdma_cm_resolves_by_arp(fabric, version):
+    port, target = new_port(), "host0-opa" if version == 4 else link_local(fabric, "host0")
+    _, output = converse(fabric, f"rping -s -a {target} -p {port} -C 2",
+                         f"rping -c -a {target} -p {port} -C 2 -v", host="host1")
+    assert output.count("ping data") == 2
+    assert fabric.show("ipoib", "host0")[0][f"ipv{version}"] in {
+        row["address"] for row in fabric.show("neighbours", "host1")}
+
+
+def check_cut_off(fabric, cut, mend):
+    """Ping, TCP and multicast stop and start again, while the management network goes on."""
+    port, group = new_port(), "239.9.9.9"
+    member, witness = (start_member(fabric, group, host) for host in ("host3", "host1"))
+    fabric.spawn(f"{IPCHECK} echo {port}", host="host3").wait_for("ready")
+    tell_until_heard(fabric, group, member, "before")
+    assert pings(fabric, "host3-opa")
+    cut()
+    transfer = fabric.spawn(f"{IPCHECK} transfer host3-opa {port} 1")
+    assert not pings(fabric, "host3-opa", "-W 0.3")
+    assert not pings(fabric, link_local(fabric, "host3"), "-W 0.3")
+    tell_until_heard(fabric, group, witness, "during")
+    assert pings(fabric, "host3") and "during" not in member.stdout and not transfer.stdout
+    transfer.kill()
+    mend()
+    wait_until(lambda: pings(fabric, "host3-opa", "-W 1"), "ping to work again")
+    tell_until_heard(fabric, group, member, "after")
+    member.kill()
+    witness.kill()
+
+
+def test_a_pulled_cable_stops_everything(fabric):
+    def pull():
+        fabric.softhfi("link down host3")
+        wait_until(lambda: "NO-CARRIER" in link(fabric, "host3")["flags"])
+
+    check_cut_off(fabric, pull, lambda: fabric.softhfi("link up host3"))
+    assert fabric.manager == "static" or not complaints(fabric, fabric.manager)
+
+
+def test_tshark_decodes_the_packets(tmp_path):
+    script = "ping -c 1 host1-opa && ping -c 1 fe80::211:7501:100:2%ib0"
+    softhfi("run", "--cluster", "-t", "pair", "--pcap", tmp_path / "ip.pcap", "sh", "-c", script)
+    rows = decode(tmp_path / "ip.pcap", "arp || icmp || icmpv6", "arp.opcode", "arp.hw.type",
+                  "arp.hw.size", "arp.dst.proto_ipv4", "opa.grh.dgid", "opa.bth.destqp",
+                  "icmpv6.type", "icmpv6.checksum.status", "icmpv6.opt.length", "_ws.malformed")
+    assert rows[0][:6] == ["1", "32", "20", "10.77.0.2", "ff12:401b:8001::ffff:ffff", "0xffffff"]
+    assert ["2", "32", "20", "10.77.0.1", "", "0x810002"] in [row[:6] for row in rows]
+    assert {("135", "1", "3"), ("136", "1", "3"), ("129", "1", "")} <= {tuple(row[6:9])
+                                                                        for row in rows}
+    assert not any(row[9] for row in rows)
+
+
+def test_the_mtu_is_the_groups_unless_the_host_sets_less(static):
+    def mtu_becomes(wanted, result):
+        static.exec(f"ip link set ib0 mtu {wanted}")
+        wait_until(lambda: link(static, "host0")["mtu"] == static.show("ipoib", "host0")[0]["mtu"]
+                   == result)
+
+    assert pings(static, "host3-opa")
+    before = sent(static, "host0")
+    assert pings(static, "host3-opa", "-W 20 -M do -s 10208") and sent(static, "host0") == before + 1
+    mtu_becomes(1500, 1500)
+    mtu_becomes(20000, 10236)
+
+
+def test_addresses_routes_and_going_down_are_followed(static):
+    static.shell("ip address add 192.0.2.2/24 dev ib0; ip address add 198.51.100.1/32 dev lo; "
+                 "ip address add fd00::2/64 dev ib0 nodad", host="host2")
+    static.shell("ip address add 192.0.2.1/24 dev ib0; ip route add 198.51.100.1 via 192.0.2.2; "
+                 "ip address add fd00::1/64 dev ib0 nodad", host="host1")
+    for target in "192.0.2.2", "198.51.100.1", "fd00::2":
+        assert pings(static, target, host="host1")
+    static.exec("ip link set ib0 down", host="host2")
+    wait_until(lambda: not groups(static, "host2"))
+    static.exec("ip link set ib0 up", host="host2")
+    wait_until(lambda: "ipv6" in static.show("ipoib", "host2")[0])
+    assert pings(static, link_local(static, "host2"), host="host1")
+
+
+def test_an_address_that_nobody_has_is_unreachable(static):
+    assert "Destination Host Unreachable" in static.exec("ping -c 1 -W 60 10.77.9.9",
+                                                         status=1).stdout
+
+
+def test_the_drivers_events_fire(static):
+    static.softhfi("trace enable hfi1_tx ctxt_rsm_hist")
+    assert pings(static, "host3-opa")
+    static.softhfi("trace disable hfi1_tx ctxt_rsm_hist")
+    assert re.search(r"host0.* hfi1_tx_consume: +\[0000:18:00.0\] tx \w+ txq ffff\w+,\d+ skb",
+                     static.trace())
+    assert re.search(r"host3.* ctxt_rsm_hist: +packet\[0\]", static.trace())
+
+
+def test_garbage_from_a_host_is_counted(static):
+    before = static.counters("host1")["driver_drops"]
+    static.exec(f"{IPCHECK} garbage", host="host1")
+    wait_until(lambda: "ipoib_malformed" in static.trace())
+    assert static.counters("host1")["driver_drops"] > before
+
+
+def test_others_work_beside_a_flood_that_nobody_reads(static):
+    deaf = start_member(static, "239.0.0.1", "host2")
+    deaf.kill(19)
+    flood = static.spawn(f"{IPCHECK} flood host2-opa 5000", host="host1")
+    flood.wait_for("ready")
+    for target in "host3-opa", "host2-opa":
+        assert " 20 received" in static.exec(f"ping -c 20 -i 0.01 -W 20 {target}").stdout
+    flood.kill()
+    deaf.kill()
+
+
+def test_a_host_may_delete_its_interface(new_fabric):
+    fabric = new_fabric("--cluster")
+    fabric.exec("ip link delete ib0", host="host3")
+    wait_until(lambda: fabric.show("ipoib", "host3")[0]["state"] == "down")
+    assert pings(fabric, "host2-opa")
+
+
+@pytest.mark.parametrize("command, status, message", [
+    ("up --sm opensm --ipoib-mtu 8188", 1, "opensm's groups end at"),
+    ("up --ipoib-mtu 1500", 1, "2044"),
+    ("run softhfi set host0 create_child 0x8002", 2, "with --cluster"),
+    ("run --cluster softhfi set host0 create_child 0x8000", 1, "names no partition"),
+    ("run --cluster softhfi set host0 create_child 1", 2, "ib0 is in that partition"),
+    ("run --cluster softhfi set host0 delete_child 2", 2, "no child in that partition"),
+])
+def test_refusals(command, status, message):
+    assert message in softhfi(command, status=status).stderr
