@@ -144,6 +144,17 @@ def test_tools_that_span_hosts(managed):
     assert sorted(described.splitlines()) == ["host1: host1 hfi1_0", "host2: host2 hfi1_0"]
 
 
+def test_only_the_ipoib_name_needs_the_fabric(new_fabric):
+    fabric = new_fabric("--cluster")
+    assert fabric.exec("ssh host3-opa hostname").stdout == "host3\n"
+    assert fabric.exec("opapingall -h host3-opa").stdout == "host3-opa: is alive\n"
+    fabric.softhfi("link down host3")
+    refused = fabric.exec("ssh -o ConnectTimeout=1 host3-opa hostname", status=255)
+    assert "connect to host host3-opa port 22" in refused.stderr
+    assert fabric.exec("opapingall -h 'host3 host3-opa'", status=None).stdout.splitlines() == [
+        "host3: is alive", "host3-opa: doesn't ping"]
+
+
 def test_mpirun_needs_only_the_hosts_names(managed):
     assert_on_the_wire(managed.exec("mpirun -H host0,host3 mpireach").stdout, "1")
 
