@@ -2,3 +2,4 @@
 subdir('common')
 subdir('model')
 subdir('daemon')
+subdir('dev')
