@@ -8,7 +8,7 @@
 #include "hfi/pci/pci.h"
 
 /* Silicon has 65,536, but Linux's probe reads RCV_ARRAY_CNT once for each. */
-#define ARRAY_ENTRIES 16384
+#define ARRAY_ENTRIES 8192
 #define INTERRUPT_WORDS 12
 #define FLOW_REGISTERS_AT 0x800 /* in a context's user page */
 
