@@ -4,6 +4,9 @@
 
 #include "hfi/chip/kdeth.h"
 
+#define CHIP_SEND_CONTEXTS 160
+#define CHIP_SDMA_ENGINES 16
+
 /* Per-buffer control: what precedes a packet on its way out. */
 #define PBC_FIELDS(F, t)           \
 	F(t, dwords, 0, 0, 12)     \

@@ -2,7 +2,6 @@
 /* What the blocks of the PCI function share. */
 #pragma once
 
-#include "hfi/chip/send.h"
 #include "hfi/pci/registers.h"
 
 #define REGISTER_PAGE 4096
@@ -97,8 +96,8 @@ struct pci {
 	struct timer watchdog;
 	struct receiver receivers[RECEIVE_CONTEXTS];
 	struct tid_entry array[ARRAY_ENTRIES];
-	struct send_context senders[PCI_SEND_CONTEXTS];
-	struct engine engines[PCI_SDMA_ENGINES];
+	struct send_context senders[CHIP_SEND_CONTEXTS];
+	struct engine engines[CHIP_SDMA_ENGINES];
 };
 
 static inline uint64_t field(uint64_t word, unsigned int shift, unsigned int width)

@@ -6,12 +6,11 @@
 #pragma once
 
 #include "hfi/chip/hfi.h"
+#include "hfi/chip/send.h"
 
 #define PCI_BAR_SIZE (64 << 20)
 #define PCI_CONFIG_SIZE 4096
 #define PCI_VECTORS 256
-#define PCI_SDMA_ENGINES 16
-#define PCI_SEND_CONTEXTS 160
 
 struct pci;
 

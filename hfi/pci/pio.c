@@ -92,7 +92,7 @@ static void halt(struct pci *pci, unsigned int n, uint64_t error)
 
 bool pci_halt_context(struct pci *pci, unsigned int context)
 {
-	if (context >= PCI_SEND_CONTEXTS || !is_running(pci, context))
+	if (context >= CHIP_SEND_CONTEXTS || !is_running(pci, context))
 		return false;
 	halt(pci, context, INCONSISTENT_START);
 	return true;
@@ -155,7 +155,7 @@ void pio_write(struct pci *pci, uint32_t offset, size_t size, const void *from)
 {
 	unsigned int n = field(offset, 16, 8), block = field(offset, 0, 16) / BLOCK;
 
-	if (n >= PCI_SEND_CONTEXTS || !is_running(pci, n))
+	if (n >= CHIP_SEND_CONTEXTS || !is_running(pci, n))
 		return;
 
 	struct pio_buffer *buffer = pci->senders[n].buffer;
@@ -205,7 +205,7 @@ void pio_init(struct pci *pci, unsigned int n, uint64_t value)
 
 	if (value & INIT_ALL)
 		pio_stop(pci);
-	if (value & INIT_ONE && context < PCI_SEND_CONTEXTS) {
+	if (value & INIT_ONE && context < CHIP_SEND_CONTEXTS) {
 		drop_buffer(pci, context);
 		pci->senders[context].buffer = xcalloc(1, sizeof(struct pio_buffer));
 		REG_AT(pci, SEND_CTXT_STATUS, context) = 0;
@@ -215,7 +215,7 @@ void pio_init(struct pci *pci, unsigned int n, uint64_t value)
 /* A process learns of a freeze from its credits, as it does of a halt. */
 void pio_stop(struct pci *pci)
 {
-	for (unsigned int n = 0; n < PCI_SEND_CONTEXTS; n++) {
+	for (unsigned int n = 0; n < CHIP_SEND_CONTEXTS; n++) {
 		if (is_running(pci, n) && is_frozen(pci)) {
 			REG_AT(pci, SEND_CTXT_STATUS, n) |= HALTED;
 			return_credits(pci, n, DUE_TO_ERROR);
@@ -226,6 +226,6 @@ void pio_stop(struct pci *pci)
 
 void pio_attach(struct pci *pci)
 {
-	for (unsigned int n = 0; n < PCI_SEND_CONTEXTS; n++)
+	for (unsigned int n = 0; n < CHIP_SEND_CONTEXTS; n++)
 		txe_open(&pci->senders[n].source, pci, n, send_ready);
 }

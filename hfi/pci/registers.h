@@ -30,8 +30,8 @@ struct pci_register {
 #define WORDS(count) (count), 8
 #define PER_RCV RECEIVE_CONTEXTS, 0x100
 #define PER_USER_PAGE RECEIVE_CONTEXTS, 0x1000
-#define PER_SEND PCI_SEND_CONTEXTS, 0x100
-#define PER_ENGINE PCI_SDMA_ENGINES, 0x100
+#define PER_SEND CHIP_SEND_CONTEXTS, 0x100
+#define PER_ENGINE CHIP_SDMA_ENGINES, 0x100
 #define STATUS .read_only = true
 #define FIXED(value) .read_only = true, .reset = (value)
 
@@ -118,8 +118,8 @@ struct pci_register {
 	  .write = rxe_set_user_word)                                                            \
                                                                                                  \
 	R(SEND_CTRL, 0x1800000, ONE, .write = txe_control)                                       \
-	R(SEND_CONTEXTS, 0x1800010, ONE, FIXED(PCI_SEND_CONTEXTS))                               \
-	R(SEND_DMA_ENGINES, 0x1800018, ONE, FIXED(PCI_SDMA_ENGINES))                             \
+	R(SEND_CONTEXTS, 0x1800010, ONE, FIXED(CHIP_SEND_CONTEXTS))                              \
+	R(SEND_DMA_ENGINES, 0x1800018, ONE, FIXED(CHIP_SDMA_ENGINES))                            \
 	R(SEND_PIO_MEM_SIZE, 0x1800020, ONE, FIXED(1 << 20))                                     \
 	R(SEND_DMA_MEM_SIZE, 0x1800028, ONE, FIXED(392 << 10))                                   \
 	R(SEND_PIO_INIT_CTXT, 0x1800038, ONE, .write = pio_init)                                 \

@@ -58,7 +58,7 @@ static void halt(struct pci *pci, unsigned int n, uint64_t error)
 
 bool pci_fail_engine(struct pci *pci, unsigned int engine)
 {
-	if (engine >= PCI_SDMA_ENGINES || !is_running(pci, engine))
+	if (engine >= CHIP_SDMA_ENGINES || !is_running(pci, engine))
 		return false;
 	halt(pci, engine, DESCRIPTOR_TABLE_UNCORRECTABLE);
 	return true;
@@ -196,7 +196,7 @@ void sdma_control(struct pci *pci, unsigned int n, uint64_t value)
 
 void sdma_stop(struct pci *pci)
 {
-	for (unsigned int n = 0; n < PCI_SDMA_ENGINES; n++) {
+	for (unsigned int n = 0; n < CHIP_SDMA_ENGINES; n++) {
 		REG_AT(pci, SEND_DMA_STATUS, n) |= HALTED;
 		pci->engines[n].in_packet = false;
 	}
@@ -204,6 +204,6 @@ void sdma_stop(struct pci *pci)
 
 void sdma_attach(struct pci *pci)
 {
-	for (unsigned int n = 0; n < PCI_SDMA_ENGINES; n++)
+	for (unsigned int n = 0; n < CHIP_SDMA_ENGINES; n++)
 		txe_open(&pci->engines[n].source, pci, n, run);
 }

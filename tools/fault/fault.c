@@ -54,7 +54,11 @@ REGISTER(commands, struct command, fault_add) = {
 		"  reboot SWITCH    off for 'time T' (1s), and back without its tables\n"
 		"  ramp NODE/PORT   'counter NAME' rises by 'rate N' a second, by 'count N' in all\n"
 		"  errno HOST       'call NAME' on 'device TYPE' fails with 'error ERRNO';\n"
-		"                   also takes probability, count and skip",
+		"                   also takes probability, count and skip\n\n"
+		"Errors of a guest's chip, from which its driver has to recover:\n\n"
+		"  sdma GUEST       every running SDMA engine fails, or 'engine N'\n"
+		"  halt GUEST       every enabled send context halts, or 'context N'\n"
+		"  freeze GUEST     the chip freezes",
 	.example = "softhfi fault add drop sw0/47 probability 0.01\n"
 		   "softhfi fault add corrupt host1/1 direction in count 5\n"
 		   "softhfi fault add errno host0 call reg_mr error ENOMEM",

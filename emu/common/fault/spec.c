@@ -5,6 +5,7 @@
 
 #include "emu/common/text.h"
 #include "hfi/chip/rhf.h"
+#include "hfi/chip/send.h"
 #include "hfi/events/opcodes.h"
 #include "mad/core/mad.h"
 #include "mad/events/names.h"
@@ -36,6 +37,9 @@ static const struct kind {
 	[FAULT_RAMP] = { "ramp", true, BIT(KEY_RATE) | BIT(KEY_COUNT), BIT(KEY_COUNTER) },
 	[FAULT_ERRNO] = { "errno", false, BY_CHANCE | BIT(KEY_DEVICE),
 			  BIT(KEY_CALL) | BIT(KEY_ERROR) },
+	[FAULT_SDMA] = { "sdma", false, BIT(KEY_ENGINE) },
+	[FAULT_HALT] = { "halt", false, BIT(KEY_CONTEXT) },
+	[FAULT_FREEZE] = { "freeze" },
 };
 
 struct name {
@@ -227,6 +231,8 @@ static const struct key {
 	[KEY_DEVICE] = { "device", "a device type, such as umad or uverbs", .parse = parse_name },
 	[KEY_ERROR] = { "error", "an errno, such as ENOMEM", 0, 1, MAX_ERRNO,
 			.parse = parse_errno },
+	[KEY_ENGINE] = { "engine", "a number from 0 to 15", .most = CHIP_SDMA_ENGINES - 1 },
+	[KEY_CONTEXT] = { "context", "a number from 0 to 159", .most = CHIP_SEND_CONTEXTS - 1 },
 };
 
 const char *fault_kind_name(enum fault_kind kind)

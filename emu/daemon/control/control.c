@@ -5,6 +5,7 @@
 #include "emu/common/text.h"
 #include "emu/daemon/daemon.h"
 #include "emu/model/fabric/fabric.h"
+#include "hfi/pci/pci.h"
 #include "trace/base/monotonic.h"
 
 /* How long one reply may keep the other clients waiting, but for its last step. */
@@ -274,4 +275,13 @@ void control_end(struct request *request)
 	free(request->state);
 	free(request->error);
 	free(request);
+}
+
+bool request_needs_imitation(struct request *request, struct node *node)
+{
+	return !pci_of(node) ||
+	       request_refuse(request,
+			      "%s is a guest, and its own kernel decides that; change it inside, "
+			      "or with --guest %s,params=...",
+			      node->name, node->name);
 }

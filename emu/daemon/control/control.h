@@ -65,6 +65,8 @@ struct port *request_end_port(struct request *request, const char *key);
 
 /* Refuses the request, and returns false, if the port has none. */
 bool request_needs_cable(struct request *request, const struct port *port);
+/* The same if the node is a guest's adapter, whose state is its driver's. */
+bool request_needs_imitation(struct request *request, struct node *node);
 
 pid_t manager_pid(const struct daemon *daemon); /* of the one that --sm started, or 0 */
 bool manager_runs_on(const struct daemon *daemon, uint32_t host); /* likewise */

@@ -53,7 +53,8 @@ static void handle_set(struct request *request)
 	} else {
 		setting.node = request_node(request, "target");
 	}
-	if (setting.node)
+	if (setting.node &&
+	    ((key->of_port && !key->of_end_port) || request_needs_imitation(request, setting.node)))
 		key->set(&setting);
 }
 

@@ -104,14 +104,10 @@ REGISTER(control_tables, struct control_table, tids) = { "tids", list_tids };
 
 static struct user_adapter *adapter_to_set(const struct setting *setting)
 {
-	if (node_is_switch(setting->node))
-		request_invalid(setting->request, "%s is a switch, and only adapters have contexts",
-				setting->node->name);
-	else if (!kernel_of(hfi_of(setting->node)))
-		request_refuse(setting->request, "%s is a guest: give its module params= instead",
-			       setting->node->name);
-	else
+	if (!node_is_switch(setting->node))
 		return hfi1_adapter(setting->node);
+	request_invalid(setting->request, "%s is a switch, and only adapters have contexts",
+			setting->node->name);
 	return NULL;
 }
 

@@ -20,9 +20,6 @@ static void set_for_adapter(const struct setting *setting)
 	if (node_is_switch(setting->node))
 		request_invalid(setting->request, "%s is a switch, and has no queue pairs",
 				setting->node->name);
-	else if (!kernel_of(hfi_of(setting->node)))
-		request_refuse(setting->request, "%s is a guest: give `up` --tid-rdma instead",
-			       setting->node->name);
 	else if (setting_bool(setting, &on))
 		verbs_of(hfi_of(setting->node))->tid_rdma = on;
 }

@@ -19,7 +19,9 @@ static void signal_far_end(struct port *port, enum link_request request)
 
 static enum phys_state resting_state(const struct port *port)
 {
-	return port->end->holds & HOLD_DISABLED ? PHYS_DISABLED : PHYS_POLLING;
+	if (port->end->holds & HOLD_DISABLED)
+		return PHYS_DISABLED;
+	return port->end->holds & HOLD_OFFLINE ? PHYS_OFFLINE : PHYS_POLLING;
 }
 
 static void bring_end_up(struct port *port, struct link_rate rate)
@@ -111,7 +113,7 @@ static void tell_neighbor(struct port *peer, bool active)
 /* A port may ask for this as it hears of a loss, whose cause the far end has yet to be told. */
 static void go_offline(struct port *port)
 {
-	port->end->holds |= HOLD_DISABLED;
+	port->end->holds = (port->end->holds & ~HOLD_DISABLED) | HOLD_OFFLINE;
 	if (port->state != PORT_DOWN)
 		take_down(port, LOSS_LOCAL_REQUEST, LOSS_NEIGHBOR_REQUEST);
 	port->phys_state = resting_state(port);
@@ -130,7 +132,7 @@ void link_request(struct port *port, enum link_request request)
 	hfi_dbg(port, LINKVERB, "port %u asks its link to %s", port->number, names[request]);
 	switch (request) {
 	case LINK_POLL:
-		port->end->holds &= ~HOLD_DISABLED;
+		port->end->holds &= ~(HOLD_DISABLED | HOLD_OFFLINE);
 		take_down(port, LOSS_LOCAL_REQUEST, LOSS_NEIGHBOR_REQUEST);
 		train(port);
 		signal_far_end(port, request);

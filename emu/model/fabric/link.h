@@ -18,6 +18,7 @@ enum link_hold {
 	HOLD_FLAPPING = 16,
 	HOLD_POWERED_OFF = 32,
 	HOLD_NO_DRIVER = 64,
+	HOLD_OFFLINE = 128, /* until a guest's driver polls */
 };
 
 /* Injected faults. */

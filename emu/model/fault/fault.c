@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/model/fault/fault.h"
 
+#include "emu/model/fault/chip.h"
+
 static const struct {
 	void (*start)(struct fault *fault);
 	void (*stop)(struct fault *fault);
@@ -104,6 +106,8 @@ struct fault *fault_add(struct faults *faults, int count, const char *const *wor
 										      words[1]);
 	if (!*error && faults->count == FAULTS_MAX)
 		*error = xasprintf("there are %d faults already: delete some", FAULTS_MAX);
+	if (!*error)
+		*error = chip_fault_admit(fault);
 	if (*error) {
 		free(fault);
 		return NULL;

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-model_sources += files('fault.c', 'nodes.c', 'packets.c', 'path.c')
+model_sources += files('chip.c', 'fault.c', 'nodes.c', 'packets.c', 'path.c')

@@ -42,6 +42,8 @@ static const char *why_not_active(const struct port *port)
 		return "it is Down, because the link flaps";
 	if (holds & HOLD_REBOOTING)
 		return "it is Down, because a switch reboots";
+	if (holds & HOLD_OFFLINE)
+		return "it is Down, because a guest's driver has not started the link";
 	return "it is Down, because the far end does not answer";
 }
 

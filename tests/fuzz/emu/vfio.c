@@ -39,7 +39,8 @@ static int make_fd(unsigned int kind)
 static void take_step(struct vfio_server *server, struct fuzz_input *input, int *highest_fd)
 {
 	unsigned int manner = fuzz_number(input, 1), command = fuzz_number(input, 1);
-	size_t size = vfio_header_size + fuzz_number(input, 1), fd_count = manner / 8 % FDS_PER_STEP;
+	size_t size = vfio_header_size + fuzz_number(input, 1),
+	       fd_count = manner / 8 % FDS_PER_STEP;
 	uint8_t *bytes = xcalloc(1, size);
 	int fds[FDS_PER_STEP];
 

@@ -63,7 +63,8 @@ static void take_step(struct boards *boards, struct fuzz_input *input)
 		board_write(wild, offset, fuzz_number(input, 8));
 		break;
 	case 2:
-		board_write(wild, offset, board_read(wild, offset) ^ BIT(fuzz_number(input, 1) % 64));
+		board_write(wild, offset,
+			    board_read(wild, offset) ^ BIT(fuzz_number(input, 1) % 64));
 		break;
 	case 3:
 		access_anywhere(wild, input);

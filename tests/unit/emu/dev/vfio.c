@@ -48,7 +48,8 @@ static int call(enum vfio_command command, const void *body, size_t size, int fd
 	uint8_t message[256];
 	unsigned int before = replies;
 
-	ck_assert(vfio_receive(&server, message, frame(message, command, body, size), &fd, fd >= 0));
+	ck_assert(
+		vfio_receive(&server, message, frame(message, command, body, size), &fd, fd >= 0));
 	ck_assert_uint_eq(replies, before + 1);
 	return vfio_header_error(reply);
 }
@@ -79,7 +80,8 @@ static int memory(bool sealed)
 {
 	int fd = memfd_create("guest", MFD_ALLOW_SEALING);
 
-	ck_assert(!ftruncate(fd, MEMORY_SIZE) && (!sealed || !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)));
+	ck_assert(!ftruncate(fd, MEMORY_SIZE) &&
+		  (!sealed || !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)));
 	return fd;
 }
 
@@ -119,7 +121,8 @@ TEST(an_interrupt_that_was_due_is_sent_when_its_eventfd_comes_and_a_pipe_is_refu
 
 	set_up();
 	ck_assert_int_eq(call(VFIO_REGION_WRITE_MULTI,
-			      WORDS64(2, BAR(R_CCE_INT_MASK, 8), 1, BAR(R_CCE_INT_FORCE, 8), 1), -1),
+			      WORDS64(2, BAR(R_CCE_INT_MASK, 8), 1, BAR(R_CCE_INT_FORCE, 8), 1),
+			      -1),
 			 0);
 	ck_assert(!pipe(ends) && !close(ends[0]));
 	ck_assert_int_eq(call(VFIO_SET_IRQS, WORDS32(20, trigger, 2, 0, 1), ends[1]), EBADF);

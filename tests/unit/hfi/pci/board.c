@@ -59,7 +59,8 @@ void board_write(struct board *board, uint32_t offset, uint64_t value)
 static void start_receiver(struct board *board, unsigned int n)
 {
 	for (unsigned int i = 0; i < 8; i++)
-		SET_AT(board, RCV_ARRAY, 8 * n + i, BIT(63) | BIT(36) | (EAGER_AT(n) / TID_PAGE + i));
+		SET_AT(board, RCV_ARRAY, 8 * n + i,
+		       BIT(63) | BIT(36) | (EAGER_AT(n) / TID_PAGE + i));
 	SET_AT(board, RCV_HDR_ADDR, n, QUEUE_AT(n));
 	SET_AT(board, RCV_HDR_CNT, n, QUEUE_ENTRIES / 32);
 	SET_AT(board, RCV_HDR_ENT_SIZE, n, 4);
@@ -80,8 +81,8 @@ void board_start_sender(struct board *board)
 
 void board_set_up(struct board *board, uint16_t lid)
 {
-	static const uint32_t masks[] = { R_DCC_ERR_FLG_EN,	  R_DC8051_ERR_EN,
-					  R_RCV_ERR_MASK,	  R_SEND_EGRESS_ERR_MASK,
+	static const uint32_t masks[] = { R_DCC_ERR_FLG_EN,	R_DC8051_ERR_EN,
+					  R_RCV_ERR_MASK,	R_SEND_EGRESS_ERR_MASK,
 					  R_SEND_CTXT_ERR_MASK, R_SEND_DMA_ENG_ERR_MASK };
 	static const uint32_t checks[] = { R_SEND_CTXT_CHECK_ENABLE, R_SEND_DMA_CHECK_ENABLE };
 

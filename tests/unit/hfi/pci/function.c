@@ -2,6 +2,7 @@
 /* Accesses, interrupts, counters, resets and freezes. */
 #include <linux/pci_regs.h>
 
+#include "emu/model/fault/fault.h"
 #include "tests/unit/hfi/pci/board.h"
 
 static void send_one(struct boards *boards)
@@ -133,5 +134,43 @@ TEST(a_freeze_stops_both_directions_until_the_driver_has_set_them_up_again)
 	ck_assert_uint_eq(port_counter(a->port, COUNTER_rcv_packets), 3);
 	send_one(boards);
 	ck_assert_uint_ne(board_rhf(b, 1, 0), 0);
+	boards_free(boards);
+}
+
+static const char *add_fault(struct faults *faults, const char *text)
+{
+	static char result[200];
+	char *copy = xstrdup(text), *rest = copy, *error;
+	const char *words[4];
+	int count = 0;
+
+	while (rest)
+		words[count++] = strsep(&rest, " ");
+
+	struct fault *fault = fault_add(faults, count, words, &error);
+
+	snprintf(result, sizeof(result), "%s", fault ? "struck" : error);
+	ck_assert(!fault || (fault->hits == 1 && fault_is_spent(fault)));
+	free(error);
+	free(copy);
+	return result;
+}
+
+TEST(a_chip_error_strikes_what_is_running_or_is_refused)
+{
+	struct boards *boards = boards_new_active();
+	struct faults *faults = faults_new(boards->rig->fabric);
+	struct board *a = &boards->a;
+
+	ck_assert_ptr_nonnull(strstr(add_fault(faults, "sdma host0 engine 1"), "no such SDMA"));
+	ck_assert_ptr_nonnull(strstr(add_fault(faults, "halt host0 context 160"), "0 to 159"));
+	ck_assert_ptr_nonnull(strstr(add_fault(faults, "slow host0"), "is a guest"));
+	ck_assert(!board_took(a, 16) && !board_took(a, 32));
+	ck_assert_str_eq(add_fault(faults, "sdma host0"), "struck");
+	ck_assert_str_eq(add_fault(faults, "halt host0 context 0"), "struck");
+	ck_assert_str_eq(add_fault(faults, "freeze host0"), "struck");
+	ck_assert(board_took(a, 16) && board_took(a, 32) && board_took(a, 1));
+	ck_assert_uint_eq(faults->count, 3);
+	faults_free(faults);
 	boards_free(boards);
 }
