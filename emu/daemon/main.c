@@ -51,12 +51,32 @@ static int cannot(const char *verb, const char *object)
 	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, object, strerror(errno));
 }
 
+PRINTF_LIKE(1, 2) static void warn_user(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	daemon_fail(0, "warning: %s", text);
+	free(text);
+}
+
 static int load_topology(struct daemon *daemon)
 {
+	const char *map = options_get(&daemon->options, "node-name-map");
 	char *error;
 
 	daemon->topology = topology_load(options_get(&daemon->options, "topology"), &error);
-	return daemon->topology ? 0 : fail_with(EXIT_BAD_INPUT, error);
+	if (daemon->topology && map)
+		error = topology_load_names(daemon->topology, map);
+	if (error) {
+		topology_free(daemon->topology);
+		return fail_with(EXIT_BAD_INPUT, error);
+	}
+	if (!options_get(&daemon->options, "no-warnings"))
+		topology_report_warnings(daemon->topology, warn_user);
+	return 0;
 }
 
 static void free_topology(struct daemon *daemon)

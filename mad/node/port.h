@@ -21,7 +21,8 @@
 
 enum node_type {
 	NODE_ADAPTER = 1,
-	NODE_SWITCH = 2
+	NODE_SWITCH = 2,
+	NODE_ROUTER = 3 /* within its own subnet, it acts as an adapter */
 };
 
 enum port_state {

@@ -36,6 +36,7 @@ struct act {
 	const char *file;
 	const struct step *first, *end;
 	const char *topology; /* NULL for that of the running fabric */
+	const char *name_map; /* or NULL */
 };
 
 static const struct trial *trial_of(const struct step *step)
@@ -119,15 +120,22 @@ static int copy_names(struct json_object *names)
 
 static int rehearse_in(const struct act *act, const char *dir, char *copy)
 {
-	char *words[] = { "up", "--sm=none", "--topology", (char *)act->topology ?: copy };
+	char *words[] = { "up",
+			  "--sm=none",
+			  "--no-warnings",
+			  "--topology",
+			  (char *)act->topology ?: copy,
+			  "--node-name-map",
+			  (char *)act->name_map };
 	struct call up;
-	int status = command_parse(&up, ARRAY_SIZE(words), words);
+	int status = command_parse(&up, ARRAY_SIZE(words) - (act->name_map ? 0 : 2), words);
 	struct json_object *names = NULL;
 	pid_t daemon;
 
 	if (!status && !act->topology)
-		status = command_run(4, (char *[]){ "topo", "convert", "live", copy }) ?:
-				 request_send(request_new("fixed-names", NULL), &names);
+		status =
+			command_run(5, (char *[]){ "topo", "convert", "--pulled", "live", copy }) ?:
+				request_send(request_new("fixed-names", NULL), &names);
 	setenv("SOFTHFI_DIR", dir, true);
 	status = status ?: fabric_start(&up, true, &daemon);
 	options_free(&up.options);
@@ -184,16 +192,16 @@ static int rehearse(const struct act *act)
 	return step_await(child);
 }
 
-static const char *topology_of(const struct step *up)
+static const char *option_of(const struct step *up, const char *name)
 {
 	struct call call;
 
 	command_parse(&call, up->count, up->words);
 
-	const char *topology = option(&call, "topology") ?: "default";
+	const char *value = option(&call, name);
 
 	options_free(&call.options);
-	return topology;
+	return value;
 }
 
 /* A file that an earlier step names may be that step's output. */
@@ -201,7 +209,8 @@ static bool is_made_earlier(const struct scenario *scenario, const struct act *a
 {
 	for (const struct step *step = scenario->steps; step < act->first; step++)
 		for (int i = 1; i < step->count && !step_is(step, "up", NULL); i++)
-			if (strstr(step->words[i], act->topology))
+			if (strstr(step->words[i], act->topology) ||
+			    (act->name_map && strstr(step->words[i], act->name_map)))
 				return true;
 	return false;
 }
@@ -216,7 +225,11 @@ int scenario_rehearse(const struct scenario *scenario, const char *file)
 		act.first = act.end++;
 		while (act.end < last && !step_is(act.end, "up", NULL))
 			act.end++;
-		act.topology = step_is(act.first, "up", NULL) ? topology_of(act.first) : NULL;
+
+		bool is_up = step_is(act.first, "up", NULL);
+
+		act.topology = is_up ? option_of(act.first, "topology") ?: "default" : NULL;
+		act.name_map = is_up ? option_of(act.first, "node-name-map") : NULL;
 		if (act.topology ? !is_made_earlier(scenario, &act) : is_fabric_running())
 			status = rehearse(&act);
 	}

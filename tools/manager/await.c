@@ -218,7 +218,7 @@ static int restart(const struct call *call)
 		return status;
 
 	char *dir = fabric_dir_path();
-	struct manager_logs logs = manager_logs_now(manager, dir, "0");
+	struct manager_logs logs = manager_logs_now(manager, dir, NULL);
 
 	free(dir);
 	return ask_to_restart(call) ?: await_sweep(call, manager, logs);

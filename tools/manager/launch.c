@@ -116,12 +116,11 @@ static off_t size_of(int dir_fd, const char *name)
 struct manager_logs manager_logs_now(const struct manager *manager, const char *dir,
 				     const char *host)
 {
-	bool is_first = !strcmp(host, "0");
 	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct manager_logs logs;
 
-	snprintf(logs.name, sizeof(logs.name), "%s%s%s.log", manager->name, is_first ? "" : ".",
-		 is_first ? "" : host);
+	snprintf(logs.name, sizeof(logs.name), "%s%s%s.log", manager->name, host ? "." : "",
+		 host ?: "");
 	logs.start = size_of(dir_fd, logs.name);
 	logs.syslog_start = size_of(dir_fd, FABRIC_SYSLOG);
 	close(dir_fd);
@@ -171,11 +170,14 @@ static int launch(const struct call *call)
 	if (status || !dir || !host)
 		return status;
 	status = request_send(request_new("files", "host", host, NULL), NULL) ?:
-			 prepare_logs(manager, dir, host, &logs);
-	if (!status)
-		status = request_send(request_new("manager-port", "host", host, NULL), &port);
+			 request_send(request_new("manager-port", "host", host, NULL), &port);
 	if (status)
 		return status;
+	status = prepare_logs(manager, dir, member_number(port, "is_usual") ? NULL : host, &logs);
+	if (status) {
+		json_object_put(port);
+		return status;
+	}
 
 	char *host_files = xasprintf("%s/" FABRIC_HOSTS "/%s", dir, host);
 	char *config = xasprintf("%s/%s.conf", host_files, manager->name);

@@ -73,20 +73,36 @@ static int renumber(struct topology **topology)
 	if (changes.moved)
 		warning("cables moved to a free port, since opafm stops at port %d: %u",
 			OPAFM_MAX_SWITCH_PORTS, changes.moved);
+	if (changes.retrained)
+		warning("links of a rate that Omni-Path lacks, now with lanes of 25 Gb/s: %u",
+			changes.retrained);
+	if (changes.routers)
+		warning("routers left out, since Omni-Path has none: %u", changes.routers);
 	topology_free(*topology);
 	*topology = copy;
 	return STATUS_OK;
+}
+
+/* As ibnetdiscover does with the same option. */
+static void describe_by_names(struct topology *topology)
+{
+	for (struct topo_node *node = topology->nodes;
+	     node < topology->nodes + topology->node_count; node++)
+		if (node->name)
+			snprintf(node->description, sizeof(node->description), "%s", node->name);
 }
 
 static int convert(const struct call *call)
 {
 	struct source source;
 	struct output output;
-	int status = source_open(&source, call->args[0]);
+	int status = source_open(&source, call, option(call, "pulled"));
 
 	if (status)
 		return status;
 	status = check_convert(call);
+	if (option(call, "node-name-map"))
+		describe_by_names(source.topology);
 	if (!status && option(call, "renumber"))
 		status = renumber(&source.topology);
 	output_begin(&output);
@@ -104,10 +120,13 @@ REGISTER(commands, struct command, topo_convert) = {
 		".xml or .ports chooses its own.",
 	.example = "softhfi topo convert fattree:64 expected.xml\n"
 		   "softhfi topo convert --renumber infiniband.topo omnipath.topo",
-	.options = OPTIONS({ "format", 'f', "FORMAT",
-			     "One of ibnetdiscover (the default), ports and xml." },
-			   OUTPUT_OPTION,
-			   { "renumber", 'r', NULL, "Give the nodes GUIDs that opafm accepts." }),
+	.options = OPTIONS(
+		{ "format", 'f', "FORMAT", "One of ibnetdiscover (the default), ports and xml." },
+		OUTPUT_OPTION,
+		{ "renumber", 'r', NULL, "Give the fabric GUIDs and rates that opafm accepts." },
+		{ "pulled", 0, NULL,
+		  "Of the running fabric, also write the cables that are pulled." },
+		NAME_MAP_OPTION),
 	.max_args = 2,
 	.check = check_convert,
 	.run = convert,
@@ -137,7 +156,7 @@ static int draw(const struct call *call)
 {
 	struct source source;
 	struct output dot, picture;
-	int status = source_open(&source, call->args[0]);
+	int status = source_open(&source, call, true);
 
 	if (status)
 		return status;
@@ -171,7 +190,7 @@ REGISTER(commands, struct command, topo_draw) = {
 			     "One of dot (the default), svg, png and pdf." },
 			   OUTPUT_OPTION,
 			   { "fold", 0, NULL, "Fold the adapters of each switch, however few." },
-			   { "no-fold", 0, NULL, "Draw every adapter." }),
+			   { "no-fold", 0, NULL, "Draw every adapter." }, NAME_MAP_OPTION),
 	.max_args = 2,
 	.check = check_draw,
 	.run = draw,

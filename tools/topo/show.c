@@ -13,11 +13,11 @@ static struct json_object *list_nodes(const struct topology *topology)
 		struct json_object *row = row_new(rows);
 
 		row_text(row, "node", "%s", topology_node_name(topology, i));
-		row_text(row, "type", node->is_switch ? "switch" : "adapter");
+		row_text(row, "type", "%s", topo_type_name(node));
 		row_text(row, "guid", "0x%016jx", (uintmax_t)node->guid);
 		row_number(row, "ports", node->port_count);
 		row_text(row, "host", "%s",
-			 node->is_switch ? "" : topology->hosts[node->host].name);
+			 topo_is_of_host(node) ? topology->hosts[node->host].name : "");
 		row_text(row, "description", "%s", node->description);
 	}
 	return rows;
@@ -84,7 +84,7 @@ static void print_as_tables(struct json_object *report)
 static int show(const struct call *call)
 {
 	struct source source;
-	int status = source_open(&source, call->args[0]);
+	int status = source_open(&source, call, false);
 
 	if (status)
 		return status;
@@ -110,7 +110,8 @@ REGISTER(commands, struct command, topo_show) = {
 		"generator. Without it, or as 'live', it is the running fabric as now cabled.",
 	.example = "softhfi topo show cluster.topo\n"
 		   "softhfi topo show --summary fattree:44000,leaf=40",
-	.options = OPTIONS(JSON_OPTION, { "summary", 's', NULL, "Print only the totals." }),
+	.options = OPTIONS(JSON_OPTION, { "summary", 's', NULL, "Print only the totals." },
+			   NAME_MAP_OPTION),
 	.max_args = 1,
 	.run = show,
 };

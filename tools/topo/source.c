@@ -32,30 +32,47 @@ static void note_port(struct source *source, struct json_object *port)
 	}
 }
 
-int source_open(struct source *source, const char *name)
+static int open_live(struct source *source, bool with_pulled, char **error)
 {
+	struct json_object *reply, *request = request_new("topology", NULL);
+
+	json_object_object_add(request, "pulled", json_object_new_boolean(with_pulled));
+
+	int status = request_send(request, &reply) ?:
+			     request_send(request_new("ports", NULL), &source->ports);
+	const char *text = member_text(reply, "text") ?: "";
+	const char *names = member_text(reply, "names") ?: "";
+
+	if (!status)
+		source->topology = topology_parse("the running fabric", text, strlen(text), error);
+	if (source->topology && *names)
+		free(topology_parse_names(source->topology, "", names, strlen(names)));
+	json_object_put(reply);
+	return status;
+}
+
+int source_open(struct source *source, const struct call *call, bool with_pulled)
+{
+	const char *name = call->args[0], *map = option(call, "node-name-map");
+	bool is_live = !name || !strcmp(name, "live");
 	char *error = NULL;
+	int status = STATUS_OK;
 
 	*source = (struct source){ 0 };
-	if (name && strcmp(name, "live") != 0) {
+	if (is_live)
+		status = open_live(source, with_pulled, &error);
+	else
 		source->topology = topology_load(name, &error);
-	} else {
-		struct json_object *reply;
-		int status = request_send(request_new("topology", NULL), &reply) ?:
-				     request_send(request_new("ports", NULL), &source->ports);
-		const char *text = member_text(reply, "text") ?: "";
-
-		if (!status)
-			source->topology =
-				topology_parse("the running fabric", text, strlen(text), &error);
-		json_object_put(reply);
-		if (status)
-			return status;
-	}
-	if (!source->topology) {
-		json_object_put(source->ports);
+	if (status)
+		return status;
+	if (source->topology && map)
+		error = topology_load_names(source->topology, map);
+	if (error) {
+		source_close(source);
 		return fail_with(STATUS_BAD_INPUT, error);
 	}
+	if (!is_live)
+		topology_report_warnings(source->topology, warning);
 	source->status = xcalloc(source->topology->link_count, sizeof(*source->status));
 	if (source->ports) {
 		source->topology->format = "live";

@@ -11,8 +11,17 @@ struct source {
 	struct json_object *ports; /* of the running fabric; the notes point into it */
 };
 
-/* Loads a file or a generator, or the running fabric for NULL or "live". Returns an enum status. */
-int source_open(struct source *source, const char *name);
+#define NAME_MAP_OPTION                                                                \
+	{                                                                              \
+		"node-name-map", 0, "FILE",                                            \
+			"Name nodes as this map does: a GUID and a name on each line." \
+	}
+
+/*
+ * Loads the command's first argument: a file or a generator, or else the running fabric, whose
+ * pulled cables are left out unless `with_pulled`. Returns an enum status.
+ */
+int source_open(struct source *source, const struct call *call, bool with_pulled);
 void source_close(struct source *source);
 
 /* Text that is gathered in memory, so that a failure leaves no half-written file. */

@@ -3,6 +3,18 @@
 
 #include <inttypes.h>
 
+PRINTF_LIKE(2, 0)
+static char *placed(const struct topo_builder *builder, const char *format, va_list arguments)
+{
+	char *cause = xvasprintf(format, arguments);
+	char *message = builder->at.line ? xasprintf("%s:%u: %s", builder->at.source,
+						     builder->at.line, cause) :
+					   xasprintf("%s: %s", builder->at.source, cause);
+
+	free(cause);
+	return message;
+}
+
 bool topo_fail(struct topo_builder *builder, const char *format, ...)
 {
 	va_list arguments;
@@ -10,15 +22,65 @@ bool topo_fail(struct topo_builder *builder, const char *format, ...)
 	if (builder->error)
 		return false;
 	va_start(arguments, format);
-	char *cause = xvasprintf(format, arguments);
+	builder->error = placed(builder, format, arguments);
 	va_end(arguments);
-	if (builder->at.line)
-		builder->error =
-			xasprintf("%s:%u: %s", builder->at.source, builder->at.line, cause);
-	else
-		builder->error = xasprintf("%s: %s", builder->at.source, cause);
-	free(cause);
 	return false;
+}
+
+/* Counts one more of a kind. Returns the warning to fill in if it is the first. */
+static struct topo_warning *count_warning(struct topology *topology, const void *kind)
+{
+	for (size_t i = 0; kind && i < topology->warning_count; i++) {
+		if (topology->warnings[i].kind == kind) {
+			topology->warnings[i].more++;
+			return NULL;
+		}
+	}
+	topology->warnings =
+		topo_grow(topology->warnings, topology->warning_count, sizeof(struct topo_warning));
+	topology->warnings[topology->warning_count] = (struct topo_warning){ .kind = kind };
+	return &topology->warnings[topology->warning_count++];
+}
+
+void topo_warn(struct topo_builder *builder, const char *format, ...)
+{
+	struct topo_warning *warning = count_warning(builder->topology, format);
+	va_list arguments;
+
+	if (!warning)
+		return;
+	va_start(arguments, format);
+	warning->text = placed(builder, format, arguments);
+	va_end(arguments);
+}
+
+void topo_end_warning(struct topo_builder *builder)
+{
+	builder->topology->warnings[builder->topology->warning_count - 1].kind = NULL;
+}
+
+void topo_forgive(struct topo_builder *builder, const char *outcome)
+{
+	struct topo_warning *warning =
+		builder->error ? count_warning(builder->topology, outcome) : NULL;
+
+	if (warning)
+		warning->text = xasprintf("%s; %s", builder->error, outcome);
+	free(builder->error);
+	builder->error = NULL;
+}
+
+void topology_report_warnings(const struct topology *topology,
+			      void (*report)(const char *format, ...))
+{
+	for (size_t i = 0; i < topology->warning_count; i++) {
+		const struct topo_warning *warning = &topology->warnings[i];
+
+		if (warning->more)
+			report("%s (and %zu more like it)", warning->text, warning->more);
+		else
+			report("%s", warning->text);
+	}
 }
 
 void *topo_grow(void *array, size_t count, size_t size)
@@ -38,6 +100,7 @@ void topo_begin(struct topo_builder *builder, const char *source)
 {
 	*builder = (struct topo_builder){ .at.source = source };
 	builder->topology = xcalloc(1, sizeof(struct topology));
+	builder->topology->manager.node = builder->topology->initiator = TOPO_NO_NODE;
 	builder->topology->index = xcalloc(1, sizeof(struct topo_index));
 }
 
@@ -111,11 +174,6 @@ bool topo_check_port(struct topo_builder *builder, uint32_t index, unsigned long
 			 node->description, node->port_count);
 }
 
-static struct topo_port *port_at(const struct topo_builder *builder, struct topo_end end)
-{
-	return &topo_node(builder, end.node)->ports[end.port];
-}
-
 static bool check_free(struct topo_builder *builder, struct topo_end end)
 {
 	const struct topo_end *peer = topology_peer(builder->topology, end.node, end.port);
@@ -126,7 +184,7 @@ static bool check_free(struct topo_builder *builder, struct topo_end end)
 			 "port %u of \"%s\" is already cabled to port %u of \"%s\" (line %u)",
 			 end.port, topo_node(builder, end.node)->description, peer->port,
 			 topo_node(builder, peer->node)->description,
-			 builder->link_places[port_at(builder, end)->link].line);
+			 builder->link_places[topo_port_at(builder, end)->link].line);
 }
 
 static bool add_link(struct topo_builder *builder, struct topo_end a, struct topo_end b)
@@ -140,7 +198,7 @@ static bool add_link(struct topo_builder *builder, struct topo_end a, struct top
 	builder->link_places = topo_grow(builder->link_places, index, sizeof(struct topo_place));
 	builder->link_places[index] = builder->at;
 	topology->links[topology->link_count++] = (struct topo_link){ { a, b } };
-	port_at(builder, a)->link = port_at(builder, b)->link = index;
+	topo_port_at(builder, a)->link = topo_port_at(builder, b)->link = index;
 	return true;
 }
 
@@ -150,7 +208,7 @@ bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_e
 	if (!topo_check_port(builder, a.node, a.port) || !topo_check_port(builder, b.node, b.port))
 		return false;
 
-	struct topo_port *near = port_at(builder, a), *far = port_at(builder, b);
+	struct topo_port *near = topo_port_at(builder, a), *far = topo_port_at(builder, b);
 
 	if (near == far)
 		return topo_fail(builder, "port %u of \"%s\" is cabled to itself", a.port,
@@ -160,6 +218,28 @@ bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_e
 	near->width = far->width = rate.width ?: near->width;
 	near->lane_mbps = far->lane_mbps = rate.lane_mbps ?: near->lane_mbps;
 	return true;
+}
+
+void topo_disconnect(struct topo_builder *builder, struct topo_end end)
+{
+	struct topology *topology = builder->topology;
+	uint32_t index = topo_port_at(builder, end)->link, last = --topology->link_count;
+	struct topo_link gone = topology->links[index];
+
+	topology->links[index] = topology->links[last];
+	builder->link_places[index] = builder->link_places[last];
+	for (int side = 0; side < 2; side++)
+		topo_port_at(builder, topology->links[index].end[side])->link = index;
+	for (int side = 0; side < 2; side++)
+		topo_port_at(builder, gone.end[side])->link = TOPO_NO_LINK;
+}
+
+void topo_note_manager(struct topo_builder *builder, struct topo_end end)
+{
+	if (builder->topology->manager.node != TOPO_NO_NODE)
+		return;
+	builder->topology->manager = end;
+	builder->manager_place = builder->at;
 }
 
 /* Enters a GUID that the source gave. */
@@ -247,6 +327,8 @@ static bool complete(struct topo_builder *builder)
 	for (uint32_t i = 0; i < topology->node_count; i++)
 		invent_guids(topology, i, &next[topology->nodes[i].is_switch]);
 	topo_find_hosts(topology);
+	if (builder->vet)
+		builder->vet(builder);
 	return true;
 }
 

@@ -10,6 +10,7 @@
 #define TOPO_DEVICE_HFI 0x24f0
 #define TOPO_DEVICE_SWITCH 0x2718
 #define TOPO_SWITCH_PORTS 48
+#define TOPO_AGGREGATION_WORDS "Aggregation Node"
 #define TOPO_FIRST_ADAPTER_GUID UINT64_C(0x0011750101000001)
 #define TOPO_FIRST_SWITCH_GUID UINT64_C(0x0011750102000001)
 
@@ -30,10 +31,20 @@ struct topo_place {
 	unsigned int line; /* 0 for the source as a whole */
 };
 
+struct topo_warning {
+	const void *kind;
+	char *text; /* of the first */
+	size_t more;
+};
+
 struct topo_builder {
 	struct topology *topology;
 	struct topo_place at; /* where the reader is */
 	struct topo_place *node_places, *link_places;
+	struct topo_place manager_place;
+	bool may_include; /* the source is a file, and may name others */
+	uint64_t table_bytes;
+	void (*vet)(struct topo_builder *builder); /* optional: the last step of topo_finish() */
 	char **kept;
 	size_t kept_count;
 	char *error;
@@ -50,6 +61,13 @@ const char *topo_keep(struct topo_builder *builder, char *text);
 /* Records "SOURCE:LINE: cause" and returns false. */
 bool topo_fail(struct topo_builder *builder, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Records "SOURCE:LINE: cause". Later warnings with the same format are only counted. */
+void topo_warn(struct topo_builder *builder, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Lets the next warning of the same format stand on its own. */
+void topo_end_warning(struct topo_builder *builder);
+/* Turns the failure, if there is one, into a warning that ends with `outcome`. */
+void topo_forgive(struct topo_builder *builder, const char *outcome);
+
 /* Returns the index of a new node with Omni-Path's IDs and no GUID yet, or -1. */
 int topo_add_node(struct topo_builder *builder, bool is_switch, unsigned long port_count,
 		  const char *description);
@@ -65,11 +83,20 @@ bool topo_check_port(struct topo_builder *builder, uint32_t node, unsigned long 
 bool topo_connect(struct topo_builder *builder, struct topo_end a, struct topo_end b,
 		  struct topo_rate rate);
 
+void topo_disconnect(struct topo_builder *builder, struct topo_end end);
+
+/* The first call counts. */
+void topo_note_manager(struct topo_builder *builder, struct topo_end end);
+
 /* Makes room for element `count` of an array that only ever grows through this function. */
 void *topo_grow(void *array, size_t count, size_t size);
 
 /* Groups adapters into hosts and names every node. */
 void topo_find_hosts(struct topology *topology);
+void topo_forget_hosts(struct topology *topology);
+
+/* As topology_find_node(), but by no part of a name. May return TOPO_AMBIGUOUS. */
+int topology_find_exactly(const struct topology *topology, const char *name);
 
 /* Returns false, having done nothing, if `text` names no generator. */
 bool topo_generate(struct topo_builder *builder, const char *text);
@@ -77,4 +104,10 @@ bool topo_generate(struct topo_builder *builder, const char *text);
 static inline struct topo_node *topo_node(const struct topo_builder *builder, uint32_t node)
 {
 	return &builder->topology->nodes[node];
+}
+
+static inline struct topo_port *topo_port_at(const struct topo_builder *builder,
+					     struct topo_end end)
+{
+	return &topo_node(builder, end.node)->ports[end.port];
 }

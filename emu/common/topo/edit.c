@@ -210,7 +210,12 @@ void topology_remove_node(struct topology *topology, uint32_t index)
 	if (topology_has_fixed_name(topology, index))
 		topo_map_put_name(&topology->index->fixed_names,
 				  topology_node_name(topology, index), NOBODY);
-	if (!node->is_switch)
+	if (node->role != TOPO_PLAIN)
+		topo_map_put_name(&topology->index->descriptions,
+				  topology_node_name(topology, index), NOBODY);
+	if (node->name)
+		topo_map_put_name(&topology->index->descriptions, node->name, NOBODY);
+	if (topo_is_of_host(node))
 		topo_map_put_name(&topology->index->host_names, topology->hosts[node->host].name,
 				  NOBODY);
 }

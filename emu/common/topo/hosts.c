@@ -7,6 +7,10 @@
 /* More adapters than any machine holds: the word they share is not a host name. */
 #define MAX_ADAPTERS_IN_HOST 32
 
+/* The adapter that a Quantum switch has inside, for SHARP. */
+#define VENDOR_MELLANOX 0x2c9
+#define DEVICE_AGGREGATION_NODE 0xcf09
+
 static const char *const factory_descriptions[] = {
 	"Mellanox Technologies",
 	"InfiniBand HCA",
@@ -20,9 +24,36 @@ struct family {
 	int host;
 };
 
+/* A node name map takes the description's place in all naming. */
+static const char *label_of(const struct topo_node *node)
+{
+	return node->name ?: node->description;
+}
+
 static size_t first_word_length(const struct topo_node *node)
 {
-	return strcspn(node->description, " \t");
+	return strcspn(label_of(node), " \t");
+}
+
+static void find_aggregation_nodes(struct topology *topology)
+{
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		struct topo_node *node = &topology->nodes[i];
+
+		if (topo_is_of_host(node) &&
+		    (strcasestr(node->description, TOPO_AGGREGATION_WORDS) ||
+		     (node->vendor_id == VENDOR_MELLANOX &&
+		      node->device_id == DEVICE_AGGREGATION_NODE)))
+			node->role = TOPO_AGGREGATION_NODE;
+	}
+}
+
+static void index_text(struct topo_map **map, const char *text, uint32_t node)
+{
+	int other = topo_map_get_name(*map, text);
+
+	topo_map_put_name(map, text,
+			  other == -1 || other == (int)node ? (int)node : TOPO_AMBIGUOUS);
 }
 
 static void index_descriptions(struct topology *topology)
@@ -30,24 +61,22 @@ static void index_descriptions(struct topology *topology)
 	struct topo_map **map = &topology->index->descriptions;
 
 	for (uint32_t i = 0; i < topology->node_count; i++) {
-		const char *description = topology->nodes[i].description;
-		bool seen = topo_map_get_name(*map, description) != -1;
-
-		topo_map_put_name(map, description, seen ? TOPO_AMBIGUOUS : (int)i);
+		index_text(map, topology->nodes[i].description, i);
+		if (topology->nodes[i].name)
+			index_text(map, topology->nodes[i].name, i);
 	}
 }
 
 static bool is_ambiguous(const struct topology *topology, const struct topo_node *node)
 {
-	return topo_map_get_name(topology->index->descriptions, node->description) ==
-	       TOPO_AMBIGUOUS;
+	return topo_map_get_name(topology->index->descriptions, label_of(node)) == TOPO_AMBIGUOUS;
 }
 
 /* A host gives each of its adapters a description of its own. */
 static bool names_no_host(const struct topology *topology, const struct topo_node *adapter)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(factory_descriptions); i++)
-		if (strcasestr(adapter->description, factory_descriptions[i]))
+		if (strcasestr(label_of(adapter), factory_descriptions[i]))
 			return true;
 	return !first_word_length(adapter) || is_ambiguous(topology, adapter);
 }
@@ -61,15 +90,15 @@ static struct family *gather_families(struct topology *topology)
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		struct topo_node *node = &topology->nodes[i];
 
-		if (node->is_switch)
+		if (!topo_is_of_host(node))
 			continue;
 
-		int first = topo_map_get(words, node->description, first_word_length(node));
+		int first = topo_map_get(words, label_of(node), first_word_length(node));
 
 		if (first < 0) {
 			first = i;
 			families[first].host = -1;
-			topo_map_put(&words, node->description, first_word_length(node), first);
+			topo_map_put(&words, label_of(node), first_word_length(node), first);
 		}
 		node->host = first;
 		if (++families[first].size > MAX_ADAPTERS_IN_HOST || names_no_host(topology, node))
@@ -98,16 +127,23 @@ static int add_host(struct topology *topology, char *name, uint32_t capacity)
 	return index;
 }
 
+static char *name_by_guid(const struct topo_node *adapter)
+{
+	return xasprintf("host-%016" PRIx64, adapter->guid);
+}
+
+static char *first_word(const struct topo_node *adapter)
+{
+	return must_have(strndup(label_of(adapter), first_word_length(adapter)));
+}
+
 static int host_for(struct topology *topology, const struct topo_node *adapter,
 		    struct family *family)
 {
 	if (family->is_absurd)
-		return add_host(topology, xasprintf("host-%016" PRIx64, adapter->guid), 1);
+		return add_host(topology, name_by_guid(adapter), 1);
 	if (family->host < 0)
-		family->host = add_host(
-			topology,
-			must_have(strndup(adapter->description, first_word_length(adapter))),
-			family->size);
+		family->host = add_host(topology, first_word(adapter), family->size);
 	return family->host;
 }
 
@@ -115,8 +151,8 @@ static int by_description(const void *a, const void *b, void *context)
 {
 	const struct topo_node *nodes = context;
 
-	return strverscmp(nodes[*(const uint32_t *)a].description,
-			  nodes[*(const uint32_t *)b].description);
+	return strverscmp(label_of(&nodes[*(const uint32_t *)a]),
+			  label_of(&nodes[*(const uint32_t *)b]));
 }
 
 /* "node hfi1_1" is unit 1 even where the file lists it before "node hfi1_0". */
@@ -128,35 +164,91 @@ static void number_units(struct topology *topology, const struct topo_host *host
 		topology->nodes[host->adapters[unit]].unit = unit;
 }
 
-static char *shortest_name(const struct topology *topology, uint32_t index)
+/* It is no host, but is named as one would be: placements and scenarios call it so. */
+static char *name_hostless_adapter(struct topology *topology, uint32_t index)
 {
 	const struct topo_node *node = &topology->nodes[index];
-	const char *names[] = { node->is_switch ? "" : topology->hosts[node->host].name,
-				node->description };
+	char *name = names_no_host(topology, node) ? name_by_guid(node) : first_word(node);
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (*names[i] && topology_find_node(topology, names[i], NULL) == (int)index)
-			return xstrdup(names[i]);
-	return xasprintf("0x%016" PRIx64, node->guid);
+	if (topology_find_exactly(topology, name) == -1)
+		topo_map_put_name(&topology->index->descriptions, name, index);
+	return name;
+}
+
+static char *shortest_name(struct topology *topology, uint32_t index)
+{
+	const struct topo_node *node = &topology->nodes[index];
+	char *names[] = { node->is_switch	? xstrdup("") :
+			  topo_is_of_host(node) ? xstrdup(topology->hosts[node->host].name) :
+						  name_hostless_adapter(topology, index),
+			  xstrdup(label_of(node)) };
+	char *best = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!best && *names[i] && topology_find_exactly(topology, names[i]) == (int)index)
+			best = names[i];
+		else
+			free(names[i]);
+	}
+	return best ?: xasprintf("0x%016" PRIx64, node->guid);
+}
+
+/* Where a dump begins with an adapter that is no host's, its maker comes first. */
+static uint32_t first_adapter(const struct topology *topology)
+{
+	uint32_t first = 0, initiator = topology->initiator;
+
+	while (first + 1 < topology->node_count && topology->nodes[first].is_switch)
+		first++;
+	return topo_is_of_host(&topology->nodes[first]) || initiator == TOPO_NO_NODE ? first :
+										       initiator;
+}
+
+static void join_host(struct topology *topology, uint32_t index, struct family *families)
+{
+	struct topo_node *node = &topology->nodes[index];
+
+	if (!topo_is_of_host(node)) {
+		node->host = TOPO_NO_HOST;
+		return;
+	}
+	node->host = host_for(topology, node, &families[node->host]);
+
+	struct topo_host *host = &topology->hosts[node->host];
+
+	host->adapters[host->adapter_count++] = index;
+}
+
+void topo_forget_hosts(struct topology *topology)
+{
+	struct topo_index *index = topology->index;
+
+	for (uint32_t i = 0; index->node_names && i < topology->node_count; i++)
+		free(index->node_names[i]);
+	while (topology->host_count) {
+		free(topology->hosts[--topology->host_count].name);
+		free(topology->hosts[topology->host_count].adapters);
+	}
+	topo_map_free(index->host_names);
+	topo_map_free(index->descriptions);
+	free(index->node_names);
+	index->host_names = index->descriptions = NULL;
+	index->node_names = NULL;
 }
 
 void topo_find_hosts(struct topology *topology)
 {
+	topo_forget_hosts(topology);
+	find_aggregation_nodes(topology);
 	index_descriptions(topology);
 
 	struct family *families = gather_families(topology);
+	uint32_t first = first_adapter(topology);
 
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		struct topo_node *node = &topology->nodes[i];
-
-		if (node->is_switch)
-			continue;
-		node->host = host_for(topology, node, &families[node->host]);
-
-		struct topo_host *host = &topology->hosts[node->host];
-
-		host->adapters[host->adapter_count++] = i;
-	}
+	join_host(topology, first, families);
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (i != first)
+			join_host(topology, i, families);
 	free(families);
 	for (uint32_t i = 0; i < topology->host_count; i++)
 		number_units(topology, &topology->hosts[i]);

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* Reads ibnetdiscover's usual output, with or without -g, and the files that ibsim takes. */
+/* Reads ibnetdiscover's usual output, with or without -g, ibdiagnet's likeness of it, and the files that ibsim takes. */
 #include <ctype.h>
 #include <libgen.h>
 #include <unistd.h>
 
-#include "emu/common/topo/reader.h"
+#include "emu/common/topo/ibsim.h"
 
 #define MAX_INCLUDES 256
 #define MAX_INCLUDE_DEPTH 8
@@ -15,9 +15,11 @@ enum setting {
 	DEVICE,
 	SYSTEM_GUID,
 	ADAPTER_GUID,
+	ROUTER_GUID,
 	SWITCH_GUID,
 	WIDTH,
 	SPEED,
+	EXTENDED_SPEED,
 	UNUSED
 };
 
@@ -31,67 +33,51 @@ static const struct {
 	{ "sysimgguid", SYSTEM_GUID, UINT64_MAX },
 	{ "caguid", ADAPTER_GUID, UINT64_MAX },
 	{ "hcaguids", ADAPTER_GUID, UINT64_MAX },
-	{ "rtguid", ADAPTER_GUID, UINT64_MAX },
+	{ "caguids", ADAPTER_GUID, UINT64_MAX },
+	{ "rtguid", ROUTER_GUID, UINT64_MAX },
+	{ "rtguids", ROUTER_GUID, UINT64_MAX },
 	{ "switchguid", SWITCH_GUID, UINT64_MAX },
 	{ "switchguids", SWITCH_GUID, UINT64_MAX },
 	{ "width", WIDTH, 31 },
 	{ "speed", SPEED, 7 },
+	{ "extspeed", EXTENDED_SPEED, 15 },
 	{ "pdebug", UNUSED, UINT64_MAX },
 };
 
+#define GUID_SETTINGS (BIT(ADAPTER_GUID) | BIT(ROUTER_GUID) | BIT(SWITCH_GUID))
+#define UNSAID UINT64_MAX
+
 struct reader {
 	struct topo_listing listing;
+	struct ibsim ibsim;
 	struct topo_builder *builder;
 	int node; /* whose ports are being listed */
 	uint64_t value[UNUSED + 1];
+	uint64_t base[UNUSED + 1]; /* what "hcaguids+0x100" counts from */
 	uint64_t fresh; /* settings given since the last node */
 	uint64_t switch_port_guid;
-	bool may_include;
 	unsigned int depth;
 	size_t included_size;
 	struct text included[MAX_INCLUDES]; /* halves point into them */
 	unsigned int include_count;
 };
 
-struct quoted {
-	const char *text;
-	size_t length;
-};
-
-static bool take_quoted(const char **cursor, struct quoted *quoted)
+/* Gives the setting that holds the GUIDs of that type. */
+static bool take_node_type(const char **cursor, enum setting *type)
 {
-	if (!take_char(cursor, '"'))
-		return false;
-	quoted->text = *cursor;
-	quoted->length = strcspn(*cursor, "\"\n");
-	*cursor += quoted->length;
-	return take_char(cursor, '"');
+	*type = take_word(cursor, "Switch") ? SWITCH_GUID :
+		take_word(cursor, "Rt")	    ? ROUTER_GUID :
+					      ADAPTER_GUID;
+	return *type != ADAPTER_GUID || take_word(cursor, "Ca") || take_word(cursor, "Hca");
 }
 
-static bool take_enclosed(const char **cursor, const char *brackets, int base, uint64_t *number)
-{
-	const char *next = *cursor;
-
-	if (!take_char(&next, brackets[0]) || !take_number(&next, base, number) ||
-	    !take_char(&next, brackets[1]))
-		return false;
-	*cursor = next;
-	return true;
-}
-
-/* A router is an adapter as far as its own subnet can tell. */
-static bool take_node_type(const char **cursor, bool *is_switch)
-{
-	*is_switch = take_word(cursor, "Switch");
-	return *is_switch || take_word(cursor, "Ca") || take_word(cursor, "Hca") ||
-	       take_word(cursor, "Rt");
-}
-
+/* A GUID after the type makes it a heading of iblinkinfo. */
 static bool is_node_line(const char *line)
 {
-	bool is_switch;
+	enum setting type;
+	uint64_t guid;
 
-	return take_node_type(&line, &is_switch) &&
+	return take_node_type(&line, &type) && !topo_take_guid(&line, &guid) &&
 	       (isdigit((unsigned char)*skip_blanks(line)) || *skip_blanks(line) == '"');
 }
 
@@ -154,12 +140,19 @@ static bool read_node_comment(struct reader *reader, const char *comment, struct
 }
 
 /* In ibsim's files a GUID also starts a series, for the nodes that have none of their own. */
-static void apply_settings(struct reader *reader, struct topo_node *node, uint64_t guid_in_name)
+static void apply_settings(struct reader *reader, struct topo_node *node, enum setting type,
+			   uint64_t guid_in_name)
 {
-	enum setting guid = node->is_switch ? SWITCH_GUID : ADAPTER_GUID;
 	uint64_t *value = reader->value;
+	enum setting guid = type == ROUTER_GUID && !value[type] ? ADAPTER_GUID : type;
+	/* ibdiagnet writes switchguid=CHASSIS(NODE), where ibnetdiscover has NODE(PORT). */
+	bool names_chassis =
+		node->is_switch && guid_in_name && guid_in_name == reader->switch_port_guid;
 
-	node->guid = reader->fresh & BIT(guid) ? value[guid] : guid_in_name ?: value[guid];
+	node->role = type == ROUTER_GUID ? TOPO_ROUTER : node->role;
+	node->guid = reader->fresh & BIT(guid) && !names_chassis ? value[guid] :
+		     guid_in_name				 ?:
+								   value[guid];
 	if (value[guid])
 		value[guid] = node->guid + (node->is_switch ? 1 : node->port_count + 1);
 	if (reader->fresh & BIT(VENDOR))
@@ -178,22 +171,23 @@ static bool read_node(struct reader *reader, const char *cursor)
 	struct topo_builder *builder = reader->builder;
 	struct quoted name;
 	uint64_t ports;
-	bool is_switch;
+	enum setting type;
 
-	if (!take_node_type(&cursor, &is_switch) || !take_number(&cursor, 10, &ports) ||
+	if (!take_node_type(&cursor, &type) || !take_number(&cursor, 10, &ports) ||
 	    !take_quoted(&cursor, &name) || (*cursor && !take_char(&cursor, '#')))
 		return topo_fail(builder, "expected a node, as in: Switch 48 \"name\"");
-	reader->node = topo_add_node(builder, is_switch, ports, "");
+	reader->node = topo_add_node(builder, type == SWITCH_GUID, ports, "");
 	if (reader->node < 0)
 		return false;
-	apply_settings(reader, topo_node(builder, reader->node),
+	apply_settings(reader, topo_node(builder, reader->node), type,
 		       topo_guid_in_name(name.text, name.length));
+	name = ibsim_full_name(&reader->ibsim, name);
 	return topo_listing_name(&reader->listing, name.text, name.length, reader->node) &&
 	       read_node_comment(reader, cursor, name);
 }
 
 /* PortInfo's masks of enabled widths and speeds. A link trains to the best of them. */
-static struct topo_rate best_of_masks(uint64_t widths, uint64_t speeds)
+static struct topo_rate best_of_masks(uint64_t widths, uint64_t speeds, uint64_t extended)
 {
 	struct topo_rate rate = { 0 };
 
@@ -203,7 +197,12 @@ static struct topo_rate best_of_masks(uint64_t widths, uint64_t speeds)
 			     widths & 2	 ? 4 :
 			     widths & 16 ? 2 :
 					   1;
-	if (speeds)
+	if (extended && extended != UNSAID)
+		rate.lane_mbps = extended & 8 ? TOPO_NDR :
+				 extended & 4 ? TOPO_HDR :
+				 extended & 2 ? TOPO_EDR :
+						TOPO_FDR;
+	else if (speeds || !extended)
 		rate.lane_mbps = speeds & 4 ? TOPO_QDR : speeds & 2 ? TOPO_DDR : TOPO_SDR;
 	return rate;
 }
@@ -221,10 +220,15 @@ static bool take_option(const char **cursor, const char *name, uint64_t *value)
 static struct topo_rate take_options(const struct reader *reader, const char **cursor)
 {
 	uint64_t widths = reader->value[WIDTH], speeds = reader->value[SPEED];
+	uint64_t extended = reader->value[EXTENDED_SPEED], unused;
 
-	while (take_option(cursor, "w", &widths) || take_option(cursor, "s", &speeds))
-		continue;
-	return best_of_masks(widths, speeds);
+	for (;;) {
+		if (take_option(cursor, "s", &speeds))
+			speeds = speeds ?: 4; /* to ibsim, 0 means QDR */
+		else if (!take_option(cursor, "w", &widths) &&
+			 !take_option(cursor, "e", &extended) && !take_option(cursor, "v", &unused))
+			return best_of_masks(widths, speeds, extended);
+	}
 }
 
 /* `lid 3 lmc 0 "far end" lid 268 4xFDR`, of which any part may be missing. */
@@ -267,6 +271,7 @@ static bool read_port(struct reader *reader, const char *cursor)
 	struct topo_builder *builder = reader->builder;
 	struct topo_half half = { .place = builder->at, .far_port = 1 };
 	uint64_t port = 0, guid = 0;
+	bool is_alias = take_char(&cursor, '@');
 	struct quoted far;
 
 	if (reader->node < 0)
@@ -286,10 +291,13 @@ static bool read_port(struct reader *reader, const char *cursor)
 	if (!topo_node(builder, reader->node)->is_switch)
 		topo_node(builder, reader->node)->ports[port].guid = guid;
 	half.near = (struct topo_end){ reader->node, port };
-	half.far_name = far.text;
-	half.far_name_length = far.length;
 	if (!read_port_comment(reader, cursor, &half))
 		return false;
+	if (is_alias)
+		return ibsim_add_alias(&reader->ibsim, far, &half);
+	far = ibsim_full_name(&reader->ibsim, far);
+	half.far_name = far.text;
+	half.far_name_length = far.length;
 	topo_listing_add(&reader->listing, &half);
 	return true;
 }
@@ -305,10 +313,17 @@ static bool read_setting(struct reader *reader, const char *line)
 			continue;
 		if (!take_char(&cursor, '=') && !take_char(&cursor, '+'))
 			return false;
-		if (cursor[-1] == '+' || !take_number(&cursor, 0, value) ||
-		    *value > settings[i].most)
+
+		bool is_relative = cursor[-1] == '+';
+
+		if ((is_relative && !(GUID_SETTINGS & BIT(settings[i].setting))) ||
+		    !take_number(&cursor, 0, value) || *value > settings[i].most)
 			topo_fail(reader->builder, "expected %s=NUMBER, of 0x%jx at most",
 				  settings[i].name, (uintmax_t)settings[i].most);
+		if (is_relative)
+			*value += reader->base[settings[i].setting];
+		else
+			reader->base[settings[i].setting] = *value;
 		if (settings[i].setting == SWITCH_GUID)
 			take_enclosed(&cursor, "()", 16, &reader->switch_port_guid);
 		if (*cursor && !take_char(&cursor, '#'))
@@ -320,7 +335,9 @@ static bool read_setting(struct reader *reader, const char *line)
 	return false;
 }
 
-static void read_lines(struct reader *reader, struct text *text);
+typedef void line_reader(struct reader *reader, const char *line);
+
+static void read_lines(struct reader *reader, struct text *text, line_reader *read);
 
 /* ibsim looks in the current directory; beside the including file is where people expect it. */
 static char *included_path(const char *includer, struct quoted name)
@@ -337,14 +354,13 @@ static char *included_path(const char *includer, struct quoted name)
 	return beside;
 }
 
-static bool read_include(struct reader *reader, const char *cursor)
+static bool include(struct reader *reader, struct quoted name, line_reader *read)
 {
 	struct topo_builder *builder = reader->builder;
 	struct topo_place includer = builder->at;
-	struct quoted name;
 
-	if (!take_word(&cursor, "include") || !take_quoted(&cursor, &name) || !reader->may_include)
-		return topo_fail(builder, "expected include \"FILE\", in a file");
+	if (!builder->may_include)
+		return topo_fail(builder, "only a file can include another");
 	if (reader->depth == MAX_INCLUDE_DEPTH || reader->include_count == MAX_INCLUDES)
 		return topo_fail(builder, "more than %d includes, or more than %d deep",
 				 MAX_INCLUDES, MAX_INCLUDE_DEPTH);
@@ -358,16 +374,26 @@ static bool read_include(struct reader *reader, const char *cursor)
 	reader->included_size += text->size;
 	reader->depth++;
 	builder->at.source = path;
-	read_lines(reader, text);
+	read_lines(reader, text, read);
 	reader->depth--;
 	builder->at = includer;
 	return true;
+}
+
+static void read_command(struct reader *reader, const char *line)
+{
+	if (take_char(&line, '!'))
+		include(reader, (struct quoted){ skip_blanks(line), strlen(skip_blanks(line)) },
+			read_command);
+	else
+		ibsim_add_command(&reader->ibsim, line);
 }
 
 static bool is_port_line(const char *line)
 {
 	uint64_t port;
 
+	take_char(&line, '@');
 	/* A shell's "[1]+ Done" is not. */
 	return take_enclosed(&line, "[]", 10, &port) && *line != '+' && *line != '-';
 }
@@ -384,19 +410,24 @@ static bool looks_like_fabric(const char *line)
 static void read_line(struct reader *reader, const char *line)
 {
 	const char *cursor = line;
+	struct quoted name;
 
 	if (is_node_line(line)) {
 		read_node(reader, line);
 	} else if (is_port_line(line)) {
 		read_port(reader, line);
 	} else if (is_directive(line, "include")) {
-		read_include(reader, line);
-	} else if (take_word(&cursor, "do") && reader->listing.has_begun) {
-		topo_fail(reader->builder, "ibsim's console commands are not taken here: "
-					   "put the same steps in a scenario for 'softhfi -b'");
-	} else if (is_directive(line, "module") || !strncmp(line, "@[", 2)) {
-		topo_fail(reader->builder, "ibsim's modules and aliases are not supported: "
-					   "load what ibnetdiscover prints under ibsim");
+		if (take_word(&cursor, "include") && take_quoted(&cursor, &name))
+			include(reader, name, read_line);
+		else
+			topo_fail(reader->builder, "expected include \"FILE\"");
+	} else if (is_directive(line, "module")) {
+		if (!take_word(&cursor, "module") || !take_char(&cursor, '=') ||
+		    !take_quoted(&cursor, &reader->ibsim.module))
+			topo_fail(reader->builder, "expected module=\"NAME\"");
+	} else if (take_word(&cursor, "do") &&
+		   (reader->listing.has_begun || ibsim_is_command(cursor))) {
+		read_command(reader, cursor);
 	} else if (looks_like_fabric(line)) {
 		topo_fail(reader->builder,
 			  "expected Switch, Ca or [PORT] at the start of the line");
@@ -407,29 +438,50 @@ static void read_line(struct reader *reader, const char *line)
 	topo_listing_understood(&reader->listing);
 }
 
-static void read_lines(struct reader *reader, struct text *text)
+static void read_lines(struct reader *reader, struct text *text, line_reader *read)
 {
 	for (char *line; !reader->builder->error && (line = text_next_line(text));) {
 		reader->builder->at.line = text->line;
-		read_line(reader, line);
+		read(reader, line);
 	}
 }
 
-void topo_read_ibnetdiscover(struct topo_builder *builder, struct text *text, bool may_include)
+/* From the comment "# Initiated from node 0002c9030004e938 port 0002c9030004e939", or 0. */
+static uint64_t initiator_of(const struct text *text)
+{
+	uint64_t guid = 0;
+
+	for (const char *next = text->next; !guid && (next = strchr(next, '#'));)
+		if (take_char(&next, '#') && take_word(&next, "Initiated") &&
+		    take_word(&next, "from") && take_word(&next, "node"))
+			take_number(&next, 16, &guid);
+	return guid;
+}
+
+void topo_read_ibnetdiscover(struct topo_builder *builder, struct text *text)
 {
 	struct reader reader = {
 		.listing.builder = builder,
+		.ibsim.listing = &reader.listing,
 		.builder = builder,
 		.node = -1,
-		.may_include = may_include,
+		.value[EXTENDED_SPEED] = UNSAID,
+		/* Where ibsim starts its series. */
+		.base = { [ADAPTER_GUID] = 0x100000,
+			  [SWITCH_GUID] = 0x200000,
+			  [ROUTER_GUID] = 0x300000 },
 	};
+	uint64_t initiator = initiator_of(text);
 
 	builder->topology->format = "ibnetdiscover";
-	read_lines(&reader, text);
-	if (reader.fresh & (BIT(VENDOR) | BIT(ADAPTER_GUID) | BIT(SWITCH_GUID)))
+	read_lines(&reader, text, read_line);
+	if (reader.fresh & (BIT(VENDOR) | GUID_SETTINGS))
 		topo_fail(builder,
 			  "the file ends before the node that these lines begin; is it cut short?");
-	topo_listing_finish(&reader.listing);
+	for (uint32_t i = 0; initiator && i < builder->topology->node_count; i++)
+		if (topo_node(builder, i)->guid == initiator)
+			builder->topology->initiator = i;
+	ibsim_finish(&reader.ibsim);
 	for (unsigned int i = 0; i < reader.include_count; i++)
 		text_free(&reader.included[i]);
 }

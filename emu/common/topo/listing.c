@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What ibnetdiscover's two forms share: lines that each tell of one end of a cable. */
+/* What the text formats share, above all lines that each tell of one end of a cable. */
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -20,6 +20,20 @@ void topo_listing_add(struct topo_listing *listing, const struct topo_half *half
 {
 	listing->halves = topo_grow(listing->halves, listing->count, sizeof(*half));
 	listing->halves[listing->count++] = *half;
+}
+
+void topo_listing_add_both(struct topo_listing *listing, const struct topo_half *half,
+			   struct topo_end far)
+{
+	struct topo_half there = *half, back = *half;
+
+	there.far_node = far.node;
+	there.far_port = far.port;
+	back.near = far;
+	back.far_node = half->near.node;
+	back.far_port = half->near.port;
+	topo_listing_add(listing, &there);
+	topo_listing_add(listing, &back);
 }
 
 void topo_listing_stray(struct topo_listing *listing, const char *line)
@@ -55,7 +69,7 @@ uint64_t topo_guid_in_name(const char *name, size_t length)
 		       0;
 }
 
-static int find_name(const struct topo_listing *listing, const char *name, size_t length)
+int topo_listing_find(const struct topo_listing *listing, const char *name, size_t length)
 {
 	uint64_t guid = topo_guid_in_name(name, length);
 
@@ -66,7 +80,7 @@ static int find_name(const struct topo_listing *listing, const char *name, size_
 bool topo_listing_name(struct topo_listing *listing, const char *name, size_t length, int node)
 {
 	uint64_t guid = topo_guid_in_name(name, length);
-	int other = find_name(listing, name, length);
+	int other = topo_listing_find(listing, name, length);
 
 	if (other >= 0 && other != node)
 		return topo_fail(listing->builder, "duplicate %s \"%.*s\": line %u has it too",
@@ -77,6 +91,34 @@ bool topo_listing_name(struct topo_listing *listing, const char *name, size_t le
 	else
 		topo_map_put(&listing->names, name, length, node);
 	return true;
+}
+
+/* An adapter's ports share a description, and number their GUIDs. */
+int topo_listing_node_of_port(struct topo_listing *listing, bool is_switch, uint64_t port_guid,
+			      uint64_t number, const char *description)
+{
+	bool is_omni_path = port_guid >> 40 == TOPO_VENDOR_INTEL;
+	uint64_t first_guid = port_guid;
+
+	if (!is_switch)
+		first_guid -= (number - 1) << (is_omni_path ? TOPO_PORT_GUID_SHIFT : 0);
+
+	char *key = xasprintf("%d %" PRIx64 " %s", is_switch, first_guid, description);
+	int index = topo_map_get_name(listing->owners, key);
+
+	if (index < 0) {
+		index = topo_add_node(listing->builder, is_switch, number, description);
+		topo_map_put_name(&listing->owners, key, index);
+	}
+	free(key);
+	if (index >= 0) {
+		struct topo_node *node = topo_node(listing->builder, index);
+
+		node->guid = first_guid;
+		node->vendor_id = port_guid >> 40;
+		node->device_id = is_omni_path ? node->device_id : 0;
+	}
+	return index;
 }
 
 /* What the two ends of one cable have said. */
@@ -90,11 +132,18 @@ static uint32_t lesser_known(uint32_t a, uint32_t b)
 	return a && b ? MIN(a, b) : a | b;
 }
 
+static bool conflict(uint32_t a, uint32_t b)
+{
+	return a && b && a != b;
+}
+
 static bool join(struct topo_listing *listing, const struct topo_half *half,
 		 struct account *accounts)
 {
 	struct topo_builder *builder = listing->builder;
-	int node = find_name(listing, half->far_name, half->far_name_length);
+	int node = half->far_name ?
+			   topo_listing_find(listing, half->far_name, half->far_name_length) :
+			   (int)half->far_node;
 
 	builder->at = half->place;
 	if (node < 0)
@@ -115,6 +164,10 @@ static bool join(struct topo_listing *listing, const struct topo_half *half,
 	if (!topo_node(builder, node)->is_switch)
 		port->guid = port->guid ?: half->far_port_guid;
 	account->heard[topology_peer(builder->topology, far.node, far.port) - link->end] = true;
+	if (conflict(account->rate.width, half->rate.width) ||
+	    conflict(account->rate.lane_mbps, half->rate.lane_mbps))
+		topo_warn(builder,
+			  "the two ends of this cable differ in rate, and the lower holds");
 	account->rate.width = lesser_known(account->rate.width, half->rate.width);
 	account->rate.lane_mbps = lesser_known(account->rate.lane_mbps, half->rate.lane_mbps);
 	return topo_connect(builder, half->near, far, account->rate);
@@ -133,7 +186,7 @@ static bool check_both_ends(struct topo_builder *builder, uint32_t link,
 			 builder->node_places[far->node].line, far->port);
 }
 
-void topo_listing_finish(struct topo_listing *listing)
+void topo_listing_lay(struct topo_listing *listing)
 {
 	struct topo_builder *builder = listing->builder;
 	struct account *accounts = xcalloc(listing->count, sizeof(*accounts));
@@ -144,7 +197,12 @@ void topo_listing_finish(struct topo_listing *listing)
 	for (uint32_t i = 0; fine && i < builder->topology->link_count; i++)
 		fine = check_both_ends(builder, i, &accounts[i]);
 	free(accounts);
+}
+
+void topo_listing_free(struct topo_listing *listing)
+{
 	free(listing->halves);
+	topo_map_free(listing->owners);
 	topo_map_free(listing->names);
 }
 
@@ -158,29 +216,64 @@ static bool take_unknown(const char **cursor)
 	return true;
 }
 
+bool topo_take_width(const char **cursor, struct topo_rate *rate)
+{
+	const char *next = *cursor;
+	uint64_t width;
+
+	if (take_unknown(cursor))
+		return true;
+	if (!take_number(&next, 10, &width) || !take_char(&next, 'x') || !topo_width_exists(width))
+		return false;
+	rate->width = width;
+	*cursor = next;
+	return true;
+}
+
+bool topo_take_gbps(const char **cursor, struct topo_rate *rate)
+{
+	const char *start = skip_blanks(*cursor);
+	size_t length = strcspn(start, " \t");
+
+	if (take_unknown(cursor))
+		return true;
+	rate->lane_mbps =
+		topo_speed_named(start, length) ?: topo_speed_signalling(strtod(start, NULL));
+	*cursor = start + length;
+	return rate->lane_mbps;
+}
+
+bool topo_take_guid(const char **cursor, uint64_t *guid)
+{
+	const char *start = skip_blanks(*cursor);
+
+	if (strncasecmp(start, "0x", 2) != 0 ||
+	    strspn(start + 2, "0123456789abcdefABCDEF") != GUID_DIGITS)
+		return false;
+	return take_number(cursor, 16, guid);
+}
+
 bool topo_take_rate(const char **cursor, struct topo_rate *rate)
 {
 	const char *next = *cursor;
-	uint64_t width = 0;
-	uint32_t speed = 0;
+	struct topo_rate said = { 0 };
 
-	if (!take_unknown(&next) &&
-	    !(take_number(&next, 10, &width) && take_char(&next, 'x') && topo_width_exists(width)))
+	if (!topo_take_width(&next, &said))
 		return false;
-	if (!take_unknown(&next) && width) {
+	if (!take_unknown(&next) && said.width) {
 		next = skip_blanks(next);
 
 		size_t length = strcspn(next, " \t");
 
-		speed = topo_speed_named(next, length);
-		if (!speed)
+		said.lane_mbps = topo_speed_named(next, length);
+		if (!said.lane_mbps)
 			return false;
 		next += length;
-	} else if (isalpha((unsigned char)*skip_blanks(next)) && !width) {
+	} else if (isalpha((unsigned char)*skip_blanks(next)) && !said.width) {
 		next = skip_blanks(next);
 		next += strcspn(next, " \t");
 	}
-	*rate = (struct topo_rate){ width, speed };
+	*rate = said;
 	*cursor = next;
 	return true;
 }

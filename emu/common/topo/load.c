@@ -4,30 +4,57 @@
 #include <unistd.h>
 
 #include "emu/common/topo/reader.h"
+#include "emu/common/topo/state.h"
 
-static void read_any(struct topo_builder *builder, struct text *text, bool may_include)
+static const struct format {
+	bool (*recognizes)(const char *line);
+	void (*read)(struct topo_builder *builder, struct text *text);
+	bool is_lesser; /* tells less, so that it counts as noise above another format */
+} formats[] = {
+	{ topo_is_ports_report, topo_read_ports_report },
+	{ topo_is_ibnetdiscover, topo_read_ibnetdiscover },
+	{ topo_is_xml, topo_read_xml },
+	{ topo_is_subnet_list, topo_read_subnet_list, true },
+	{ topo_is_linkinfo, topo_read_linkinfo, true },
+	{ topo_is_links_report, topo_read_links_report, true },
+	{ topo_is_selected_links, topo_read_selected_links, true },
+};
+
+static const struct format *format_of(const struct text *text)
 {
-	unsigned int above = 0;
+	const struct format *lesser = NULL;
 
-	for (const char *line = text->next; *line; line += *line == '\n', above++) {
-		if (topo_is_ports_report(line))
-			return topo_read_ports_report(builder, text);
-		if (topo_is_ibnetdiscover(line))
-			return topo_read_ibnetdiscover(builder, text, may_include);
-		if (topo_is_xml(line))
-			return topo_read_xml(builder, text, above);
+	for (const char *line = text->next; *line; line += *line == '\n') {
+		for (const struct format *format = formats; format < formats + ARRAY_SIZE(formats);
+		     format++) {
+			if ((format->is_lesser && lesser) || !format->recognizes(line))
+				continue;
+			if (!format->is_lesser)
+				return format;
+			lesser = format;
+		}
 		line = strchrnul(line, '\n');
 	}
-	topo_fail(builder,
-		  "it holds no nodes: expected the output of ibnetdiscover, an ibsim file, "
-		  "or Omni-Path topology or snapshot XML");
+	return lesser;
+}
+
+static void read_any(struct topo_builder *builder, struct text *text)
+{
+	const struct format *format = format_of(text);
+
+	if (format)
+		format->read(builder, text);
+	else
+		topo_fail(builder,
+			  "it holds no nodes: expected the output of ibnetdiscover, iblinkinfo, "
+			  "opareport or opaextractsellinks, a subnet.lst, or a file for ibsim");
 }
 
 /* XML's own rules let expat read UTF-16 that lacks a byte-order mark. */
 static void read_undecoded(struct topo_builder *builder, struct text *text, const char *problem)
 {
 	if (text->size >= 2 && (!memcmp(text->bytes, "<\0", 2) || !memcmp(text->bytes, "\0<", 2)))
-		topo_read_xml(builder, text, 0);
+		topo_read_xml(builder, text);
 	else
 		topo_fail(builder, "%s", problem);
 }
@@ -37,8 +64,10 @@ static void read_file(struct topo_builder *builder, const char *path)
 	struct text text;
 	const char *problem = text_read(&text, path, TEXT_MAX_SIZE);
 
+	builder->may_include = true;
+	builder->vet = topo_vet;
 	if (!problem)
-		read_any(builder, &text, true);
+		read_any(builder, &text);
 	else if (strcmp(path, "-") != 0 && !strpbrk(path, "/.") && access(path, F_OK) &&
 		 errno == ENOENT)
 		topo_fail(builder,
@@ -66,10 +95,11 @@ struct topology *topology_parse(const char *name, const void *data, size_t size,
 	const char *problem = text_decode(&text, data, size);
 
 	topo_begin(&builder, name);
+	builder.vet = topo_vet;
 	if (problem)
 		read_undecoded(&builder, &text, problem);
 	else
-		read_any(&builder, &text, false);
+		read_any(&builder, &text);
 	text_free(&text);
 	return topo_finish(&builder, error);
 }

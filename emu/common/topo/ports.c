@@ -5,31 +5,25 @@
  *	CA 45 1 0x0011750101000001 4x EDR - SW 2 3 0x0011750102000001 ( 'host0 hfi1_0' - 'sw0' )
  *	SW  2 4 0x0011750102000001 4x SDR                                  'sw0'
  */
-#include <inttypes.h>
-
 #include "emu/common/topo/reader.h"
 
 struct port_line {
-	bool is_switch;
+	bool is_switch, is_router;
 	uint64_t lid, port, guid;
 	const char *guid_text;
 	size_t guid_length;
 };
 
-struct reader {
-	struct topo_listing listing;
-	struct topo_map *nodes; /* by what the ports of one node have in common */
-};
-
-static bool take_type(const char **cursor, bool *is_switch)
+static bool take_type(const char **cursor, struct port_line *port)
 {
-	*is_switch = take_word(cursor, "SW");
-	return *is_switch || take_word(cursor, "CA") || take_word(cursor, "RT");
+	port->is_switch = take_word(cursor, "SW");
+	port->is_router = !port->is_switch && take_word(cursor, "RT");
+	return port->is_switch || port->is_router || take_word(cursor, "CA");
 }
 
 static bool take_port(const char **cursor, struct port_line *port)
 {
-	if (!take_type(cursor, &port->is_switch) || !take_number(cursor, 10, &port->lid) ||
+	if (!take_type(cursor, port) || !take_number(cursor, 10, &port->lid) ||
 	    !take_number(cursor, 10, &port->port))
 		return false;
 	port->guid_text = skip_blanks(*cursor);
@@ -44,34 +38,6 @@ bool topo_is_ports_report(const char *line)
 	struct port_line port;
 
 	return take_port(&line, &port);
-}
-
-/* The report has no node GUIDs. An adapter's ports share a description and number their GUIDs. */
-static int node_of(struct reader *reader, const struct port_line *port, const char *description)
-{
-	bool is_omni_path = port->guid >> 40 == TOPO_VENDOR_INTEL;
-	uint64_t first_guid = port->guid;
-
-	if (!port->is_switch)
-		first_guid -= (port->port - 1) << (is_omni_path ? TOPO_PORT_GUID_SHIFT : 0);
-
-	char *key = xasprintf("%d %" PRIx64 " %s", port->is_switch, first_guid, description);
-	int index = topo_map_get_name(reader->nodes, key);
-
-	if (index < 0) {
-		index = topo_add_node(reader->listing.builder, port->is_switch, port->port,
-				      description);
-		topo_map_put_name(&reader->nodes, key, index);
-	}
-	free(key);
-	if (index >= 0) {
-		struct topo_node *node = topo_node(reader->listing.builder, index);
-
-		node->guid = first_guid;
-		node->vendor_id = port->guid >> 40;
-		node->device_id = is_omni_path ? node->device_id : 0;
-	}
-	return index;
 }
 
 /* Finds the ' - ' between two descriptions. */
@@ -111,9 +77,9 @@ static const char *cut_description(struct topo_builder *builder, char *rest, boo
 	return start;
 }
 
-static bool read_line(struct reader *reader, char *line)
+static bool read_line(struct topo_listing *listing, char *line)
 {
-	struct topo_builder *builder = reader->listing.builder;
+	struct topo_builder *builder = listing->builder;
 	struct topo_half half = { .place = builder->at };
 	struct port_line near, far = { 0 };
 	const char *cursor = line;
@@ -124,21 +90,25 @@ static bool read_line(struct reader *reader, char *line)
 				 "expected TYPE LID PORT GUID WIDTH SPEED [- TYPE LID PORT GUID]");
 
 	const char *description = cut_description(builder, line + (cursor - line), far.guid);
-	int node = description ? node_of(reader, &near, description) : -1;
+	int node = description ? topo_listing_node_of_port(listing, near.is_switch, near.guid,
+							   near.port, description) :
+				 -1;
 
 	if (node < 0 || !topo_grow_ports(builder, node, near.port) ||
-	    !topo_listing_name(&reader->listing, near.guid_text, near.guid_length, node))
+	    !topo_listing_name(listing, near.guid_text, near.guid_length, node))
 		return false;
 
 	struct topo_port *port = &topo_node(builder, node)->ports[near.is_switch ? 0 : near.port];
 
+	if (near.is_router)
+		topo_node(builder, node)->role = TOPO_ROUTER;
 	port->guid = near.guid;
 	if (far.guid) {
 		half.near = (struct topo_end){ node, near.port };
 		half.far_name = far.guid_text;
 		half.far_name_length = far.guid_length;
 		half.far_port = far.port;
-		topo_listing_add(&reader->listing, &half);
+		topo_listing_add(listing, &half);
 	}
 	return topo_set_lid(builder, port, near.lid, 0);
 }
@@ -149,30 +119,30 @@ static bool looks_like_port(const char *line)
 	const char *guid = strcasestr(line, "0x");
 	struct topo_rate rate;
 	uint64_t number;
-	bool is_switch;
+	struct port_line port;
 
-	if (take_type(&line, &is_switch) && (!*line || take_number(&line, 10, &number)))
+	if (take_type(&line, &port) && (!*line || take_number(&line, 10, &number)))
 		return true;
 	return guid && take_number(&guid, 16, &number) && topo_take_rate(&guid, &rate);
 }
 
 void topo_read_ports_report(struct topo_builder *builder, struct text *text)
 {
-	struct reader reader = { .listing.builder = builder };
+	struct topo_listing listing = { .builder = builder };
 
 	builder->topology->format = "ports";
 	for (char *line; !builder->error && (line = text_next_line(text));) {
 		builder->at.line = text->line;
 		if (looks_like_port(line)) {
-			read_line(&reader, line);
-			topo_listing_understood(&reader.listing);
+			read_line(&listing, line);
+			topo_listing_understood(&listing);
 		} else if (topo_is_ibnetdiscover(line)) {
 			topo_fail(builder,
 				  "a node in ibnetdiscover's usual form follows a -p report");
 		} else {
-			topo_listing_stray(&reader.listing, line);
+			topo_listing_stray(&listing, line);
 		}
 	}
-	topo_listing_finish(&reader.listing);
-	topo_map_free(reader.nodes);
+	topo_listing_lay(&listing);
+	topo_listing_free(&listing);
 }

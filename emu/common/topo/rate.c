@@ -40,16 +40,29 @@ uint32_t topo_speed_named(const char *name, size_t length)
 	return 0;
 }
 
+/* Encoding adds up to a sixteenth to the nominal rate. */
+uint32_t topo_speed_signalling(double gbps)
+{
+	for (size_t i = ARRAY_SIZE(speeds); i--;)
+		if (gbps * 1000 >= speeds[i].lane_mbps && gbps * 1000 < speeds[i].lane_mbps * 1.07)
+			return speeds[i].lane_mbps;
+	return 0;
+}
+
 bool topo_width_exists(unsigned long lanes)
 {
 	return (lanes >= 1 && lanes <= 4) || lanes == 8 || lanes == 12;
 }
 
-const struct topo_static_rate *topo_static_rate_named(const char *name)
+const struct topo_static_rate *topo_static_rate_named(const char *name, size_t length)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(static_rates); i++)
-		if (!strcasecmp(static_rates[i].name, name))
+	for (size_t i = 0; i < ARRAY_SIZE(static_rates); i++) {
+		size_t whole = strlen(static_rates[i].name);
+
+		if ((length == whole || length == whole - 1) &&
+		    !strncasecmp(static_rates[i].name, name, length))
 			return &static_rates[i];
+	}
 	return NULL;
 }
 

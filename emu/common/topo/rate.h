@@ -16,6 +16,9 @@ const char *topo_speed_name(uint32_t lane_mbps);
 /* Returns 0 for an unknown name. Also takes Omni-Path's "25G". */
 uint32_t topo_speed_named(const char *name, size_t length);
 
+/* The speed that signals at so many Gb/s, such as 14.0625 or 14, or 0. */
+uint32_t topo_speed_signalling(double gbps);
+
 bool topo_width_exists(unsigned long lanes);
 
 /* A rate as Omni-Path's tools call it. One name can mean several; the usual one is listed. */
@@ -25,7 +28,7 @@ struct topo_static_rate {
 	struct topo_rate rate;
 };
 
-/* Each returns NULL if there is none. */
-const struct topo_static_rate *topo_static_rate_named(const char *name);
+/* Each returns NULL if there is none. A name may lack its "g". */
+const struct topo_static_rate *topo_static_rate_named(const char *name, size_t length);
 const struct topo_static_rate *topo_static_rate_coded(uint64_t code);
 const struct topo_static_rate *topo_static_rate_of(const struct topo_port *port);

@@ -2,7 +2,10 @@
 /* Questions to a finished topology. */
 #include <ctype.h>
 
-#include "emu/common/topo/builder.h"
+#include "emu/common/topo/state.h"
+
+/* A shorter name is more likely a slip than a part. */
+#define MIN_PART_LENGTH 3
 
 /* Sets *error, where the caller wants one. */
 #define EXPLAIN(error, ...)                                \
@@ -21,22 +24,21 @@ void topology_free(struct topology *topology)
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		struct topo_node *node = &topology->nodes[i];
 
-		for (int port = 0; node->ports && port <= node->port_count; port++)
+		for (int port = 0; node->ports && port <= node->port_count; port++) {
 			free(node->ports[port].cable_info);
+			free(node->ports[port].state);
+		}
 		free(node->ports);
-		if (index->node_names)
-			free(index->node_names[i]);
+		free(node->name);
+		topo_tables_free(node->tables);
 	}
-	for (uint32_t i = 0; i < topology->host_count; i++) {
-		free(topology->hosts[i].name);
-		free(topology->hosts[i].adapters);
-	}
+	topo_forget_hosts(topology);
+	for (size_t i = 0; i < topology->warning_count; i++)
+		free(topology->warnings[i].text);
+	free(topology->warnings);
 	topo_map_free(index->node_guids);
 	topo_map_free(index->port_guids);
-	topo_map_free(index->host_names);
-	topo_map_free(index->descriptions);
 	topo_map_free(index->fixed_names);
-	free(index->node_names);
 	free(index);
 	free(topology->nodes);
 	free(topology->links);
@@ -51,13 +53,14 @@ int topology_find_guid(const struct topology *topology, uint64_t guid)
 	return node >= 0 ? node : topo_map_get_guid(topology->index->port_guids, guid);
 }
 
-/* Takes a GUID as the tools print it: with or without 0x, or in sysfs's groups of four. */
+/* Takes a GUID as the tools print it: bare, after 0x, S-, H- or R-, or in groups of four. */
 static int find_guid_text(const struct topology *topology, const char *text)
 {
 	char digits[17];
 	size_t count = 0;
 
-	if (!strncasecmp(text, "0x", 2))
+	if (!strncasecmp(text, "0x", 2) ||
+	    (strlen(text) == 2 + 16 && text[1] == '-' && strchr("SHRshr", *text)))
 		text += 2;
 	for (; *text; text++) {
 		if (*text == ':')
@@ -70,7 +73,7 @@ static int find_guid_text(const struct topology *topology, const char *text)
 	return topology_find_guid(topology, strtoull(digits, NULL, 16));
 }
 
-int topology_find_node(const struct topology *topology, const char *name, char **error)
+int topology_find_exactly(const struct topology *topology, const char *name)
 {
 	int host = topo_map_get_name(topology->index->host_names, name);
 	int fixed = topo_map_get_name(topology->index->fixed_names, name);
@@ -85,15 +88,75 @@ int topology_find_node(const struct topology *topology, const char *name, char *
 		return fixed;
 
 	int described = topo_map_get_name(topology->index->descriptions, name);
-	int node = described >= 0 ? described : by_guid;
 
-	if (node >= 0)
-		return node;
-	if (described == TOPO_AMBIGUOUS)
+	return described < 0 && by_guid >= 0 ? by_guid : described;
+}
+
+static bool splits_number(const char *text, const char *cut)
+{
+	return cut > text && isdigit((unsigned char)cut[-1]) && isdigit((unsigned char)*cut);
+}
+
+/* "leaf1" is no part of "leaf12". */
+static bool has_part(const char *text, const char *part)
+{
+	for (const char *at = text; at && (at = strcasestr(at, part)); at++)
+		if (!splits_number(text, at) && !splits_number(text, at + strlen(part)))
+			return true;
+	return false;
+}
+
+/* The slash of "NODE/PORT", or NULL. Descriptions have slashes too: "MF0;ib5:SX6036/U1". */
+static const char *slash_before_port(const char *name)
+{
+	const char *slash = strrchr(name, '/');
+
+	return slash && slash[1] && !slash[1 + strspn(slash + 1, "0123456789")] ? slash : NULL;
+}
+
+/* Finds two switches at most. */
+static int find_by_part(const struct topology *topology, const char *part, int found[2])
+{
+	int count = 0;
+
+	if (strlen(part) < MIN_PART_LENGTH || slash_before_port(part))
+		return 0;
+	for (uint32_t i = 0; i < topology->node_count && count < 2; i++) {
+		const struct topo_node *node = &topology->nodes[i];
+
+		if (node->is_switch && !node->is_removed &&
+		    (has_part(node->description, part) || has_part(node->name, part)))
+			found[count++] = i;
+	}
+	return count;
+}
+
+int topology_find_node(const struct topology *topology, const char *name, char **error)
+{
+	int node = topology_find_exactly(topology, name), found[2];
+	int parts = node == -1 ? find_by_part(topology, name, found) : 0;
+
+	if (node >= 0 || parts == 1)
+		return parts ? found[0] : node;
+	if (node == TOPO_AMBIGUOUS)
 		EXPLAIN(error, "several nodes are described as \"%s\": name one by its GUID", name);
+	else if (parts)
+		EXPLAIN(error,
+			"no node is called \"%s\", and it is part of several names, such as \"%s\" and \"%s\"",
+			name, topology_node_name(topology, found[0]),
+			topology_node_name(topology, found[1]));
 	else
 		EXPLAIN(error, "no node is called \"%s\": 'softhfi show nodes' lists them", name);
 	return -1;
+}
+
+const char *topo_type_name(const struct topo_node *node)
+{
+	static const char *const names[] = { [TOPO_PLAIN] = "adapter",
+					     [TOPO_AGGREGATION_NODE] = "aggregation node",
+					     [TOPO_ROUTER] = "router" };
+
+	return node->is_switch ? "switch" : names[node->role];
 }
 
 int topology_find_host(const struct topology *topology, const char *name, char **error)
@@ -102,8 +165,12 @@ int topology_find_host(const struct topology *topology, const char *name, char *
 
 	if (node < 0)
 		return -1;
-	if (topology->nodes[node].is_switch) {
-		EXPLAIN(error, "\"%s\" is a switch, not a host", name);
+
+	const char *type = topo_type_name(&topology->nodes[node]);
+
+	if (!topo_is_of_host(&topology->nodes[node])) {
+		EXPLAIN(error, "\"%s\" is %s %s, not a host", name, *type == 'a' ? "an" : "a",
+			type);
 		return -1;
 	}
 	return topology->nodes[node].host;
@@ -133,11 +200,9 @@ static bool find_sole_port(const struct topology *topology, const char *name, st
 bool topology_find_port(const struct topology *topology, const char *name, struct topo_end *end,
 			char **error)
 {
-	const char *slash = strrchr(name, '/');
+	const char *slash = slash_before_port(name);
 
-	/* Descriptions have slashes too: "MF0;ib5:SX6036/U1". */
-	if (!slash || !slash[1] || slash[1 + strspn(slash + 1, "0123456789")] ||
-	    topology_find_node(topology, name, NULL) >= 0)
+	if (!slash || topology_find_exactly(topology, name) >= 0)
 		return find_sole_port(topology, name, end, error);
 
 	char *node_name = must_have(strndup(name, slash - name));

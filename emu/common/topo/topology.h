@@ -9,6 +9,8 @@
 #define TOPO_DESCRIPTION_SIZE 64 /* NodeDescription, without a terminator */
 #define TOPO_CABLE_INFO_SIZE 128 /* SFF-8636 upper page 0: addresses 128 to 255 */
 #define TOPO_NO_LINK UINT32_MAX
+#define TOPO_NO_NODE UINT32_MAX
+#define TOPO_NO_HOST UINT32_MAX
 
 /* Nominal signalling rates of one lane, in Mb/s. */
 enum {
@@ -36,24 +38,36 @@ struct topo_link {
 struct topo_port {
 	uint64_t guid; /* a switch's ports all have that of its port 0 */
 	uint8_t *cable_info; /* TOPO_CABLE_INFO_SIZE bytes; NULL if the source has none */
+	struct topo_port_state *state; /* see state.h; likewise */
 	uint32_t link; /* index into topology.links, or TOPO_NO_LINK */
 	uint32_t lid; /* 0 if the source has none */
 	uint32_t lane_mbps; /* never 0; the same at both ends of a link */
 	uint8_t width; /* lanes, likewise */
 	uint8_t lmc;
+	bool lid_is_refused; /* it is invalid or clashes, so the model leaves it out */
+};
+
+/* To the model, all three are adapters. Only the first sits in a host and runs programs. */
+enum topo_role {
+	TOPO_PLAIN,
+	TOPO_AGGREGATION_NODE,
+	TOPO_ROUTER
 };
 
 struct topo_node {
 	uint64_t guid;
 	uint64_t system_guid;
 	struct topo_port *ports; /* by number, 0 to port_count; an adapter does not use 0 */
+	struct switch_state *tables; /* see state.h; NULL if the source has no routes */
+	char *name; /* from a node name map, or NULL */
 	uint32_t vendor_id;
 	uint16_t device_id;
 	bool is_switch;
 	bool is_removed; /* from a running fabric: see edit.h */
 	bool enhanced_port0;
+	uint8_t role; /* enum topo_role */
 	uint8_t port_count;
-	uint32_t host; /* adapters: index into topology.hosts */
+	uint32_t host; /* index into topology.hosts, or TOPO_NO_HOST: see topo_is_of_host() */
 	uint32_t unit; /* adapters: the N of hfi1_N, and the index into the host's adapters */
 	char description[TOPO_DESCRIPTION_SIZE + 1];
 };
@@ -71,6 +85,12 @@ struct topology {
 	uint32_t node_count;
 	uint32_t link_count;
 	uint32_t host_count;
+	struct topo_end
+		manager; /* where the file says that it runs; the node may be TOPO_NO_NODE */
+	uint32_t initiator; /* the node that made the dump, or TOPO_NO_NODE */
+	bool has_routes; /* for every switch of the file */
+	struct topo_warning *warnings;
+	size_t warning_count;
 	const char *format; /* "generator", "ibnetdiscover", ... */
 	struct topo_index *index;
 };
@@ -86,9 +106,34 @@ struct topology *topology_parse(const char *name, const void *data, size_t size,
 
 void topology_free(struct topology *topology);
 
+/* Tells of what loading had to change or found suspect, once for each kind. */
+void topology_report_warnings(const struct topology *topology,
+			      PRINTF_LIKE(1, 2) void (*report)(const char *format, ...));
+
+/* Name nodes and hosts by a node name map. They return NULL, or a message to free. */
+char *topology_load_names(struct topology *topology, const char *path);
+char *topology_parse_names(struct topology *topology, const char *name, const void *data,
+			   size_t size);
+
+static inline bool topo_is_of_host(const struct topo_node *node)
+{
+	return !node->is_switch && node->role == TOPO_PLAIN;
+}
+
+/* "switch", "adapter", "aggregation node" or "router". */
+const char *topo_type_name(const struct topo_node *node);
+
+/* The host on which `up` starts a manager. */
+static inline uint32_t topology_manager_host(const struct topology *topology)
+{
+	return topology->manager.node == TOPO_NO_NODE ?
+		       0 :
+		       topology->nodes[topology->manager.node].host;
+}
+
 /*
- * Finds a node by host name (its first adapter), whole description, or node or port GUID. Returns
- * its index, or -1 and, unless `error` is NULL, a message to free.
+ * Finds a node by host name (its first adapter), whole description, node or port GUID, or a part of
+ * one switch's name. Returns its index, or -1 and, unless `error` is NULL, a message to free.
  */
 int topology_find_node(const struct topology *topology, const char *name, char **error);
 

@@ -31,7 +31,11 @@ static const struct topo_port *addressed_port(const struct topo_node *node, uint
 
 static void write_name(FILE *out, const struct topo_node *node)
 {
-	fprintf(out, "\"%c-%016" PRIx64 "\"", node->is_switch ? 'S' : 'H', node->guid);
+	fprintf(out, "\"%c-%016" PRIx64 "\"",
+		node->is_switch		  ? 'S' :
+		node->role == TOPO_ROUTER ? 'R' :
+					    'H',
+		node->guid);
 }
 
 static void write_port_number(FILE *out, const struct topo_node *node, uint8_t port)
@@ -48,6 +52,8 @@ static void write_node_lines(FILE *out, const struct topo_node *node)
 	if (node->is_switch)
 		fprintf(out, "switchguid=0x%" PRIx64 "(%" PRIx64 ")\nSwitch", node->guid,
 			node->ports[0].guid);
+	else if (node->role == TOPO_ROUTER)
+		fprintf(out, "rtguid=0x%" PRIx64 "\nRt", node->guid);
 	else
 		fprintf(out, "caguid=0x%" PRIx64 "\nCa", node->guid);
 	fprintf(out, "\t%u ", node->port_count);
@@ -79,6 +85,9 @@ static void write_port_line(FILE *out, const struct topo_node *node, uint8_t num
 void topo_write_ibnetdiscover(FILE *out, const struct topology *topology)
 {
 	fputs("#\n# Topology file: written by softhfi\n#\n", out);
+	if (topology->initiator != TOPO_NO_NODE)
+		fprintf(out, "# Initiated from node %016" PRIx64 "\n",
+			topology->nodes[topology->initiator].guid);
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct topo_node *node = &topology->nodes[i];
 
@@ -95,7 +104,10 @@ void topo_write_ibnetdiscover(FILE *out, const struct topology *topology)
 
 static void write_port_columns(FILE *out, const struct topo_node *node, uint8_t port)
 {
-	fprintf(out, "%s %5u %2u " GUID, node->is_switch ? "SW" : "CA",
+	fprintf(out, "%s %5u %2u " GUID,
+		node->is_switch		  ? "SW" :
+		node->role == TOPO_ROUTER ? "RT" :
+					    "CA",
 		addressed_port(node, port)->lid, port, node->ports[port].guid);
 }
 
@@ -175,13 +187,14 @@ static void write_xml_port(FILE *out, const char *element, const struct topology
 	fprintf(out, "\t\t\t</%s>\n", element);
 }
 
-/* opafm, told to enforce the file, wants to find itself in it. `up` starts it on the first host. */
+/* opafm, told to enforce the file, wants to find itself in it. */
 static void write_xml_manager(FILE *out, const struct topology *topology)
 {
-	struct topo_end end;
+	struct topo_end end = topology->manager;
 
-	if (!topology->host_count ||
-	    !topology_find_port(topology, topology->hosts[0].name, &end, NULL))
+	if (end.node == TOPO_NO_NODE &&
+	    (!topology->host_count ||
+	     !topology_find_port(topology, topology->hosts[0].name, &end, NULL)))
 		return;
 	fputs("\t\t<SMs>\n", out);
 	write_xml_port(out, "SM", topology, end);

@@ -18,7 +18,12 @@ enum role {
 	SWITCH_LIST,
 	LINK_LIST,
 	RECORD,
-	CABLE_INFO
+	CABLE_INFO,
+	MANAGER_LIST,
+	PORT_STATUS,
+	SWITCH_INFO,
+	SWITCH_DATA,
+	TABLE
 };
 
 static const struct {
@@ -31,6 +36,7 @@ static const struct {
 	{ "LinkSummary", LINK_LIST },
 	{ "ExternalLinkSummary", LINK_LIST },
 	{ "Links", LINK_LIST },
+	{ "SMs", MANAGER_LIST },
 };
 
 static const struct {
@@ -52,6 +58,10 @@ static const struct {
 	{ "LinkWidthActive_Int", XML_WIDTH_MASK, 15 },
 	{ "LinkSpeedActive_Int", XML_SPEED_MASK, UINT16_MAX },
 	{ "Rate_Int", XML_RATE_CODE, UINT8_MAX },
+	{ "LinkWidthDowngradeTxActive_Int", XML_SENDING_WIDTH_MASK, 15 },
+	{ "LinkWidthDowngradeRxActive_Int", XML_RECEIVING_WIDTH_MASK, 15 },
+	{ "State_Int", XML_MANAGER_STATE, UINT64_MAX },
+	{ "SMState_Int", XML_MANAGER_STATE, UINT64_MAX },
 };
 
 struct element {
@@ -68,7 +78,10 @@ struct reader {
 	struct element open[MAX_DEPTH + 1]; /* 0 is the document */
 	unsigned int depth;
 	bool has_ended;
-	uint64_t segment; /* of CableInfo */
+	bool is_snapshot;
+	unsigned int report;
+	enum topo_table table; /* the open one */
+	struct xml_entry entry; /* of that, or of CableInfo */
 	char value[MAX_VALUE + 1];
 	size_t length, kept; /* of the value, with and without trailing blanks */
 	bool is_too_long;
@@ -98,6 +111,7 @@ static struct element add_record(struct reader *reader, enum xml_kind kind, uint
 	records->all[records->count] = (struct xml_record){
 		.kind = kind,
 		.line = reader->builder->at.line,
+		.report = reader->report,
 		.value[XML_NODE_TYPE] = node_type,
 		.node = -1,
 	};
@@ -106,11 +120,17 @@ static struct element add_record(struct reader *reader, enum xml_kind kind, uint
 
 static struct element open_in_record(struct reader *reader, struct element parent, const char *name)
 {
-	enum xml_kind kind = reader->records.all[parent.record].kind;
+	struct xml_record *record = &reader->records.all[parent.record];
+	enum xml_kind kind = record->kind;
 
 	if (same(name, "Node") || same(name, "Link"))
 		topo_fail(reader->builder, "<%s> begins inside the element of line %u", name,
-			  reader->records.all[parent.record].line);
+			  record->line);
+	if (parent.role == SWITCH_DATA && xml_is_table(name, &reader->table)) {
+		topo_tables(&record->tables);
+		record->has_routes |= reader->table == TOPO_LFT;
+		return (struct element){ TABLE, parent.record };
+	}
 	if (parent.role != RECORD)
 		return (struct element){ OTHER, parent.record };
 	if (kind == XML_NODE && (same(name, "Port") || same(name, "PortInfo")))
@@ -119,6 +139,12 @@ static struct element open_in_record(struct reader *reader, struct element paren
 		return add_record(reader, XML_LINK_END, 0);
 	if (kind == XML_NODE_PORT && same(name, "CableInfo"))
 		return (struct element){ CABLE_INFO, parent.record };
+	if (reader->is_snapshot && kind == XML_NODE_PORT && same(name, "PortStatus"))
+		return (struct element){ PORT_STATUS, parent.record };
+	if (reader->is_snapshot && kind == XML_NODE && same(name, "SwitchInfo"))
+		return (struct element){ SWITCH_INFO, parent.record };
+	if (reader->is_snapshot && kind == XML_NODE && same(name, "SwitchData"))
+		return (struct element){ SWITCH_DATA, parent.record };
 	return (struct element){ OTHER, parent.record };
 }
 
@@ -131,24 +157,15 @@ static struct element open_outside(struct reader *reader, enum role parent, cons
 							   0);
 	if (same(name, "Link"))
 		return add_record(reader, XML_LINK, 0);
+	if (parent == MANAGER_LIST && same(name, "SM"))
+		return add_record(reader, XML_MANAGER, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		if (same(name, lists[i].name))
 			return (struct element){ lists[i].role, -1 };
-	if (parent != OTHER && !same(name, "SMs") && !strcasestr(name, "Count"))
+	if (parent != OTHER && parent != MANAGER_LIST && !strcasestr(name, "Count"))
 		topo_fail(reader->builder, "expected <%s>, not <%.40s>",
 			  parent == LINK_LIST ? "Link" : "Node", name);
 	return (struct element){ OTHER, -1 };
-}
-
-static void read_segment_number(struct reader *reader, const char **attributes)
-{
-	reader->segment = UINT64_MAX;
-	for (; *attributes; attributes += 2) {
-		const char *cursor = attributes[1];
-
-		if (same(attributes[0], "Seg"))
-			take_number(&cursor, 0, &reader->segment);
-	}
 }
 
 static void on_start(void *context, const char *name, const char **attributes)
@@ -157,16 +174,19 @@ static void on_start(void *context, const char *name, const char **attributes)
 	struct element parent = reader->open[reader->depth];
 
 	note_line(reader);
-	if (!reader->depth)
-		reader->builder->topology->format = same(name, "Snapshot") ? "snapshot" : "xml";
+	if (!reader->depth) {
+		reader->is_snapshot = same(name, "Snapshot");
+		reader->builder->topology->format = reader->is_snapshot ? "snapshot" : "xml";
+	}
+	reader->report += reader->depth == 1;
 	if (reader->depth == MAX_DEPTH)
 		topo_fail(reader->builder, "elements are nested more than %d deep", MAX_DEPTH);
 	else
 		reader->open[++reader->depth] = parent.record < 0 ?
 							open_outside(reader, parent.role, name) :
 							open_in_record(reader, parent, name);
-	if (parent.role == CABLE_INFO)
-		read_segment_number(reader, attributes);
+	if (parent.role == CABLE_INFO || parent.role == TABLE)
+		reader->entry = xml_entry_of(attributes);
 	reader->length = reader->kept = 0;
 	reader->is_too_long = false;
 	stop_on_failure(reader);
@@ -196,11 +216,10 @@ static bool read_number(struct reader *reader, const char *name, uint64_t most, 
 	const char *cursor = reader->value;
 	bool is_bare_guid = most == UINT64_MAX && strlen(cursor) == 16;
 
-	if (take_number(&cursor, is_bare_guid ? 16 : 0, number) && !*cursor && *number <= most &&
-	    !reader->is_too_long)
-		return true;
-	return topo_fail(reader->builder, "<%s> takes a number from 0 to %#jx, not \"%.40s\"", name,
-			 (uintmax_t)most, reader->value);
+	if (reader->is_too_long)
+		return topo_fail(reader->builder, "<%s> holds more than a number", name);
+	return (is_bare_guid && take_number(&cursor, 16, number) && !*cursor) ||
+	       xml_read_number(reader->builder, name, reader->value, most, number);
 }
 
 /* Later segments hold another page of the cable's memory. */
@@ -208,12 +227,12 @@ static void read_cable_segment(struct reader *reader, struct xml_record *record)
 {
 	uint64_t bytes;
 
-	if (reader->segment >= TOPO_CABLE_INFO_SIZE / sizeof(bytes) ||
+	if (reader->entry.index >= TOPO_CABLE_INFO_SIZE / sizeof(bytes) ||
 	    !read_number(reader, "Value", UINT64_MAX, &bytes))
 		return;
 	record->cable_info = record->cable_info ?: xcalloc(1, TOPO_CABLE_INFO_SIZE);
 	bytes = htobe64(bytes);
-	memcpy(record->cable_info + reader->segment * sizeof(bytes), &bytes, sizeof(bytes));
+	memcpy(record->cable_info + reader->entry.index * sizeof(bytes), &bytes, sizeof(bytes));
 }
 
 static void read_node_type(struct reader *reader, struct xml_record *record)
@@ -229,12 +248,13 @@ static void read_node_type(struct reader *reader, struct xml_record *record)
 
 static void read_rate(struct reader *reader, struct xml_record *record)
 {
-	const struct topo_static_rate *rate = topo_static_rate_named(reader->value);
+	const struct topo_static_rate *rate = topo_static_rate_named(reader->value, reader->kept);
 
 	if (rate)
 		record->value[XML_RATE_CODE] = rate->code;
 	else if (!same(reader->value, "any"))
-		topo_fail(reader->builder, "<Rate> takes 25g, 50g, 75g or 100g, not \"%.40s\"",
+		topo_fail(reader->builder,
+			  "<Rate> takes 12.5g, 25g, 37.5g, 50g, 75g or 100g, not \"%.40s\"",
 			  reader->value);
 }
 
@@ -254,6 +274,34 @@ static void read_field(struct reader *reader, struct xml_record *record, const c
 				    &record->value[numbers[i].field]);
 }
 
+static void read_entry(struct reader *reader, struct xml_record *record)
+{
+	uint64_t value;
+
+	if (xml_read_number(reader->builder, "Value", reader->value, UINT64_MAX, &value))
+		topo_set_entry(reader->builder, record->tables, reader->table, reader->entry.index,
+			       reader->entry.word, value);
+}
+
+/* The fabric can do without its state and its manager's place, so a fault there is forgiven. */
+static void read_value(struct reader *reader, struct element parent, const char *name)
+{
+	struct xml_record *record = &reader->records.all[parent.record];
+
+	if (parent.role == RECORD)
+		read_field(reader, record, name);
+	else if (parent.role == CABLE_INFO)
+		read_cable_segment(reader, record);
+	else if (parent.role == PORT_STATUS)
+		xml_read_port_status(reader->builder, record, name, reader->value);
+	else if (parent.role == SWITCH_INFO)
+		xml_read_switch_info(reader->builder, record, name, reader->value);
+	else if (parent.role == TABLE)
+		read_entry(reader, record);
+	if (record->kind == XML_MANAGER || (parent.role != RECORD && parent.role != CABLE_INFO))
+		topo_forgive(reader->builder, "it is left out");
+}
+
 static void on_end(void *context, const char *name)
 {
 	struct reader *reader = context;
@@ -265,10 +313,8 @@ static void on_end(void *context, const char *name)
 
 	note_line(reader);
 	reader->value[reader->kept] = '\0';
-	if (reader->kept && parent.role == RECORD)
-		read_field(reader, &reader->records.all[parent.record], name);
-	else if (reader->kept && parent.role == CABLE_INFO)
-		read_cable_segment(reader, &reader->records.all[parent.record]);
+	if (reader->kept && parent.record >= 0)
+		read_value(reader, parent, name);
 	reader->length = reader->kept = 0;
 	reader->has_ended = !reader->depth;
 	stop_on_failure(reader);
@@ -323,8 +369,22 @@ static void parse(struct reader *reader, const char *document, const char *end)
 	}
 }
 
-void topo_read_xml(struct topo_builder *builder, const struct text *text, unsigned int lines_above)
+/* 0 if the text is not decoded. */
+static unsigned int count_lines_above(const struct text *text)
 {
+	unsigned int count = 0;
+
+	for (const char *line = text->next; line && *line; line += *line == '\n', count++) {
+		if (topo_is_xml(line))
+			return count;
+		line = strchrnul(line, '\n');
+	}
+	return 0;
+}
+
+void topo_read_xml(struct topo_builder *builder, struct text *text)
+{
+	unsigned int lines_above = count_lines_above(text);
 	struct reader reader = { .builder = builder,
 				 .first_line = lines_above,
 				 .is_utf16 = memchr(text->bytes, '\0', text->size),
@@ -343,6 +403,8 @@ void topo_read_xml(struct topo_builder *builder, const struct text *text, unsign
 	for (size_t i = 0; i < reader.records.count; i++) {
 		free(reader.records.all[i].description);
 		free(reader.records.all[i].cable_info);
+		free(reader.records.all[i].state);
+		topo_tables_free(reader.records.all[i].tables);
 	}
 	free(reader.records.all);
 }

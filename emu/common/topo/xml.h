@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The elements of Omni-Path's topology and snapshot XML that tell of nodes and cables. */
+/* The elements of Omni-Path's topology and snapshot XML that we read. */
 #pragma once
 
 #include "emu/common/topo/reader.h"
+#include "emu/common/topo/state.h"
 
 enum xml_kind {
 	XML_NODE,
 	XML_NODE_PORT,
 	XML_LINK,
-	XML_LINK_END
+	XML_LINK_END,
+	XML_MANAGER
 };
 
 enum xml_field {
@@ -25,6 +27,9 @@ enum xml_field {
 	XML_WIDTH_MASK,
 	XML_SPEED_MASK,
 	XML_RATE_CODE,
+	XML_SENDING_WIDTH_MASK,
+	XML_RECEIVING_WIDTH_MASK,
+	XML_MANAGER_STATE,
 	XML_FIELD_COUNT
 };
 
@@ -36,9 +41,13 @@ enum {
 struct xml_record {
 	enum xml_kind kind;
 	unsigned int line;
+	unsigned int report; /* which child of the root it is in */
 	uint64_t value[XML_FIELD_COUNT]; /* 0 where absent */
 	char *description;
 	uint8_t *cable_info;
+	struct topo_port_state *state;
+	struct switch_state *tables;
+	bool has_routes;
 	int node; /* the one it speaks of, once known */
 };
 
@@ -49,3 +58,19 @@ struct xml_records {
 };
 
 void topo_build_from_xml(struct topo_builder *builder, const struct xml_records *records);
+
+/* The index of the entry that a <Value> holds, from its attributes. */
+struct xml_entry {
+	uint64_t index, word;
+};
+
+/* What a snapshot adds. Names that these do not know are passed over. */
+bool xml_is_table(const char *name, enum topo_table *table);
+struct xml_entry xml_entry_of(const char **attributes);
+void xml_read_port_status(struct topo_builder *builder, struct xml_record *port, const char *name,
+			  const char *value);
+void xml_read_switch_info(struct topo_builder *builder, struct xml_record *node, const char *name,
+			  const char *value);
+
+bool xml_read_number(struct topo_builder *builder, const char *name, const char *value,
+		     uint64_t most, uint64_t *number);

@@ -5,12 +5,23 @@
  */
 #include <inttypes.h>
 
+#include "emu/common/topo/spelling.h"
 #include "emu/common/topo/xml.h"
+
+#define MANAGER_MASTER 3
+#define MAX_MISSPELLINGS 20 /* that are named one by one */
+
+/* How the file speaks of a node. */
+struct mention {
+	bool has_port_count; /* it said how many, so no port may add to them */
+	unsigned int report; /* one more than the last that listed it, or 0 */
+	uint32_t link_ends;
+};
 
 struct assembly {
 	struct topo_builder *builder;
 	struct topo_map *node_guids, *port_guids, *descriptions;
-	bool *has_port_count; /* by node: the file said how many, so no port may add to them */
+	struct mention *mentions; /* by node */
 };
 
 static const char *type_name(bool is_switch)
@@ -66,7 +77,7 @@ static int add_node(struct assembly *assembly, const struct xml_record *record)
 				 "");
 
 	if (node >= 0)
-		assembly->has_port_count[node] = value[XML_PORT_COUNT];
+		assembly->mentions[node].has_port_count = value[XML_PORT_COUNT];
 	return node;
 }
 
@@ -118,13 +129,49 @@ static bool identify(struct assembly *assembly, struct xml_record *record)
 		return topo_fail(assembly->builder,
 				 "several nodes are described as \"%s\": add a <NodeGUID>",
 				 record->description);
-	if (record->node >= 0 && record->kind == XML_NODE)
+	/* Each report of `opareport -o all` lists the nodes anew. */
+	if (record->node >= 0 && record->kind == XML_NODE &&
+	    (assembly->mentions[record->node].report == record->report + 1 ||
+	     !record->value[XML_NODE_GUID]))
 		return topo_fail(assembly->builder, "duplicate %s: the node of line %u has it too",
 				 record->value[XML_NODE_GUID] ? "GUID" : "description",
 				 assembly->builder->node_places[record->node].line);
 	if (record->node < 0)
 		record->node = add_node(assembly, record);
-	return record->node >= 0 && learn(assembly, record);
+	if (record->node < 0)
+		return false;
+	if (record->kind == XML_NODE)
+		assembly->mentions[record->node].report = record->report + 1;
+	else
+		assembly->mentions[record->node].link_ends++;
+	return learn(assembly, record);
+}
+
+static uint8_t lanes_of(uint64_t mask)
+{
+	return 64 - __builtin_clzll(mask);
+}
+
+static void learn_lanes(struct topo_builder *builder, struct topo_port *port, const uint64_t *value)
+{
+	uint64_t sending = value[XML_SENDING_WIDTH_MASK],
+		 receiving = value[XML_RECEIVING_WIDTH_MASK];
+
+	if (value[XML_WIDTH_MASK])
+		port->width = lanes_of(value[XML_WIDTH_MASK]);
+	if (value[XML_SPEED_MASK])
+		port->lane_mbps = value[XML_SPEED_MASK] == 1 ? TOPO_OPA_12G : TOPO_EDR;
+	if (value[XML_SPEED_MASK] > 2)
+		topo_warn(builder, "the speed of code %" PRIu64 " is unknown, and becomes 25 Gb/s",
+			  value[XML_SPEED_MASK]);
+	if (!sending || !receiving || lanes_of(MIN(sending, receiving)) >= port->width)
+		return;
+	topo_port_state(&port->state)->working_lanes = lanes_of(MIN(sending, receiving));
+	if (sending != receiving)
+		topo_warn(
+			builder,
+			"this port sends on %u lanes and receives on %u; the lower holds for both",
+			lanes_of(sending), lanes_of(receiving));
 }
 
 /* Adds what a record knows about its port, and leaves the port's number in it. */
@@ -138,8 +185,9 @@ static bool learn_port(struct assembly *assembly, struct xml_record *record)
 	if (!number && record->kind == XML_LINK_END)
 		return topo_fail(builder,
 				 "a switch's end of a link needs a <PortNum> of 1 or more");
-	if (number && !(assembly->has_port_count[record->node] ? topo_check_port : topo_grow_ports)(
-			      builder, record->node, number))
+	if (number && !(assembly->mentions[record->node].has_port_count ?
+				topo_check_port :
+				topo_grow_ports)(builder, record->node, number))
 		return false;
 
 	struct topo_port *port = &node->ports[number],
@@ -152,10 +200,12 @@ static bool learn_port(struct assembly *assembly, struct xml_record *record)
 		end_port->guid = guid;
 		topo_map_put_guid(&assembly->port_guids, guid, record->node);
 	}
-	if (value[XML_WIDTH_MASK])
-		port->width = 64 - __builtin_clzll(value[XML_WIDTH_MASK]);
-	if (value[XML_SPEED_MASK])
-		port->lane_mbps = value[XML_SPEED_MASK] == 1 ? TOPO_OPA_12G : TOPO_EDR;
+	if (record->state) {
+		free(port->state);
+		port->state = record->state;
+		record->state = NULL;
+	}
+	learn_lanes(builder, port, value);
 	if (record->cable_info) {
 		free(port->cable_info);
 		port->cable_info = record->cable_info;
@@ -166,10 +216,22 @@ static bool learn_port(struct assembly *assembly, struct xml_record *record)
 	       topo_set_lid(builder, port, value[XML_LID], value[XML_LMC]);
 }
 
+static void learn_routes(struct topo_node *node, struct xml_record *record)
+{
+	if (!record->has_routes || !node->is_switch || node->tables)
+		return;
+	node->tables = record->tables;
+	record->tables = NULL;
+	if (!node->tables->lft_top && node->tables->lft_size)
+		node->tables->lft_top = node->tables->lft_size - 1;
+}
+
 static bool add_listed_node(struct assembly *assembly, struct xml_record *record)
 {
+	if (record->kind == XML_NODE && !identify(assembly, record))
+		return false;
 	if (record->kind == XML_NODE)
-		return identify(assembly, record);
+		learn_routes(topo_node(assembly->builder, record->node), record);
 	if (record->kind != XML_NODE_PORT)
 		return true;
 	record->node = record[-1].node;
@@ -202,10 +264,100 @@ static bool add_link(struct topo_builder *builder, const struct xml_record *link
 	if (!rate && link->value[XML_RATE_CODE])
 		return topo_fail(builder, "unknown <Rate_Int> %" PRIu64,
 				 link->value[XML_RATE_CODE]);
-	return topo_connect(builder,
-			    (struct topo_end){ link[1].node, link[1].value[XML_PORT_NUMBER] },
+
+	struct topo_end near = { link[1].node, link[1].value[XML_PORT_NUMBER] };
+	const struct topo_port *port = topo_port_at(builder, near);
+
+	/* 50g is two lanes of 25, unless the port says that it is four of 12.5. */
+	if (rate && rate->rate.width * rate->rate.lane_mbps == port->width * port->lane_mbps)
+		rate = NULL;
+	return topo_connect(builder, near,
 			    (struct topo_end){ link[2].node, link[2].value[XML_PORT_NUMBER] },
 			    rate ? rate->rate : (struct topo_rate){ 0 });
+}
+
+static bool add_manager(struct assembly *assembly, struct xml_record *record)
+{
+	if (record->kind != XML_MANAGER)
+		return true;
+
+	int node = look_up(assembly, record);
+
+	if (node < 0) {
+		topo_warn(assembly->builder,
+			  "this <SM> names no single node of the file, and is left out");
+		return true;
+	}
+
+	const struct topo_node *owner = topo_node(assembly->builder, node);
+	struct topo_end end = { node, record->value[XML_PORT_NUMBER] };
+
+	for (int number = owner->port_count; !record->value[XML_PORT_NUMBER] && number; number--)
+		if (owner->ports[number].link != TOPO_NO_LINK &&
+		    !names_another(owner->ports[number].guid, record->value[XML_PORT_GUID]))
+			end.port = number;
+	topo_note_manager(assembly->builder, end);
+	return true;
+}
+
+/* A master goes before the standbys. */
+static bool add_master(struct assembly *assembly, struct xml_record *record)
+{
+	return record->value[XML_MANAGER_STATE] != MANAGER_MASTER || add_manager(assembly, record);
+}
+
+/* Only a link speaks of it, and only by its description. */
+static bool may_be_misspelt(const struct assembly *assembly, uint32_t index)
+{
+	const struct topo_node *node = topo_node(assembly->builder, index);
+
+	return !assembly->mentions[index].report && !node->guid &&
+	       !node->ports[!node->is_switch].guid;
+}
+
+/* A switch that is well attested, or an adapter that is listed and has no cable. */
+static bool may_be_meant(const struct assembly *assembly, uint32_t index)
+{
+	const struct mention *mention = &assembly->mentions[index];
+
+	if (topo_node(assembly->builder, index)->is_switch)
+		return mention->report || mention->link_ends > 1;
+	return mention->report && !mention->link_ends;
+}
+
+static void check_spelling(const struct assembly *assembly, bool of_switches)
+{
+	struct topo_builder *builder = assembly->builder;
+	uint32_t count = builder->topology->node_count, found = 0;
+	struct topo_map *dictionary = NULL;
+	bool has_doubts = false;
+
+	for (uint32_t i = 0; i < count; i++)
+		has_doubts |= may_be_misspelt(assembly, i);
+	for (uint32_t i = 0; has_doubts && i < count; i++)
+		if (topo_node(builder, i)->is_switch == of_switches && may_be_meant(assembly, i))
+			spelling_add(&dictionary, topo_node(builder, i)->description, i);
+	for (uint32_t i = 0; dictionary && i < count; i++) {
+		const struct topo_node *node = topo_node(builder, i);
+
+		if (node->is_switch != of_switches || !may_be_misspelt(assembly, i))
+			continue;
+
+		int meant = spelling_find(dictionary, node->description, i);
+
+		/* swA and swB, each with several cables, are two switches. */
+		if (meant < 0 ||
+		    (!assembly->mentions[meant].report && assembly->mentions[i].link_ends > 1))
+			continue;
+		builder->at = builder->node_places[i];
+		topo_warn(builder,
+			  "\"%s\" becomes a node of its own; did you mean \"%s\" (line %u)?",
+			  node->description, topo_node(builder, meant)->description,
+			  builder->node_places[meant].line);
+		if (++found < MAX_MISSPELLINGS)
+			topo_end_warning(builder);
+	}
+	topo_map_free(dictionary);
 }
 
 static bool for_each_record(struct assembly *assembly, const struct xml_records *records,
@@ -223,7 +375,7 @@ void topo_build_from_xml(struct topo_builder *builder, const struct xml_records 
 {
 	struct assembly assembly = {
 		.builder = builder,
-		.has_port_count = xcalloc(records->count, sizeof(bool)),
+		.mentions = xcalloc(records->count, sizeof(struct mention)),
 	};
 	bool fine = for_each_record(&assembly, records, add_listed_node) &&
 		    for_each_record(&assembly, records, add_typed_end) &&
@@ -234,8 +386,15 @@ void topo_build_from_xml(struct topo_builder *builder, const struct xml_records 
 		if (records->all[i].kind == XML_LINK)
 			fine = add_link(builder, &records->all[i], records->count - i - 1);
 	}
+	if (fine) {
+		for_each_record(&assembly, records, add_master);
+		if (builder->topology->manager.node == TOPO_NO_NODE)
+			for_each_record(&assembly, records, add_manager);
+		check_spelling(&assembly, true);
+		check_spelling(&assembly, false);
+	}
 	topo_map_free(assembly.node_guids);
 	topo_map_free(assembly.port_guids);
 	topo_map_free(assembly.descriptions);
-	free(assembly.has_port_count);
+	free(assembly.mentions);
 }

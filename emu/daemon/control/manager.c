@@ -9,10 +9,12 @@
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/control/pa_probe.h"
 #include "emu/daemon/control/survey.h"
-
+#include "emu/model/fabric/restore.h"
 #include "mad/sa/query.h"
 
 #define PROBE_TIMEOUT_MS 500
+#define POLL_NS (NS_PER_S / 10)
+#define POLLS_WITHOUT_PA 40 /* after which the configuration is taken to have no PM */
 #define MAX_LAUNCHER_WORDS 8
 
 struct manager {
@@ -29,6 +31,9 @@ struct manager {
 	struct sa_query probe;
 	bool sa_answers;
 	struct pa_probe pa;
+	bool owes_counters; /* of the file: see offer_counters() */
+	unsigned int polls_without_pa;
+	struct timer counter_timer;
 };
 
 pid_t manager_pid(const struct daemon *daemon)
@@ -66,9 +71,29 @@ static void report_pa(struct request *request, struct manager *manager)
 {
 	pa_probe_advance(&manager->pa, manager->port);
 	result_bool(request, "pa_registered", pa_is_registered(manager->port));
-	result_bool(request, "pa_has_image", manager->pa.has_image);
+	result_bool(request, "pa_has_image", manager->pa.has_image && !manager->owes_counters);
 	if (manager->pa.answers)
 		result_number(request, "pa_sweep_seconds", manager->pa.sweep_seconds);
+}
+
+/* opafm's PA reports only what was counted after its first sweep, so the file's counts wait. */
+static void offer_counters(struct timer *timer)
+{
+	struct manager *manager = container_of(timer, struct manager, counter_timer);
+
+	probe_sa(manager);
+	if (manager->sa_answers) {
+		pa_probe_advance(&manager->pa, manager->port);
+		manager->polls_without_pa += !pa_is_registered(manager->port);
+	}
+	if (!manager->pa.has_image && !manager->ending &&
+	    manager->polls_without_pa < POLLS_WITHOUT_PA) {
+		timer_start(manager->daemon->model, timer, POLL_NS);
+		return;
+	}
+	fabric_restore_counters(manager->daemon->fabric);
+	pa_probe_renew(&manager->pa);
+	manager->owes_counters = false;
 }
 
 static void handle_progress(struct request *request)
@@ -266,21 +291,23 @@ static int open_log(struct daemon *daemon, const char *manager)
 	return log;
 }
 
-static int start(struct daemon *daemon)
+static int start_manager(struct daemon *daemon)
 {
 	const char *name = options_get(&daemon->options, "sm") ?: "";
 
 	if (strcmp(name, "opafm") != 0 && strcmp(name, "opensm") != 0)
 		return 0;
 
-	struct port *port = daemon->topology->host_count ? manager_port(daemon, 0) : NULL;
+	uint32_t host = topology_manager_host(daemon->topology);
+	struct port *port = daemon->topology->host_count ? manager_port(daemon, host) : NULL;
 
 	if (!port)
 		return daemon_fail(EXIT_BAD_INPUT, "%s runs on the first host, which needs a cable",
 				   name);
-	if (daemon_foreign_host(daemon, 0)) {
-		fprintf(stderr, "softhfi: %s runs in part %s, which has the first host\n", name,
-			daemon_foreign_host(daemon, 0));
+	if (daemon_foreign_host(daemon, host)) {
+		fprintf(stderr, "softhfi: %s runs in part %s, which has %s\n", name,
+			daemon_foreign_host(daemon, host),
+			host ? daemon->topology->hosts[host].name : "the first host");
 		return 0;
 	}
 	if (!strcmp(name, "opafm") && check_guids_for_opafm(daemon, port))
@@ -306,6 +333,23 @@ static int start(struct daemon *daemon)
 	return 0;
 }
 
+static int start(struct daemon *daemon)
+{
+	int status = start_manager(daemon);
+	struct manager *manager = daemon->manager;
+
+	if (status || !fabric_file_has_counters(daemon->fabric))
+		return status;
+	if (!manager || strcmp(manager->name, "opafm") != 0) {
+		fabric_restore_counters(daemon->fabric);
+		return 0;
+	}
+	manager->owes_counters = true;
+	manager->counter_timer.fire = offer_counters;
+	offer_counters(&manager->counter_timer);
+	return 0;
+}
+
 static void stop(struct daemon *daemon)
 {
 	struct manager *manager = daemon->manager;
@@ -313,6 +357,7 @@ static void stop(struct daemon *daemon)
 	if (!manager)
 		return;
 	end_manager(manager);
+	timer_stop(daemon->model, &manager->counter_timer);
 	close(manager->log);
 	free(manager->config);
 	free(manager->arguments);

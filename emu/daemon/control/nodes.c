@@ -27,6 +27,11 @@ static uint32_t host_of(const struct node *adapter)
 	return fabric_of(adapter)->topology->nodes[fabric_node_index(adapter)].host;
 }
 
+static bool is_of_host(const struct node *node)
+{
+	return topo_is_of_host(&fabric_of(node)->topology->nodes[fabric_node_index(node)]);
+}
+
 static void write_host_names(struct daemon *daemon)
 {
 	int error = daemon->cluster ? cluster_write_names(daemon) : 0;
@@ -70,7 +75,7 @@ static void handle_remove(struct request *request)
 		return;
 	}
 	fabric_remove_node(node);
-	if (!node_is_switch(node) && daemon->cluster) {
+	if (is_of_host(node) && daemon->cluster) {
 		cluster_release(daemon, host_of(node));
 		write_host_names(daemon);
 	}
@@ -209,7 +214,8 @@ static void handle_fixed_names(struct request *request)
 
 	request->result = json_object_new_array();
 	for (uint32_t i = 0; i < fabric->node_count; i++) {
-		if (!topology_has_fixed_name(fabric->topology, i))
+		if (!topology_has_fixed_name(fabric->topology, i) &&
+		    (!fabric->topology->nodes[i].name || node_is_removed(fabric->nodes[i])))
 			continue;
 
 		struct json_object *row = row_new(request->result);

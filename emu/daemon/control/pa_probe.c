@@ -12,7 +12,7 @@
 #define PA_PM_CONFIG 0xa6
 #define PA_IMAGE_INFO 0xab
 
-#define PA_MAD(F, t) F(t, sweep_interval, 56, 0, 32)
+#define PA_MAD(F, t) F(t, sweep_interval, 56, 0, 32) F(t, image, 56, 0, 64)
 WIRE_LAYOUT(pa_mad, MAD_SIZE_OPA, PA_MAD);
 
 #define SERVICE_KEY(F, t) F(t, id, 0, 0, 64) F(t, gid, 8, 0, 128)
@@ -32,8 +32,10 @@ static void receive(struct mad_agent *agent, const struct mad_message *answer)
 	if (mad_attribute(answer->data) == PA_PM_CONFIG) {
 		probe->answers = true;
 		probe->sweep_seconds = pa_mad_sweep_interval(answer->data);
-	} else {
-		probe->has_image = true;
+	} else if (!probe->image || pa_mad_image(answer->data) != probe->image) {
+		probe->image = pa_mad_image(answer->data);
+		probe->has_image = !probe->stale_images;
+		probe->stale_images -= !probe->has_image;
 	}
 }
 
@@ -122,6 +124,12 @@ void pa_probe_advance(struct pa_probe *probe, struct port *port)
 		ask_sa(probe, port);
 	else if (probe->agent || !mad_agent_register(port, &params, &probe->agent))
 		ask_pa(probe, port, probe->answers ? PA_IMAGE_INFO : PA_PM_CONFIG);
+}
+
+void pa_probe_renew(struct pa_probe *probe)
+{
+	probe->has_image = false;
+	probe->stale_images = 1; /* a sweep may be under way */
 }
 
 void pa_probe_stop(struct pa_probe *probe)

@@ -143,10 +143,11 @@ static struct port *main_port(struct node *node)
 
 static void list_node(struct table *table, struct daemon *daemon, struct node *node)
 {
+	const struct topo_node *plan = &daemon->topology->nodes[fabric_node_index(node)];
 	const struct port *port = main_port(node);
 
 	table_row(table);
-	table_text(table, "type", "%s", node_is_switch(node) ? "switch" : "hfi");
+	table_text(table, "type", "%s", topo_is_of_host(plan) ? "hfi" : topo_type_name(plan));
 	table_text(table, "guid", "0x%016jx", (uintmax_t)node->guid);
 	table_number(table, "lid", port->lid);
 	table_number(table, "ports", node->port_count);
@@ -176,7 +177,7 @@ static const char *link_condition(const struct port *port, const struct port *pe
 /* A cable is listed at one of its ends only: an adapter's, or else the earlier node's. */
 static bool is_first_end(const struct port *port, const struct port *peer)
 {
-	if (port->node->type != peer->node->type)
+	if (node_is_switch(port->node) != node_is_switch(peer->node))
 		return !node_is_switch(port->node);
 	if (port->node != peer->node)
 		return fabric_node_index(port->node) < fabric_node_index(peer->node);

@@ -14,7 +14,11 @@ static bool has_cable(const struct port *port)
 struct port *manager_port(const struct daemon *daemon, uint32_t number)
 {
 	const struct topo_host *host = &daemon->topology->hosts[number];
+	struct topo_end own = daemon->topology->manager;
 
+	if (own.node != TOPO_NO_NODE && number == topology_manager_host(daemon->topology) &&
+	    has_cable(&daemon->fabric->nodes[own.node]->ports[own.port]))
+		return &daemon->fabric->nodes[own.node]->ports[own.port];
 	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
 		for_each_port(daemon->fabric->nodes[host->adapters[unit]], port)
 			if (has_cable(port))
@@ -36,6 +40,7 @@ static void handle_manager_port(struct request *request)
 	for (size_t i = 0; i < daemon->fabric->node_count; i++)
 		for_each_end_port(daemon->fabric->nodes[i], each)
 			ports += !node_is_removed(each->node);
+	result_bool(request, "is_usual", (uint32_t)host == topology_manager_host(daemon->topology));
 	result_number(request, "unit", port->node->unit);
 	result_number(request, "port", port->number);
 	result_number(request, "guid", port->guid);

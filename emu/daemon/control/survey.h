@@ -10,7 +10,7 @@ struct survey {
 	const struct port *laggard; /* one that is not Active, preferably an adapter's */
 };
 
-/* Where a manager on this host attaches: its first port with a cable. */
+/* Where a manager on this host attaches: where the file says, or at its first cable. */
 struct port *manager_port(const struct daemon *daemon, uint32_t number);
 
 /* Visits both ends of each link that is up and that switches lead to from `start`. */

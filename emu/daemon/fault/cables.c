@@ -231,19 +231,3 @@ static void handle_move(struct request *request)
 }
 
 REGISTER(control_commands, struct control_command, link_move) = { "link move", handle_move };
-
-static int load_cable_info(struct daemon *daemon)
-{
-	for (size_t i = 0; i < daemon->fabric->node_count; i++) {
-		for_each_port(daemon->fabric->nodes[i], port) {
-			const uint8_t *page =
-				daemon->topology->nodes[i].ports[port->number].cable_info;
-
-			if (page)
-				memcpy(port_own_cable_info(port), page, TOPO_CABLE_INFO_SIZE);
-		}
-	}
-	return 0;
-}
-
-DAEMON_HOOK(cable_info) = { PHASE_NODES, load_cable_info };

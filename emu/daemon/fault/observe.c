@@ -168,6 +168,8 @@ static void copy_node(struct topo_builder *builder, const struct topo_node *plan
 
 	*copy = *plan;
 	copy->ports = ports;
+	copy->tables = NULL;
+	copy->name = plan->name ? xstrdup(plan->name) : NULL;
 	for (int number = 0; number <= plan->port_count; number++) {
 		ports[number].guid = plan->ports[number].guid;
 		ports[number].lid = lid_to_24(node->ports[number].lid);
@@ -180,8 +182,14 @@ static struct topo_end end_of(const uint32_t *copy_of, const struct port *port)
 	return (struct topo_end){ copy_of[fabric_node_index(port->node)], port->number };
 }
 
+static bool is_pulled(const struct port *port)
+{
+	return (port->end->holds | port->end->peer->end->holds) & HOLD_UNPLUGGED;
+}
+
 /* The fabric's topology with the cables, rates and LIDs that it has now. */
-static struct topology *present_topology(const struct fabric *fabric, char **error)
+static struct topology *present_topology(const struct fabric *fabric, bool with_pulled,
+					 char **error)
 {
 	uint32_t *copy_of = xcalloc(fabric->node_count, sizeof(*copy_of));
 	struct topo_builder builder;
@@ -189,6 +197,8 @@ static struct topology *present_topology(const struct fabric *fabric, char **err
 	topo_begin(&builder, "the running fabric");
 	for (size_t i = 0; i < fabric->node_count; i++) {
 		copy_of[i] = builder.topology->node_count;
+		if (i == fabric->topology->initiator && !node_is_removed(fabric->nodes[i]))
+			builder.topology->initiator = copy_of[i];
 		if (!node_is_removed(fabric->nodes[i]))
 			copy_node(&builder, &fabric->topology->nodes[i], fabric->nodes[i]);
 	}
@@ -197,7 +207,7 @@ static struct topology *present_topology(const struct fabric *fabric, char **err
 			struct link_rate rate =
 				port->state == PORT_DOWN ? port->supported : port->active;
 
-			if (port->end->peer)
+			if (port->end->peer && (with_pulled || !is_pulled(port)))
 				topo_connect(&builder, end_of(copy_of, port),
 					     end_of(copy_of, port->end->peer),
 					     (struct topo_rate){ rate.lanes, rate.lane_mbps });
@@ -207,25 +217,41 @@ static struct topology *present_topology(const struct fabric *fabric, char **err
 	return topo_finish(&builder, error);
 }
 
+static void write_name_map(FILE *out, const struct topology *topology)
+{
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (topology->nodes[i].name)
+			fprintf(out, "0x%016jx \"%s\"\n", (uintmax_t)topology->nodes[i].guid,
+				topology->nodes[i].name);
+}
+
+static void add_written(struct request *request, const char *key, const struct topology *topology,
+			void (*write)(FILE *out, const struct topology *topology))
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	write(out, topology);
+	fclose(out);
+	json_object_object_add(request->result, key, json_object_new_string(text));
+	free(text);
+}
+
 static void handle_topology(struct request *request)
 {
-	char *error, *text;
-	size_t size;
-	struct topology *topology = present_topology(request->daemon->fabric, &error);
+	char *error;
+	struct topology *topology =
+		present_topology(request->daemon->fabric, request_flag(request, "pulled"), &error);
 
 	if (!topology) {
 		request_refuse(request, "%s", error);
 		free(error);
 		return;
 	}
-
-	FILE *out = must_have(open_memstream(&text, &size));
-
-	topo_write_ibnetdiscover(out, topology);
-	fclose(out);
 	request->result = json_object_new_object();
-	json_object_object_add(request->result, "text", json_object_new_string(text));
-	free(text);
+	add_written(request, "text", topology, topo_write_ibnetdiscover);
+	add_written(request, "names", topology, write_name_map);
 	topology_free(topology);
 }
 

@@ -116,7 +116,7 @@ static int complete(struct view *view)
 
 static struct view *view_of(const struct daemon *daemon, const struct node *node)
 {
-	if (!daemon->sysfs || node_is_switch(node))
+	if (!daemon->sysfs || !topo_is_of_host(&daemon->topology->nodes[fabric_node_index(node)]))
 		return NULL;
 	return daemon->sysfs->views[daemon->topology->nodes[fabric_node_index(node)].host];
 }
@@ -344,10 +344,10 @@ static bool is_adapter(const struct setting *setting)
 static bool is_name_taken(const struct daemon *daemon, struct node *node, const char *name)
 {
 	const struct topology *topology = daemon->topology;
-	const struct topo_host *host =
-		&topology->hosts[topology->nodes[fabric_node_index(node)].host];
+	const struct topo_node *plan = &topology->nodes[fabric_node_index(node)];
+	const struct topo_host *host = topo_is_of_host(plan) ? &topology->hosts[plan->host] : NULL;
 
-	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
+	for (uint32_t unit = 0; host && unit < host->adapter_count; unit++)
 		if (unit != node->unit &&
 		    !strcmp(hfi_of(daemon->fabric->nodes[host->adapters[unit]])->name, name))
 			return true;

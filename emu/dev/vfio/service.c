@@ -103,6 +103,8 @@ static const char *objection(struct daemon *daemon, uint32_t index)
 
 	if (plan->is_switch)
 		return "is a switch";
+	if (!topo_is_of_host(plan))
+		return "is not a host";
 	if (pci_of(daemon->fabric->nodes[index]))
 		return "is named twice";
 	if (daemon_foreign_node(daemon, index))

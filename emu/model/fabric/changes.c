@@ -29,7 +29,7 @@ static void for_whole_machine(struct node *node, void (*change)(struct node *nod
 	const struct fabric *fabric = fabric_of(node);
 	const struct topology *topology = fabric->topology;
 
-	if (node_is_switch(node)) {
+	if (!topo_is_of_host(&topology->nodes[fabric_node_index(node)])) {
 		change(node);
 		return;
 	}

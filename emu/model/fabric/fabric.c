@@ -6,6 +6,7 @@
 #include "emu/model/fabric/copies.h"
 #include "emu/model/fabric/fabric.h"
 #include "emu/model/fabric/forward.h"
+#include "emu/model/fabric/restore.h"
 #include "mad/core/agent.h"
 
 static int resolve(struct port *port, const uint8_t *gid, struct static_path *path)
@@ -45,7 +46,7 @@ static struct node *node_new(struct fabric *fabric, uint32_t index)
 	node->ops = hfi ? &adapter_ops : &switch_ops;
 	node->task = (struct trace_task){ fabric->writer, index + 1 };
 	node->name = topology_node_name(fabric->topology, index);
-	node->type = hfi ? NODE_ADAPTER : NODE_SWITCH;
+	node->type = !hfi ? NODE_SWITCH : plan->role == TOPO_ROUTER ? NODE_ROUTER : NODE_ADAPTER;
 	node->port_count = plan->port_count;
 	node->unit = plan->unit;
 	node->enhanced_port0 = plan->enhanced_port0;
@@ -105,6 +106,7 @@ struct fabric *fabric_new(struct topology *topology, const struct model_options 
 	for (uint32_t i = 0; i < topology->link_count; i++)
 		link_connect(port_at(fabric, topology->links[i].end[0]),
 			     port_at(fabric, topology->links[i].end[1]));
+	fabric_restore(fabric);
 	return fabric;
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* LIDs: those of the topology file where they hold together, then adapters first, from 1. */
+#include "emu/model/fabric/restore.h"
 #include "emu/model/routing/router.h"
 
 struct lid_pool {
@@ -16,19 +17,21 @@ static void give(struct router *router, struct port *port, uint32_t lid, uint8_t
 	port_announce(port, PORT_EVENT_LID);
 }
 
-static void keep_lid_of_file(struct lid_pool *pool, struct port *port)
+/* The ports have the file's LIDs already. Extended LIDs take their place. */
+static void take_in_lids_of_file(struct lid_pool *pool, bool extended)
 {
-	const struct topo_node *node =
-		&pool->router->fabric->topology->nodes[fabric_node_index(port->node)];
-	uint32_t lid = node->ports[port->number].lid;
-	uint8_t lmc = port->number ? node->ports[port->number].lmc : 0;
-	uint32_t count = 1U << lmc;
+	const struct fabric *fabric = pool->router->fabric;
 
-	if (!lid || lid >= LID16_MULTICAST_BASE || lid % count ||
-	    memchr(&pool->taken[lid], true, count))
-		return;
-	memset(&pool->taken[lid], true, count);
-	give(pool->router, port, lid, lmc);
+	for (size_t i = 0; i < fabric->node_count; i++) {
+		for_each_end_port(fabric->nodes[i], port) {
+			if (extended || !fabric_file_lid(port)) {
+				port->lid = port->lmc = 0;
+				continue;
+			}
+			memset(&pool->taken[port->lid], true, 1U << port->lmc);
+			give(pool->router, port, port->lid, port->lmc);
+		}
+	}
 }
 
 static uint32_t next_lid(struct lid_pool *pool)
@@ -76,8 +79,7 @@ bool lids_assign_all(struct router *router, bool extended)
 	pool->router = router;
 	pool->next = extended ? ROUTING_FIRST_EXTENDED_LID : 1;
 	router->lid_limit = extended ? LID_MULTICAST_BASE : LID16_MULTICAST_BASE;
-	if (!extended)
-		visit_cabled_ports(pool, keep_lid_of_file);
+	take_in_lids_of_file(pool, extended);
 	visit_cabled_ports(pool, take_next_lid);
 	reserve_for_uncabled(pool);
 	router->next_extended_lid = extended ? pool->next : 0;

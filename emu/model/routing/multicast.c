@@ -33,6 +33,10 @@ static bool add_port(const struct tree *tree, const struct port *port)
 	uint64_t *mask = switch_reserve_mft(port->node->sw, tree->index + 1)[tree->index];
 	bool is_new = !(mask[port->number / 64] & BIT(port->number % 64));
 
+	/* A file or a manager may have left a limit. */
+	if (port->node->sw->mft_top)
+		port->node->sw->mft_top =
+			MAX(port->node->sw->mft_top, LID_MULTICAST_BASE + tree->index);
 	mask[port->number / 64] |= BIT(port->number % 64);
 	return is_new;
 }

@@ -17,6 +17,7 @@ struct router {
 
 	uint32_t *turns; /* by vertex: where its round of equal ports stands */
 	uint32_t next_root; /* the switch whose LIDs are routed next */
+	bool keeps_file_routes; /* the first round routes only the LIDs that the file lacks */
 	uint32_t top_routed; /* every table has room for this LID */
 
 	struct group *groups; /* by MLID, from LID_MULTICAST_BASE; NULL before the first join */

@@ -33,17 +33,29 @@ static void spread_sm_lid(struct port *first, struct port **stack)
 	}
 }
 
+static void place_manager(struct router *router, struct port *port, struct port **stack)
+{
+	if (!port->lid || port->sm_lid || !port->end->peer)
+		return;
+	router->sm_lid = router->sm_lid ?: port->lid;
+	spread_sm_lid(port, stack);
+}
+
+/* Where the file has the manager, or else at the first host of each plane. */
 static void assign_sm_lids(struct router *router)
 {
 	const struct fabric *fabric = router->fabric;
-	struct port **stack = xcalloc(2 * fabric->topology->link_count + 1, sizeof(*stack));
+	const struct topology *topology = fabric->topology;
+	struct port **stack = xcalloc(2 * topology->link_count + 1, sizeof(*stack));
+	struct topo_end own = topology->manager;
 
-	for (size_t i = 0; i < fabric->node_count; i++)
-		for_each_port(fabric->nodes[i], port)
-			if (!node_is_switch(port->node) && port->lid && !port->sm_lid) {
-				router->sm_lid = router->sm_lid ?: port->lid;
-				spread_sm_lid(port, stack);
-			}
+	if (own.node != TOPO_NO_NODE)
+		place_manager(router, &fabric->nodes[own.node]->ports[own.port], stack);
+	for (const struct topo_host *host = topology->hosts;
+	     host < topology->hosts + topology->host_count; host++)
+		for (uint32_t unit = 0; unit < host->adapter_count; unit++)
+			for_each_port(fabric->nodes[host->adapters[unit]], port)
+				place_manager(router, port, stack);
 	free(stack);
 }
 
@@ -243,8 +255,10 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 	for (size_t i = 0; i < fabric->node_count; i++)
 		for_each_port(fabric->nodes[i], port)
 			configure(router, port);
+	router->keeps_file_routes = fabric->topology->has_routes && !extended_lids;
 	unicast_survey(router);
 	while (unicast_step(router))
 		continue;
+	router->keeps_file_routes = false;
 	return NULL;
 }

@@ -3,6 +3,7 @@
  * Shortest paths, spread over equal ports. A switch that has no path keeps its old entry, so that
  * a packet is dropped, and counted, at the link that is down.
  */
+#include "emu/model/fabric/restore.h"
 #include "emu/model/routing/router.h"
 
 #define MAX_LIDS_OF_PORT 128
@@ -16,8 +17,10 @@ struct destination {
 	uint32_t lids[TOPO_MAX_PORTS * MAX_LIDS_OF_PORT];
 };
 
-static bool is_routable(const struct router *router, uint32_t lid)
+static bool is_routable(const struct router *router, const struct port *port, uint32_t lid)
 {
+	if (router->keeps_file_routes && fabric_file_lid(port))
+		return false;
 	return lid && lid <= router->top_routed;
 }
 
@@ -26,7 +29,7 @@ static void gather_lids(struct destination *destination, struct node *sw)
 {
 	destination->count = 0;
 	destination->own_lid =
-		is_routable(destination->router, sw->ports->lid) ? sw->ports->lid : 0;
+		is_routable(destination->router, sw->ports, sw->ports->lid) ? sw->ports->lid : 0;
 	if (destination->own_lid)
 		sw->sw->lft[destination->own_lid] = 0;
 	for_each_port(sw, port) {
@@ -35,7 +38,8 @@ static void gather_lids(struct destination *destination, struct node *sw)
 		if (!peer || node_is_switch(peer->node))
 			continue;
 		for (uint32_t lid = peer->lid;
-		     port_has_lid(peer, lid) && is_routable(destination->router, lid); lid++) {
+		     port_has_lid(peer, lid) && is_routable(destination->router, peer, lid);
+		     lid++) {
 			destination->lids[destination->count++] = lid;
 			sw->sw->lft[lid] = port->number;
 		}

@@ -137,8 +137,8 @@ static const char *placed_name(const struct topology *topology, uint32_t node)
 {
 	const struct topo_node *plan = &topology->nodes[node];
 
-	return plan->is_switch ? topology_node_name(topology, node) :
-				 topology->hosts[plan->host].name;
+	return !topo_is_of_host(plan) ? topology_node_name(topology, node) :
+					topology->hosts[plan->host].name;
 }
 
 static bool place(struct parser *parser, uint32_t node)
@@ -159,7 +159,7 @@ static bool place_exactly(struct parser *parser, uint32_t node)
 {
 	const struct topo_node *plan = &parser->topology->nodes[node];
 
-	if (plan->is_switch)
+	if (!topo_is_of_host(plan))
 		return place(parser, node);
 	for (uint32_t unit = 0; unit < parser->topology->hosts[plan->host].adapter_count; unit++)
 		if (!place(parser, parser->topology->hosts[plan->host].adapters[unit]))

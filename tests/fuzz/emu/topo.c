@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/common/fault/scenario.h"
-#include "emu/common/topo/builder.h"
+#include "emu/common/topo/reader.h"
+#include "emu/common/topo/state.h"
 #include "emu/common/topo/write.h"
+#include "emu/model/fabric/restore.h"
 #include "emu/model/fault/path.h"
 #include "emu/model/routing/routing.h"
 #include "hfi/driver/management.h"
@@ -42,11 +44,9 @@ static void check_round_trip(const struct topology *topology)
 			(int)i);
 }
 
-FUZZ_TARGET(topology)
+/* And frees both. */
+static void check_outcome(struct topology *topology, char *error)
 {
-	char *error;
-	struct topology *topology = topology_parse("input", data, size, &error);
-
 	require(!topology != !error);
 	if (topology)
 		check_round_trip(topology);
@@ -55,11 +55,79 @@ FUZZ_TARGET(topology)
 		struct fabric *fabric = fabric_new(topology, &(struct model_options){ 0 }, writer);
 
 		require(!routing_install(fabric, false));
+		fabric_restore_counters(fabric);
+		fabric_restore_routes(fabric);
 		fabric_free(fabric);
 		trace_memory_free(writer);
 	}
 	topology_free(topology);
 	free(error);
+}
+
+FUZZ_TARGET(topology)
+{
+	char *error;
+	struct topology *topology = topology_parse("input", data, size, &error);
+
+	check_outcome(topology, error);
+}
+
+/* One reader gets the input, whatever format it seems to have. */
+static void read_as(void (*read)(struct topo_builder *builder, struct text *text),
+		    const uint8_t *data, size_t size)
+{
+	struct topo_builder builder;
+	struct text text;
+	char *error;
+
+	topo_begin(&builder, "input");
+	builder.vet = topo_vet;
+	if (!text_decode(&text, data, size))
+		read(&builder, &text);
+	text_free(&text);
+
+	struct topology *topology = topo_finish(&builder, &error);
+
+	check_outcome(topology, error);
+}
+
+FUZZ_TARGET(ibsim_commands)
+{
+	read_as(topo_read_ibnetdiscover, data, size);
+}
+
+FUZZ_TARGET(iblinkinfo)
+{
+	read_as(topo_read_linkinfo, data, size);
+}
+
+FUZZ_TARGET(links_report)
+{
+	read_as(topo_read_links_report, data, size);
+}
+
+FUZZ_TARGET(selected_links)
+{
+	read_as(topo_read_selected_links, data, size);
+}
+
+FUZZ_TARGET(subnet_list)
+{
+	read_as(topo_read_subnet_list, data, size);
+}
+
+FUZZ_TARGET(snapshot)
+{
+	read_as(topo_read_xml, data, size);
+}
+
+FUZZ_TARGET(node_name_map)
+{
+	char *error;
+	struct topology *topology = topology_load(NULL, &error);
+
+	free(topology_parse_names(topology, "input", data, size));
+	check_outcome(topology, NULL);
 }
 
 FUZZ_TARGET(generator)

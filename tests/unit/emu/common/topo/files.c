@@ -22,6 +22,10 @@
 	"Ca\t1 \"H-00117501010000b2\"\t\t# \"n2-hfi1_0\"\n"      \
 	"[1](117501010000b2) \t\"S-0011750102abcdef\"[7]\t\t# lid 6 lmc 0 \"edge\" lid 9 2xEDR\n"
 
+#define LISTED_EDGE                                                            \
+	"{ SW Ports:30 SystemGUID:0011750102abcdef NodeGUID:0011750102abcdef " \
+	"PortGUID:0011750102abcdef VenID:00001175 DevID:27180000 Rev:00000011 {edge} LID:0009 PN:"
+
 static const char *const samples[] = {
 	LISTING,
 
@@ -43,6 +47,32 @@ static const char *const samples[] = {
 	"<Switches><Node><NodeDesc>edge</NodeDesc><NodeGUID>0x0011750102abcdef</NodeGUID></Node></Switches>\n"
 	"<FIs><Node><NodeGUID>0x00117501010000a1</NodeGUID><NodeDesc>n1-hfi1_0</NodeDesc></Node></FIs>\n"
 	"</Nodes>\n</Topology>\n",
+
+	"Switch: 0x0011750102abcdef edge:\n"
+	"   9    3[  ] ==( 4X  25.78125 Gbps Active/  LinkUp)==>   4    1[  ] \"n1-hfi1_0\" ( )\n"
+	"   9    7[12] ==( 2X  25.78125 Gbps Active/  LinkUp)==>   6    1[  ] \"n2-hfi1_0\" (Could be 4X )\n"
+	"   9   48[  ] ==(                Down/ Polling)==>             [  ] \"\" ( )\n"
+	"CA: n1-hfi1_0:\n"
+	"  0x00117501010000a1  4  1[  ] ==( 4X 25.78125 Gbps Active/  LinkUp)==>  9  3[  ] \"edge\" ( )\n"
+	"CA: n2-hfi1_0:\n"
+	"  0x00117501010000b2  6  1[  ] ==( 2X 25.78125 Gbps Active/  LinkUp)==>  9  7[12] \"edge\" ( )\n",
+
+	"0x0011750102abcdef \"       edge\" 9 3[  ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 0x00117501010000a1 4 1[  ] \"n1-hfi1_0\" ( )\n"
+	"0x0011750102abcdef \"       edge\" 9 7[  ] ==( 2X 25.78125 Gbps Active/ LinkUp)==> 0x00117501010000b2 6 1[  ] \"n2-hfi1_0\" ( )\n"
+	"0x0011750102abcdef \"       edge\" 9 48[  ] ==(  Down/ Polling)==>   [  ] \"\" ( )\n"
+	"0x00117501010000a1 \"  n1-hfi1_0\" 4 1[  ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 0x0011750102abcdef 9 3[  ] \"edge\" ( )\n"
+	"0x00117501010000b2 \"  n2-hfi1_0\" 6 1[  ] ==( 2X 25.78125 Gbps Active/ LinkUp)==> 0x0011750102abcdef 9 7[  ] \"edge\" ( )\n",
+
+	"Link Summary\n\n2 Links in Fabric:\nRate NodeGUID          Port Type Name\n"
+	"100g 0x00117501010000a1   1 FI   n1-hfi1_0\n<->  0x0011750102abcdef   3 SW   edge\n"
+	" 50g 0x00117501010000b2   1 FI   n2-hfi1_0\n<->  0x0011750102abcdef   7 SW   edge\n",
+
+	"{ CA-SM Ports:01 SystemGUID:00117501010000a1 NodeGUID:00117501010000a1 PortGUID:00117501010000a1 "
+	"VenID:001175 DevID:24F0 Rev:00000011 {n1-hfi1_0} LID:0004 PN:01 } " LISTED_EDGE
+	"03 } PHY=4x LOG=ACT SPD=25\n"
+	"{ CA Ports:01 SystemGUID:00117501010000b2 NodeGUID:00117501010000b2 PortGUID:00117501010000b2 "
+	"VenID:001175 DevID:24F0 Rev:00000011 {n2-hfi1_0} LID:0006 PN:01 } " LISTED_EDGE
+	"07 } PHY=2x LOG=ACT SPD=25\n",
 };
 
 static struct topology *parse_bytes(const char *bytes, size_t size)
@@ -203,20 +233,22 @@ LOOP_TEST(only_a_mark_or_xml_tells_the_encoding, ARRAY_SIZE(encoded))
 	free(bytes);
 }
 
-/* Wherever a file is cut, it is refused or nothing that matters is missing. */
-LOOP_TEST(a_cut_file_never_loses_a_link_silently, ARRAY_SIZE(samples))
+/* By sample. subnet.lst, the last, has no way to tell. */
+static const char *const first_links[] = { "[3]", "SW     9  7", "<Link>", "==>", "==>", "FI " };
+
+/* Wherever a file is cut, it is refused, or warned of, or nothing that matters is missing. */
+LOOP_TEST(a_cut_file_never_loses_a_link_silently, ARRAY_SIZE(first_links))
 {
 	const char *sample = samples[_i];
-	size_t first_link = strstr(sample, _i == 0 ? "[3]" :
-					   _i == 1 ? "SW     9  7" :
-						     "<Link>") -
-			    sample;
+	size_t first_link = strstr(sample, first_links[_i]) - sample;
 
 	for (size_t size = first_link + 3; size < strlen(sample); size++) {
 		char *error = NULL;
 		struct topology *topology = topology_parse("f", sample, size, &error);
 
-		if (topology)
+		if (topology && topology->warning_count)
+			topology_free(topology);
+		else if (topology)
 			expect_sample(topology);
 		else
 			ck_assert_msg(isdigit(error[2]), "no line in: %s", error);
@@ -266,7 +298,21 @@ static const struct {
 	{ "Switch 8 \"s\" # \"s\" base port 0 lid 1 lmc 8\n",
 	  "f:1: LID 1 with LMC 8 is out of range" },
 	{ "caguid=0x2c9g3\nCa 1 \"a\"\n", "f:1: unexpected \"g3\" after the value of caguid" },
-	{ SWITCH_AND_A "do Unlink \"s\"[1]\n", "f:6: ibsim's console commands are not taken" },
+	{ SWITCH_AND_A "do Unlink \"t\"[1]\n", "f:6: the file has no node \"t\"" },
+	{ SWITCH_AND_A "do Link \"s\"[2] \"a\"[1]\n", "f:6: port 1 of \"a\" is already cabled" },
+	{ SWITCH_AND_A "do Baselid \"a\"[1] nine\n", "f:6: expected Baselid \"NODE\"[PORT] LID" },
+	{ SWITCH_AND_A "do Error \"a\" 101\n", "f:6: expected Error" },
+	{ "Switch 8 \"s\"\n@[1] \"x\"\n@[2] \"x\"\n", "f:3: duplicate alias \"@x\": line 2" },
+	{ "0x0011750101000001;1;FI;a;0x0011750102000001;1;SW;s\n0x0011750101000002;1;FI;b;0x00117",
+	  "f:2: expected GUID;PORT;FI|SW;NAME" },
+	{ "0x0011750101000001;1;FI;a;0x0011750101000001;1;SW;s\n", "f:1: duplicate GUID" },
+	{ "100g 0x0011750101000001 1 FI a\n<-> 0x0011750102000001 1 SW s\n"
+	  "6 of 6 Links Checked, 1 Errors found\n",
+	  "f:3: this report has only the links in trouble" },
+	{ LISTED_EDGE "01 } " LISTED_EDGE "31 } PHY=4x LOG=ACT SPD=25",
+	  "f:1: port 49 is out of range" },
+	{ LISTED_EDGE "01 } " LISTED_EDGE "02 } PHY=4x LOG=ACT SPD=7", "f:1: expected two ends" },
+	{ "1 1[ ] ==( 4X 10.0 Gbps Active/ LinkUp)==> 2 1[ ] \"a\" ( )", "f:1: expected LID PORT" },
 	{ PORTS_LINE, "f:1: dangling link: the file has no node \"0x0011750102000001\"" },
 	{ PORTS_LINE "SW 2 1 0x0011750102000001 4x EDR 's'\n", "f:1: one-sided link" },
 	{ "2 9 0x0011750102000001 4x EDR 's'\n" PORTS_LINE, "f:1: expected TYPE LID PORT GUID" },
@@ -423,7 +469,7 @@ TEST(renumbering_leaves_nothing_that_opafm_refuses)
 	ck_assert_uint_eq(topology_peer(copy, 0, 63)->node, 2);
 	ck_assert_str_eq(second->description, "a port 3");
 	ck_assert(second->guid == 0x0011750101000002 && second->ports[1].guid == second->guid);
-	ck_assert(second->vendor_id == 0x1175 && second->ports[1].lane_mbps == TOPO_QDR);
+	ck_assert(second->vendor_id == 0x1175 && second->ports[1].lane_mbps == TOPO_EDR);
 	topology_free(copy);
 	topology_free(topology);
 

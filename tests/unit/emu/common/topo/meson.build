@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('files.c', 'shapes.c')
+unit_sources += files('files.c', 'shapes.c', 'sites.c')

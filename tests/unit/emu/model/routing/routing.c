@@ -2,6 +2,7 @@
 /* Static routing, judged by where real packets go. */
 #include <errno.h>
 
+#include "emu/model/fabric/restore.h"
 #include "emu/model/fault/path.h"
 #include "emu/model/routing/routing.h"
 #include "tests/unit/emu/model/fault/traffic.h"
@@ -145,7 +146,7 @@ TEST(a_long_route_is_no_loop)
 	traffic_free(traffic);
 }
 
-TEST(the_lids_of_a_file_are_kept_unless_they_clash)
+TEST(the_lids_of_a_file_are_kept_unless_loading_refused_them)
 {
 	struct rig *rig = rig_new("star:4", 0);
 	struct topo_node *nodes = rig->topology->nodes;
@@ -155,6 +156,8 @@ TEST(the_lids_of_a_file_are_kept_unless_they_clash)
 	nodes[1].ports[1].lid = 10;
 	nodes[2].ports[1].lid = 1;
 	nodes[3].ports[1].lid = 0xc000;
+	nodes[1].ports[1].lid_is_refused = nodes[3].ports[1].lid_is_refused = true;
+	fabric_restore(rig->fabric);
 	ck_assert_ptr_null(routing_install(rig->fabric, false));
 	for (int i = 0; i < 4; i++)
 		ck_assert_uint_eq(rig->fabric->nodes[i]->ports[1].lid, ((int[]){ 8, 2, 1, 3 })[i]);
