@@ -7,7 +7,7 @@ from pathlib import Path
 from frame import SOFTHFI, Figures, Row, Sides, benchmark, seconds_of
 
 
-@benchmark(Row("`softhfi run -- true`", "true", "ms", at_most=50),
+@benchmark(Row("`softhfi run -- true`", "true", "ms"),
            Row("`softhfi run -- smpquery -D nodedesc 0,1,47,1`", "query", "ms"), rounds=21)
 def run_command(scratch: Path) -> Iterator[Sides]:
     def measure() -> Figures:

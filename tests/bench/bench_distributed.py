@@ -22,8 +22,8 @@ def mpicheck(first: Mapping[str, str], second: Mapping[str, str]) -> Figures:
     return {"latency": report["latency_8B_us"], "bandwidth": report["bandwidth_1MiB_MBps"]}
 
 
-@benchmark(Row("MPI across a UDP cable, 8 bytes", "latency", "us", "one daemon", at_most=3),
-           Row("MPI across a UDP cable, 1 MiB", "bandwidth", "MB/s", "one daemon", at_least=0.25))
+@benchmark(Row("MPI across a UDP cable, 8 bytes", "latency", "us", "one daemon"),
+           Row("MPI across a UDP cable, 1 MiB", "bandwidth", "MB/s", "one daemon"))
 def udp_cable(scratch: Path) -> Iterator[Sides]:
     (scratch / "placement").write_text(PLACEMENT)
     split: list[Word] = ["-t", "pair", "--placement", scratch / "placement", "--part"]

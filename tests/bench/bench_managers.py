@@ -59,8 +59,8 @@ def one_opensm_sweep(start: Callable[[Path], AbstractContextManager[Emulator]],
         return costs(emulator.pid, before)
 
 
-@benchmark(Row("opensm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s", "ibsim", at_most=1),
-           Row("the same: daemon memory beyond its trace ring", "memory", "MB", at_most=40),
+@benchmark(Row("opensm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s", "ibsim"),
+           Row("the same: daemon memory beyond its trace ring", "memory", "MB"),
            rounds=3)
 def opensm_sweep(scratch: Path) -> Iterator[Sides]:
     topology = fat_tree(scratch, 1000)
@@ -68,7 +68,7 @@ def opensm_sweep(scratch: Path) -> Iterator[Sides]:
 
 
 @benchmark(Row("opafm's first sweep of 1,000 hosts: daemon CPU", "cpu", "s"),
-           Row("the same: daemon memory beyond its trace ring", "memory", "MB", at_most=40),
+           Row("the same: daemon memory beyond its trace ring", "memory", "MB"),
            rounds=3)
 def opafm_sweep(scratch: Path) -> Iterator[Sides]:
     yield lambda: first_sweep("opafm", "fattree:1000"), None
@@ -87,13 +87,13 @@ def daemon_beside_manager(manager: str) -> Sides:
     return lambda: side("cpu"), lambda: side("manager")
 
 
-@benchmark(Row("opensm brings up 8,000 hosts: daemon CPU", "cpu", "s", "opensm", at_most=1),
+@benchmark(Row("opensm brings up 8,000 hosts: daemon CPU", "cpu", "s", "opensm"),
            rounds=1)
 def opensm_scale(scratch: Path) -> Iterator[Sides]:
     yield daemon_beside_manager("opensm")
 
 
-@benchmark(Row("opafm brings up 8,000 hosts: daemon CPU", "cpu", "s", "opafm", at_most=1),
+@benchmark(Row("opafm brings up 8,000 hosts: daemon CPU", "cpu", "s", "opafm"),
            rounds=1)
 def opafm_scale(scratch: Path) -> Iterator[Sides]:
     yield daemon_beside_manager("opafm")

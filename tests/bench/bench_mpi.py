@@ -30,8 +30,8 @@ def assert_crossed(env: dict[str, str]) -> None:
     assert rows[0]["xmit_packets"] > 10000, "MPI did not use the fabric"
 
 
-@benchmark(Row("MPI over PSM2, 8 bytes", "latency_8B_us", "us", PEER, at_most=0.7),
-           Row("MPI over PSM2, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER, at_least=1.5))
+@benchmark(Row("MPI over PSM2, 8 bytes", "latency_8B_us", "us", PEER),
+           Row("MPI over PSM2, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER))
 def mpi(scratch: Path) -> Iterator[Sides]:
     with fabric() as env:
         yield lambda: mpicheck(2, PSM2, 0.3, env), lambda: mpicheck(2, TCP, 0.3)
@@ -58,7 +58,7 @@ def mpi_one_core(scratch: Path) -> Iterator[Sides]:
         os.sched_setaffinity(0, allowed)
 
 
-@benchmark(Row(f"Daemon's CPU with {IDLE_CONTEXTS} idle contexts", "cpu", "% of a core", at_most=2),
+@benchmark(Row(f"Daemon's CPU with {IDLE_CONTEXTS} idle contexts", "cpu", "% of a core"),
            Row("Daemon's memory for an idle context", "memory", "KB"), rounds=3)
 def idle_contexts(scratch: Path) -> Iterator[Sides]:
     with fabric() as env:

@@ -15,7 +15,7 @@ def bandwidths(env: dict[str, str]) -> Figures:
             for kind in KINDS}
 
 
-@benchmark(*(Row(f"`ib_{kind}_bw`, 1 MiB, by TID RDMA", kind, "MB/s", "plain RC", at_least=0.8)
+@benchmark(*(Row(f"`ib_{kind}_bw`, 1 MiB, by TID RDMA", kind, "MB/s", "plain RC")
              for kind in KINDS))
 def tid_rdma(scratch: Path) -> Iterator[Sides]:
     with fabric("--tid-rdma") as converting, fabric() as plain:

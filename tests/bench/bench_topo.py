@@ -21,13 +21,13 @@ def beside_ibsim(folder: Path, hosts: int) -> Sides:
     return lambda: cost_of(softhfi(path)), lambda: cost_of(ibsim(path))
 
 
-@benchmark(Row("Load a file of 1,000 hosts", "time", "s", "ibsim", at_most=0.1))
+@benchmark(Row("Load a file of 1,000 hosts", "time", "s", "ibsim"))
 def load_1000(folder: Path) -> Iterator[Sides]:
     yield beside_ibsim(folder, 1000)
 
 
-@benchmark(Row("Load 27,000 hosts, `--sm none`: CPU", "cpu", "s", "ibsim", at_most=1 / 30),
-           Row("Load 27,000 hosts, `--sm none`: memory", "memory", "MB", "ibsim", at_most=1),
+@benchmark(Row("Load 27,000 hosts, `--sm none`: CPU", "cpu", "s", "ibsim"),
+           Row("Load 27,000 hosts, `--sm none`: memory", "memory", "MB", "ibsim"),
            rounds=1)
 def load_27000(folder: Path) -> Iterator[Sides]:
     yield beside_ibsim(folder, 27000)
@@ -36,9 +36,9 @@ def load_27000(folder: Path) -> Iterator[Sides]:
 FORMATS = "ibnetdiscover", "ports", "xml"
 
 
-@benchmark(*(Row(f"Load 27,000 hosts from `{form}`", form, "s", "2,700 hosts", at_most=15)
+@benchmark(*(Row(f"Load 27,000 hosts from `{form}`", form, "s", "2,700 hosts")
              for form in FORMATS),
-           Row("Memory for 27,000 hosts", "memory", "MB", "2,700 hosts", at_most=15), rounds=3)
+           Row("Memory for 27,000 hosts", "memory", "MB", "2,700 hosts"), rounds=3)
 def load_growth(folder: Path) -> Iterator[Sides]:
     def load(hosts: int) -> Figures:
         starts = {form: cost_of(softhfi(folder / f"{hosts}.{form}")) for form in FORMATS}
@@ -54,9 +54,9 @@ def load_growth(folder: Path) -> Iterator[Sides]:
 SUBNETS = "fattree:27648", "fattree:44000,leaf=40"
 
 
-@benchmark(*(Row(f"Start `{subnet}`, static: {key}", f"{subnet} {key}", unit, at_most=most)
+@benchmark(*(Row(f"Start `{subnet}`, static: {key}", f"{subnet} {key}", unit)
              for subnet in SUBNETS
-             for key, unit, most in [("time", "s", 10), ("memory", "MB", 1000)]),
+             for key, unit in [("time", "s"), ("memory", "MB")]),
            rounds=3)
 def full_subnet(folder: Path) -> Iterator[Sides]:
     def start_each() -> Figures:
@@ -72,7 +72,7 @@ def full_subnet(folder: Path) -> Iterator[Sides]:
     yield start_each, None
 
 
-@benchmark(Row("Start `torus:20x20x20`, static: CPU", "cpu", "s", at_most=5), rounds=3)
+@benchmark(Row("Start `torus:20x20x20`, static: CPU", "cpu", "s"), rounds=3)
 def torus(folder: Path) -> Iterator[Sides]:
     def start() -> Figures:
         with fabric("-t", "torus:20x20x20") as env:

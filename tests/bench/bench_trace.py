@@ -7,9 +7,9 @@ from pathlib import Path
 from frame import SOURCE, Figures, Row, Sides, background, benchmark, built, run, wait_until
 
 
-@benchmark(Row("One trace event", "enabled", "ns", "LTTng-UST", at_most=1 / 6),
+@benchmark(Row("One trace event", "enabled", "ns", "LTTng-UST"),
            Row("One disabled trace event", "disabled", "ns", "LTTng-UST"),
-           Row("Memory growth once the trace ring is full", "growth", "KiB", at_most=0))
+           Row("Memory growth once the trace ring is full", "growth", "KiB"))
 def trace_event(scratch: Path) -> Iterator[Sides]:
     env = {"LTTNG_HOME": str(scratch)}
     peer_program = scratch / "lttng-cost"

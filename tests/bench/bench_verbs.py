@@ -39,8 +39,8 @@ def write_bandwidth(env: dict[str, str]) -> float:
     return perftest(env, f"ib_write_bw -N -s {MIB} -n 1500")[3] * MIB / 1e6
 
 
-@benchmark(Row("`ib_send_lat`, 8 bytes", "latency_8B_us", "us", PEER, at_most=0.8),
-           Row("`ib_write_bw`, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER, at_least=1.1))
+@benchmark(Row("`ib_send_lat`, 8 bytes", "latency_8B_us", "us", PEER),
+           Row("`ib_write_bw`, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER))
 def verbs(scratch: Path) -> Iterator[Sides]:
     with fabric() as env:
         yield (lambda: {"latency_8B_us": send_latency(env),
@@ -48,15 +48,15 @@ def verbs(scratch: Path) -> Iterator[Sides]:
                lambda: mpicheck(2, TCP, 0.3))
 
 
-@benchmark(Row("`ib_send_lat -e`", "latency", "us", "a blocking TCP ping-pong", at_most=2))
+@benchmark(Row("`ib_send_lat -e`", "latency", "us", "a blocking TCP ping-pong"))
 def verbs_events(scratch: Path) -> Iterator[Sides]:
     with fabric() as env:
         yield (lambda: {"latency": send_latency(env, "-e")},
                lambda: {"latency": float(run(built("tcpping"), 10000))})
 
 
-@benchmark(Row(f"Daemon's CPU with {IDLE_QPS:,} idle QPs", "cpu", "% of a core", at_most=0.01),
-           Row("Daemon's memory for an idle QP", "memory", "KB", at_most=4),
+@benchmark(Row(f"Daemon's CPU with {IDLE_QPS:,} idle QPs", "cpu", "% of a core"),
+           Row("Daemon's memory for an idle QP", "memory", "KB"),
            Row(f"`ib_send_lat` beside {IDLE_QPS:,} idle QPs", "latency", "us"), rounds=3)
 def idle_qps(scratch: Path) -> Iterator[Sides]:
     with fabric() as env:

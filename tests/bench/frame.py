@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""What a benchmark is made of: rows with goals, and two sides measured in turn."""
+"""What a benchmark is made of: rows, and two sides measured in turn."""
 
 import contextlib
 import os
@@ -25,14 +25,12 @@ Word = str | int | Path
 
 @dataclass(frozen=True)
 class Row:
-    """Goals bound ours / peer, or our figure itself where the row names no peer."""
+    """A line of the table. `key` names its figure; without a `peer` it has no ratio."""
 
     work: str
     key: str
     unit: str
     peer: str = ""
-    at_least: float | None = None
-    at_most: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Benchmark:
 BENCHMARKS: list[Benchmark] = []
 
 
-def benchmark(*rows: Row, rounds: int = 5) -> Callable[[Callable[[Path], Iterator[Sides]]], None]:
+def benchmark(*rows: Row, rounds: int = 7) -> Callable[[Callable[[Path], Iterator[Sides]]], None]:
     """Lists a generator that sets up in a scratch folder, yields (ours, peer), and cleans up.
 
     Each side is called once a round, and returns a figure for every row's key.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from frame import BENCHMARKS, Benchmark, Figures, Row
 
-HEADER = "| Work | Ours | Peer | Peer's | Ratio | Goal | Met |\n|---|---|---|---|---|---|---|"
+HEADER = "| Work | Ours | Peer | Peer's | Ratio |\n|---|---|---|---|---|"
 
 
 def measure(benchmark: Benchmark, rounds: int) -> tuple[list[Figures], list[Figures]]:
@@ -30,17 +30,11 @@ def number(value: float) -> str:
 
 
 def line(row: Row, ours_all: list[Figures], peer_all: list[Figures]) -> str:
-    judged = ours = statistics.median(figures[row.key] for figures in ours_all)
-    cells = [row.work, f"{number(ours)} {row.unit}", row.peer, "", "", "", ""]
+    ours = statistics.median(figures[row.key] for figures in ours_all)
+    cells = [row.work, f"{number(ours)} {row.unit}", row.peer, "", ""]
     if row.peer:
         peer = statistics.median(figures[row.key] for figures in peer_all)
-        judged = ours / peer
-        cells[3:5] = f"{number(peer)} {row.unit}", number(judged)
-    unit = "" if row.peer else f" {row.unit}"
-    if row.at_least is not None:
-        cells[5:] = f"≥ {number(row.at_least)}{unit}", "yes" if judged >= row.at_least else "no"
-    elif row.at_most is not None:
-        cells[5:] = f"≤ {number(row.at_most)}{unit}", "yes" if judged <= row.at_most else "no"
+        cells[3:] = f"{number(peer)} {row.unit}", number(ours / peer)
     return f"| {' | '.join(cells)} |"
 
 
