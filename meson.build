@@ -24,8 +24,9 @@ json = dependency('json-c', include_type: 'system')
 traceevent = dependency('libtraceevent', include_type: 'system')
 uring = dependency('liburing', version: '>= 2.3')
 deflate = dependency('libdeflate') # its CRC-32 is many times faster than zlib's
+mnl = dependency('libmnl', include_type: 'system')
 math = cc.find_library('m')
-libraries = [threads, expat, json, traceevent, uring, deflate, math]
+libraries = [threads, expat, json, traceevent, uring, deflate, mnl, math]
 
 # Each folder's meson.build adds its files to these lists.
 trace_sources = []  # ring, readers and writers

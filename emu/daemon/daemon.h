@@ -36,6 +36,7 @@ struct daemon {
 	struct ucma *ucma;
 	struct udp_service *udp;
 	struct devices *devices;
+	struct conversation *conversations;
 	struct cluster *cluster; /* NULL without --cluster */
 
 	struct loop *loop;

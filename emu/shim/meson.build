@@ -2,6 +2,8 @@
 subdir('core')
 subdir('memory')
 subdir('paths')
+subdir('sysfs')
+subdir('netlink')
 subdir('umad')
 subdir('hfi1')
 subdir('uverbs')

@@ -112,6 +112,7 @@ int cm_data_arrived(struct cm_id *id);
 int cm_qp_attributes(const struct cm_id *id, struct ib_uverbs_qp_attr *attributes);
 
 const char *cm_state_name(const struct cm_id *id);
+uint32_t cm_own_qpn(const struct cm_id *id); /* 0 until it has been offered */
 
 /* Takes leave of the peer as the state demands, in one message, and frees the id. */
 void cm_close(struct cm_id *id);

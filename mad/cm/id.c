@@ -140,6 +140,11 @@ const char *cm_state_name(const struct cm_id *id)
 	return cm_state_names[id->state];
 }
 
+uint32_t cm_own_qpn(const struct cm_id *id)
+{
+	return id->local.qpn;
+}
+
 /* The offer that fixes the reads and atomics in flight: the REP, or until then the REQ. */
 static const struct cm_offer *agreement(const struct cm_id *id)
 {

@@ -3,6 +3,7 @@
 #include "emu/abi/umad.h"
 #include "emu/daemon/daemon.h"
 #include "emu/dev/sysfs/sysfs.h"
+#include "emu/dev/umad/umad.h"
 #include "emu/model/fabric/fabric.h"
 #include "hfi/driver/verbs/verbs.h"
 
@@ -98,22 +99,10 @@ static void describe_port(const struct sysfs_adapter *adapter, const struct port
 	write_states(&dir, port);
 }
 
-/* ib_umad numbers the ports of all the host's adapters in one series. */
-static unsigned int ports_before(const struct sysfs_adapter *adapter)
-{
-	const struct topology *topology = adapter->host->daemon->topology;
-	const struct topo_host *host = &topology->hosts[adapter->host->number];
-	unsigned int count = 0;
-
-	for (uint32_t unit = 0; unit < adapter->unit; unit++)
-		count += topology->nodes[host->adapters[unit]].port_count;
-	return count;
-}
-
 static void describe_mad_device(const struct sysfs_adapter *adapter, const struct port *port,
 				const char *kind, unsigned int first_minor)
 {
-	unsigned int number = ports_before(adapter) + port->number - 1;
+	unsigned int number = umad_number(adapter->host->daemon, port);
 	char node[32];
 
 	snprintf(node, sizeof(node), "infiniband/%s%u", kind, number);
@@ -158,8 +147,9 @@ static void describe_host(const struct sysfs_host *host)
 	sysfs_file(&host->parameters, "num_vls", "%d", DATA_VLS);
 	sysfs_file(&host->parameters, "krcvqs", "%d", HFI_KERNEL_CONTEXTS - 1);
 
-	/* The places in which a distribution's packages let managers write. */
+	/* The places in which a distribution's packages let managers and diagnostics write. */
 	sysfs_mkdir(&host->root, "var/lib/opa-fm");
+	sysfs_mkdir(&host->root, "var/cache/infiniband-diags");
 	sysfs_mkdir(&host->root, "var/cache/opensm");
 	sysfs_mkdir(&host->root, "var/crash");
 	sysfs_mkdir(&host->root, "var/log");

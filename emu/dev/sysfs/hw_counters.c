@@ -81,10 +81,20 @@ static const struct hw_counter per_port[] = {
 	{ NULL },
 };
 
-struct sysfs_dir hw_counters_dir(const struct sysfs_adapter *adapter, const struct port *port)
+static void write_file(struct hw_counter_reader *reader, const char *name, uint64_t value)
 {
-	return port ? sysfs_subdir(&adapter->device, "ports/%u/hw_counters", port->number) :
-		      sysfs_subdir(&adapter->device, "hw_counters");
+	sysfs_file(&container_of(reader, struct hw_counter_files, reader)->dir, name, "%" PRIu64,
+		   value);
+}
+
+struct hw_counter_files hw_counter_files(const struct sysfs_adapter *adapter,
+					 const struct port *port)
+{
+	return (struct hw_counter_files){
+		{ write_file },
+		port ? sysfs_subdir(&adapter->device, "ports/%u/hw_counters", port->number) :
+		       sysfs_subdir(&adapter->device, "hw_counters")
+	};
 }
 
 const char *hw_counter_name(char name[HW_NAME_SIZE], const char *pattern, unsigned int number)
@@ -108,9 +118,9 @@ static uint64_t value_of(const struct hw_counter *row, const struct port *port, 
 	return value / (row->unit ?: 1);
 }
 
-/* Writes the sums over `count` ports from `first` on. */
-static void write_rows(const struct sysfs_dir *dir, const struct hw_counter *row,
-		       const struct port *first, unsigned int count)
+/* Gives the sums over `count` ports from `first` on. */
+static void read_rows(struct hw_counter_reader *reader, const struct hw_counter *row,
+		      const struct port *first, unsigned int count)
 {
 	char name[HW_NAME_SIZE];
 
@@ -121,21 +131,23 @@ static void write_rows(const struct sysfs_dir *dir, const struct hw_counter *row
 
 			for (const struct port *port = first; port < first + count; port++)
 				sum += MIN(value_of(row, port, vl), UINT64_MAX - sum);
-			sysfs_file(dir, hw_counter_name(name, row->name, vl), "%" PRIu64, sum);
+			reader->take(reader, hw_counter_name(name, row->name, vl), sum);
 		}
 	}
 }
 
-static void write_header_overflows(const struct sysfs_dir *dir, const struct port *port)
+void hw_read_port(struct hw_counter_reader *reader, const struct port *port)
 {
 	const struct user_adapter *user = user_adapter_of(hfi_of(port->node));
 	unsigned int count =
 		HFI_KERNEL_CONTEXTS + (user ? user->context_limit : USER_CONTEXTS_DEFAULT);
 	char name[HW_NAME_SIZE];
 
+	read_rows(reader, per_port, port, 1);
+	reader->take(reader, "SwLinkUp,32", port->link_ups);
 	for (unsigned int i = 0; i < count; i++)
-		sysfs_file(dir, hw_counter_name(name, "RcvHdrOvr#", i), "%" PRIu64,
-			   port_tallied(port, TALLY_HEADER_OVERFLOWS + i));
+		reader->take(reader, hw_counter_name(name, "RcvHdrOvr#", i),
+			     port_tallied(port, TALLY_HEADER_OVERFLOWS + i));
 }
 
 /* The driver has one such number for all its adapters. */
@@ -155,16 +167,14 @@ static unsigned int open_contexts(const struct sysfs_host *host)
 
 static void write_counters(const struct sysfs_adapter *adapter)
 {
-	struct sysfs_dir dir = hw_counters_dir(adapter, NULL);
+	struct hw_counter_files files = hw_counter_files(adapter, NULL);
 
 	/* A real hfi1 has one port, and files some of its counters under the device. */
-	write_rows(&dir, per_device, adapter->node->ports + 1, adapter->node->port_count);
-	sysfs_file(&dir, "DRIVER_CtxtsOpen", "%u", open_contexts(adapter->host));
+	read_rows(&files.reader, per_device, adapter->node->ports + 1, adapter->node->port_count);
+	sysfs_file(&files.dir, "DRIVER_CtxtsOpen", "%u", open_contexts(adapter->host));
 	for_each_port(adapter->node, port) {
-		dir = hw_counters_dir(adapter, port);
-		write_rows(&dir, per_port, port, 1);
-		write_header_overflows(&dir, port);
-		sysfs_file(&dir, "SwLinkUp,32", "%u", port->link_ups);
+		files = hw_counter_files(adapter, port);
+		hw_read_port(&files.reader, port);
 	}
 }
 

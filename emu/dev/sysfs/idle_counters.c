@@ -105,25 +105,31 @@ static const char *const port_names[] = {
 };
 /* clang-format on */
 
-static void write_zeros(const struct sysfs_dir *dir, const char *const *names)
+static void read_zeros(struct hw_counter_reader *reader, const char *const *names)
 {
 	char name[HW_NAME_SIZE];
 
 	for (; *names; names++)
 		for (unsigned int i = 0; i < (strchr(*names, '#') ? SDMA_ENGINES : 1); i++)
-			sysfs_file(dir, hw_counter_name(name, *names, i), "0");
-	sysfs_file(dir, "lifespan", "%d", LIFESPAN_MS);
+			reader->take(reader, hw_counter_name(name, *names, i), 0);
+}
+
+void hw_read_idle_port(struct hw_counter_reader *reader)
+{
+	read_zeros(reader, port_names);
+}
+
+static void write_zeros(struct hw_counter_files files, const char *const *names)
+{
+	read_zeros(&files.reader, names);
+	sysfs_file(&files.dir, "lifespan", "%d", LIFESPAN_MS);
 }
 
 static void write_idle_counters(const struct sysfs_adapter *adapter)
 {
-	struct sysfs_dir dir = hw_counters_dir(adapter, NULL);
-
-	write_zeros(&dir, device_names);
-	for_each_port(adapter->node, port) {
-		dir = hw_counters_dir(adapter, port);
-		write_zeros(&dir, port_names);
-	}
+	write_zeros(hw_counter_files(adapter, NULL), device_names);
+	for_each_port(adapter->node, port)
+		write_zeros(hw_counter_files(adapter, port), port_names);
 }
 
 REGISTER(sysfs_contributors, struct sysfs_contributor, idle_counters) = {

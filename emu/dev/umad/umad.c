@@ -6,6 +6,18 @@
 /* Waiting any longer for the next request would cost more than sleeping and being woken. */
 #define LINGER_NS (10 * NS_PER_US)
 
+unsigned int umad_number(const struct daemon *daemon, const struct port *port)
+{
+	const struct topology *topology = daemon->topology;
+	const struct topo_host *host =
+		&topology->hosts[topology->nodes[fabric_node_index(port->node)].host];
+	unsigned int number = port->number - 1;
+
+	for (uint32_t unit = 0; unit < port->node->unit; unit++)
+		number += topology->nodes[host->adapters[unit]].port_count;
+	return number;
+}
+
 struct port *umad_port(const struct device_file *file)
 {
 	const struct topo_host *host = &file->daemon->topology->hosts[file->host];

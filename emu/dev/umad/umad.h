@@ -48,6 +48,9 @@ static inline bool reads_too_little(const struct umad *umad)
 /* The host's ports are numbered across its adapters. NULL if the file names none. */
 struct port *umad_port(const struct device_file *file);
 
+/* ib_umad numbers the ports of all the host's adapters in one series. */
+unsigned int umad_number(const struct daemon *daemon, const struct port *port);
+
 /* Runs one of the ioctls. */
 int umad_control(struct umad *umad, struct device_call *call);
 void umad_unregister_all(struct umad *umad);

@@ -8,12 +8,20 @@
 #include "emu/dev/sysfs/sysfs.h"
 #include "emu/dev/uverbs/uverbs.h"
 
-#define PROVIDER_ABI_VERSION 2 /* has queues that the client maps */
-
 static int open_file(struct device_file *file)
 {
 	file->state = uverbs_new(file->node, file->memory, file->pid);
 	return 0;
+}
+
+const struct context *uverbs_context(const struct device_file *file, const struct node *node)
+{
+	const struct uverbs *uverbs = file->state;
+
+	return file->type->open == open_file && file->node == node && uverbs &&
+			       uverbs->context.verbs ?
+		       &uverbs->context :
+		       NULL;
 }
 
 static void release(struct device_file *file)

@@ -6,6 +6,8 @@
 #include "emu/dev/uverbs/channel.h"
 #include "hfi/driver/verbs/verbs.h"
 
+#define PROVIDER_ABI_VERSION 2 /* has queues that the client maps */
+
 struct uverbs {
 	struct context context; /* open once it has tables, which most tools never need */
 	int tables_fd;
@@ -33,6 +35,11 @@ struct uverbs_command {
 	size_t response_size;
 	int new_fd;
 };
+
+/* device.c */
+
+/* NULL unless this is a uverbs file of that adapter, and its context is open. */
+const struct context *uverbs_context(const struct device_file *file, const struct node *node);
 
 /* file.c */
 

@@ -11,6 +11,7 @@
 
 #include "emu/shim/core/syscall.h"
 #include "emu/shim/core/table.h"
+#include "emu/shim/netlink/netlink.h"
 
 int __close(int fd);
 int __dup2(int fd, int copy);
@@ -227,11 +228,9 @@ SYSCALL_AS(dup2, table_has(word[0]) || table_has(word[1]), dup2(word[0], word[1]
 SYSCALL_AS(dup3, table_has(word[0]) || table_has(word[1]), dup3(word[0], word[1], word[2]));
 SYSCALL_AS(fcntl, table_has(word[0]), fcntl(word[0], word[1], word[2]));
 
-/* Given an answer over netlink, libibverbs would list the machine's own devices and not ours. */
 SHIM_EXPORT int socket(int domain, int type, int protocol)
 {
 	if (domain != AF_NETLINK || protocol != NETLINK_RDMA || !shim_dir())
 		return shim_note_new_fd(REAL(socket)(domain, type, protocol));
-	errno = EPROTONOSUPPORT;
-	return -1;
+	return netlink_open(type);
 }

@@ -6,6 +6,7 @@
 
 #include "emu/shim/core/descriptors.h"
 #include "emu/shim/paths/resolve.h"
+#include "emu/shim/sysfs/description.h"
 
 static int failure(int error)
 {
@@ -27,7 +28,8 @@ int path_open_special(const struct path *path, int flags, mode_t mode)
 	if (!path || !path->rule)
 		return PATH_DECLINED;
 	path_note_opened();
-	if (path->rule->read_only && flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC))
+	if (path->rule->read_only && flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) &&
+	    !is_description(path))
 		return failure(EACCES);
 	/* A device is there only while the host's tree has its placeholder. */
 	if (is_device(path->seen) && REAL(access)(path->real, F_OK))

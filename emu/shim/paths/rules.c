@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The paths that belong to an emulated host. */
 #include "emu/shim/paths/resolve.h"
+#include "emu/shim/sysfs/description.h"
 
 /* Counters move with every packet, so their files are written only when someone looks. */
 static int open_adapter_file(const struct path *path, int flags, mode_t mode)
 {
+	if (is_description(path))
+		return description_open(path, flags);
 	if (strstr(path->seen, "counters/"))
 		ask_about_host("counters", NULL, 0);
 	return PATH_DECLINED;
@@ -37,7 +40,8 @@ RULE(hfi1_nodes, "/dev/hfi1_*");
 /* The machine's address daemon knows nothing of this fabric. */
 RULE(ibacm, "/run/ibacm.*");
 
-/* Where managers keep their state. */
+/* Where managers and diagnostics keep their state. */
+RULE(diagnostics_cache, "/var/cache/infiniband-diags");
 RULE(opafm_state, "/var/lib/opa-fm");
 RULE(opafm_cores, "/var/crash/opafm");
 RULE(opafm_logs, "/var/log/opafm*");

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "emu/shim/core/descriptors.h"
+#include "emu/shim/netlink/netlink.h"
 
 /* libc's headers declare them only sometimes. */
 ssize_t __recv_chk(int fd, void *buffer, size_t size, size_t room, int flags);
@@ -71,18 +72,27 @@ SHIM_EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 	if (rtnetlink_awaits(fd))
 		return rtnetlink_receive(fd, message, flags);
 
+	socklen_t room = message ? message->msg_namelen : 0;
 	ssize_t size = REAL(recvmsg)(fd, message, flags);
 
-	if (size >= 0)
+	if (size >= 0 && message) {
 		shim_adopt_received(message);
+		netlink_translate(message->msg_name, message->msg_namelen, room);
+	}
 	return size;
 }
 
 SHIM_EXPORT ssize_t recvfrom(int fd, void *buffer, size_t size, int flags, __SOCKADDR_ARG source,
 			     socklen_t *source_size)
 {
-	if (!rtnetlink_awaits(fd))
-		return REAL(recvfrom)(fd, buffer, size, flags, source, source_size);
+	if (!rtnetlink_awaits(fd)) {
+		socklen_t room = source.__sockaddr__ && source_size ? *source_size : 0;
+		ssize_t received = REAL(recvfrom)(fd, buffer, size, flags, source, source_size);
+
+		if (received >= 0 && room)
+			netlink_translate(source.__sockaddr__, *source_size, room);
+		return received;
+	}
 
 	struct iovec data = { buffer, size };
 	struct msghdr message = { source.__sockaddr__, source_size ? *source_size : 0, &data, 1 };

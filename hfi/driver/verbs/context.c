@@ -46,6 +46,7 @@ void *object_new(struct context *context, enum object_kind kind, size_t size)
 	++*count;
 	*object =
 		(struct object){ .context = context, .handle = take_handle(context), .kind = kind };
+	object->number = context->verbs->objects_made[kind]++;
 	context->objects[object->handle] = object;
 	object_shared(object)->kind = kind;
 	return object;
@@ -123,6 +124,7 @@ void queue_free(struct context *context, struct queue_memory *memory)
 void context_open(struct context *context, struct hfi *hfi)
 {
 	context->verbs = verbs_of(hfi);
+	context->number = context->verbs->contexts_opened++;
 	context->shared_used = ROUND_UP(sizeof(struct shared_tables), context->page_size);
 }
 

@@ -31,6 +31,8 @@ struct verbs {
 	struct model *model;
 	struct port_listener listener;
 	uint32_t object_counts[OBJECT_QP + 1];
+	uint32_t objects_made[OBJECT_QP + 1];
+	uint32_t contexts_opened;
 	uint32_t last_domain;
 
 	struct region_table regions;

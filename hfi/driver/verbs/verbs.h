@@ -25,6 +25,7 @@ struct object {
 	struct context *context;
 	uint64_t user_handle; /* what its events carry */
 	uint32_t handle;
+	uint32_t number; /* among those of its kind on the adapter */
 	uint32_t users; /* other objects that rely on it */
 	uint32_t events; /* asynchronous ones, for the context's owner to count */
 	enum object_kind kind;
@@ -140,6 +141,7 @@ struct context {
 	struct batch *tables_holder; /* keeps `tables` mapped; without it, nothing is read ahead */
 
 	struct verbs *verbs;
+	uint32_t number; /* among the adapter's contexts */
 	bool owner_died; /* its memory has gone, and its file is about to */
 	uint32_t indirect_regions;
 	struct object **objects; /* by handle */
