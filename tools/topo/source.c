@@ -14,10 +14,10 @@ static enum link_health health_of(struct json_object *port)
 
 static void note_port(struct source *source, struct json_object *port)
 {
-	uint64_t node = member_number(port, "node"), number = member_number(port, "port");
+	int node = topology_find_node(source->topology, member_text(port, "guid") ?: "", NULL);
+	uint64_t number = member_number(port, "port");
 
-	if (node >= source->topology->node_count ||
-	    number > source->topology->nodes[node].port_count ||
+	if (node < 0 || number > source->topology->nodes[node].port_count ||
 	    !topology_peer(source->topology, node, number))
 		return;
 

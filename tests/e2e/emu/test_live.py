@@ -114,6 +114,24 @@ def test_static_routes_follow_lids_and_cables(new_fabric):
     assert "host3" in fabric.exec("smpquery -D nodedesc 0,1,47,2").stdout
 
 
+def test_a_picture_marks_the_right_cable_after_a_removal(new_fabric):
+    def picture(fabric):
+        fabric.softhfi("set host3 width 2x")
+        return fabric.softhfi("topo draw live -f dot").stdout
+
+    fabric = new_fabric()
+    fabric.softhfi("node remove host0")
+    fabric.softhfi("topo convert live smaller")
+    assert picture(fabric) == picture(new_fabric("-t", fabric.scratch / "smaller"))
+    assert "width 2x" in picture(fabric)
+
+
+def test_a_guest_is_its_drivers_to_change(new_fabric):
+    fabric = new_fabric("--guest host1,boot=no")
+    for command in "node off host1", "node remove host1", "set host1 lid 9", "set host1 guid 0x9":
+        assert "is a guest" in fabric.softhfi(command, status=2).stderr
+
+
 def test_path_names_an_absent_adapter(new_fabric):
     fabric = new_fabric()
     fabric.softhfi("set host3 present no")
