@@ -22,7 +22,7 @@ def daemon_of(env: dict[str, str]) -> int:
 
 
 def without_adapter(env: dict[str, str], scratch: Path) -> list[str]:
-    """The command line of the fabric's QEMU, for a copy of its image. It ends for lack of hfi1_0."""
+    """The fabric's QEMU, on a copy of its image. It powers off when it finds no hfi1_0."""
     found = run("pgrep", "--parent", run("pgrep", "--parent", daemon_of(env), "-f", "guest boot")
                 .strip(), "-f", "vfio-user-pci")
     words = Path(f"/proc/{found.strip()}/cmdline").read_text().split("\0")[:-1]

@@ -152,6 +152,7 @@ static int explain_end(struct machine *machine)
 		return end_with(machine, "lost its QEMU, which failed");
 	if (!machine->ready)
 		return end_with(machine, "did not boot");
+	machine->console.count = 0; /* nothing there needs explaining */
 	report(machine, "has powered off");
 	return STATUS_OK;
 }

@@ -19,7 +19,7 @@ from harness import TIMEOUT, steady, wait_until
 
 @pytest.mark.parametrize("host", GUESTS)
 def test_up_leaves_the_driver_loaded_and_the_port_active(guests, host):
-    text = guests.sh(f"hostname; cat {PORT}/state {PORT}/lid; ip -br -4 address show ib0; lsmod", host)
+    text = guests.sh(f"hostname; cat {PORT}/state {PORT}/lid; ip -br -4 a show ib0; lsmod", host)
     name, state, lid, ib0, *modules = text.splitlines()
     assert (name, state, int(lid, 0)) == (host, "4: ACTIVE", guests.lid(host))
     assert f" {address_of(host)}/16" in ib0
@@ -44,7 +44,7 @@ def test_arguments_and_environment_arrive_whole(guests):
 
 
 def test_streams_stay_apart_and_the_status_comes_back(guests):
-    done = guests.exec("sh", "-c", "cat; echo bad >&2; exit 42", host=GUEST, input="in\n", status=42)
+    done = guests.exec("sh", "-c", "cat; echo bad >&2; exit 7", host=GUEST, input="in\n", status=7)
     assert (done.stdout, done.stderr) == ("in\n", "bad\n")
     assert "cannot run absent" in guests.exec("absent", host=GUEST, status=127).stderr
     guests.exec("/etc/passwd", host=GUEST, status=126)

@@ -17,10 +17,10 @@ def records(guests, options):
 
 
 def test_trace_cmd_records_the_real_smi_in_the_guest(guests):
-    guests.sh(f"trace-cmd record -o own.dat -e hfi1_rx -e ib_mad opasmaquery -o nodeinfo -h 1 -p 1 1"
-              f" && trace-cmd start -e {HANDLED}")
+    guests.sh("trace-cmd record -o own.dat -e hfi1_rx -e ib_mad "
+              f"opasmaquery -o nodeinfo -h 1 -p 1 1 && trace-cmd start -e {HANDLED}")
     assert f"{GUEST} hfi1_0" in guests.exec(DIRECTED_QUERY).stdout
-    text = guests.sh("cat /sys/kernel/tracing/trace; trace-cmd stop; echo >/sys/kernel/tracing/set_event")
+    text = guests.sh("cd /sys/kernel/tracing; cat trace; echo >set_event")
     assert any("kworker" in line and f"{HANDLED}: OPA SMP: hop_ptr 2 hop_cnt 2" in line
                for line in text.splitlines()), text
     report = guests.run("trace-cmd report own.dat").stdout
@@ -83,8 +83,8 @@ def test_nfs_over_rdma_calls_back_on_the_same_connection(guests):
         rpc.nfsd -N 3 --rdma=20049 2
         echo Y >/proc/fs/nfsd/v4_end_grace
         cp original /export/read""", OTHER_GUEST)
-    mounts = guests.sh(f"modprobe rpcrdma; mount -t nfs -o vers=4.1,rdma,port=20049 {server}:/ /mnt;"
-                       "cat /proc/mounts")
+    mounts = guests.sh("modprobe rpcrdma;"
+                       f"mount -t nfs -o vers=4.1,rdma,port=20049 {server}:/ /mnt; cat /proc/mounts")
     assert "vers=4.1" in mounts and "proto=rdma" in mounts
     guests.softhfi("trace enable xprtrdma_cb_call xprtrdma_chunk_read xprtrdma_chunk_write")
     before = guests.counters(OTHER_GUEST)
@@ -96,7 +96,7 @@ def test_nfs_over_rdma_calls_back_on_the_same_connection(guests):
         assert 8 * (after[counter] - before[counter]) >= len(data)
 
     # The client holds a delegation of the file, which a writer on the server has recalled.
-    with guests.spawn("sh", "-c", "exec </mnt/read; echo open; exec sleep 900", host=GUEST) as holder:
+    with guests.spawn("sh -c 'exec </mnt/read; echo open; exec sleep 900'", host=GUEST) as holder:
         holder.wait_for("open")
         assert "DELEG" in guests.sh("cat /proc/locks; echo more >>/export/read", OTHER_GUEST)
     seen = records(guests, f"-n {GUEST} -e rpcrdma")
