@@ -47,7 +47,7 @@ static void hung_up(struct watch *watch, short revents)
 	child->ended(child, child_stop(child));
 }
 
-static pid_t spawn(char *const *args, int output, int alive)
+static pid_t spawn(char *const *args, const char *directory, int output, int alive)
 {
 	pid_t daemon = getpid();
 	size_t count = 0;
@@ -63,7 +63,8 @@ static pid_t spawn(char *const *args, int output, int alive)
 	pid_t pid = fork();
 
 	if (!pid) {
-		become_command(words, daemon, output, alive);
+		if (!directory || !chdir(directory))
+			become_command(words, daemon, output, alive);
 		_exit(127);
 	}
 	free(words[0]);
@@ -71,14 +72,15 @@ static pid_t spawn(char *const *args, int output, int alive)
 	return pid;
 }
 
-bool child_start(struct child *child, struct daemon *daemon, char *const *args, int output)
+bool child_start(struct child *child, struct daemon *daemon, char *const *args,
+		 const char *directory, int output)
 {
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC))
 		return false;
 
-	pid_t pid = spawn(args, output, ends[1]);
+	pid_t pid = spawn(args, directory, output, ends[1]);
 
 	close(ends[1]);
 	if (pid < 0) {

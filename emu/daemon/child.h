@@ -12,8 +12,9 @@ struct child {
 	struct watch alive; /* a pipe that only it and its own children hold open */
 };
 
-/* Set `ended` first. `args` end with NULL. Gives false and errno on failure. */
-bool child_start(struct child *child, struct daemon *daemon, char *const *args, int output);
+/* Set `ended` first. `args` end with NULL; `directory` may be NULL. False and errno on failure. */
+bool child_start(struct child *child, struct daemon *daemon, char *const *args,
+		 const char *directory, int output);
 
 /* Kills it, if it runs, and gives its status. */
 int child_stop(struct child *child);

@@ -7,6 +7,7 @@
 #include "emu/common/guest.h"
 #include "emu/daemon/child.h"
 #include "emu/daemon/control/control.h"
+#include "emu/daemon/control/survey.h"
 
 #define DEFAULT_MEMORY_MB 1024
 #define MIN_MEMORY_MB 256
@@ -37,7 +38,7 @@ static void launch(struct work *work)
 	char *name = guest->daemon->topology->hosts[guest->host].name;
 
 	if (child_start(&guest->boot, guest->daemon,
-			(char *[]){ "guest", "boot", "--", name, NULL }, STDERR_FILENO))
+			(char *[]){ "guest", "boot", "--", name, NULL }, NULL, STDERR_FILENO))
 		return;
 	daemon_log("cannot start the guest %s: %m", name);
 	guest->ended = true;
@@ -177,6 +178,40 @@ static int check_options(const struct options *options)
 	return 0;
 }
 
+static bool is_guest(uint32_t host)
+{
+	const struct guest *guest;
+
+	LIST_FOREACH(guest, &guests, link)
+		if (guest->host == host)
+			return true;
+	return false;
+}
+
+/* A manager of ours needs an imitated adapter. */
+static int make_room_for_manager(struct daemon *daemon)
+{
+	struct topology *topology = daemon->topology;
+	const char *name = options_get(&daemon->options, "sm");
+
+	if (!strcmp(name, "none") || !is_guest(topology_manager_host(topology)))
+		return 0;
+	for (uint32_t host = 0; host < topology->host_count; host++) {
+		const struct port *port = manager_port(daemon, host);
+
+		if (port && !is_guest(host) && !daemon_foreign_host(daemon, host)) {
+			topology->manager =
+				(struct topo_end){ fabric_node_index(port->node), port->number };
+			return 0;
+		}
+	}
+	return daemon_fail(
+		EXIT_BAD_INPUT,
+		"%s needs a host with a cable that is no guest; add one, or give --sm none "
+		"and run a manager inside a guest",
+		name);
+}
+
 static void stop(struct daemon *daemon)
 {
 	for (struct guest *guest; (guest = LIST_FIRST(&guests));) {
@@ -201,9 +236,10 @@ static int start(struct daemon *daemon)
 	directory = getcwd(NULL, 0) ?: xstrdup("/");
 	for (size_t i = 0; !status && (text = options_nth(&daemon->options, "guest", i)); i++)
 		status = add_guest(daemon, text);
+	status = status ?: make_room_for_manager(daemon);
 	if (status)
 		stop(daemon);
 	return status;
 }
 
-DAEMON_HOOK(guests) = { PHASE_DEVICES, start, stop };
+DAEMON_HOOK(guests) = { PHASE_SERVICES, start, stop };

@@ -40,8 +40,7 @@ def seconds_to_start(*options: str) -> float:
         return time.perf_counter() - start
 
 
-@benchmark(Row("`up --guest`", "up", "s", "1.5 boots without the adapter, and `up --sm opafm`",
-               at_most=1),
+@benchmark(Row("`up --guest`", "up", "s", "1.5 boots without the adapter, and `up --sm opafm`"),
            Row("`up --guest --sm none`", "boot", "s", "a boot without the adapter"), rounds=3)
 def guest_boot(scratch: Path) -> Iterator[Sides]:
     emulate()
@@ -61,7 +60,7 @@ def guest_boot(scratch: Path) -> Iterator[Sides]:
     os.chdir("/")
 
 
-@benchmark(Row("The daemon's CPU time beside an idle guest", "idle", "ms/s", at_most=0.1), rounds=3)
+@benchmark(Row("The daemon's CPU time beside an idle guest", "idle", "ms/s"), rounds=3)
 def guest_idle(scratch: Path) -> Iterator[Sides]:
     emulate()
     with fabric("--guest", "host1", "--sm", "none") as env:

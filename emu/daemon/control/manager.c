@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The manager that --sm names: a child of the daemon, which lives exactly as long. */
-#include <poll.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "emu/common/directory.h"
+#include "emu/daemon/child.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/control/pa_probe.h"
 #include "emu/daemon/control/survey.h"
@@ -25,8 +23,7 @@ struct manager {
 	char *directory; /* where `arguments` were given, if not to the daemon */
 	struct port *port;
 	struct work launch;
-	pid_t pid; /* 0 before it starts and after it ends */
-	struct watch alive; /* a pipe that only the manager holds open */
+	struct child child;
 	char *ending; /* how it ended */
 	struct sa_query probe;
 	bool sa_answers;
@@ -38,7 +35,7 @@ struct manager {
 
 pid_t manager_pid(const struct daemon *daemon)
 {
-	return daemon->manager ? daemon->manager->pid : 0;
+	return daemon->manager ? daemon->manager->child.pid : 0;
 }
 
 static uint32_t own_host(const struct manager *manager)
@@ -122,12 +119,11 @@ static void handle_progress(struct request *request)
 REGISTER(control_commands, struct control_command, progress) = { "manager-progress",
 								 handle_progress };
 
-static char **launcher_words(const struct manager *manager, char *program)
+static char **launcher_words(const struct manager *manager)
 {
 	char **words = xcalloc(MAX_LAUNCHER_WORDS + 1, sizeof(*words));
 	char **next = words;
 
-	*next++ = program;
 	*next++ = xstrdup("manager");
 	*next++ = xstrdup(manager->name);
 	*next++ = xasprintf("--node=0x%016jx", (uintmax_t)manager->port->node->guid);
@@ -138,41 +134,9 @@ static char **launcher_words(const struct manager *manager, char *program)
 	return words;
 }
 
-/* In the child of a threaded process, so only system calls. */
-static void become_manager(char **words, pid_t daemon, int log, int alive)
+static void ended(struct child *child, int status)
 {
-	sigset_t none;
-
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != daemon)
-		return;
-	setpgid(0, 0);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
-	dup2(log, STDOUT_FILENO);
-	dup2(log, STDERR_FILENO);
-	fcntl(alive, F_SETFD, 0);
-	execv(words[0], words);
-}
-
-/* Ends it at once: its state goes with the fabric, and a graceful opensm takes seconds. */
-static int reap(struct manager *manager)
-{
-	int status = 0;
-
-	kill(manager->pid, SIGKILL);
-	waitpid(manager->pid, &status, 0);
-	manager->pid = 0;
-	daemon_unwatch(manager->daemon, &manager->alive);
-	close(manager->alive.fd);
-	return status;
-}
-
-static void ended(struct watch *watch, short revents)
-{
-	struct manager *manager = container_of(watch, struct manager, alive);
-	int status = reap(manager);
+	struct manager *manager = container_of(child, struct manager, child);
 
 	manager->ending = WIFSIGNALED(status) ?
 				  xasprintf("died (%s)", strsignal(WTERMSIG(status))) :
@@ -180,41 +144,15 @@ static void ended(struct watch *watch, short revents)
 	daemon_log("%s %s", manager->name, manager->ending);
 }
 
-static bool spawn(struct manager *manager, char **words, int log)
-{
-	pid_t daemon = getpid();
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
-
-	pid_t pid = fork();
-
-	if (!pid) {
-		if (!manager->directory || !chdir(manager->directory))
-			become_manager(words, daemon, log, ends[1]);
-		_exit(127);
-	}
-	close(ends[1]);
-	if (pid < 0) {
-		close(ends[0]);
-		return false;
-	}
-	manager->pid = pid;
-	manager->alive = (struct watch){ ends[0], POLLIN, ended };
-	daemon_watch(manager->daemon, &manager->alive);
-	return true;
-}
-
 static void launch(struct work *work)
 {
 	struct manager *manager = container_of(work, struct manager, launch);
-	char **words = launcher_words(manager, installed_file("softhfi") ?: xstrdup("softhfi"));
+	char **words = launcher_words(manager);
 
-	if (!spawn(manager, words, manager->log))
+	if (!child_start(&manager->child, manager->daemon, words, manager->directory, manager->log))
 		manager->ending = xasprintf("could not start (%s)", strerror(errno));
 	else
-		daemon_log("started %s as process %d", manager->name, manager->pid);
+		daemon_log("started %s as process %d", manager->name, manager->child.pid);
 	for (char **word = words; *word; word++)
 		free(*word);
 	free(words);
@@ -227,8 +165,8 @@ static void end_manager(struct manager *manager)
 	pa_probe_stop(&manager->pa);
 	manager->pa = (struct pa_probe){ 0 };
 	manager->sa_answers = false;
-	if (manager->pid)
-		reap(manager);
+	/* At once: its state goes with the fabric, and a graceful opensm takes seconds. */
+	child_stop(&manager->child);
 	free(manager->ending);
 	manager->ending = NULL;
 }
@@ -323,6 +261,7 @@ static int start_manager(struct daemon *daemon)
 					     .log = log,
 					     .port = port,
 					     .launch.run = launch,
+					     .child.ended = ended,
 					     .probe.done = probe_done };
 
 	const char *config = options_get(&daemon->options, "sm-config");

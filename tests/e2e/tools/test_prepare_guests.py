@@ -80,6 +80,7 @@ def test_a_qemu_that_fails_is_quoted(tmp_path):
     ("--guest host1 --guest-cpus 0", "1 to"),
     ("--guest host1 --guest-share absent", "no folder"),
     ("--guest-cpus 2", "needs --guest"),
+    ("-t pair --guest host0 --guest host1", "--sm none"),
 ])
 def test_what_cannot_boot_is_refused_first(tmp_path, options, complaint):
     (tmp_path / "dummy.ko").write_bytes(stock_module("dummy"))
