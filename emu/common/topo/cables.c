@@ -11,6 +11,7 @@
  */
 #include "emu/common/topo/cables.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 /* A spreadsheet saves the list with its own. */
@@ -143,7 +144,7 @@ static void read_report_line(struct report *report, const char *line)
 	struct topo_half *open = &report->open;
 	const char *cursor = line;
 	struct topo_rate rate;
-	struct topo_end far;
+	struct topo_end far = { 0 };
 
 	if (!strncmp(line, "<->", 3)) {
 		if (!open->place.line)
@@ -192,6 +193,20 @@ static bool take_field_end(const char **cursor, char separator)
 	return true;
 }
 
+/* A spreadsheet may write 12 as 12.0 or 1.2E+01. */
+static bool take_cell_number(const char **cursor, uint64_t *number)
+{
+	const char *start = skip_blanks(*cursor);
+	char *end = NULL;
+	double value = isdigit((unsigned char)*start) ? strtod(start, &end) : 0;
+
+	if (!end || value > UINT32_MAX || value != (uint32_t)value)
+		return false;
+	*number = value;
+	*cursor = end;
+	return true;
+}
+
 /* Takes GUID;PORT;TYPE; and tells the separator. */
 static bool take_selected_end(const char **cursor, struct topo_cable_end *end, char *separator)
 {
@@ -202,7 +217,7 @@ static bool take_selected_end(const char **cursor, struct topo_cable_end *end, c
 	if (!*separator || !strchr(SEPARATORS, *separator) || !take_field_end(cursor, *separator))
 		return false;
 	take_char(cursor, '"');
-	if (!take_number(cursor, 10, &end->port) || !take_field_end(cursor, *separator))
+	if (!take_cell_number(cursor, &end->port) || !take_field_end(cursor, *separator))
 		return false;
 	take_char(cursor, '"');
 	return take_type(cursor, end) && take_field_end(cursor, *separator);

@@ -225,7 +225,7 @@ static bool read_number(struct reader *reader, const char *name, uint64_t most, 
 /* Later segments hold another page of the cable's memory. */
 static void read_cable_segment(struct reader *reader, struct xml_record *record)
 {
-	uint64_t bytes;
+	uint64_t bytes = 0;
 
 	if (reader->entry.index >= TOPO_CABLE_INFO_SIZE / sizeof(bytes) ||
 	    !read_number(reader, "Value", UINT64_MAX, &bytes))

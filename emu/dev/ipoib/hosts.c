@@ -94,8 +94,8 @@ struct netdev *netdev_parent(struct daemon *daemon, struct node *node)
 {
 	if (ipoib_first(node))
 		return netdev_of(ipoib_first(node));
-	if (!are_wanted(daemon) || node_is_switch(node) || !kernel_of(hfi_of(node)) ||
-	    daemon_foreign_node(daemon, fabric_node_index(node)))
+	if (!are_wanted(daemon) || !topo_is_of_host(plan_of(daemon, node)) ||
+	    !kernel_of(hfi_of(node)) || daemon_foreign_node(daemon, fabric_node_index(node)))
 		return NULL;
 	return netdev_new(daemon, first_cabled_port(node), 0);
 }

@@ -128,7 +128,8 @@ def test_xml_says_where_the_manager_runs(new_fabric, tmp_path):
 
 
 def test_ibsims_modules_and_commands(new_fabric, tmp_path):
-    (tmp_path / "rack").write_text('Switch 8 "s"\n[1] "h"[1]\n@[8] "up" e=1\n\nHca 1 "h"\n[1] "s"\n')
+    (tmp_path / "rack").write_text(
+        'Switch 8 "s"\n[1] "h"[1]\n@[8] "up" e=1\n\nHca 1 "h"\n[1] "s"\n')
     (tmp_path / "steps").write_text('Error "b#h"[1] 100\n')
     (tmp_path / "main").write_text(
         'module="a"\ninclude "rack"\nmodule="b"\ninclude "rack"\nmodule=""\n'
@@ -159,3 +160,11 @@ def test_a_map_names_nodes_and_a_pulled_cable_is_left_out(new_fabric, tmp_path):
     (tmp_path / "map").write_text('0x1 "a"\nleaf 0x2\n')
     assert "map:2: expected a GUID" in softhfi("run --node-name-map map -- true", cwd=tmp_path,
                                                status=1).stderr
+
+
+def test_a_placement_still_names_what_is_no_host(tmp_path):
+    (tmp_path / "dump").write_text(DUMP.format(ROUTER))
+    (tmp_path / "parts").write_text("all 127.0.0.1:4790 host-00* gate work admin MF0*\n")
+    with Fabric("-t", tmp_path / "dump", "--placement", tmp_path / "parts", "--part", "all",
+                network=True) as fabric:
+        assert "Aggregation Node" in fabric.exec("smpquery nodedesc 12").stdout

@@ -144,7 +144,7 @@ TEST(a_spreadsheet_may_save_selected_links)
 	struct topology *topology = parse(
 		"GUID,Port,Type,Name\n"
 		"\"0x0011750101000001\",1,\"FI\",\"a \"\"b\"\", c\",0x0011750102000001,5,SW,s;1,,\n,,,\n"
-		"0x0011750101000002;1;FI;x;y;0x0011750102000001;6;SW;s;1\n");
+		"0x0011750101000002;1;FI;x;y;0x0011750102000001;6.0E+00;SW;s;1\n");
 
 	expect_peer(topology, "s;1", 5, "a \"b\", c");
 	expect_peer(topology, "s;1", 6, "x;y");
