@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hfi/pci/registers.h"
+#include "mad/sma/cable.h"
 
 #define REGISTER_PAGE 4096
 #define RAM_8051_WORDS 1024
@@ -73,7 +74,7 @@ struct qsfp {
 	uint8_t lines; /* that the driver pulls low */
 	bool pulls_data;
 	bool was_read;
-	uint32_t serial; /* of the cable that was */
+	uint8_t memory[CABLE_MEMORY_SIZE]; /* as it was then */
 };
 
 struct pci {

@@ -59,7 +59,7 @@ static void lose_link(struct pci *pci)
 	firmware_tell(pci, MESSAGE_LINK_DOWN);
 }
 
-/* The driver keeps its own record of reasons, so the port's is only for the next loss. */
+/* The driver keeps its own record of why links went down, so the port's is cleared for the next. */
 static void start_polling(struct timer *timer)
 {
 	struct pci *pci = container_of(timer, struct pci, link.training);

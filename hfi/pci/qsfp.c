@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The cable's module, whose memory the driver reads over I2C by moving two lines itself. */
 #include "hfi/pci/function.h"
-#include "mad/sma/cable.h"
 
 #define CLOCK BIT(0)
 #define DATA BIT(1)
@@ -26,17 +25,17 @@ uint64_t qsfp_pins(struct pci *pci, unsigned int n)
 
 bool qsfp_was_swapped(const struct pci *pci)
 {
-	return pci->qsfp.was_read && pci->qsfp.serial != pci->port->cable_serial;
+	uint8_t memory[CABLE_MEMORY_SIZE];
+
+	cable_read_memory(pci->port, memory);
+	return pci->qsfp.was_read && memcmp(memory, pci->qsfp.memory, sizeof(memory)) != 0;
 }
 
 static uint8_t next_byte(struct pci *pci)
 {
-	uint8_t memory[CABLE_MEMORY_SIZE];
-
-	cable_read_memory(pci->port, memory);
+	cable_read_memory(pci->port, pci->qsfp.memory);
 	pci->qsfp.was_read = true;
-	pci->qsfp.serial = pci->port->cable_serial;
-	return memory[pci->qsfp.address++];
+	return pci->qsfp.memory[pci->qsfp.address++];
 }
 
 static enum phase take_byte(struct qsfp *qsfp)

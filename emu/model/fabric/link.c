@@ -2,13 +2,15 @@
 /* Link training. It takes no time: a link is up as soon as nothing holds it down. */
 #include "emu/model/fabric/link.h"
 #include "emu/model/fabric/egress.h"
+#include "hfi/driver/kernel.h"
 #include "hfi/events/dbg.h"
 #include "mad/node/rate.h"
 
-#define hfi_dbg(port, class, ...)                                          \
-	do {                                                               \
-		if (!node_is_switch((port)->node))                         \
-			hfi1_dbg(&(port)->node->task, class, __VA_ARGS__); \
+/* A guest's driver writes its own. */
+#define hfi_dbg(port, class, ...)                                                     \
+	do {                                                                          \
+		if (!node_is_switch((port)->node) && kernel_of(hfi_of((port)->node))) \
+			hfi1_dbg(&(port)->node->task, class, __VA_ARGS__);            \
 	} while (0)
 
 static void signal_far_end(struct port *port, enum link_request request)
