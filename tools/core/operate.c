@@ -22,6 +22,8 @@ REGISTER(commands, struct command, show) = {
 		"  tids       expected-receive entries\n"
 		"  qps        queue pairs\n"
 		"  cm         RDMA CM identifiers\n"
+		"  cluster    hosts in use under --cluster, and their management packets\n"
+		"  ipoib      IP interfaces on the fabric, under --cluster\n"
 		"  parts      the daemons of a distributed fabric\n"
 		"  keys       what 'softhfi set' can change\n"
 		"  tables     the names of all tables",
