@@ -165,6 +165,10 @@ static int check_options(const struct options *options)
 	for (size_t i = 0; !options_get(options, "guest") && i < ARRAY_SIZE(needing_one); i++)
 		if (options_get(options, needing_one[i]))
 			return daemon_fail(EXIT_BAD_INPUT, "--%s needs --guest", needing_one[i]);
+	if (options_get(options, "guest") && !strcmp(options_get(options, "sm"), "opensm"))
+		return daemon_fail(EXIT_BAD_INPUT,
+				   "opensm cannot bring up a guest, since Linux's hfi1 answers no "
+				   "InfiniBand SMP but NodeInfo: leave out --sm opensm");
 	if (memory < MIN_MEMORY_MB || memory > MAX_MEMORY_MB)
 		return daemon_fail(EXIT_BAD_INPUT, "--guest-memory takes %d to %d megabytes",
 				   MIN_MEMORY_MB, MAX_MEMORY_MB);

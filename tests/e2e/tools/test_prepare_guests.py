@@ -72,6 +72,7 @@ def test_a_qemu_that_fails_is_quoted(tmp_path):
 
 @pytest.mark.parametrize("options, complaint", [
     ("--guest host1 --sm static", "needs a real manager"),
+    ("--guest host1 --sm opensm", "no InfiniBand SMP"),
     ("--guest host1,kernel=absent", "has no lib/modules"),
     ("--guest host1,module=absent.ko", "is no file"),
     ("--guest host1,module=dummy.ko", "not a build of hfi1.ko"),
