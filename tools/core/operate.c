@@ -24,6 +24,9 @@ REGISTER(commands, struct command, show) = {
 		"  cm         RDMA CM identifiers\n"
 		"  cluster    hosts in use under --cluster, and their management packets\n"
 		"  ipoib      IP interfaces on the fabric, under --cluster\n"
+		"  groups     IPoIB's multicast groups\n"
+		"  neighbours IPoIB's neighbours\n"
+		"  guests     hosts that run Linux's own driver\n"
 		"  parts      the daemons of a distributed fabric\n"
 		"  keys       what 'softhfi set' can change\n"
 		"  tables     the names of all tables",
