@@ -5,7 +5,6 @@
 #include "emu/daemon/control/control.h"
 #include "emu/model/fabric/changes.h"
 #include "emu/model/routing/routing.h"
-#include "hfi/pci/pci.h"
 
 static void reject(struct request *request, char *error)
 {
@@ -21,13 +20,6 @@ static bool is_whole(struct request *request)
 		       request,
 		       "the parts of a distributed fabric must agree on its nodes, GUIDs and "
 		       "LIDs; change the topology file, and start them again");
-}
-
-static bool is_imitated(struct request *request, struct node *node)
-{
-	return !pci_of(node) ||
-	       request_refuse(request, "%s is a guest, whose own driver runs its adapter",
-			      node->name);
 }
 
 static uint32_t host_of(const struct node *adapter)
@@ -75,7 +67,7 @@ static void handle_remove(struct request *request)
 	struct daemon *daemon = request->daemon;
 	struct node *node = request_node(request, "node");
 
-	if (!node || !is_whole(request) || !is_imitated(request, node))
+	if (!node || !is_whole(request) || !request_needs_imitation(request, node))
 		return;
 	if (!node_is_switch(node) && manager_runs_on(daemon, host_of(node))) {
 		request_refuse(request, "the manager runs on %s; 'softhfi node off' cuts it off",
@@ -95,7 +87,7 @@ static void set_power(struct request *request, bool on)
 {
 	struct node *node = request_node(request, "node");
 
-	if (node && is_imitated(request, node))
+	if (node && request_needs_imitation(request, node))
 		fabric_set_power(node, on);
 }
 
@@ -154,8 +146,7 @@ REGISTER(control_commands, struct control_command, link_remove) = { "link remove
 
 static void set_description(const struct setting *setting)
 {
-	if (is_imitated(setting->request, setting->node))
-		reject(setting->request, fabric_set_description(setting->node, setting->value));
+	reject(setting->request, fabric_set_description(setting->node, setting->value));
 }
 
 REGISTER(control_keys, struct control_key, description) = {
@@ -174,7 +165,7 @@ static void set_guid(const struct setting *setting)
 	if (!digits || digits > 16 || value[2 + digits])
 		request_invalid(setting->request,
 				"guid takes 0x and up to 16 hexadecimal digits, not '%s'", value);
-	else if (is_whole(setting->request) && is_imitated(setting->request, setting->node))
+	else if (is_whole(setting->request))
 		reject(setting->request, fabric_set_guid(setting->node, strtoull(value, NULL, 16)));
 }
 
@@ -189,8 +180,7 @@ static void set_lid(const struct setting *setting)
 {
 	uint64_t lid;
 
-	if (!setting_number(setting, LID16_MULTICAST_BASE - 1, &lid) ||
-	    !is_whole(setting->request) || !is_imitated(setting->request, setting->node))
+	if (!setting_number(setting, LID16_MULTICAST_BASE - 1, &lid) || !is_whole(setting->request))
 		return;
 	if (!lid) {
 		request_invalid(setting->request, "a LID cannot be 0");

@@ -171,6 +171,8 @@ static const char *link_condition(const struct port *port, const struct port *pe
 		return "powered off";
 	if (holds & HOLD_NO_DRIVER)
 		return "no driver";
+	if (holds & HOLD_OFFLINE)
+		return "offline";
 	return holds ? "no carrier" : "up";
 }
 

@@ -89,7 +89,8 @@ def test_an_idle_vm_never_wakes_the_daemon(fabric):
 
 def test_what_is_the_imitations_is_refused_on_a_guest(fabric):
     wait_until(lambda: fabric.show("guests")[0]["state"] == "waiting")
-    for command in "set host1 tid_rdma on", "set host1 lid 9", "fault add busy host1":
+    assert fabric.show("links", "host1")[0]["cable"] == "offline"
+    for command in "set host1 tid_rdma on", "set host1 contexts 4", "fault add busy host1":
         assert "is a guest" in fabric.softhfi(command, status=None).stderr
     assert "not a guest" in fabric.softhfi("fault add freeze host0", status=1).stderr
     assert "no driver running" in fabric.softhfi("fault add freeze host1", status=1).stderr
