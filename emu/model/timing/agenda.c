@@ -27,6 +27,7 @@ void agenda_destroy(struct agenda *agenda)
 		free(container_of(timer, struct later_event, timer));
 	}
 	model_destroy(&agenda->later);
+	pool_destroy(&agenda->bundles);
 }
 
 static void enter_ring(struct timer *timer)
@@ -37,12 +38,39 @@ static void enter_ring(struct timer *timer)
 	free(later);
 }
 
-void agenda_add_later(struct agenda *agenda, struct event *event)
+static void add_later(struct agenda *agenda, struct event *event)
 {
 	struct later_event *later = xmalloc(sizeof(*later));
 
 	*later = (struct later_event){ { .fire = enter_ring }, agenda, event };
 	timer_start(&agenda->later, &later->timer, event->time - agenda->later.now);
+}
+
+static struct bundle *add_bundle(struct agenda *agenda, size_t index)
+{
+	struct bundle *bundle = pool_get(&agenda->bundles, sizeof(*bundle));
+	struct bundle *last = agenda->slots[index].last;
+
+	bundle->next = NULL;
+	bundle->count = bundle->fired = 0;
+	*(last ? &last->next : &agenda->slots[index].first) = bundle;
+	agenda->filled[index / 64] |= BIT(index % 64);
+	return agenda->slots[index].last = bundle;
+}
+
+void agenda_add(struct agenda *agenda, struct event *event, uint64_t time)
+{
+	size_t index = time / SLOT_PS % SLOTS;
+	struct bundle *bundle = agenda->slots[index].last;
+
+	event->time = time;
+	if (unlikely(time > agenda->later.now)) {
+		add_later(agenda, event);
+		return;
+	}
+	if (!bundle || bundle->count == BUNDLE_EVENTS)
+		bundle = add_bundle(agenda, index);
+	bundle->events[bundle->count++] = event;
 }
 
 /* The first slot with an event, or TIME_NEVER. */
@@ -66,6 +94,24 @@ uint64_t agenda_next(const struct agenda *agenda)
 	return slot == TIME_NEVER ? TIME_NEVER : (slot + 1) * SLOT_PS;
 }
 
+/* False if the limit was reached first. */
+static bool fire_bundle(struct agenda *agenda, struct bundle *bundle, unsigned int *limit)
+{
+	if (!bundle->fired && *limit && agenda->foresee)
+		agenda->foresee(agenda, bundle->events, bundle->count);
+	while (bundle->fired < bundle->count) {
+		if (!*limit)
+			return false;
+
+		struct event *event = bundle->events[bundle->fired++];
+
+		--*limit;
+		agenda->now = event->time;
+		event->fire(agenda, event);
+	}
+	return true;
+}
+
 bool agenda_run(struct agenda *agenda, uint64_t until, unsigned int limit)
 {
 	uint64_t end = until / SLOT_PS;
@@ -73,14 +119,13 @@ bool agenda_run(struct agenda *agenda, uint64_t until, unsigned int limit)
 	while (agenda->slot < end) {
 		size_t index = agenda->slot % SLOTS;
 
-		for (struct event *event; (event = agenda->slots[index].first);) {
-			if (!limit--)
+		for (struct bundle *bundle; (bundle = agenda->slots[index].first);) {
+			if (!fire_bundle(agenda, bundle, &limit))
 				return false;
-			agenda->slots[index].first = event->next;
-			__builtin_prefetch(event->next);
-			agenda->now = event->time;
-			event->fire(agenda, event);
+			agenda->slots[index].first = bundle->next;
+			pool_put(&agenda->bundles, bundle);
 		}
+		agenda->slots[index].last = NULL;
 		agenda->filled[index / 64] &= ~BIT(index % 64);
 
 		uint64_t next = next_slot(agenda);

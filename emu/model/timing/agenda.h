@@ -6,53 +6,48 @@
  */
 #pragma once
 
+#include "emu/model/timing/pool.h"
 #include "mad/sim/model.h"
 
 #define PS_PER_NS UINT64_C(1000)
 #define PS_PER_US (1000 * PS_PER_NS)
 #define SLOT_PS UINT64_C(1024)
 #define SLOTS 4096
+#define BUNDLE_EVENTS 62
 
 struct agenda;
 
 /* Embed it. It cannot be taken back once added. */
 struct event {
-	struct event *next;
 	uint64_t time;
 	void (*fire)(struct agenda *agenda, struct event *event);
 };
 
+/* Some events of one slot. */
+struct bundle {
+	struct bundle *next;
+	uint32_t count, fired;
+	struct event *events[BUNDLE_EVENTS];
+};
+
 struct agenda {
+	/* Sees a bundle's events just before they fire. */
+	void (*foresee)(struct agenda *agenda, struct event *const *events, size_t count);
 	uint64_t now; /* the time of the event that fires: it may step back within a slot */
 	uint64_t slot; /* the present one, counted from the start */
 	uint64_t filled[SLOTS / 64];
 	struct {
-		struct event *first, *last;
+		struct bundle *first, *last;
 	} slots[SLOTS];
+	struct pool bundles;
 	struct model later; /* its clock is at the ring's far end */
 };
 
 void agenda_init(struct agenda *agenda);
 void agenda_destroy(struct agenda *agenda);
 
-void agenda_add_later(struct agenda *agenda, struct event *event);
-
 /* `time` is not before `now`. */
-static inline void agenda_add(struct agenda *agenda, struct event *event, uint64_t time)
-{
-	size_t index = time / SLOT_PS % SLOTS;
-
-	event->time = time;
-	event->next = NULL;
-	if (unlikely(time > agenda->later.now)) {
-		agenda_add_later(agenda, event);
-		return;
-	}
-	*(agenda->slots[index].first ? &agenda->slots[index].last->next :
-				       &agenda->slots[index].first) = event;
-	agenda->slots[index].last = event;
-	agenda->filled[index / 64] |= BIT(index % 64);
-}
+void agenda_add(struct agenda *agenda, struct event *event, uint64_t time);
 
 /* The time for measuring by, since it never steps back. */
 static inline uint64_t agenda_time(const struct agenda *agenda)

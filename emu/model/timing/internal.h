@@ -21,9 +21,19 @@ static inline uint32_t units_of(const struct flight *flight)
 	return DIV_ROUND_UP(flight->entry.size, BUFFER_UNIT);
 }
 
+struct credit_return {
+	struct event event;
+	struct loan loan;
+};
+
 /* transmit.c */
+void flight_arrives(struct agenda *agenda, struct event *event);
+void credits_return(struct agenda *agenda, struct event *event);
 void port_send_next(struct wire *wire, struct timed_port *port);
 void port_done(struct agenda *agenda, struct event *event);
+
+/* foresee.c */
+void wire_foresee(struct agenda *agenda, struct event *const *events, size_t count);
 
 /* lifetimes.c */
 extern const struct drop_reason drop_head_of_queue, drop_switch_lifetime, drop_vl_stalled;

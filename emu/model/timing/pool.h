@@ -4,6 +4,7 @@
 
 #include "trace/base/util.h"
 
+#define CACHE_LINE 64
 #define POOL_CHUNK 64 /* objects */
 
 struct pool_link {
@@ -26,12 +27,14 @@ static inline void pool_put(struct pool *pool, void *object)
 static inline void *pool_get(struct pool *pool, size_t size)
 {
 	if (unlikely(!pool->spare)) {
-		struct pool_link *chunk = xmalloc(sizeof(*chunk) + POOL_CHUNK * size);
+		size = size > CACHE_LINE / 2 ? ROUND_UP(size, CACHE_LINE) : size;
+
+		struct pool_link *chunk = must_have(aligned_alloc(CACHE_LINE, CACHE_LINE + POOL_CHUNK * size));
 
 		chunk->next = pool->chunks;
 		pool->chunks = chunk;
 		for (size_t i = 0; i < POOL_CHUNK; i++)
-			pool_put(pool, (char *)(chunk + 1) + i * size);
+			pool_put(pool, (char *)chunk + CACHE_LINE + i * size);
 	}
 
 	struct pool_link *object = pool->spare;

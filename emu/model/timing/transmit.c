@@ -10,11 +10,6 @@
 /* Steps of the golden ratio pick those turns evenly, yet in step with no number of inputs. */
 #define GOLDEN_STEP 0x9e3779b9
 
-struct credit_return {
-	struct event event;
-	struct loan loan;
-};
-
 static uint32_t beyond_dedicated(const struct buffer_control *buffers, unsigned int lane,
 				 uint32_t units)
 {
@@ -82,7 +77,7 @@ void wire_settle(struct wire *wire, struct timed_port *port)
 		count_wait(wire, port);
 }
 
-static void credits_return(struct agenda *agenda, struct event *event)
+void credits_return(struct agenda *agenda, struct event *event)
 {
 	struct wire *wire = wire_of(agenda);
 	struct loan loan = container_of(event, struct credit_return, event)->loan;
@@ -241,7 +236,7 @@ static void discard(struct wire *wire, struct lane *lane, struct input *input,
 	flight->ops->drop(wire, flight, reason);
 }
 
-static void arrive(struct agenda *agenda, struct event *event)
+void flight_arrives(struct agenda *agenda, struct event *event)
 {
 	struct flight *flight = container_of(event, struct flight, event);
 
@@ -277,7 +272,7 @@ static void transmit(struct wire *wire, struct lane *lane)
 	if (flight->ops->depart)
 		flight->ops->depart(wire, flight);
 	flight->tail = end + cable + SWITCH_DELAY;
-	flight->event.fire = arrive;
+	flight->event.fire = flight_arrives;
 	agenda_add(&wire->agenda, &flight->event,
 		   cable + (port->neighbor.type == NODE_SWITCH ? start + SWITCH_DELAY : end));
 }

@@ -8,6 +8,7 @@ void wire_init(struct wire *wire, struct fabric *fabric, uint64_t seed)
 	wire->fabric = fabric;
 	wire->random_state = seed;
 	agenda_init(&wire->agenda);
+	wire->agenda.foresee = wire_foresee;
 }
 
 /* Senders get their credits back, so that they can go on without the wire. */
@@ -53,7 +54,8 @@ struct timed_port *wire_add_port(struct wire *wire, const struct port *port)
 {
 	struct node *node = port->node;
 	size_t count = wire->fabric->node_count;
-	struct timed_port *ports = xcalloc(node->port_count + 1, sizeof(*ports));
+	size_t size = (node->port_count + 1) * sizeof(struct timed_port);
+	struct timed_port *ports = memset(must_have(aligned_alloc(CACHE_LINE, size)), 0, size);
 
 	if (wire->node_count < count) {
 		wire->nodes = xreallocarray(wire->nodes, count, sizeof(*wire->nodes));

@@ -86,21 +86,23 @@ struct input {
 	uint32_t seat;
 };
 
+/* Here and in struct timed_port, what every packet needs comes first: see foresee.c. */
 struct lane {
-	struct input *first, *last; /* in line */
+	_Alignas(CACHE_LINE) struct input *first; /* in line */
+	struct input *last;
 	struct input *favoured; /* goes next, out of turn; or NULL */
 	struct timed_port *port;
 	uint32_t next_seat; /* whose turn it is */
+	uint32_t phase; /* decides when one is favoured */
 	uint32_t bytes; /* in its inputs */
 	uint32_t units_out; /* credits in use */
-	uint32_t phase; /* decides when one is favoured */
-	uint8_t expiries; /* in a row */
-	bool is_starved, was_starved; /* now, and since it last sent */
 	struct vote awaited; /* the lane beyond the cable at which its packets spend their time */
 	uint64_t starved_since, starved_time; /* with a packet, and no credit for it */
 	uint64_t congested_since; /* or 0 */
 	uint64_t stalled_until;
 	uint16_t unmarked; /* packets since the last FECN */
+	uint8_t expiries; /* in a row */
+	bool is_starved, was_starved; /* now, and since it last sent */
 };
 
 struct timed_port {

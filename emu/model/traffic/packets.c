@@ -6,13 +6,15 @@
 #include "mad/core/drop_event.h"
 #include "mad/core/pkey.h"
 
-/* One packet in so many notes the ports that it passes. A prime, as alltoall goes in rounds. */
-#define SCOUT_EVERY 13
+/* One packet in so many notes the ports that it passes. Primes, as alltoall goes in rounds. */
+#define SCOUT_EVERY 127
+#define SCOUT_EVERY_IN_ROUNDS 13
 /* A sink with this many of a flow's BECNs on their way sends no more, as when hfi1 lacks credit. */
 #define NOTICES_MAX 16
 
 struct flow_packet {
 	struct flight flight;
+	struct flows *flows; /* so that a hop need not touch the flow */
 	struct flow *flow;
 	struct port *to;
 	struct port *marker; /* the last port that set FECN, or NULL */
@@ -50,7 +52,7 @@ static struct port_counters *counters_of(struct wire *wire, const struct port *p
 
 static void finish(struct wire *wire, struct flow_packet *packet)
 {
-	struct flows *flows = packet->flow->flows;
+	struct flows *flows = packet->flows;
 
 	wire_release(wire, &packet->flight.loan);
 	packet->flow->notices -= packet->is_notice;
@@ -118,9 +120,10 @@ static bool launch(struct flow *flow, struct port *from, struct port *to, bool i
 		.flight = { .ops = &flow_ops,
 			    .walk = walk_from(from, label),
 			    .entry.size = ROUND_UP(label.wire_length, FLIT_SIZE) },
+		.flows = flow->flows,
 		.flow = flow,
 		.to = to,
-		.is_scout = !is_notice && flow->sent % SCOUT_EVERY == 0,
+		.is_scout = !is_notice && flow->sent % (flow->goes_round ? SCOUT_EVERY_IN_ROUNDS : SCOUT_EVERY) == 0,
 		.is_notice = is_notice,
 	};
 	flow->flows->packet_count++;
@@ -188,7 +191,7 @@ static const struct drop_reason *meet_faults(struct flow_packet *packet,
 	const struct port *port = packet->flight.walk.port;
 
 	return unlikely(port->end->filter) ?
-		       faults_strike_flow(port, direction, &packet->flow->flows->random_state,
+		       faults_strike_flow(port, direction, &packet->flows->random_state,
 					  delay) :
 		       NULL;
 }
@@ -200,17 +203,17 @@ static void enter(struct agenda *agenda, struct event *event)
 	struct flight *flight = container_of(event, struct flight, event);
 	struct flow_packet *packet = packet_of(flight);
 	struct walk *walk = &flight->walk;
-	struct timed_port *in = wire_port(wire, walk->port);
+	const struct port *in = walk->port;
 	const struct drop_reason *reason;
 
-	count_packet(wire_counters(wire, in), walk->port, LINK_IN, &walk->label);
+	count_packet(counters_of(wire, in), in, LINK_IN, &walk->label);
 	walk->hops = 0; /* as on hardware, it may go round a loop for ever */
 	do
 		reason = walk->stage == WALK_SWITCH ? wire_step(wire, walk) : walk_step(walk);
 	while (!reason && walk->stage != WALK_CROSS && !walk_has_ended(walk));
 
 	if (!reason && walk->stage == WALK_CROSS) {
-		wire_queue(wire, seat_of(in->port, flight->lane), flight);
+		wire_queue(wire, seat_of(in, flight->lane), flight);
 		return;
 	}
 	if (!reason && walk->port != packet->to)
@@ -230,7 +233,7 @@ static void arrive(struct wire *wire, struct flight *flight)
 	struct flow_packet *packet = packet_of(flight);
 	uint64_t delay = 0;
 
-	if (packet->flow->flows->is_stopped) {
+	if (packet->flows->is_stopped) {
 		finish(wire, packet);
 		return;
 	}
