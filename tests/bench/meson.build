@@ -2,4 +2,4 @@
 executable('trace-cost', 'trace/ours.c', link_with: common, include_directories: root,
   dependencies: libraries)
 executable('simulation-cost', 'simulation.c', '../unit/trace/memory.c', link_whole: [common, model],
-  include_directories: root, dependencies: test_libraries)
+  include_directories: root, dependencies: libraries)

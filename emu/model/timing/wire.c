@@ -69,6 +69,25 @@ struct timed_port *wire_add_port(struct wire *wire, const struct port *port)
 	return &ports[port->number];
 }
 
+static void reset_times(struct timed_port *port, uint64_t now)
+{
+	port->sending_time = port->pausing_time = port->waiting_time = 0;
+	for (size_t i = 0; i < LANES; i++) {
+		port->lanes[i].starved_time = 0;
+		port->lanes[i].starved_since = now;
+		port->lanes[i].awaited = (struct vote){ 0 };
+	}
+}
+
+void wire_reset_times(struct wire *wire)
+{
+	wire->times_since = agenda_time(&wire->agenda);
+	for (size_t i = 0; i < wire->node_count; i++)
+		if (wire->nodes[i].ports)
+			for_each_port(wire->fabric->nodes[i], port)
+				reset_times(wire_port(wire, port), wire->times_since);
+}
+
 /* Up to QDR, a byte takes ten bits. From EDR on, the nominal rate is that of the data. */
 static uint32_t lane_data_mbps(uint32_t nominal)
 {

@@ -152,6 +152,7 @@ struct wire {
 	size_t node_count;
 	struct pool inputs, returns;
 	uint64_t random_state;
+	uint64_t times_since; /* see wire_reset_times() */
 	struct deadlock deadlock;
 	bool has_broken_deadlock;
 	LIST_HEAD(, wire_user) users;
@@ -241,6 +242,8 @@ void wire_slow_down(struct wire *wire, struct port *port, uint8_t sc, uint32_t r
 /* For a lane on a cycle of waits: whether it stands still, or discards have broken a deadlock. */
 bool lane_is_deadlocked(const struct wire *wire, struct lane *lane);
 
+/* Starts the ports' times of sending, pausing and lacking credits afresh. */
+void wire_reset_times(struct wire *wire);
 /* Brings the port's times and counters up to the present. */
 void wire_settle(struct wire *wire, struct timed_port *port);
 /* The first cycle that a lifetime discard broke, or else one that stands now. */

@@ -52,7 +52,7 @@ struct flows {
 	struct pool packets;
 	size_t packet_count;
 	struct used_port *used_ports;
-	bool is_stopped;
+	bool is_stopped, has_overflowed;
 	struct event reap;
 };
 

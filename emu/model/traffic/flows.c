@@ -7,6 +7,7 @@
 #define CATCH_UP_PACKETS 8
 /* So that a flow that cannot leave its port costs no more than one that can. */
 #define LEAST_RETRY (100 * PS_PER_NS)
+#define OVERFLOW_RETRY PS_PER_US
 #define REAP_PERIOD (100 * PS_PER_US)
 
 static void plan_next(struct flow *flow, uint64_t not_before)
@@ -32,9 +33,15 @@ static void send_next(struct agenda *agenda, struct event *event)
 	struct flow *flow = container_of(event, struct flow, due);
 
 	flow->is_due = false;
-	if (!flow->flows->is_stopped && !flow_send(flow))
+	if (flow->flows->is_stopped)
+		return;
+	if (flow->flows->packet_count >= FLOW_PACKETS_MAX) {
+		flow->flows->has_overflowed = true;
+		plan_next(flow, agenda->now + OVERFLOW_RETRY);
+	} else if (!flow_send(flow)) {
 		plan_next(flow, agenda->now + MAX(wire_time(flow->size, port_data_mbps(flow->from)),
 						  LEAST_RETRY));
+	}
 }
 
 static uint32_t path_mtu(const struct flow *flow)
@@ -93,6 +100,7 @@ struct flows *flows_start(struct wire *wire, const struct flow_spec *specs, size
 	struct flows *flows = xcalloc(1, sizeof(*flows));
 
 	wire_rouse(wire);
+	wire_reset_times(wire);
 	flows->wire = wire;
 	flows->started = agenda_time(&wire->agenda);
 	flows->random_state = seed;
@@ -137,4 +145,9 @@ void flows_stop(struct flows *flows)
 size_t flows_count(const struct flows *flows)
 {
 	return flows->count;
+}
+
+bool flows_have_overflowed(const struct flows *flows)
+{
+	return flows->has_overflowed;
 }

@@ -8,6 +8,7 @@
 #include "emu/model/fabric/fabric.h"
 
 #define FLOWS_MAX 100000 /* as flow_spec_count() counts them */
+#define FLOW_PACKETS_MAX 3000000 /* on their way at once; each takes 192 bytes */
 
 struct wire;
 
@@ -73,6 +74,8 @@ struct flows *flows_start(struct wire *wire, const struct flow_spec *specs, size
 void flows_stop(struct flows *flows);
 
 size_t flows_count(const struct flows *flows);
+/* Tiny packets on a large fabric have reached FLOW_PACKETS_MAX, so the rates are too low. */
+bool flows_have_overflowed(const struct flows *flows);
 /* Since they started, in the wire's time. Flows are in the order of specs, and then of hosts. */
 struct flow_result flows_result(const struct flows *flows, size_t index);
 

@@ -84,7 +84,7 @@ const struct port_users *flows_using(const struct flows *flows, const struct por
 
 static double share_of_time(const struct wire *wire, uint64_t time)
 {
-	return (double)time / (double)MAX(agenda_time(&wire->agenda), 1);
+	return (double)time / (double)MAX(agenda_time(&wire->agenda) - wire->times_since, 1);
 }
 
 static bool is_starved(const struct wire *wire, const struct lane *lane)

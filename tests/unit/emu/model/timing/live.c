@@ -95,6 +95,7 @@ TEST(a_sender_competes_with_a_flow_and_has_the_link_again_when_that_stops)
 
 	set_up();
 	live_start(fabric, 1000);
+	fabric_advance(fabric, 100 * NS_PER_S);
 	start_source(&source, 0, 4);
 
 	struct flows *flows = flows_start(fabric->model.wire, trial_add(trial, 1, 4), 1, 0);
@@ -104,6 +105,7 @@ TEST(a_sender_competes_with_a_flow_and_has_the_link_again_when_that_stops)
 	expect_near(flows_result(flows, 0).gbps, L / 2, 1);
 	expect_near(counter(0, COUNTER_xmit_wait), 1e6 / 0.64 / 2, 2);
 	expect_near(counter(4, COUNTER_rcv_packets), 1e6 / 658, 1);
+	ck_assert_ptr_eq(flows_result(flows, 0).holder, rig_port(trial->rig, "sw0", 47));
 	flows_stop(flows);
 	traffic->count = 0;
 	fabric_advance(fabric, NS_PER_S);
