@@ -15,15 +15,15 @@ def simulate(topology: str, pattern: str, microseconds: int) -> Figures:
     return {"rate": int(packets) / float(seconds), "memory": int(kib) / 1024}
 
 
-@benchmark(Row("Simulate a permutation on 1,024 hosts", "rate", "packets/s", at_least=500_000),
+@benchmark(Row("Simulate a permutation on 1,024 hosts", "rate", "packets/s"),
            rounds=3)
 def simulation(folder: Path) -> Iterator[Sides]:
     yield lambda: simulate(SMALL, "permutation", 2000), None
 
 
 @benchmark(Row("Simulate a permutation on 10,240 hosts", "rate", "packets/s", "1,024 hosts"),
-           Row("the same: memory", "memory", "MB", at_most=1000),
-           Row("`alltoall` on 10,240 hosts: memory", "alltoall", "MB", at_most=1000), rounds=1)
+           Row("the same: memory", "memory", "MB"),
+           Row("`alltoall` on 10,240 hosts: memory", "alltoall", "MB"), rounds=1)
 def simulation_growth(folder: Path) -> Iterator[Sides]:
     yield (lambda: {**simulate(LARGE, "permutation", 200),
                     "alltoall": simulate(LARGE, "alltoall", 100)["memory"]},

@@ -19,7 +19,7 @@ static void add_holdings(struct holdings *holdings, struct lane *lane, uint32_t 
 
 	while (input && input->seat != seat)
 		input = input->next_in_line;
-	if (!input)
+	if (!input || queue_is_empty(&input->queue))
 		return;
 	for (const struct queued *entry = input->queue.first; entry; entry = entry->next)
 		holdings->units += container_of(entry, struct flight, entry)->loan.units;

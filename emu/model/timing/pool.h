@@ -29,7 +29,8 @@ static inline void *pool_get(struct pool *pool, size_t size)
 	if (unlikely(!pool->spare)) {
 		size = size > CACHE_LINE / 2 ? ROUND_UP(size, CACHE_LINE) : size;
 
-		struct pool_link *chunk = must_have(aligned_alloc(CACHE_LINE, CACHE_LINE + POOL_CHUNK * size));
+		struct pool_link *chunk =
+			must_have(aligned_alloc(CACHE_LINE, CACHE_LINE + POOL_CHUNK * size));
 
 		chunk->next = pool->chunks;
 		pool->chunks = chunk;

@@ -123,7 +123,9 @@ static bool launch(struct flow *flow, struct port *from, struct port *to, bool i
 		.flows = flow->flows,
 		.flow = flow,
 		.to = to,
-		.is_scout = !is_notice && flow->sent % (flow->goes_round ? SCOUT_EVERY_IN_ROUNDS : SCOUT_EVERY) == 0,
+		.is_scout =
+			!is_notice &&
+			flow->sent % (flow->goes_round ? SCOUT_EVERY_IN_ROUNDS : SCOUT_EVERY) == 0,
 		.is_notice = is_notice,
 	};
 	flow->flows->packet_count++;
@@ -191,8 +193,7 @@ static const struct drop_reason *meet_faults(struct flow_packet *packet,
 	const struct port *port = packet->flight.walk.port;
 
 	return unlikely(port->end->filter) ?
-		       faults_strike_flow(port, direction, &packet->flows->random_state,
-					  delay) :
+		       faults_strike_flow(port, direction, &packet->flows->random_state, delay) :
 		       NULL;
 }
 

@@ -3,13 +3,16 @@
 
 Rates here are set by the model's clock, which catches up after a delay, and not by the machine.
 """
+import contextlib
 import re
+import time
 
 import pytest
 
 from harness import softhfi, wait_until
 from management import ask, opafm_xml
 from pairs import start_pair
+from test_distributed import TWO, Parts, rping
 
 SLOWDOWN = 2000
 # One sender alone, in Gb/s of a real link: 4096 bytes of payload for 24 of headers.
@@ -60,6 +63,19 @@ def test_mpi_is_right_on_slowed_links(new_fabric):
     fabric.softhfi("mpirun -np 4 mpicheck")
     assert fabric.counters("host3")["rcv_packets"] > 100
     assert not any(row["xmit_discards"] for row in fabric.show("counters"))
+
+
+def test_slowed_parts_carry_traffic_no_faster_than_their_links():
+    with contextlib.ExitStack() as stack:
+        parts = Parts(stack, TWO)
+        for index in 1, 0:
+            parts.add(index, "--slowdown 500")
+        parts.await_active()
+        start = time.monotonic()
+        rping(parts)
+        # 200 reads and writes of 20,000 bytes, one after another, at 25 MB/s.
+        assert time.monotonic() - start > 400 * 20000 / 25e6
+        assert "reason=" not in parts[0].trace() + parts[1].trace()
 
 
 @pytest.mark.parametrize("options", [[], ["--slowdown", 1000]])

@@ -219,8 +219,9 @@ LOOP_TEST(a_permutation_shares_the_uplinks_that_it_happens_to_take, 4)
 	}
 	for (unsigned int from = 0; from < 16; from++) {
 		unsigned int to = host_number(trial_flow(trial, from).to);
+		unsigned int flows = from / 4 == to / 4 ? 1 : sharers[from / 4][to % 4];
 
-		expect_rate(trial, from, from / 4 == to / 4 ? L : L / sharers[from / 4][to % 4]);
+		expect_rate(trial, from, L / flows);
 		sum += trial_flow(trial, from).gbps;
 	}
 	ck_assert_double_lt(sum / 16, 0.95 * L);
