@@ -3,6 +3,7 @@
 import os
 import signal
 import struct
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -112,13 +113,14 @@ def test_a_boot_that_is_given_up_leaves_no_qemu(tmp_path, ending):
 
 
 def test_a_machine_of_ones_own_takes_the_adapter(new_fabric, tmp_path):
-    fabric = new_fabric("--sm none --guest host1,boot=no", directory=tmp_path / "a b",
+    short = Path(tempfile.mkdtemp(prefix="a b"))  # QEMU needs a path that fits a socket's address
+    fabric = new_fabric("--sm none --guest host1,boot=no", directory=short,
                         env={"SOFTHFI_GUEST_CACHE": f"{tmp_path}/absent"})
     assert "not running the guest" in fabric.exec("true", host="host1", status=2).stderr
     unpacked = cache() / "qemu/run/qemu-system-x86_64"
     qemu = unpacked if unpacked.exists() else unpacked.name
-    machine = fabric.start("sh", "-c", f"exec {qemu} -S -accel tcg "
-                           "-nodefaults -display none $(softhfi guest args host1)")
+    machine = fabric.start("sh", "-ec", "adapter=$(softhfi guest args host1);"
+                           f"exec {qemu} -S -accel tcg -nodefaults -display none $adapter")
     wait_until(lambda: machine.returncode is not None
                or fabric.show("guests")[0]["state"] == "connected")
     assert machine.returncode is None, machine
