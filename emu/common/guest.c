@@ -41,20 +41,35 @@ static size_t value_length(const char *value, enum key key)
 	return length;
 }
 
-static char *read_values(const char *text, char **values)
+static char **value_of(struct guest_spec *spec, char **boot, enum key key)
+{
+	switch (key) {
+	case KEY_KERNEL:
+		return &spec->kernel;
+	case KEY_MODULE:
+		return &spec->module;
+	case KEY_PARAMS:
+		return &spec->params;
+	default:
+		return boot;
+	}
+}
+
+static char *read_values(const char *text, struct guest_spec *spec, char **boot)
 {
 	while (*text++ == ',') {
 		enum key key = key_at(text);
+		char **value = value_of(spec, boot, key);
 
 		if (key == KEY_NONE)
 			return xasprintf("--guest does not know '%.*s'; it takes " SYNTAX,
 					 (int)strcspn(text, ","), text);
-		if (values[key])
+		if (*value)
 			return xasprintf("--guest has %s twice", keys[key]);
 		text += strlen(keys[key]);
-		values[key] = must_have(strndup(text, value_length(text, key)));
-		text += strlen(values[key]);
-		if (!*values[key])
+		*value = must_have(strndup(text, value_length(text, key)));
+		text += strlen(*value);
+		if (!**value)
 			return xasprintf("--guest needs a value after %s", keys[key]);
 	}
 	return NULL;
@@ -63,17 +78,16 @@ static char *read_values(const char *text, char **values)
 bool guest_spec_parse(const char *text, struct guest_spec *spec, char **error)
 {
 	size_t length = strcspn(text, ",");
-	char *values[KEY_NONE] = { 0 };
-	char *problem = length && key_at(text) == KEY_NONE ?
-				read_values(text + length, values) :
-				xstrdup("--guest starts with a host: " SYNTAX);
-	const char *boot = values[KEY_BOOT] ?: "yes";
+	char *boot = NULL, *problem;
 
-	*spec = (struct guest_spec){ must_have(strndup(text, length)), values[KEY_KERNEL],
-				     values[KEY_MODULE], values[KEY_PARAMS], !strcmp(boot, "yes") };
+	*spec = (struct guest_spec){ .host = must_have(strndup(text, length)) };
+	problem = length && key_at(text) == KEY_NONE ?
+			  read_values(text + length, spec, &boot) :
+			  xstrdup("--guest starts with a host: " SYNTAX);
+	spec->boot = !boot || !strcmp(boot, "yes");
 	if (!problem && !spec->boot && strcmp(boot, "no") != 0)
 		problem = xasprintf("--guest takes boot=yes or boot=no, not boot=%s", boot);
-	free(values[KEY_BOOT]);
+	free(boot);
 	if (problem) {
 		guest_spec_free(spec);
 		*error = problem;

@@ -35,7 +35,7 @@ class Console:
 
 
 def ask(guests, command: str) -> str:
-    """These tools try only once, and wait for a second, which a guest may need on a busy machine."""
+    """These tools try once, for a second, and a guest on a busy machine may need longer."""
     def answer() -> str:
         tool = guests.exec(command, status=None)
         return "" if tool.returncode else str(tool.stdout) or "done"
@@ -63,7 +63,8 @@ def test_probe_ends_without_an_error(guests):
     log = guests.sh("dmesg", OTHER_GUEST)
     assert "Implementation: RTL silicon" in log and "Registration with rdmavt done" in log
     states = re.findall(r"set_link_state: current \w+, new (\w+)", log)
-    assert [*dict.fromkeys(states)][:6] == ["POLL", "VERIFY_CAP", "GOING_UP", "INIT", "ARMED", "ACTIVE"]
+    assert [*dict.fromkeys(states)][:6] == ["POLL", "VERIFY_CAP", "GOING_UP", "INIT", "ARMED",
+                                            "ACTIVE"]
     probe = guests.sh("dmesg -x", OTHER_GUEST).partition("changed to PORT_ACTIVE")[0]
     assert not complaints("\n".join(re.findall(r"^\w+ *:(?:warn|err|crit).*", probe, re.M)))
     assert [row["state"] for row in guests.show("guests")] == ["probed", "probed"]
