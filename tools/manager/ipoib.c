@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* IPoIB under a manager: the broadcast group's MTU, and waiting until IP would cross the fabric. */
+/* IPoIB in `up`: the broadcast group's MTU, and waiting until IP would cross the fabric. */
 #include "tools/manager/ipoib.h"
 
 #include "tools/core/client.h"
@@ -34,20 +34,18 @@ static int count_waiting(uint64_t *waiting)
 
 static int await(const struct call *call)
 {
-	const struct manager *manager = manager_named(option(call, "sm"));
 	uint64_t waiting, least = UINT64_MAX, deadline = 0;
 	int status;
 
-	if (!manager)
+	if (!option(call, "cluster") && !option(call, "guest"))
 		return STATUS_OK;
 	while (!(status = count_waiting(&waiting)) && waiting) {
 		if (waiting < least)
 			deadline = monotonic_ns() + PATIENCE_NS;
 		least = MIN(least, waiting);
 		if (monotonic_ns() > deadline) {
-			warning("%s has not let %ju IPoIB interfaces join a broadcast group; "
-				"see `softhfi show ipoib`",
-				manager->name, (uintmax_t)waiting);
+			warning("%ju IPoIB interfaces have found no broadcast group; see `softhfi show ipoib`",
+				(uintmax_t)waiting);
 			break;
 		}
 

@@ -12,10 +12,10 @@
 
 /*
  * Intel's tools need 0x7fff as well as 0xffff, which takes -W, and PSM2 needs 0x8001. `ipoib`
- * creates a partition's broadcast group.
+ * creates a partition's broadcast group, which under -W only ports with the limited key may join.
  */
 #define PARTITIONS \
-	"Mgmt=0x7fff,ipoib,mtu=%d:ALL=both,SELF=both;\nApp=0x0001,ipoib,mtu=%d:ALL=full;\n"
+	"Mgmt=0x7fff,ipoib,mtu=%d:ALL=both,SELF=both;\nApp=0x0001,ipoib,mtu=%d:ALL=both;\n"
 
 static bool write_text(const char *path, const char *text)
 {

@@ -297,6 +297,7 @@ void sysfs_remove(const struct sysfs_dir *dir, const char *name)
 		    !strchr("/", entry->path[strlen(path)]))
 			continue;
 		unlinkat(tree->parent_fd, entry->path, 0);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only the last entry takes the table along */
 		HASH_DEL(tree->entries, entry);
 		free(entry->content);
 		free(entry);

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import Fabric, Network, run, wait_until
+from ipoib import link_local, pings
 from rdmacm import CLIENT, SERVER, serve
 
 PORT = 4790
@@ -129,6 +130,15 @@ def test_discovery_sees_every_part(parts):
 
 def test_rping_crosses_the_cut(parts):
     rping(parts)
+
+
+@pytest.mark.parametrize("manager", ["static", "opensm"])
+def test_ip_crosses_the_cut(stack, manager):
+    parts = Parts(stack, TWO, manager=manager)
+    for index in 1, 0:
+        parts.add(index, "--cluster")
+    wait_until(lambda: pings(parts[0], "host3-opa", "-W 1"))
+    assert pings(parts[1], link_local(parts[0], "host1"), host="host2")
 
 
 def test_mpi_crosses_the_cut(parts):

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from harness import ROOT, Fabric, softhfi, wait_until
+from ipoib import IPCHECK, link_local, pings
 from management import complaints
 from rdmacm import converse, decode, new_port
 
-IPCHECK = f"/usr/bin/python3 {ROOT}/tests/e2e/clients/cm/ipcheck.py"
 PKEYS = {"static": "0x8001", "opafm": "0x8001", "opensm": "0xffff"}
 
 
@@ -25,15 +25,6 @@ def fabric(request):
 def static():
     with Fabric("--cluster --ipoib-mtu 10236") as shared:
         yield shared
-
-
-def link_local(fabric, host):
-    return f"{fabric.show('ipoib', host)[0]['ipv6']}%ib0"
-
-
-def pings(fabric, target, options="-W 20", host="host0"):
-    return " 1 received" in fabric.exec(f"ping -c 1 {options} {target}", host=host,
-                                        status=None).stdout
 
 
 def link(fabric, host, name="ib0"):
@@ -118,6 +109,18 @@ def test_the_rdma_cm_resolves_by_arp(fabric, version):
         row["address"] for row in fabric.show("neighbours", "host1")}
 
 
+def test_udpong(fabric):
+    port = new_port()
+    options = f"-p {port} -C 100 -S 1000 -b 10.77.0.%d"
+    server = fabric.spawn(f"udpong {options % 1}")
+    wait_until(lambda: f":{port} " in fabric.exec("ss -lun").stdout)
+    before = sent(fabric, "host0")
+    assert re.search(r"^custom +1000 +100 ", fabric.exec(f"udpong -s host0-opa {options % 4}",
+                                                         host="host3").stdout, re.MULTILINE)
+    assert sent(fabric, "host0") >= before + 2
+    server.kill()
+
+
 def check_cut_off(fabric, cut, mend):
     """Ping, TCP and multicast stop and start again, while the management network goes on."""
     port, group = new_port(), "239.9.9.9"
@@ -130,7 +133,8 @@ def check_cut_off(fabric, cut, mend):
     assert not pings(fabric, "host3-opa", "-W 0.3")
     assert not pings(fabric, link_local(fabric, "host3"), "-W 0.3")
     tell_until_heard(fabric, group, witness, "during")
-    assert pings(fabric, "host3") and "during" not in member.stdout and not transfer.stdout
+    assert "during" not in member.stdout and not transfer.stdout
+    assert fabric.exec("ssh host3 hostname").stdout == "host3\n" and pings(fabric, "host3")
     transfer.kill()
     mend()
     wait_until(lambda: pings(fabric, "host3-opa", "-W 1"), "ping to work again")
@@ -146,6 +150,55 @@ def test_a_pulled_cable_stops_everything(fabric):
 
     check_cut_off(fabric, pull, lambda: fabric.softhfi("link up host3"))
     assert fabric.manager == "static" or not complaints(fabric, fabric.manager)
+
+
+def test_a_wrong_partition_stops_everything(fabric):
+    def write_pkey(pkey):
+        fabric.exec(f"{IPCHECK} pkey {fabric.lid('host3')} {pkey}",
+                    env={"PYTHONPATH": str(ROOT / "tests/e2e")})
+        wait_until(lambda: fabric.shell("cat /sys/class/net/ib0/pkey", host="host3") == f"{pkey}\n")
+
+    check_cut_off(fabric, lambda: write_pkey("0x8005"), lambda: write_pkey(PKEYS[fabric.manager]))
+
+
+def test_a_new_lid_is_followed(static):
+    targets = "host3-opa", link_local(static, "host3")
+    assert all(pings(static, target) for target in targets)
+    static.softhfi("set host3 lid 99")
+    wait_until(lambda: all(pings(static, target, "-W 1") for target in targets), timeout=25)
+
+
+def test_children_and_a_new_manager(new_fabric, tmp_path):
+    fabric = new_fabric("--cluster --sm opensm --ipoib-mtu 4092")
+    for n in 0, 2, 3:
+        fabric.softhfi(f"set host{n} create_child 0x8001")
+        fabric.exec(f"ip address add 192.0.2.1{n}/24 dev ib0.8001", host=f"host{n}")
+    wait_until(lambda: pings(fabric, "192.0.2.13", "-W 1 -M do -s 4064"))
+    assert fabric.shell("cd /sys/class/net/ib0.8001; cat parent pkey") == "ib0\n0x8001\n"
+    converse(fabric, "rping -s -a 192.0.2.10 -C 1", "rping -c -a 192.0.2.10 -C 1")
+
+    (tmp_path / "partitions").write_text(
+        "Mgmt=0x7fff,ipoib:ALL=both;\nApp=1,ipoib:0x0011750101000001=both,0x0011750101000003=both;\n")
+    fabric.softhfi("manager", "restart", "--sm-args", f"-P {tmp_path / 'partitions'}")
+    wait_until(lambda: fabric.show("ipoib", "host3")[1]["state"] == "no-partition")
+    wait_until(lambda: link(fabric, "host0")["mtu"] == 2044)
+    wait_until(lambda: pings(fabric, "192.0.2.12", "-W 1") and pings(fabric, "host3-opa", "-W 1"))
+    assert not pings(fabric, "192.0.2.13", "-W 0.3")
+
+    fabric.softhfi("set host0 delete_child 0x8001")
+    fabric.exec("ip link delete ib0.8001", host="host2")
+    for host in "host0", "host2":
+        wait_until(lambda: fabric.shell("ls /sys/class/net", host=host) == "eth0\nib0\nlo\n")
+
+
+def test_extended_lids_and_a_host_that_is_added(new_fabric):
+    fabric = new_fabric("--cluster --extended-lids")
+    fabric.softhfi("node add host late")
+    fabric.softhfi("link add late/1 sw1/9")
+    wait_until(lambda: pings(fabric, "late-opa", "-W 1"), timeout=20)
+    assert pings(fabric, link_local(fabric, "host3"))
+    fabric.softhfi("node remove late")
+    assert not pings(fabric, "10.77.0.5", "-W 0.3")
 
 
 def test_tshark_decodes_the_packets(tmp_path):
@@ -218,6 +271,17 @@ def test_others_work_beside_a_flood_that_nobody_reads(static):
         assert " 20 received" in static.exec(f"ping -c 20 -i 0.01 -W 20 {target}").stdout
     flood.kill()
     deaf.kill()
+
+
+def test_up_waits_for_many_interfaces(new_fabric):
+    assert pings(new_fabric("--cluster -t fattree:2000"), "host1999-opa")
+
+
+def test_up_names_a_missing_group(new_fabric, tmp_path):
+    (tmp_path / "partitions").write_text("Default=0x7fff:ALL=both;\n")
+    fabric = new_fabric("--cluster", "--sm", "opensm", "--sm-args", f"-P {tmp_path / 'partitions'}")
+    assert "4 IPoIB interfaces have found no broadcast group" in fabric.started.stderr
+    assert {row["state"] for row in fabric.show("ipoib")} == {"no-group"}
 
 
 def test_a_host_may_delete_its_interface(new_fabric):

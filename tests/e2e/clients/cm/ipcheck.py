@@ -8,8 +8,10 @@
     ipcheck.py tell GROUP PORT TEXT         sends one on ib0
     ipcheck.py flood HOST PORT              sends datagrams without end
     ipcheck.py garbage                      puts bytes that are no IP packet on ib0
+    ipcheck.py pkey LID PKEY                writes a port's first P_Key
 """
 import itertools
+import os
 import random
 import socket
 import struct
@@ -69,6 +71,22 @@ def flood(host, port):
 def garbage():
     raw = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM)
     raw.sendto(b"\x45\x00\x10\x00" + bytes(30), ("ib0", 0x0800))
+
+
+def pkey(lid, new):
+    from clients.daemon.umadcheck import GET, header, open_agent
+    lid_routed, set_method, pkey_table, management = 1, 2, 0x16, 0xffff
+
+    def table(method, data):
+        smp = struct.pack(">4B4xQH46x", 1, lid_routed, 1, method, method, pkey_table) + data
+        os.write(fd, header(lid=int(lid), timeout=20000, pkey_index=index) + smp.ljust(256, b"\0"))
+        return os.read(fd, 320)[128:192]
+
+    fd = open_agent(mgmt_class=lid_routed)
+    index = next(i for i in range(16) if management == int(
+        open(f"/sys/class/infiniband/hfi1_0/ports/1/pkeys/{i}").read(), 16))
+    old = table(GET, b"")
+    table(set_method, int(new, 16).to_bytes(2, "big") + old[2:])
 
 
 if __name__ == "__main__":

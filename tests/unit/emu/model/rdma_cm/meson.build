@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-unit_sources += files('commands.c', 'connect.c', 'program.c', 'removal.c', 'sa.c')
+unit_sources += files('commands.c', 'connect.c', 'interfaces.c', 'program.c', 'removal.c', 'sa.c')
