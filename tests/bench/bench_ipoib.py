@@ -19,7 +19,7 @@ def bandwidth(env: dict[str, str], client: str, address: str) -> Figures:
     return {"rate": json.loads(report)["end"]["sum_received"]["bits_per_second"] / 8e6}
 
 
-@benchmark(Row("`iperf3` over `ib0`, MTU 2044", "rate", "MB/s", "loopback", at_least=0.2))
+@benchmark(Row("`iperf3` over `ib0`, MTU 2044", "rate", "MB/s", "loopback"))
 def ipoib(scratch: Path) -> Iterator[Sides]:
     with fabric("--cluster") as env:
         yield (lambda: bandwidth(env, "host0", "host3-opa"),

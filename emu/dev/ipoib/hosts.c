@@ -144,8 +144,10 @@ static void unplug_host(struct daemon *daemon, uint32_t number)
 
 		if (!parent)
 			continue;
-		while (parent->next)
-			netdev_delete_child(netdev_of(parent->next));
+		for (struct ipoib *child = parent->next, *next; child; child = next) {
+			next = child->next;
+			netdev_delete_child(netdev_of(child));
+		}
 		tun_unplug(netdev_of(parent));
 		configure_as_new(netdev_of(parent));
 	}

@@ -20,8 +20,8 @@ def fabric():
 
 def rping(fabric, server, client):
     serving = fabric.spawn("rping -s -p 7300 -C 3", host=server)
-    wait_until(lambda: fabric.exec(f"rping -c -a {address_of(server)} -p 7300 -C 3 -vV", host=client,
-                                   status=None).stdout.count("ping data") == 3, "rping")
+    command = f"rping -c -a {address_of(server)} -p 7300 -C 3 -vV"
+    wait_until(lambda: "rdma-ping-2" in fabric.exec(command, host=client, status=None).stdout)
     serving.wait(None)
 
 
@@ -38,7 +38,8 @@ def test_ping_both_ways(fabric):
 def test_linux_takes_our_tcp_segments_and_we_take_its(fabric):
     script = shutil.copy(ROOT / "tests/e2e/clients/cm/ipcheck.py", fabric.scratch)
     fabric.spawn(f"/usr/bin/python3 {script} echo 7301", host=GUEST).wait_for("ready")
-    assert fabric.exec(f"/usr/bin/python3 {script} transfer {GUEST}-opa 7301 2").stdout == "intact\n"
+    transfer = fabric.exec(f"/usr/bin/python3 {script} transfer {GUEST}-opa 7301 2")
+    assert transfer.stdout == "intact\n"
     for host in GUEST, "host0":
         assert re.search(r"TcpInCsumErrors\s+0 ", fabric.exec("nstat -asz", host=host).stdout)
 

@@ -65,8 +65,8 @@ def test_the_interface_looks_like_ib_ipoibs(fabric):
     ib0 = link(fabric, "host3")
     assert (ib0["link_type"], ib0["mtu"], ib0["operstate"]) == ("infiniband", 2044, "UP")
     files = fabric.shell("cd /sys/class/infiniband/hfi1_0/device/net/ib0; "
-                         "cat address broadcast pkey mode type mtu; cat ../../infiniband/*/ports/1/gids/0",
-                         host="host3").split()
+                         "cat address broadcast pkey mode type mtu; "
+                         "cat ../../infiniband/*/ports/1/gids/0", host="host3").split()
     pkey = PKEYS[fabric.manager]
     assert files[0].replace(":", "") == "00810002" + files[6].replace(":", "")
     assert files[1].replace(":", "") == f"00ffffffff12401b{pkey[2:]}000000000000ffffffff"
@@ -178,7 +178,8 @@ def test_children_and_a_new_manager(new_fabric, tmp_path):
     converse(fabric, "rping -s -a 192.0.2.10 -C 1", "rping -c -a 192.0.2.10 -C 1")
 
     (tmp_path / "partitions").write_text(
-        "Mgmt=0x7fff,ipoib:ALL=both;\nApp=1,ipoib:0x0011750101000001=both,0x0011750101000003=both;\n")
+        "Mgmt=0x7fff,ipoib:ALL=both;\n"
+        "App=1,ipoib:0x0011750101000001=both,0x0011750101000003=both;\n")
     fabric.softhfi("manager", "restart", "--sm-args", f"-P {tmp_path / 'partitions'}")
     wait_until(lambda: fabric.show("ipoib", "host3")[1]["state"] == "no-partition")
     wait_until(lambda: link(fabric, "host0")["mtu"] == 2044)
@@ -222,7 +223,8 @@ def test_the_mtu_is_the_groups_unless_the_host_sets_less(static):
 
     assert pings(static, "host3-opa")
     before = sent(static, "host0")
-    assert pings(static, "host3-opa", "-W 20 -M do -s 10208") and sent(static, "host0") == before + 1
+    assert pings(static, "host3-opa", "-W 20 -M do -s 10208")
+    assert sent(static, "host0") == before + 1
     mtu_becomes(1500, 1500)
     mtu_becomes(20000, 10236)
 

@@ -40,7 +40,8 @@ def group_socket(group):
     if ":" in group:
         request = socket.inet_pton(socket.AF_INET6, group) + struct.pack("i", index)
         return socket.socket(socket.AF_INET6, socket.SOCK_DGRAM), request
-    return socket.socket(type=socket.SOCK_DGRAM), socket.inet_aton(group) + struct.pack("4xi", index)
+    request = socket.inet_aton(group) + struct.pack("4xi", index)
+    return socket.socket(type=socket.SOCK_DGRAM), request
 
 
 def member(group, port):

@@ -28,7 +28,8 @@ LOOP_TEST(a_request_reaches_the_owner_of_the_address, 2)
 	char text[ADDRESS_TEXT_SIZE];
 
 	start();
-	ck_assert_int_eq(bind_ip(client, create_id(client, RDMA_PS_TCP), address, 0), -EADDRNOTAVAIL);
+	ck_assert_int_eq(bind_ip(client, create_id(client, RDMA_PS_TCP), address, 0),
+			 -EADDRNOTAVAIL);
 	listen_on(server, RDMA_PS_TCP, address, 1);
 	connect_to(client, RDMA_PS_TCP, address, CLIENT_QPN);
 
