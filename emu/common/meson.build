@@ -8,5 +8,7 @@ configure_file(output: 'layout.h', configuration: {'SOFTHFI_BIN_TO_LIB': '"' + b
 subdir('topo')
 subdir('options')
 subdir('fault')
+subdir('traffic')
 subdir('cluster')
-common_sources += files('directory.c', 'entries.c', 'guest.c', 'lines.c', 'mounts.c', 'row.c', 'text.c')
+common_sources += files('directory.c', 'entries.c', 'guest.c', 'lines.c', 'mounts.c', 'row.c', 'text.c',
+  'words.c')

@@ -31,6 +31,7 @@ struct daemon {
 	/* Each belongs to the service that sets it in its hook. */
 	struct tracing *tracing;
 	struct faults *faults;
+	struct traffic *traffic;
 	struct manager *manager;
 	struct sysfs *sysfs;
 	struct ucma *ucma;

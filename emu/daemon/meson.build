@@ -5,6 +5,7 @@ daemon_sources += files('calls.c', 'child.c', 'conversation.c', 'courtesy.c',
   'process_memory.c', 'routing.c', 'runner.c', 'shared_memory.c', 'sources.c')
 daemon_main += files('home.c', 'main.c')
 subdir('fault')
+subdir('traffic')
 subdir('control')
 subdir('tracing')
 subdir('udp')

@@ -47,7 +47,8 @@ int fabric_connect(char **error)
 	return fd;
 }
 
-static struct json_object *exchange(int fd, struct json_object *request)
+static struct json_object *exchange(int fd, struct json_object *request,
+				    void (*await)(int fd, void *context), void *context)
 {
 	char *line = xasprintf("%s\n", json_object_to_json_string_ext(request, 0));
 	size_t length = strlen(line);
@@ -56,15 +57,23 @@ static struct json_object *exchange(int fd, struct json_object *request)
 	for (size_t done = 0; done < length && sent >= 0; done += sent)
 		sent = TEMP_FAILURE_RETRY(send(fd, line + done, length - done, MSG_NOSIGNAL));
 	free(line);
+	if (await)
+		await(fd, context);
 	return json_object_from_fd(fd);
 }
 
 int request_try(struct json_object *request, struct json_object **result, char **error)
 {
+	return request_try_slow(request, NULL, NULL, result, error);
+}
+
+int request_try_slow(struct json_object *request, void (*await)(int fd, void *context),
+		     void *context, struct json_object **result, char **error)
+{
 	json_object_object_add(request, "version", json_object_new_int(CONTROL_VERSION));
 
 	int fd = fabric_connect(error);
-	struct json_object *reply = fd < 0 ? NULL : exchange(fd, request);
+	struct json_object *reply = fd < 0 ? NULL : exchange(fd, request, await, context);
 	int status = STATUS_REFUSED;
 
 	if (member_text(reply, "error")) {

@@ -19,6 +19,10 @@ int request_send(struct json_object *request, struct json_object **result);
 /* The same, but gives the error to the caller to free instead of printing it. */
 int request_try(struct json_object *request, struct json_object **result, char **error);
 
+/* The same for a reply that takes long. `await` returns once the descriptor can be read. */
+int request_try_slow(struct json_object *request, void (*await)(int fd, void *context),
+		     void *context, struct json_object **result, char **error);
+
 /* Members of a result: NULL or 0 if there is no such key. */
 const char *member_text(struct json_object *object, const char *key);
 uint64_t member_number(struct json_object *object, const char *key);

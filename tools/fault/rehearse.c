@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "emu/common/directory.h"
+#include "emu/common/traffic/syntax.h"
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
 #include "tools/fault/steps.h"
@@ -20,6 +21,8 @@ static const struct trial {
 	{ "link" },
 	{ "set" },
 	{ "fault", "add" },
+	{ "traffic", "add" },
+	{ "traffic", "clear" },
 	{ "show", NULL, true },
 	{ "path", NULL, true },
 	{ "wait", "link", true, "--timeout=0" },
@@ -39,8 +42,18 @@ struct act {
 	const char *name_map; /* or NULL */
 };
 
+/* An earlier step may write the file, and standard input can be read only once. */
+static bool reads_flows_to_come(const struct step *step)
+{
+	return step_is(step, "traffic", "add") &&
+	       flow_words_name_file(step->count - 2, step->words + 2) &&
+	       access(step->words[2], F_OK);
+}
+
 static const struct trial *trial_of(const struct step *step)
 {
+	if (reads_flows_to_come(step))
+		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(trials) && !step->must_fail; i++)
 		if (step_is(step, trials[i].first, trials[i].second))
 			return &trials[i];

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tools/topo/draw.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "emu/common/topo/map.h"
@@ -20,6 +21,18 @@ static const char *const edge_styles[] = {
 	[LINK_SICK] = "color=\"#e66100\", fontcolor=\"#e66100\"",
 	[LINK_INACTIVE] = "color=\"#b58900\", fontcolor=\"#b58900\", style=dashed",
 	[LINK_DOWN] = "color=\"#d00000\", fontcolor=\"#d00000\", style=dashed",
+};
+
+/* With flows, a link takes the first of these that its load reaches. */
+static const struct load_band {
+	double least;
+	const char *colour, *legend;
+} load_bands[] = {
+	{ 0.85, "#d7191c", "85% and more" },
+	{ 0.6, "#8e44ad", "from 60%" },
+	{ 0.3, "#2c7bb6", "from 30%" },
+	{ DBL_MIN, "#74b9d8", "below" },
+	{ 0, "#c0c0c0", "idle" },
 };
 
 /* A node, or the folded adapters of a switch, drawn under the index of the first of them. */
@@ -44,6 +57,7 @@ struct picture {
 	struct edge *edges;
 	uint32_t edge_count;
 	uint64_t most_bytes;
+	bool shows_load; /* instead of bytes */
 };
 
 /* Graphviz reads backslash escapes and HTML entities in any label. */
@@ -184,6 +198,9 @@ static void gather_edges(struct picture *picture)
 			topo_map_put(&bundles, key, sizeof(key), index);
 		picture->edges[index].links++;
 		picture->edges[index].status.bytes += picture->status[i].bytes;
+		picture->edges[index].status.load =
+			MAX(picture->edges[index].status.load, picture->status[i].load);
+		picture->shows_load |= picture->status[i].load > 0;
 		picture->most_bytes = MAX(picture->most_bytes, picture->edges[index].status.bytes);
 	}
 	topo_map_free(bundles);
@@ -270,15 +287,37 @@ static void put_edge_text(const struct picture *picture, const struct edge *edge
 		fputs(", ", out);
 		put_text(out, edge->status.note);
 	}
-	if (edge->status.bytes)
+	if (picture->shows_load)
+		fprintf(out, ", %s%.0f%%", edge->links > 1 && edge->status.load > 0 ? "up to " : "",
+			100 * edge->status.load);
+	else if (edge->status.bytes)
 		fprintf(out, ", %sB", scaled(edge->status.bytes).text);
+}
+
+static const char *load_colour(double load)
+{
+	const struct load_band *band = load_bands;
+
+	while (load < band->least)
+		band++;
+	return band->colour;
+}
+
+static void put_legend(FILE *out)
+{
+	fputs("\tfontname=Helvetica; fontsize=11; label=<Load of the busier direction:", out);
+	for (size_t i = 0; i < ARRAY_SIZE(load_bands); i++)
+		fprintf(out, "  <font color=\"%s\"><b>%s</b></font>", load_bands[i].colour,
+			load_bands[i].legend);
+	fputs(">;\n", out);
 }
 
 static void put_edge(const struct picture *picture, const struct edge *edge)
 {
 	bool is_well = edge->status.health == LINK_WELL;
-	double load =
-		picture->most_bytes ? sqrt((double)edge->status.bytes / picture->most_bytes) : 0;
+	double load = picture->shows_load ? edge->status.load :
+		      picture->most_bytes ? sqrt((double)edge->status.bytes / picture->most_bytes) :
+					    0;
 	FILE *out = picture->out;
 
 	fprintf(out, "\tn%u -- n%u [%s=\"", picture->boxes[edge->upper.node].drawn_as,
@@ -290,6 +329,8 @@ static void put_edge(const struct picture *picture, const struct edge *edge)
 	fprintf(out, "\", penwidth=%.1f", MAX(1 + 4 * load, is_well ? 1 : 2.5));
 	if (!is_well)
 		fprintf(out, ", %s", edge_styles[edge->status.health]);
+	else if (picture->shows_load)
+		fprintf(out, ", color=\"%s\"", load_colour(load));
 	else if (edge->status.bytes)
 		fprintf(out, ", color=\"#1a7f37%02x\"", (int)(0x60 + 0x9f * load));
 	fputs(is_flat(picture, edge) ? ", minlen=0];\n" : "];\n", out);
@@ -312,6 +353,8 @@ void draw_dot(FILE *out, const struct topology *topology, const struct link_stat
 	gather_edges(&picture);
 	fputs("graph fabric {\n", out);
 	put_layout(&picture);
+	if (picture.shows_load)
+		put_legend(out);
 	for (uint32_t i = 0; i < topology->node_count; i++)
 		if (picture.boxes[i].drawn_as == i)
 			put_box(&picture, i);

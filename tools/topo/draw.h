@@ -16,6 +16,7 @@ struct link_status {
 	enum link_health health;
 	const char *note; /* what is wrong, or NULL */
 	uint64_t bytes; /* in both directions */
+	double load; /* the share of its busier direction that flows fill */
 };
 
 /* `status` is by link. With `fold`, the healthy hosts of a switch share one box. */

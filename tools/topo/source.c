@@ -12,24 +12,46 @@ static enum link_health health_of(struct json_object *port)
 	return strcmp(state, "Down") ? LINK_INACTIVE : LINK_DOWN;
 }
 
-static void note_port(struct source *source, struct json_object *port)
+static struct link_status *link_of(struct source *source, struct json_object *port)
 {
 	int node = topology_find_node(source->topology, member_text(port, "guid") ?: "", NULL);
 	uint64_t number = member_number(port, "port");
 
 	if (node < 0 || number > source->topology->nodes[node].port_count ||
 	    !topology_peer(source->topology, node, number))
-		return;
+		return NULL;
+	return &source->status[source->topology->nodes[node].ports[number].link];
+}
 
-	struct link_status *status =
-		&source->status[source->topology->nodes[node].ports[number].link];
+static void note_port(struct source *source, struct json_object *port)
+{
+	struct link_status *status = link_of(source, port);
 	enum link_health health = health_of(port);
 
+	if (!status)
+		return;
 	status->bytes += member_number(port, "xmit_data");
 	if (health > status->health) {
 		status->health = health;
 		status->note = member_text(port, health == LINK_SICK ? "trouble" : "state");
 	}
+}
+
+static int note_loads(struct source *source)
+{
+	struct json_object *rows;
+	int status = request_send(request_new("traffic load", NULL), &rows);
+
+	for (size_t i = 0; rows && i < json_object_array_length(rows); i++) {
+		struct json_object *port = json_object_array_get_idx(rows, i);
+		struct link_status *link = link_of(source, port);
+		double load = json_object_get_double(json_object_object_get(port, "utilization"));
+
+		if (link)
+			link->load = MAX(link->load, load);
+	}
+	json_object_put(rows);
+	return status;
 }
 
 static int open_live(struct source *source, bool with_pulled, char **error)
@@ -67,7 +89,7 @@ int source_open(struct source *source, const struct call *call, bool with_pulled
 		return status;
 	if (source->topology && map)
 		error = topology_load_names(source->topology, map);
-	if (error) {
+	if (error || !source->topology) {
 		source_close(source);
 		return fail_with(STATUS_BAD_INPUT, error);
 	}
@@ -78,8 +100,11 @@ int source_open(struct source *source, const struct call *call, bool with_pulled
 		source->topology->format = "live";
 		for (size_t i = 0; i < json_object_array_length(source->ports); i++)
 			note_port(source, json_object_array_get_idx(source->ports, i));
+		status = note_loads(source);
 	}
-	return STATUS_OK;
+	if (status)
+		source_close(source);
+	return status;
 }
 
 void source_close(struct source *source)

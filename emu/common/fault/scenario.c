@@ -2,6 +2,7 @@
 #include "emu/common/fault/scenario.h"
 
 #include "emu/common/topo/builder.h"
+#include "emu/common/words.h"
 
 static void add_word(struct step *step, char *word)
 {
@@ -9,48 +10,18 @@ static void add_word(struct step *step, char *word)
 	step->words[step->count++] = word;
 }
 
-/* Removes a word's quotes and backslashes in place, and moves the cursor past it. */
-static const char *cut_word(char **cursor)
-{
-	char *in = *cursor, *out = in, quote = '\0';
-
-	for (; *in && (quote || (*in != ' ' && *in != '\t')); in++) {
-		if (*in == quote) {
-			quote = '\0';
-		} else if (!quote && (*in == '"' || *in == '\'')) {
-			quote = *in;
-		} else if (*in == '\\' && (!quote || (quote == '"' && strchr("\"\\", in[1])))) {
-			if (!in[1])
-				return "a command must stand on one line";
-			*out++ = *++in;
-		} else if (!quote && strchr("|<>&`$", *in)) {
-			return "pipes, redirections and variables need a shell: exec -- sh -c '...'";
-		} else {
-			*out++ = *in;
-		}
-	}
-	*cursor = *in ? in + 1 : in;
-	*out = '\0';
-	return quote ? "a quote is not closed" : NULL;
-}
-
-static bool is_end(const char *cursor)
-{
-	return !*skip_blanks(cursor) || *skip_blanks(cursor) == '#';
-}
-
 static const char *split_line(struct step *step, char *line)
 {
 	step->must_fail = *line == '!';
 	line += step->must_fail;
-	for (bool is_first = true; !is_end(line); is_first = false) {
+	for (bool is_first = true; !words_have_ended(line); is_first = false) {
 		char *word = line = (char *)skip_blanks(line);
 
-		step->in_background = *word == '&' && is_end(word + 1);
+		step->in_background = *word == '&' && words_have_ended(word + 1);
 		if (step->in_background)
 			break;
 
-		const char *problem = cut_word(&line);
+		const char *problem = word_cut(&line, true);
 
 		if (problem)
 			return problem;

@@ -8,9 +8,9 @@
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/listener.h"
 
-#define REQUEST_MAX (1 << 20)
+#define REQUEST_MAX_MIB 32 /* for the largest flow file */
 #define SETTLING_WORK 64
-#define READ_SIZE 4096
+#define READ_SIZE 65536
 
 struct control_socket {
 	struct listener listener;
@@ -110,10 +110,10 @@ static void read_request(struct watch *watch, short revents)
 		*newline = 0;
 		reply(exchange,
 		      control_begin(exchange->daemon, exchange->text, newline - exchange->text));
-	} else if (exchange->size > REQUEST_MAX) {
+	} else if (exchange->size > REQUEST_MAX_MIB << 20) {
 		struct request *refused = xcalloc(1, sizeof(*refused));
 
-		request_invalid(refused, "the request is above 1 MiB");
+		request_invalid(refused, "the request is above %d MiB", REQUEST_MAX_MIB);
 		reply(exchange, refused);
 	}
 }

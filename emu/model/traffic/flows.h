@@ -5,21 +5,12 @@
  */
 #pragma once
 
+#include "emu/common/traffic/syntax.h"
 #include "emu/model/fabric/fabric.h"
 
-#define FLOWS_MAX 100000 /* as flow_spec_count() counts them */
 #define FLOW_PACKETS_MAX 3000000 /* on their way at once; each takes 192 bytes */
 
 struct wire;
-
-/* Patterns run over the hosts in the topology's order, each by its first cabled port. */
-enum flow_pattern {
-	PATTERN_PAIR, /* `from` to `to` */
-	PATTERN_SHIFT, /* host i to host i + `shift`, wrapping round */
-	PATTERN_PERMUTATION, /* drawn from the seed; no host sends to itself */
-	PATTERN_ALLTOALL, /* one flow a host, which sends a packet to each other host in turn */
-	PATTERN_INCAST, /* every other host to `to` */
-};
 
 struct flow_spec {
 	enum flow_pattern pattern;

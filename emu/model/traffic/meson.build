@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-model_sources += files('flows.c', 'packets.c', 'patterns.c', 'results.c', 'simulation.c')
+model_sources += files('flows.c', 'load.c', 'packets.c', 'patterns.c', 'results.c', 'simulation.c')

@@ -12,8 +12,6 @@
 #include "emu/model/timing/wire.h"
 #include "emu/model/traffic/flows.h"
 
-#define SIMULATION_MAX_NS (10 * NS_PER_S)
-
 struct simulation *simulation_new(struct fabric *fabric, const struct flow_spec *specs,
 				  size_t count, uint64_t seed);
 /* Must come before fabric_free(). */

@@ -5,10 +5,10 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/rig.h"
 
-/* Those that need the event loop or the trace's files, or that write where the request says. */
+/* Those that need the event loop or the trace's files, write where they are told, or take long. */
 static bool is_left_out(const char *line, size_t length)
 {
-	static const char *const starts[] = { "capture", "resume", "trace" };
+	static const char *const starts[] = { "capture", "resume", "trace", "traffic run" };
 	struct json_tokener *tokener = json_tokener_new();
 	struct json_object *request = json_tokener_parse_ex(tokener, line, length);
 	const char *name = json_object_get_string(json_object_object_get(request, "command"));
