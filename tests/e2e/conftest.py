@@ -152,7 +152,7 @@ def fabric() -> Iterator[Fabric]:
 @pytest.fixture(scope="session")
 def guests() -> Iterator[GuestFabric]:
     """The fabric with guests, booted once: see guests.py."""
-    with GuestFabric() as shared:
+    with contextlib.closing(GuestFabric()) as shared:
         yield shared
 
 

@@ -46,7 +46,8 @@ def own(tmp_path_factory):
         fabric.down()
         for name in "kernel", "hfi1.ko":
             (fabric.scratch / name).symlink_to(folder / name)
-        fabric.up("-t", "star:2", "--guest", f"{HOST},kernel=kernel,module=hfi1.ko,params=krcvqs=1,1",
+        fabric.up("-t", "star:2",
+                  "--guest", f"{HOST},kernel=kernel,module=hfi1.ko,params=krcvqs=1,1",
                   "--guest-memory", "600", "--guest-cpus", "2", "--guest-share", modules,
                   timeout=BOOT_TIMEOUT)
         yield fabric
@@ -61,7 +62,8 @@ def test_the_first_host_can_be_a_guest_with_its_own_module(own):
 def test_a_rebuilt_module_is_loaded_and_traced(own):
     (own.scratch / "hfi1.ko").resolve().write_bytes(
         stock_module("hfi1").replace(b"SlowPath: %d", b"NewWords: %d"))
-    text = own.exec("sh", "-ec", "rmmod hfi1; modprobe hfi1; cat /sys/module/hfi1/parameters/krcvqs;"
+    text = own.exec("sh", "-ec", "rmmod hfi1; modprobe hfi1;"
+                    "cat /sys/module/hfi1/parameters/krcvqs;"
                     "cat /sys/class/infiniband/hfi1_0/node_desc; ip -br -4 address show ib0 up")
     assert re.fullmatch(f"1,1\\n{HOST} hfi1_0\\s+ib0 .* 10.77.0.1/16 *\\n", text.stdout)
     wait_until(lambda: "NewWords: " in own.softhfi("trace show -e hfi1_receive_interrupt").stdout)

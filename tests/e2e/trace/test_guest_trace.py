@@ -84,7 +84,7 @@ def test_nfs_over_rdma_calls_back_on_the_same_connection(guests):
         echo Y >/proc/fs/nfsd/v4_end_grace
         cp original /export/read""", OTHER_GUEST)
     mounts = guests.sh("modprobe rpcrdma;"
-                       f"mount -t nfs -o vers=4.1,rdma,port=20049 {server}:/ /mnt; cat /proc/mounts")
+                       f"mount -t nfs -o vers=4.1,rdma,port=20049 {server}:/ /mnt; mount")
     assert "vers=4.1" in mounts and "proto=rdma" in mounts
     guests.softhfi("trace enable xprtrdma_cb_call xprtrdma_chunk_read xprtrdma_chunk_write")
     before = guests.counters(OTHER_GUEST)
