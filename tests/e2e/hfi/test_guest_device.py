@@ -167,10 +167,8 @@ def test_driver_can_be_reloaded(guests):
     guests.sh("rmmod hfi1")
     assert guests.show("links", GUEST)[0]["state"] == "Down"
     assert "driver" in guests.softhfi("path", GUEST, IMITATED, status=3).stdout
-    guests.sh("insmod /softhfi/hfi1.ko $(cat /softhfi/settings/params)")
+    guests.sh("modprobe hfi1")
     guests.await_active(GUEST)
-    guests.sh(f"echo {GUEST} hfi1_0 >{PORT}/../../node_desc")
-    guests.sh(f"ip address replace {address_of(GUEST)}/24 dev ib0; ip link set ib0 up")
     assert_sends(guests)
     assert_pings(guests)
     assert not complaints(console.read("-l err,warn"))
