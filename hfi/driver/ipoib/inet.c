@@ -140,24 +140,33 @@ static uint16_t fold(uint64_t sum)
 	return sum;
 }
 
-/* The sum is the same in any byte order and word size (RFC 1071), so wide words serve. */
+typedef uint64_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+
+/*
+ * The sum is the same in any byte order and word size (RFC 1071). Whole lanes are added, and may
+ * overflow; with the sum of their upper halves, that of the lower ones follows.
+ */
 uint16_t inet_sum(const void *bytes, size_t length, uint32_t sum)
 {
-	unsigned __int128 even = 0, odd = 0;
-	const uint8_t *at = bytes;
-	uint64_t rest = 0;
+	lanes whole = {}, upper = {};
+	const lanes *at = bytes;
+	uint64_t total = 0;
 
-	for (; length >= 32; at += 32, length -= 32) {
-		even += wire_load(at, 8);
-		odd += wire_load(at + 8, 8);
-		even += wire_load(at + 16, 8);
-		odd += wire_load(at + 24, 8);
+	for (; length >= 4 * sizeof(*at); at += 4, length -= 4 * sizeof(*at)) {
+		whole += (at[0] + at[1]) + (at[2] + at[3]);
+		upper += ((at[0] >> 32) + (at[1] >> 32)) + ((at[2] >> 32) + (at[3] >> 32));
 	}
-	for (; length >= 8; at += 8, length -= 8)
-		even += wire_load(at, 8);
-	memcpy(&rest, at, length);
-	even += odd + le64toh(rest);
-	return fold((uint64_t)__builtin_bswap16(fold(fold(even) + (uint64_t)(even >> 64))) + sum);
+	whole += upper - (upper << 32);
+
+	const uint8_t *rest = (const uint8_t *)at;
+	uint32_t word = 0;
+
+	for (; length >= sizeof(word); rest += sizeof(word), length -= sizeof(word)) {
+		memcpy(&word, rest, sizeof(word));
+		total += word;
+	}
+	word = htole32(wire_load(rest, length));
+	return fold((uint64_t)be16toh(fold(total + word + whole[0] + whole[1])) + sum);
 }
 
 uint16_t inet_pseudo_sum(const uint8_t *bytes, uint8_t protocol, size_t length)
