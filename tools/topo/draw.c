@@ -12,6 +12,7 @@
 
 /* Beyond these numbers of lines, labels would hide the picture, and dot would take minutes. */
 #define MAX_LABELLED_EDGES 64
+#define MAX_LABELLED_LOADS 24 /* their lines are thicker */
 #define MAX_LAYERED_EDGES 3000
 /* A level with more boxes than this reads better as a column. */
 #define MAX_BOXES_IN_ROW 12
@@ -31,7 +32,7 @@ static const struct load_band {
 	{ 0.85, "#d7191c", "85% and more" },
 	{ 0.6, "#8e44ad", "from 60%" },
 	{ 0.3, "#2c7bb6", "from 30%" },
-	{ DBL_MIN, "#74b9d8", "below" },
+	{ DBL_MIN, "#74b9d8", "under 30%" },
 	{ 0, "#c0c0c0", "idle" },
 };
 
@@ -315,6 +316,7 @@ static void put_legend(FILE *out)
 static void put_edge(const struct picture *picture, const struct edge *edge)
 {
 	bool is_well = edge->status.health == LINK_WELL;
+	uint32_t most_labelled = picture->shows_load ? MAX_LABELLED_LOADS : MAX_LABELLED_EDGES;
 	double load = picture->shows_load ? edge->status.load :
 		      picture->most_bytes ? sqrt((double)edge->status.bytes / picture->most_bytes) :
 					    0;
@@ -322,9 +324,9 @@ static void put_edge(const struct picture *picture, const struct edge *edge)
 
 	fprintf(out, "\tn%u -- n%u [%s=\"", picture->boxes[edge->upper.node].drawn_as,
 		picture->boxes[edge->lower.node].drawn_as,
-		picture->edge_count <= MAX_LABELLED_EDGES ? "label" :
-		is_well					  ? "tooltip" :
-							    "xlabel");
+		picture->edge_count <= most_labelled ? "label" :
+		is_well				     ? "tooltip" :
+						       "xlabel");
 	put_edge_text(picture, edge);
 	fprintf(out, "\", penwidth=%.1f", MAX(1 + 4 * load, is_well ? 1 : 2.5));
 	if (!is_well)

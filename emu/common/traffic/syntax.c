@@ -79,10 +79,11 @@ static bool parse_pkey(const char *text, uint64_t *value)
 static const struct key {
 	const char *name, *expected;
 	bool (*parse)(const char *text, uint64_t *value);
+	bool takes_unit;
 } keys[FLOW_KEY_COUNT] = {
 	[FLOW_RATE] = { "rate", "a rate in bits from 1kb/s up, such as 25Gb/s or 500Mb/s",
-			parse_rate },
-	[FLOW_SIZE] = { "size", "a packet's payload, from 1 to 10240 bytes", parse_size },
+			parse_rate, true },
+	[FLOW_SIZE] = { "size", "a packet's payload, from 1 to 10240 bytes", parse_size, true },
 	[FLOW_SL] = { "sl", "a number from 0 to 31", parse_sl },
 	[FLOW_PKEY] = { "pkey", "a P_Key, such as 0x8001", parse_pkey },
 };
@@ -138,19 +139,17 @@ static char *take_key(struct flow_keys *found, char *const **cursor, char *const
 		return xasprintf("%s needs a value", keys[key].name);
 
 	const char *value = equals ? equals + 1 : *(*cursor)++;
-	char *with_unit = xasprintf("%s %s", value, *cursor < end ? **cursor : "?");
-	bool has_unit = keys[key].parse(with_unit, &found->value[key]);
+	bool has_unit = keys[key].takes_unit && *cursor < end &&
+			isalpha((unsigned char)***cursor) && key_of(**cursor) == FLOW_KEY_COUNT;
+	char *text = has_unit ? xasprintf("%s %s", value, *(*cursor)++) : xstrdup(value);
+	char *error =
+		keys[key].parse(text, &found->value[key]) ?
+			NULL :
+			xasprintf("%s '%s' is not %s", keys[key].name, text, keys[key].expected);
 
-	free(with_unit);
-	*cursor += has_unit;
 	found->given |= BIT(key);
-	if (has_unit || keys[key].parse(value, &found->value[key]))
-		return NULL;
-	if (*cursor < end && isalpha((unsigned char)***cursor) &&
-	    key_of(**cursor) == FLOW_KEY_COUNT)
-		return xasprintf("%s '%s %s' is not %s", keys[key].name, value, **cursor,
-				 keys[key].expected);
-	return xasprintf("%s '%s' is not %s", keys[key].name, value, keys[key].expected);
+	free(text);
+	return error;
 }
 
 char *flow_parse_keys(struct flow_keys *found, int count, char *const *words)

@@ -7,7 +7,8 @@ import pytest
 from harness import ROOT, loop_for, run
 
 PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "docs/hosts.md", "docs/managers.md",
-         "docs/live.md", "docs/cluster.md", "docs/ipoib.md"]
+         "docs/live.md", "docs/cluster.md", "docs/ipoib.md", "docs/traffic.md",
+         "docs/routing-tutorial.md"]
 END = "-- end of a command, status "
 
 

@@ -276,7 +276,7 @@ def test_a_scenario_checks_its_flows_first(fabric, tmp_path):
 def test_stock_monitors_name_the_hot_spot(new_fabric, tmp_path):
     """The shipped opafm.xml gives XmitWait no weight in its score for congestion."""
     fabric = new_fabric("-t", "torus:2,hosts=4", "--sm", "opafm", "--sm-config", opafm_xml(
-        tmp_path, {"Common/Pm/Weights/Congestion/XmitWaitPct": "1"}))
+        tmp_path, {"Common/Pm/CongestionWeights/XmitWaitPct": "1"}))
     fabric.softhfi("traffic add incast:host7")
     fabric.softhfi("traffic start")
 
@@ -315,3 +315,11 @@ def test_start_follows_a_new_routing_engine(new_fabric):
     assert host_load() == pytest.approx(0.5, abs=0.02)
     fabric.softhfi("manager", "restart", "--sm-args", "-R ftree")
     wait_until(lambda: host_load() == pytest.approx(1, abs=0.02))
+
+
+def test_a_fabric_of_several_parts_refuses(new_fabric, tmp_path):
+    (tmp_path / "placement").write_text("a 127.0.0.1:7001 host[01] sw0\n"
+                                        "b 127.0.0.1:7002 host[23] sw1\n")
+    fabric = new_fabric("--placement", tmp_path / "placement", "--part", "a", network=True)
+    for command in "add host0 host1", "run 1ms", "start":
+        assert "several parts" in fabric.softhfi(f"traffic {command}", status=2).stderr
