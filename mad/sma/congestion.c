@@ -121,6 +121,44 @@ static struct congestion *own_congestion(struct port *port, uint32_t table_block
 	return *own;
 }
 
+#define COPY_SETTING(to, from)                                            \
+	do {                                                              \
+		_Static_assert(sizeof(to) == sizeof(from), "one layout"); \
+		memcpy(to, from, sizeof(to));                             \
+	} while (0)
+
+bool congestion_get_settings(const struct port *port, struct congestion_settings *settings)
+{
+	const struct congestion *own = congestion_of(port);
+
+	if (own == &unwritten)
+		return false;
+	*settings = (struct congestion_settings){ .table_limit = own->table_limit };
+	COPY_SETTING(settings->adapter, own->adapter_setting);
+	COPY_SETTING(settings->whole_switch, own->switch_setting);
+	COPY_SETTING(settings->port, own->port_setting);
+	memcpy(settings->table, own->table, own->table_blocks * TABLE_BLOCK_SIZE);
+	return true;
+}
+
+void congestion_put_settings(struct port *port, const struct congestion_settings *settings)
+{
+	size_t used = sizeof(settings->table);
+
+	_Static_assert(sizeof(settings->table) == TABLE_BLOCKS * TABLE_BLOCK_SIZE, "one layout");
+	while (used > settings->table_limit * sizeof(uint16_t) + 1 && !settings->table[used - 1])
+		used--;
+
+	size_t blocks = ROUND_UP(used, TABLE_BLOCK_SIZE) / TABLE_BLOCK_SIZE;
+	struct congestion *own = own_congestion(port, blocks);
+
+	own->table_limit = settings->table_limit;
+	COPY_SETTING(own->adapter_setting, settings->adapter);
+	COPY_SETTING(own->switch_setting, settings->whole_switch);
+	COPY_SETTING(own->port_setting, settings->port);
+	memcpy(own->table, settings->table, blocks * TABLE_BLOCK_SIZE);
+}
+
 static uint16_t get_info(const struct smp *smp, uint8_t *data)
 {
 	const struct node *node = smp_node(smp);

@@ -21,6 +21,20 @@ struct reaction {
 	uint16_t timer; /* 1.024 us for each step back */
 };
 
+/* All that a manager has written, as on the wire. */
+struct congestion_settings {
+	uint8_t adapter[198];
+	uint8_t whole_switch[76];
+	uint8_t port[4];
+	uint8_t table[31 * 128];
+	uint16_t table_limit;
+};
+
+/* Returns false if the port has none. */
+bool congestion_get_settings(const struct port *port, struct congestion_settings *settings);
+/* The limit must lie within the table. */
+void congestion_put_settings(struct port *port, const struct congestion_settings *settings);
+
 struct marking congestion_marking(const struct port *port);
 struct reaction congestion_reaction(const struct port *port, uint8_t sl);
 /* The gap that an entry of the table puts after a packet, in the unit of `packet_time`. */

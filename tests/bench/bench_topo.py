@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from emulators import Emulator, fat_tree, ibsim, softhfi
-from frame import SOFTHFI, Figures, Row, Sides, benchmark, cpu_seconds, fabric, memory_mb, run
+from frame import (SOFTHFI, Figures, Row, Sides, benchmark, cpu_seconds, fabric, memory_mb, run,
+                   seconds_of)
 
 
 def cost_of(start: AbstractContextManager[Emulator]) -> Figures:
@@ -79,3 +80,19 @@ def torus(folder: Path) -> Iterator[Sides]:
             return {"cpu": cpu_seconds(int(Path(env["SOFTHFI_DIR"], "lock").read_text()))}
 
     yield start, None
+
+
+@benchmark(Row("Save 10,000 hosts with their tables", "save", "s", "2,500 hosts"),
+           Row("Start those 10,000 from the file", "load", "s", "2,500 hosts"),
+           Row("The size of that file", "size", "MB", "2,500 hosts"), rounds=3)
+def save_and_load(folder: Path) -> Iterator[Sides]:
+    def measure(hosts: int) -> Figures:
+        path = folder / f"{hosts}.fabric"
+        with fabric("-t", f"fattree:{hosts}") as env:
+            saving = seconds_of(SOFTHFI, "save", path, env=env)
+        start = time.perf_counter()
+        with fabric("-t", path):
+            return {"save": saving, "load": time.perf_counter() - start,
+                    "size": path.stat().st_size / 1e6}
+
+    yield lambda: measure(10000), lambda: measure(2500)

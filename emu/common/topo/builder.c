@@ -313,6 +313,18 @@ static void invent_guids(struct topology *topology, uint32_t i, uint64_t *next)
 	}
 }
 
+/* A saved fabric has run, so it is not vetted: even two ports with one LID stay so. */
+static bool keep_names(struct topo_builder *builder)
+{
+	int node = topo_keep_names(builder->topology);
+
+	if (node < 0)
+		return true;
+	builder->at = builder->node_places[node];
+	return topo_fail(builder, "the name \"%s\" is another node's host name or GUID",
+			 topology_node_name(builder->topology, node));
+}
+
 static bool complete(struct topo_builder *builder)
 {
 	struct topology *topology = builder->topology;
@@ -326,6 +338,8 @@ static bool complete(struct topo_builder *builder)
 			return false;
 	for (uint32_t i = 0; i < topology->node_count; i++)
 		invent_guids(topology, i, &next[topology->nodes[i].is_switch]);
+	if (topology->saved)
+		return keep_names(builder);
 	topo_find_hosts(topology);
 	if (builder->vet)
 		builder->vet(builder);

@@ -10,6 +10,7 @@
 #define TOPO_DEVICE_HFI 0x24f0
 #define TOPO_DEVICE_SWITCH 0x2718
 #define TOPO_SWITCH_PORTS 48
+#define TOPO_MAX_ADAPTERS_IN_HOST 32 /* more that share a word are no one machine */
 #define TOPO_AGGREGATION_WORDS "Aggregation Node"
 #define TOPO_FIRST_ADAPTER_GUID UINT64_C(0x0011750101000001)
 #define TOPO_FIRST_SWITCH_GUID UINT64_C(0x0011750102000001)
@@ -94,6 +95,8 @@ void *topo_grow(void *array, size_t count, size_t size);
 /* Groups adapters into hosts and names every node. */
 void topo_find_hosts(struct topology *topology);
 void topo_forget_hosts(struct topology *topology);
+/* Instead, where the file has given both. Gives a node that its name does not find, or -1. */
+int topo_keep_names(struct topology *topology);
 
 /* As topology_find_node(), but by no part of a name. May return TOPO_AMBIGUOUS. */
 int topology_find_exactly(const struct topology *topology, const char *name);

@@ -4,9 +4,6 @@
 
 #include "emu/common/topo/builder.h"
 
-/* More adapters than any machine holds: the word they share is not a host name. */
-#define MAX_ADAPTERS_IN_HOST 32
-
 /* The adapter that a Quantum switch has inside, for SHARP. */
 #define VENDOR_MELLANOX 0x2c9
 #define DEVICE_AGGREGATION_NODE 0xcf09
@@ -101,7 +98,8 @@ static struct family *gather_families(struct topology *topology)
 			topo_map_put(&words, label_of(node), first_word_length(node), first);
 		}
 		node->host = first;
-		if (++families[first].size > MAX_ADAPTERS_IN_HOST || names_no_host(topology, node))
+		if (++families[first].size > TOPO_MAX_ADAPTERS_IN_HOST ||
+		    names_no_host(topology, node))
 			families[first].is_absurd = true;
 	}
 	topo_map_free(words);
@@ -256,4 +254,26 @@ void topo_find_hosts(struct topology *topology)
 	topology->index->node_names = xcalloc(topology->node_count, sizeof(char *));
 	for (uint32_t i = 0; i < topology->node_count; i++)
 		topology->index->node_names[i] = shortest_name(topology, i);
+}
+
+static bool follows_from_label(const struct topo_node *node, const char *name)
+{
+	return !strcmp(name, label_of(node)) ||
+	       (topo_is_of_host(node) && strlen(name) == first_word_length(node) &&
+		!strncmp(name, label_of(node), strlen(name)));
+}
+
+int topo_keep_names(struct topology *topology)
+{
+	index_descriptions(topology);
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const char *name = topology_node_name(topology, i);
+
+		if (topology_find_exactly(topology, name) != (int)i ||
+		    !follows_from_label(&topology->nodes[i], name))
+			topo_map_put_name(&topology->index->fixed_names, name, i);
+		if (topology_find_exactly(topology, name) != (int)i)
+			return i;
+	}
+	return -1;
 }

@@ -11,6 +11,7 @@ static const struct format {
 	void (*read)(struct topo_builder *builder, struct text *text);
 	bool is_lesser; /* tells less, so that it counts as noise above another format */
 } formats[] = {
+	{ topo_is_saved, topo_read_saved },
 	{ topo_is_ports_report, topo_read_ports_report },
 	{ topo_is_ibnetdiscover, topo_read_ibnetdiscover },
 	{ topo_is_xml, topo_read_xml },
@@ -47,7 +48,8 @@ static void read_any(struct topo_builder *builder, struct text *text)
 	else
 		topo_fail(builder,
 			  "it holds no nodes: expected the output of ibnetdiscover, iblinkinfo, "
-			  "opareport or opaextractsellinks, a subnet.lst, or a file for ibsim");
+			  "opareport or opaextractsellinks, a subnet.lst, a file for ibsim, "
+			  "or a saved fabric");
 }
 
 /* XML's own rules let expat read UTF-16 that lacks a byte-order mark. */

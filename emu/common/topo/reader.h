@@ -6,6 +6,7 @@
 #include "emu/common/topo/builder.h"
 
 /* Whether the line that starts here, and ends at a line feed, can only be of that format. */
+bool topo_is_saved(const char *line);
 bool topo_is_ibnetdiscover(const char *line);
 bool topo_is_ports_report(const char *line);
 bool topo_is_xml(const char *line);
@@ -14,6 +15,7 @@ bool topo_is_links_report(const char *line);
 bool topo_is_selected_links(const char *line);
 bool topo_is_subnet_list(const char *line);
 
+void topo_read_saved(struct topo_builder *builder, struct text *text);
 void topo_read_ibnetdiscover(struct topo_builder *builder, struct text *text);
 void topo_read_ports_report(struct topo_builder *builder, struct text *text);
 void topo_read_xml(struct topo_builder *builder, struct text *text);

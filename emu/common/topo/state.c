@@ -5,7 +5,6 @@
 
 #define MAX_TABLE_BYTES (UINT64_C(2) << 30)
 #define MFT_ENTRIES 8192
-#define TABLE_BLOCK 64
 
 struct topo_port_state *topo_port_state(struct topo_port_state **state)
 {
@@ -44,7 +43,7 @@ void topo_set_counter(struct topo_port_state **state, enum counter counter, uint
 static void *reserve(struct topo_builder *builder, void *table, uint32_t *size, uint32_t index,
 		     size_t entry, int fill)
 {
-	uint32_t count = (index / TABLE_BLOCK + 1) * TABLE_BLOCK;
+	uint32_t count = (index / TOPO_BLOCK + 1) * TOPO_BLOCK;
 
 	if (count <= *size)
 		return table;
@@ -92,11 +91,25 @@ static bool set_entry(struct topo_builder *builder, struct switch_state *sw, enu
 	return false;
 }
 
+bool topo_has_room(struct topo_builder *builder)
+{
+	return builder->table_bytes <= MAX_TABLE_BYTES ||
+	       topo_fail(builder, "the forwarding tables take more than 2 GiB");
+}
+
+uint8_t *topo_lid_block(struct topo_builder *builder, uint8_t **table, uint32_t *size, uint32_t lid)
+{
+	if (!topo_has_room(builder))
+		return NULL;
+	*table = reserve(builder, *table, size, lid, 1, LFT_NO_ROUTE);
+	return *table + lid;
+}
+
 bool topo_set_entry(struct topo_builder *builder, struct switch_state *tables,
 		    enum topo_table table, uint64_t index, uint64_t word, uint64_t value)
 {
-	if (builder->table_bytes > MAX_TABLE_BYTES)
-		return topo_fail(builder, "the forwarding tables take more than 2 GiB");
+	if (!topo_has_room(builder))
+		return false;
 	return set_entry(builder, tables, table, index, word, value) ||
 	       topo_fail(builder, "no switch can hold %#" PRIx64 " in entry %#" PRIx64, value,
 			 index);

@@ -8,6 +8,8 @@
 #include "emu/common/topo/builder.h"
 #include "mad/node/node.h"
 
+#define TOPO_BLOCK 64 /* tables grow by so many entries */
+
 struct topo_port_state {
 	uint64_t counters[COUNTER_COUNT];
 	uint8_t working_lanes; /* 0 if none has failed */
@@ -35,6 +37,12 @@ enum topo_table {
 /* Fails for an entry that no switch has room for, and once all tables take too much memory. */
 bool topo_set_entry(struct topo_builder *builder, struct switch_state *tables,
 		    enum topo_table table, uint64_t index, uint64_t word, uint64_t value);
+
+bool topo_has_room(struct topo_builder *builder); /* the second check alone */
+
+/* The TOPO_BLOCK entries from `lid`, a multiple of that, in a table by LID. May fail likewise. */
+uint8_t *topo_lid_block(struct topo_builder *builder, uint8_t **table, uint32_t *size,
+			uint32_t lid);
 
 /* The last step of loading a file: warns of all that the model cannot take as it is. */
 void topo_vet(struct topo_builder *builder);

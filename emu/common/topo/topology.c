@@ -2,7 +2,7 @@
 /* Questions to a finished topology. */
 #include <ctype.h>
 
-#include "emu/common/topo/state.h"
+#include "emu/common/topo/saved/format.h"
 
 /* A shorter name is more likely a slip than a part. */
 #define MIN_PART_LENGTH 3
@@ -21,6 +21,7 @@ void topology_free(struct topology *topology)
 
 	struct topo_index *index = topology->index;
 
+	saved_free(topology);
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		struct topo_node *node = &topology->nodes[i];
 

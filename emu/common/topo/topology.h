@@ -89,6 +89,8 @@ struct topology {
 		manager; /* where the file says that it runs; the node may be TOPO_NO_NODE */
 	uint32_t initiator; /* the node that made the dump, or TOPO_NO_NODE */
 	bool has_routes; /* for every switch of the file */
+	struct saved *
+		saved; /* the rest of a saved fabric, or NULL: see emu/common/topo/saved/format.h */
 	struct topo_warning *warnings;
 	size_t warning_count;
 	const char *format; /* "generator", "ibnetdiscover", ... */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* The requests behind `softhfi fault`, and the injection of errnos into device calls. */
+#include "emu/daemon/fault/service.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/device.h"
 #include "emu/model/fault/fault.h"
@@ -12,7 +13,7 @@ static int inject(struct device_file *file, const char *call)
 }
 
 /* Clients take a slow path while calls are intercepted. */
-static void intercept_if_needed(struct daemon *daemon)
+void faults_intercept_if_needed(struct daemon *daemon)
 {
 	const struct fault *fault;
 
@@ -85,7 +86,7 @@ static void handle_add(struct request *request)
 
 		if (fault)
 			result_number(request, "id", fault->id);
-		intercept_if_needed(request->daemon);
+		faults_intercept_if_needed(request->daemon);
 	}
 	if (error)
 		request_invalid(request, "%s", error);
@@ -132,7 +133,7 @@ static void handle_delete(struct request *request)
 	else
 		request_invalid(request, "there is no fault %ju: 'softhfi fault show' lists them",
 				(uintmax_t)id);
-	intercept_if_needed(request->daemon);
+	faults_intercept_if_needed(request->daemon);
 }
 
 REGISTER(control_commands, struct control_command, fault_delete) = { "fault delete",
@@ -141,7 +142,7 @@ REGISTER(control_commands, struct control_command, fault_delete) = { "fault dele
 static void handle_clear(struct request *request)
 {
 	faults_clear(request->daemon->faults);
-	intercept_if_needed(request->daemon);
+	faults_intercept_if_needed(request->daemon);
 }
 
 REGISTER(control_commands, struct control_command, fault_clear) = { "fault clear", handle_clear };

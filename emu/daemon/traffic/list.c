@@ -77,7 +77,13 @@ static char *find_end(const struct daemon *daemon, const char *name, struct port
 	return error;
 }
 
-static char *read_spec(const struct daemon *daemon, char *text, struct flow_spec *spec)
+static bool is_on_switch(const struct port *port)
+{
+	return port && node_is_switch(port->node);
+}
+
+static char *read_spec(const struct daemon *daemon, char *text, bool is_saved,
+		       struct flow_spec *spec)
 {
 	struct flow_line line;
 	char *error = flow_parse_line(&line, text);
@@ -90,9 +96,10 @@ static char *read_spec(const struct daemon *daemon, char *text, struct flow_spec
 				    .size = line.keys.value[FLOW_SIZE],
 				    .sl = line.keys.value[FLOW_SL],
 				    .pkey = line.keys.value[FLOW_PKEY] };
-	return find_end(daemon, line.from, &spec->from)	    ?:
-		       find_end(daemon, line.to, &spec->to) ?:
-							      flow_spec_problem(daemon->fabric, spec);
+	error = find_end(daemon, line.from, &spec->from) ?: find_end(daemon, line.to, &spec->to);
+	if (error || (is_saved && !is_on_switch(spec->from) && !is_on_switch(spec->to)))
+		return error;
+	return flow_spec_problem(daemon->fabric, spec);
 }
 
 static void note_edit(struct traffic *traffic)
@@ -102,7 +109,7 @@ static void note_edit(struct traffic *traffic)
 }
 
 /* New specs lie beyond `count` until the last has been accepted. */
-static char *read_specs(struct traffic *traffic, struct text *text)
+static char *read_specs(struct traffic *traffic, struct text *text, bool is_saved)
 {
 	const struct fabric *fabric = traffic->daemon->fabric;
 	size_t count = traffic->count, flows = 0;
@@ -113,7 +120,7 @@ static char *read_specs(struct traffic *traffic, struct text *text)
 		traffic->specs = topo_grow(traffic->specs, count, sizeof(*traffic->specs));
 		traffic->ids = topo_grow(traffic->ids, count, sizeof(*traffic->ids));
 
-		char *error = read_spec(traffic->daemon, line, &traffic->specs[count]);
+		char *error = read_spec(traffic->daemon, line, is_saved, &traffic->specs[count]);
 
 		if (error)
 			return error;
@@ -128,11 +135,11 @@ static char *read_specs(struct traffic *traffic, struct text *text)
 	return NULL;
 }
 
-char *traffic_read(struct daemon *daemon, const char *source, const char *lines)
+char *traffic_read(struct daemon *daemon, const char *source, const char *lines, bool is_saved)
 {
 	struct text text;
 	const char *problem = text_decode(&text, lines, strlen(lines));
-	char *cause = problem ? xstrdup(problem) : read_specs(daemon->traffic, &text);
+	char *cause = problem ? xstrdup(problem) : read_specs(daemon->traffic, &text, is_saved);
 
 	text_free(&text);
 	if (!cause || !source)
@@ -154,7 +161,7 @@ static void handle_add(struct request *request)
 	if (!lines || !traffic_needs_one_part(request))
 		return;
 
-	char *error = traffic_read(request->daemon, source, lines);
+	char *error = traffic_read(request->daemon, source, lines, false);
 
 	if (error) {
 		request_invalid(request, "%s", error);

@@ -8,8 +8,11 @@
 
 /* The flows as the lines of a flow file. */
 void traffic_write(const struct daemon *daemon, FILE *out);
-/* Adds all of such lines or none. Returns NULL, or a message to free. `source` may be NULL. */
-char *traffic_read(struct daemon *daemon, const char *source, const char *lines);
+/*
+ * Adds all of such lines or none. Returns NULL, or a message to free. `source` may be NULL. Saved
+ * flows are taken even if their cables have gone or slowed since they were added.
+ */
+char *traffic_read(struct daemon *daemon, const char *source, const char *lines, bool is_saved);
 
 /* As `traffic start`. */
 bool traffic_is_on(const struct daemon *daemon);

@@ -7,6 +7,7 @@
 #include "emu/model/fabric/fabric.h"
 #include "emu/model/fabric/forward.h"
 #include "emu/model/fabric/restore.h"
+#include "emu/model/saved/saved.h"
 #include "mad/core/agent.h"
 
 static int resolve(struct port *port, const uint8_t *gid, struct static_path *path)
@@ -107,6 +108,8 @@ struct fabric *fabric_new(struct topology *topology, const struct model_options 
 		link_connect(port_at(fabric, topology->links[i].end[0]),
 			     port_at(fabric, topology->links[i].end[1]));
 	fabric_restore(fabric);
+	if (topology->saved)
+		saved_restore(fabric);
 	return fabric;
 }
 

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/model/fault/fault.h"
 
+#include "emu/common/topo/saved/format.h"
 #include "emu/model/fault/chip.h"
+
+#define MAX_WORDS (2 + 2 * FAULT_KEY_COUNT)
 
 static const struct {
 	void (*start)(struct fault *fault);
@@ -53,9 +56,6 @@ static char *find_port(struct fault *fault, const char *name)
 		return error;
 	fault->node = fabric->nodes[end.node];
 	fault->port = &fault->node->ports[end.port];
-	if (!fault->port->end->peer && fault->spec.kind != FAULT_RAMP)
-		return xasprintf("%s has no cable: 'softhfi show links' lists the ports that do",
-				 name);
 	return NULL;
 }
 
@@ -95,7 +95,9 @@ static void seed(struct fault *fault)
 	fault->random_state = random_next(&fault->random_state) ^ fault->id;
 }
 
-struct fault *fault_add(struct faults *faults, int count, const char *const *words, char **error)
+/* All but its start. One that is resumed may have outlived its cable. */
+static struct fault *enter(struct faults *faults, int count, const char *const *words,
+			   bool is_resumed, char **error)
 {
 	struct fault *fault = xcalloc(1, sizeof(*fault));
 
@@ -104,6 +106,10 @@ struct fault *fault_add(struct faults *faults, int count, const char *const *wor
 	if (!*error)
 		*error = (fault_is_of_port(fault->spec.kind) ? find_port : find_node)(fault,
 										      words[1]);
+	if (!*error && fault->port && !fault->port->end->peer && fault->spec.kind != FAULT_RAMP &&
+	    !(is_resumed && fault->port->number))
+		*error = xasprintf("%s has no cable: 'softhfi show links' lists the ports that do",
+				   words[1]);
 	if (!*error && faults->count == FAULTS_MAX)
 		*error = xasprintf("there are %d faults already: delete some", FAULTS_MAX);
 	if (!*error)
@@ -118,9 +124,53 @@ struct fault *fault_add(struct faults *faults, int count, const char *const *wor
 	seed(fault);
 	faults->count++;
 	TAILQ_INSERT_TAIL(&faults->all, fault, link);
+	return fault;
+}
+
+static void start(struct fault *fault)
+{
 	if (actions[fault->spec.kind].start)
 		actions[fault->spec.kind].start(fault);
+}
+
+struct fault *fault_add(struct faults *faults, int count, const char *const *words, char **error)
+{
+	struct fault *fault = enter(faults, count, words, false, error);
+
+	if (fault)
+		start(fault);
 	return fault;
+}
+
+char *fault_resume(struct faults *faults, const struct saved_fault *saved)
+{
+	char target[32], *settings = xstrdup(saved->settings), *rest, *error;
+	const char *words[MAX_WORDS + 1] = { saved->kind, target };
+	int count = 2, length = sprintf(target, "0x%016jx",
+					(uintmax_t)faults->fabric->nodes[saved->node]->guid);
+
+	if (saved->port)
+		sprintf(target + length, "/%u", saved->port);
+	for (char *word = strtok_r(settings, " ", &rest); word && count <= MAX_WORDS;
+	     word = strtok_r(NULL, " ", &rest))
+		words[count++] = word;
+	faults->last_id = saved->id - 1;
+
+	struct fault *fault = enter(faults, count, words, true, &error);
+
+	free(settings);
+	if (!fault)
+		return error;
+	fault->seen = saved->seen;
+	fault->hits = saved->hits;
+	fault->random_state = saved->random;
+	fault->started -= saved->age;
+	fault->is_down = saved->is_down && fault_is_outage(fault);
+	if (fault_is_outage(fault))
+		outage_resume(fault, saved->due);
+	else if (fault->spec.kind != FAULT_RAMP || !fault_is_spent(fault))
+		start(fault);
+	return NULL;
 }
 
 struct fault *fault_find(const struct faults *faults, uint64_t id)

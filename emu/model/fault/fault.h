@@ -45,6 +45,9 @@ void faults_free(struct faults *faults);
 
 /* Takes the words of `softhfi fault add`. Returns NULL with a message to free, changing nothing. */
 struct fault *fault_add(struct faults *faults, int count, const char *const *words, char **error);
+/* The same for a fault of a saved fabric, which goes on from where it was. */
+struct saved_fault;
+char *fault_resume(struct faults *faults, const struct saved_fault *saved);
 struct fault *fault_find(const struct faults *faults, uint64_t id);
 /* Undoes what can be: held packets go on, links and agents return. Counters stay. */
 void fault_delete(struct fault *fault);
@@ -61,6 +64,11 @@ static inline bool fault_is_spent(const struct fault *fault)
 	return fault->hits >= fault->spec.value[KEY_COUNT];
 }
 
+static inline bool fault_is_outage(const struct fault *fault)
+{
+	return fault->spec.kind == FAULT_FLAP || fault->spec.kind == FAULT_REBOOT;
+}
+
 static inline struct model *fault_model(const struct fault *fault)
 {
 	return &fault->faults->fabric->model;
@@ -74,3 +82,5 @@ void flap_start(struct fault *fault);
 void reboot_start(struct fault *fault);
 void outage_stop(struct fault *fault);
 void ramp_start(struct fault *fault);
+/* In place of its start, for a flap or a reboot whose next change is due after `delay`. */
+void outage_resume(struct fault *fault, uint64_t delay);

@@ -86,6 +86,22 @@ void reboot_start(struct fault *fault)
 	timer_start(fault_model(fault), &fault->timer, fault->spec.value[KEY_TIME]);
 }
 
+void outage_resume(struct fault *fault, uint64_t delay)
+{
+	if (fault->port) {
+		if (fault->is_down)
+			link_hold(fault->port, HOLD_FLAPPING);
+	} else {
+		fault->spec.value[KEY_COUNT] = fault->hits;
+		for_each_port(fault->node, port)
+			if (fault->is_down)
+				link_hold(port, HOLD_REBOOTING);
+	}
+	fault->timer.fire = fault->port ? flap : power_on;
+	if (fault->is_down || !fault_is_spent(fault))
+		timer_start(fault_model(fault), &fault->timer, delay);
+}
+
 static void ramp(struct timer *timer)
 {
 	struct fault *fault = container_of(timer, struct fault, timer);

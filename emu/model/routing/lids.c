@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* LIDs: those of the topology file where they hold together, then adapters first, from 1. */
+#include "emu/common/topo/saved/format.h"
+#include "emu/model/fabric/changes.h"
 #include "emu/model/fabric/restore.h"
 #include "emu/model/routing/router.h"
 
@@ -110,6 +112,51 @@ static void mark_taken(struct lid_pool *pool, uint32_t lid, uint8_t lmc)
 {
 	if (lid < LID16_MULTICAST_BASE)
 		memset(&pool->taken[lid >> lmc << lmc], true, 1U << lmc);
+}
+
+static void take_in_lid(struct lid_pool *pool, struct port *port)
+{
+	struct router *router = pool->router;
+	struct link_end *end = port->end;
+
+	if (port->lid) {
+		end->kept_lid = port->lid >> port->lmc << port->lmc;
+		end->kept_lmc = port->lmc;
+	}
+	mark_taken(pool, end->kept_lid, end->kept_lmc);
+	if (end->kept_lid >= ROUTING_FIRST_EXTENDED_LID && end->kept_lid < SAVED_LID_LIMIT)
+		router->next_extended_lid =
+			MAX(router->next_extended_lid, end->kept_lid + (1U << end->kept_lmc));
+	else if (end->kept_lid >= LID16_MULTICAST_BASE)
+		return;
+	if (port->lid)
+		router->top_lid = MAX(router->top_lid, port->lid | ((1U << port->lmc) - 1));
+}
+
+static void take_first_lid(struct lid_pool *pool, struct port *port)
+{
+	struct router *router = pool->router;
+
+	if (port->end->kept_lid || port->state == PORT_DOWN || node_is_off(port->node))
+		return;
+	give(router, port, router->next_extended_lid ? router->next_extended_lid++ : next_lid(pool),
+	     0);
+	router->is_stale = true;
+}
+
+bool lids_adopt(struct router *router)
+{
+	struct lid_pool *pool = xcalloc(1, sizeof(*pool));
+
+	pool->router = router;
+	pool->next = 1;
+	for (size_t i = 0; i < router->fabric->node_count; i++)
+		for_each_end_port(router->fabric->nodes[i], port)
+			take_in_lid(pool, port);
+	router->lid_limit = router->next_extended_lid ? LID_MULTICAST_BASE : LID16_MULTICAST_BASE;
+	visit_cabled_ports(pool, take_first_lid);
+	free(pool);
+	return router->top_lid < router->lid_limit;
 }
 
 static uint32_t unused_lid(struct router *router)

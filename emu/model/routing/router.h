@@ -35,6 +35,8 @@ struct router {
 
 /* Returns false if the LIDs run out. */
 bool lids_assign_all(struct router *router, bool extended);
+/* The same for a saved fabric: only ports that are up, and never had one, get a LID. */
+bool lids_adopt(struct router *router);
 /* Gives an end port that has none a LID, if there is one left. */
 void lids_assign(struct router *router, struct port *port);
 /* Takes a LID that an end port has, or had before it lost power, out of all tables. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* Brings a fabric up, and keeps it up as links come and go. */
+#include "emu/common/topo/saved/format.h"
 #include "emu/model/routing/router.h"
 
 #define MAX_TABLE_BYTES (UINT64_C(2) << 30)
@@ -230,6 +231,33 @@ static void destroy(struct fabric_directory *directory)
 	free(router);
 }
 
+bool routing_is_behind(const struct fabric *fabric)
+{
+	const struct router *router = fabric->directory ? router_of(fabric->directory) : NULL;
+
+	return router && !router->manager_count &&
+	       (router->is_stale || router->owes_round || router->next_root);
+}
+
+/* As when a manager has gone: a saved fabric stays as it is, but for what was left undone. */
+static void adopt(struct router *router)
+{
+	const struct fabric *fabric = router->fabric;
+
+	for (size_t i = 0; i < fabric->node_count; i++)
+		for_each_end_port(fabric->nodes[i], port)
+			router->sm_lid = router->sm_lid ?: port->sm_lid;
+	if (!router->sm_lid)
+		assign_sm_lids(router);
+	memset(router->has_trained, true, fabric->node_count);
+	take_in_links(router);
+	unicast_survey(router);
+	while ((router->is_stale || fabric->topology->saved->header.reroute) &&
+	       unicast_step(router))
+		continue;
+	router->is_stale = false;
+}
+
 const char *routing_install(struct fabric *fabric, bool extended_lids)
 {
 	struct router *router = xcalloc(1, sizeof(*router));
@@ -247,10 +275,15 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 	LIST_INSERT_HEAD(&fabric->model.listeners, &router->listener, link);
 	LIST_INSERT_HEAD(&fabric->node_listeners, &router->node_listener, link);
 
-	if (!lids_assign_all(router, extended_lids))
+	if (!(fabric->topology->saved ? lids_adopt(router) :
+					lids_assign_all(router, extended_lids)))
 		return "the fabric needs more than 49,151 LIDs: add --extended-lids";
 	if ((uint64_t)fabric->switch_count * router->top_lid > MAX_TABLE_BYTES)
 		return "the forwarding tables would take more than 2 GiB: use fewer switches, or --sm none";
+	if (fabric->topology->saved) {
+		adopt(router);
+		return NULL;
+	}
 	assign_sm_lids(router);
 	for (size_t i = 0; i < fabric->node_count; i++)
 		for_each_port(fabric->nodes[i], port)

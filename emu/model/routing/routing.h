@@ -13,6 +13,9 @@
  */
 const char *routing_install(struct fabric *fabric, bool extended_lids);
 
+/* Whether static routing is in charge, and has yet to follow a change. */
+bool routing_is_behind(const struct fabric *fabric);
+
 /*
  * Gives an end port another LID. If static routing is in charge the routes follow, and a LID that
  * belongs to another port is refused by returning that port. A manager must find out for itself.
