@@ -12,7 +12,8 @@ enum hfi1_op {
 	HFI1_OP_MMAP, /* hfi1_mmap -> hfi1_mapping, memfd */
 	HFI1_OP_MEMORY, /* -> hfi1_mapping of all the context's memory, memfd; gives the subcontext */
 	HFI1_OP_POLL, /* the file becomes readable if poll() should return */
-	HFI1_OP_UNMAP, /* memory_change, of pages that are about to be unmapped */
+	HFI1_OP_CHANGE_MEMORY, /* memory_change */
+	HFI1_OP_STAGE, /* see stage.h */
 };
 
 struct hfi1_ioctl {

@@ -21,6 +21,7 @@ enum uverbs_op {
 	/* uint64_t guard [, /proc/self/mem]: of another process than the opener, to register memory */
 	UVERBS_JOIN,
 	UVERBS_CHANGE_MEMORY, /* memory_change */
+	UVERBS_STAGE, /* see stage.h */
 };
 
 /* What the headers of a written command say. */

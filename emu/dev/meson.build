@@ -2,6 +2,7 @@
 subdir('sysfs')
 subdir('tracefs')
 subdir('umad')
+subdir('errands')
 subdir('hfi1')
 subdir('uverbs')
 subdir('rdma_cm')

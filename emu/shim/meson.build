@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 subdir('core')
 subdir('memory')
+subdir('errands')
 subdir('paths')
 subdir('sysfs')
 subdir('netlink')

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "hfi/chip/errands.h"
 #include "hfi/chip/hfi.h"
+#include "hfi/chip/landing.h"
 #include "mad/core/drop.h"
 
 DROP_REASON(tid_invalid, COUNT, "An expected packet named an entry or offset that is not mapped.",
@@ -13,7 +15,7 @@ DROP_REASON(tid_unmapped, COUNT, "The memory behind a receive array entry could 
 
 void tid_discard(struct tid_writer *writer)
 {
-	model_cancel(writer->port->node->model, &writer->settle);
+	model_cancel(writer->context->port->node->model, &writer->settle);
 	batch_drop(writer->batch);
 	writer->batch = NULL;
 	writer->memory = NULL;
@@ -25,20 +27,32 @@ void tid_flush(struct tid_writer *writer)
 
 	if (!writer->memory)
 		return;
+
+	struct port *port = writer->context->port;
+
+	errands_recall_copies(writer->memory->errands);
 	if (writer->memory->ops->write(writer->memory, writer->from, writer->sources, &to, 1))
-		port_drop(writer->port, &drop_tid_unmapped, writer->slid, writer->port->lid);
+		port_drop(port, &drop_tid_unmapped, writer->slid, port->lid);
 	tid_discard(writer);
+}
+
+void tid_pass_on(struct tid_writer *writer)
+{
+	if (writer->memory && landing_start(writer))
+		tid_discard(writer);
+	else
+		tid_flush(writer);
 }
 
 static void settle(struct work *work)
 {
-	tid_flush(container_of(work, struct tid_writer, settle));
+	tid_pass_on(container_of(work, struct tid_writer, settle));
 }
 
 /* Makes the payload last until it is written, or writes it now. */
 static void keep_sources(struct tid_writer *writer, const struct packet *packet)
 {
-	struct model *model = writer->port->node->model;
+	struct model *model = writer->context->port->node->model;
 
 	writer->settle.run = settle;
 	if (packet->batch) {
@@ -70,7 +84,7 @@ static void write_later(struct tid_writer *writer, struct client_memory *memory,
 	if (writer->memory == memory && writer->to + writer->length == to &&
 	    add_source(writer, from))
 		return;
-	tid_flush(writer);
+	tid_pass_on(writer);
 	writer->memory = memory;
 	writer->from[0] = from;
 	writer->sources = 1;
@@ -86,7 +100,7 @@ static uint32_t entry_bytes(const struct rcv_context *context, unsigned int inde
 }
 
 /* Returns RHF errors, having written either all of the payload or none. */
-static uint64_t place(const struct rcv_context *context, const struct packet *packet)
+static uint64_t place(struct rcv_context *context, const struct packet *packet)
 {
 	struct port *port = context->port;
 	struct tid_writer *writer = &hfi_of(port->node)->shared->writer;
@@ -109,8 +123,8 @@ static uint64_t place(const struct rcv_context *context, const struct packet *pa
 
 	const struct tid_entry *entry = &context->expected[index];
 
-	if (writer->batch != packet->batch)
-		tid_flush(writer);
+	if (writer->batch != packet->batch || writer->context != context)
+		tid_pass_on(writer);
 	for (uint32_t start = 0; start < end; start += tid_entry_bytes(entry++)) {
 		uint32_t first = MAX(offset, start),
 			 last = MIN(end, start + tid_entry_bytes(entry));
@@ -120,7 +134,7 @@ static uint64_t place(const struct rcv_context *context, const struct packet *pa
 		write_later(writer, entry->memory, entry->address + (first - start),
 			    (struct iovec){ (void *)(packet->payload + (first - offset)),
 					    last - first });
-		writer->port = port;
+		writer->context = context;
 		writer->slid = packet_slid(packet);
 	}
 	if (writer->memory && !writer->batch)
@@ -169,7 +183,7 @@ static void step(_Atomic uint64_t *reg, uint64_t flow)
 	atomic_compare_exchange_strong(reg, &flow, next);
 }
 
-bool tid_receive(const struct rcv_context *context, const struct packet *packet, uint64_t *errors)
+bool tid_receive(struct rcv_context *context, const struct packet *packet, uint64_t *errors)
 {
 	const uint8_t *bth = packet_bth(packet);
 	_Atomic uint64_t unchecked = 0;

@@ -53,8 +53,8 @@ static inline uint32_t tid_entry_bytes(const struct tid_entry *entry)
 }
 
 /*
- * Payload on its way into memory, so that consecutive packets leave in one write. The chip flushes
- * it before any RHF, and a driver must before it takes memory away. It starts zeroed.
+ * Payload on its way into memory, so that consecutive packets leave in one write. The chip passes it
+ * on before any RHF, and a driver must flush it before it takes memory away. It starts zeroed.
  */
 struct tid_writer {
 	struct client_memory *memory; /* NULL while nothing waits */
@@ -63,20 +63,21 @@ struct tid_writer {
 	unsigned int sources;
 	uint64_t to;
 	size_t length;
-	struct port *port; /* to report a failure on */
+	struct rcv_context *context;
 	uint32_t slid;
 	struct work settle; /* flushes once the sender has had its turn */
 };
 
+/* Writes what waits, or hands it to its client: see landing.h. */
+void tid_pass_on(struct tid_writer *writer);
+/* Writes what waits now. */
 void tid_flush(struct tid_writer *writer);
 /* Forgets what waits. */
 void tid_discard(struct tid_writer *writer);
-
-struct rcv_context;
 
 /*
  * Checks a packet against its flow register and its entries, places the payload and steps the
  * flow. `errors` has the packet's damage, and gains what is found here, which is also reported as
  * a drop. Says whether the header is to be queued.
  */
-bool tid_receive(const struct rcv_context *context, const struct packet *packet, uint64_t *errors);
+bool tid_receive(struct rcv_context *context, const struct packet *packet, uint64_t *errors);

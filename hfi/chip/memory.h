@@ -27,6 +27,7 @@ struct client_memory_ops {
 struct client_memory {
 	const struct client_memory_ops *ops;
 	struct client_memory *unprotected; /* the same, whatever its protection; may be NULL */
+	struct errands *errands; /* by which its process takes expected payload itself; or NULL */
 	uint64_t pinned_pages; /* by its users' own count */
 	pid_t pid;
 };

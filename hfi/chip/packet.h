@@ -11,12 +11,13 @@
 /*
  * The owner of payload that outlives the call that sends it, so that a receiver can keep a slice
  * instead of a copy. Its bytes do not change while anyone else holds it. A receiver lets go in
- * deferred work at the latest; whoever waits for longer uses packet_keep().
+ * deferred work at the latest, or when its errand ends; whoever waits for longer uses packet_keep().
  */
 struct batch {
 	unsigned int holders;
 	void (*release)(struct batch *batch);
 	bool wanted_back; /* its maker needs the memory again, so a packet that waits takes a copy */
+	const struct stage *stage; /* that the payload lies in (stage.h), or NULL */
 	_Alignas(16) uint8_t bytes[];
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The one receive engine: the payload is placed, then the header, and last the RHF. */
 #include "hfi/chip/hfi.h"
+#include "hfi/chip/landing.h"
 #include "mad/core/drop.h"
 
 /* How much may wait at a context that does not push back. Beyond it, the oldest overflow. */
@@ -29,7 +30,7 @@ static void publish(void *to, uint64_t value)
 
 static void show_tails(const struct rcv_context *context)
 {
-	uint32_t tail = context->tail * (context->entry_size / 4);
+	uint32_t tail = context->shown_tail * (context->entry_size / 4);
 	void *copy = context->tail_address ? map(context, context->tail_address, 8) : NULL;
 
 	publish(&context->registers->tail, tail);
@@ -42,6 +43,15 @@ static void show_tails(const struct rcv_context *context)
 static uint32_t next_entry(const struct rcv_context *context)
 {
 	return context->tail + 1 == context->entry_count ? 0 : context->tail + 1;
+}
+
+void rcv_show(struct rcv_context *context, const struct packet *packet, struct rcv_posted posted)
+{
+	if (++context->shown_tail == context->entry_count)
+		context->shown_tail = 0;
+	publish(posted.rhf_at, htole64(posted.rhf));
+	show_tails(context);
+	context->interrupt(context, packet, posted.rhf);
 }
 
 /* Writes the header so that it ends at the RHF. `rhf` has the type, errors and eager fields. */
@@ -62,10 +72,11 @@ static void post(struct rcv_context *context, const struct packet *packet, uint3
 	rhf |= rhf_make_dwords(packet_length(packet) / 4) | rhf_make_sequence(context->sequence) |
 	       rhf_make_sc_high(packet->sc_high) | rhf_make_header_offset(header_at / 4);
 	memcpy(entry + header_at, packet->header, header_length);
-	tid_flush(&hfi_of(context->port->node)->shared->writer);
-	publish(entry + rhf_at, htole64(rhf));
-	show_tails(context);
-	context->interrupt(context, packet, rhf);
+	tid_pass_on(&hfi_of(context->port->node)->shared->writer);
+	if (context->landing)
+		landing_show_after(context, packet, (struct rcv_posted){ entry + rhf_at, rhf });
+	else
+		rcv_show(context, packet, (struct rcv_posted){ entry + rhf_at, rhf });
 }
 
 static uint32_t eager_head(const struct rcv_context *context)
@@ -215,6 +226,7 @@ void rcv_accept(struct rcv_context *context, const struct packet *packet)
 void rcv_start(struct rcv_context *context)
 {
 	context->sequence = context->tail = context->eager_tail = context->eager_used = 0;
+	context->shown_tail = 0;
 	context->registers->head = context->registers->eager_head = 0;
 	queue_init(&context->waiting,
 		   context->pushes_back ? QUEUE_CREDITS : QUEUE_NEVER_PUSHES_BACK);
@@ -225,6 +237,9 @@ void rcv_start(struct rcv_context *context)
 void rcv_stop(struct rcv_context *context)
 {
 	context->enabled = false;
+	if (context->port && hfi_of(context->port->node)->shared->writer.context == context)
+		tid_flush(&hfi_of(context->port->node)->shared->writer);
+	landing_finish(context);
 	for (; !queue_is_empty(&context->waiting); queue_release_first(&context->waiting))
 		packet_drop(context->port, &drop_context_closed, queue_first(&context->waiting));
 	show_waiting(context);

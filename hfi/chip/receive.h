@@ -28,7 +28,7 @@ struct rcv_context {
 	const struct tid_entry *eager; /* its part of the receive array */
 	uint32_t eager_count;
 	uint32_t eager_size;
-	/* After each header, inside the sender's hfi_send(): so it must not send. */
+	/* After each header, perhaps inside the sender's hfi_send(): so it must not send. */
 	void (*interrupt)(struct rcv_context *context, const struct packet *packet, uint64_t rhf);
 	_Atomic uint32_t *holding; /* if not NULL, shows whether packets wait for a head to move */
 	bool pushes_back; /* on the senders of packets that wait: see queue.h */
@@ -47,6 +47,8 @@ struct rcv_context {
 	bool enabled;
 	uint8_t sequence; /* of the last entry; 0 at first */
 	uint32_t tail; /* the next entry */
+	uint32_t shown_tail; /* the first whose RHF does not show */
+	struct landing *landing; /* what stands between the two: see landing.h */
 	uint32_t eager_tail; /* the buffer being filled */
 	uint32_t eager_used; /* bytes of it */
 	uint64_t received; /* packets */
@@ -64,6 +66,15 @@ bool rcv_resume(struct rcv_context *context);
 
 /* For hfi_arrive(): takes a packet that has been steered here, and has passed the checks. */
 void rcv_accept(struct rcv_context *context, const struct packet *packet);
+
+/* An entry of the header queue that lacks only its RHF. */
+struct rcv_posted {
+	void *rhf_at;
+	uint64_t rhf;
+};
+
+/* Writes the RHF of the entry at `shown_tail`, and interrupts. */
+void rcv_show(struct rcv_context *context, const struct packet *packet, struct rcv_posted posted);
 
 /* The entry that the reader is at. The geometry must be sound. */
 static inline uint32_t rcv_head(const struct rcv_context *context)

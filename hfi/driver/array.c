@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "hfi/driver/array.h"
 
+#include "hfi/chip/errands.h"
 #include "hfi/events/tid.h"
 
 #define GROUP_FULL UINT8_MAX
@@ -94,6 +95,7 @@ void tid_invalidate(struct tid_array *array, unsigned int entry)
 		return;
 	if (array->hfi->shared->writer.memory == array->entries[entry].memory)
 		tid_flush(&array->hfi->shared->writer);
+	errands_recall_copies(array->entries[entry].memory->errands);
 	array->entries[entry].memory = NULL;
 	trace(&array->hfi->node.task, hfi1_put_tid, .dev = array->hfi->pci_name,
 	      .index = array->base + entry,

@@ -16,3 +16,8 @@ def run_command(scratch: Path) -> Iterator[Sides]:
                                           "0,1,47,1")}
 
     yield measure, None
+
+
+@benchmark(Row("`softhfi run --sm opafm -- true`", "time", "s"))
+def run_with_opafm(scratch: Path) -> Iterator[Sides]:
+    yield lambda: {"time": seconds_of(SOFTHFI, "run", "--sm", "opafm", "--", "true")}, None

@@ -38,6 +38,21 @@ def mpi(scratch: Path) -> Iterator[Sides]:
         assert_crossed(env)
 
 
+@benchmark(Row("MPI beside one busy process, 8 bytes", "latency_8B_us", "us", PEER),
+           Row("MPI beside one busy process, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER))
+def mpi_busy(scratch: Path) -> Iterator[Sides]:
+    with fabric() as env, background("sh", "-c", "while :; do :; done"):
+        yield lambda: mpicheck(2, PSM2, 0.3, env), lambda: mpicheck(2, TCP, 0.3)
+        assert_crossed(env)
+
+
+@benchmark(Row("`mpicheck` on 32 ranks, start to end", "seconds", "s", PEER))
+def mpi_32_ranks(scratch: Path) -> Iterator[Sides]:
+    with fabric("-t", "fattree:32") as env:
+        yield lambda: mpicheck(32, PSM2, 0, env), lambda: mpicheck(32, TCP, 0)
+        assert_crossed(env)
+
+
 @benchmark(Row("`mpicheck` on 64 ranks", "seconds", "s"), rounds=1)
 def mpi_64_ranks(scratch: Path) -> Iterator[Sides]:
     with fabric("-t", "fattree:64") as env:

@@ -34,18 +34,29 @@ def send_latency(env: dict[str, str], options: str = "") -> float:
     return perftest(env, f"ib_send_lat -s 8 -n 10000 {options}")[4]
 
 
-def write_bandwidth(env: dict[str, str]) -> float:
+def bandwidth(env: dict[str, str], kind: str) -> float:
     """The average, converted from perftest's MiB."""
-    return perftest(env, f"ib_write_bw -N -s {MIB} -n 1500")[3] * MIB / 1e6
+    return perftest(env, f"ib_{kind}_bw -N -s {MIB} -n 1500")[3] * MIB / 1e6
 
 
 @benchmark(Row("`ib_send_lat`, 8 bytes", "latency_8B_us", "us", PEER),
-           Row("`ib_write_bw`, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER))
+           Row("`ib_write_bw`, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER),
+           Row("`ib_read_bw`, 1 MiB", "read", "MB/s", PEER))
 def verbs(scratch: Path) -> Iterator[Sides]:
+    def peer() -> Figures:
+        figures = mpicheck(2, TCP, 0.3)
+        return {**figures, "read": figures["bandwidth_1MiB_MBps"]}
+
     with fabric() as env:
         yield (lambda: {"latency_8B_us": send_latency(env),
-                        "bandwidth_1MiB_MBps": write_bandwidth(env)},
-               lambda: mpicheck(2, TCP, 0.3))
+                        "bandwidth_1MiB_MBps": bandwidth(env, "write"),
+                        "read": bandwidth(env, "read")}, peer)
+
+
+@benchmark(Row("`ib_atomic_bw`", "rate", "atomics/s"))
+def atomics(scratch: Path) -> Iterator[Sides]:
+    with fabric() as env:
+        yield lambda: {"rate": 1e6 * perftest(env, "ib_atomic_bw -N -n 50000")[4]}, None
 
 
 @benchmark(Row("`ib_send_lat -e`", "latency", "us", "a blocking TCP ping-pong"))

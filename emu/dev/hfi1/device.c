@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "emu/abi/hfi1.h"
+#include "emu/dev/errands/stages.h"
+#include "emu/dev/errands/threads.h"
 #include "emu/dev/hfi1/file.h"
 #include "emu/dev/sysfs/sysfs.h"
 #include "hfi/chip/memory_change.h"
@@ -13,16 +15,19 @@
 
 static int allocate(struct user_storage *storage)
 {
+	size_t start = offsetof(struct user_memory, processes), size = storage->size - start;
 	struct shared_memory shared;
 	int error = shared_memory_create(&shared, "hfi1-context", storage->size);
 
 	if (!error)
-		*storage = (struct user_storage){ shared.base, shared.size, shared.fd };
+		*storage = (struct user_storage){ shared.base, shared.size, shared.fd,
+						  stage_open(&shared, start, size) };
 	return error;
 }
 
 static void release(struct user_storage *storage)
 {
+	stage_close(storage->stage);
 	shared_memory_destroy(
 		&(struct shared_memory){ storage->base, storage->size, storage->handle });
 }
@@ -45,13 +50,25 @@ static void wake(struct user_file *user)
 	device_wake(hfi1_file_of(user)->device);
 }
 
+static void notify(struct user_memory *memory)
+{
+	news_announce(&memory->hints.news);
+}
+
+/* Only threads that poll take a context's errands. */
+static void wake_courier(struct errands *errands, bool for_atomic)
+{
+	notify(user_storage_of(container_of(errands, struct user_file, errands))->base);
+}
+
 static const struct user_ops ops = {
 	.allocate = allocate,
 	.release = release,
 	.pin = pin,
-	.notify = pacing_notify,
+	.notify = notify,
 	.interrupt = interrupt,
 	.wake = wake,
+	.errands = { wake_courier, preempt_cpu },
 };
 
 struct user_adapter *hfi1_adapter(struct node *node)
@@ -152,11 +169,19 @@ static int call_poll(struct hfi1_file *file, struct device_call *call)
 	return error;
 }
 
-static int call_unmap(struct hfi1_file *file, struct device_call *call)
+static int call_stage(struct hfi1_file *file, struct device_call *call)
+{
+	return stage_lend(call);
+}
+
+static int call_change_memory(struct hfi1_file *file, struct device_call *call)
 {
 	const struct memory_change *range = call->data;
 
-	user_unmapped(&file->user, range->start, range->end);
+	if (range->kind == MEMORY_PROTECTED)
+		user_protected(&file->user);
+	else
+		user_unmapped(&file->user, range->start, range->end);
 	return 0;
 }
 
@@ -170,8 +195,9 @@ static const struct operation {
 	[HFI1_OP_MMAP] = { call_mmap, sizeof(struct hfi1_mmap) },
 	[HFI1_OP_MEMORY] = { call_memory, 0, .needs_context = true, .opener_only = true },
 	[HFI1_OP_POLL] = { call_poll, 0 },
-	[HFI1_OP_UNMAP] = { call_unmap, sizeof(struct memory_change), .needs_context = true,
-			    .opener_only = true },
+	[HFI1_OP_STAGE] = { call_stage, sizeof(uint64_t) },
+	[HFI1_OP_CHANGE_MEMORY] = { call_change_memory, sizeof(struct memory_change),
+				    .needs_context = true, .opener_only = true },
 };
 
 static int call(struct device_file *device, struct device_call *call)

@@ -20,6 +20,5 @@ static inline struct hfi1_file *hfi1_file_of(struct user_file *user)
 
 struct user_adapter *hfi1_adapter(struct node *node);
 
-/* The `serve` of the device type, and the `notify` of struct user_ops. */
+/* The `serve` of the device type. */
 bool pacing_serve(struct device_file *device);
-void pacing_notify(struct user_memory *memory);

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The daemon's half of /dev/infiniband/uverbsN, and its files in sysfs. */
-#include <sched.h>
-
 #include "emu/abi/uverbs.h"
-#include "emu/daemon/courtesy.h"
 #include "emu/daemon/process_memory.h"
+#include "emu/dev/errands/stages.h"
 #include "emu/dev/sysfs/sysfs.h"
 #include "emu/dev/uverbs/uverbs.h"
 
@@ -112,13 +110,17 @@ static int share(struct uverbs *uverbs, struct device_call *call)
 	return 0;
 }
 
+static int lend_stage(struct uverbs *uverbs, struct device_call *call)
+{
+	return stage_lend(call);
+}
+
 static int serve_call(struct device_file *file, struct device_call *call)
 {
 	static int (*const operations[])(struct uverbs * uverbs, struct device_call * call) = {
-		[UVERBS_COMMAND] = execute,
-		[UVERBS_SHARE] = share,
-		[UVERBS_JOIN] = join,
-		[UVERBS_CHANGE_MEMORY] = change_memory,
+		[UVERBS_COMMAND] = execute,  [UVERBS_SHARE] = share,
+		[UVERBS_JOIN] = join,	     [UVERBS_CHANGE_MEMORY] = change_memory,
+		[UVERBS_STAGE] = lend_stage,
 	};
 
 	return call->op < ARRAY_SIZE(operations) ? operations[call->op](file->state, call) :
@@ -134,12 +136,7 @@ static bool serve(struct device_file *file)
 {
 	struct uverbs *uverbs = file->state;
 
-	if (!uverbs->context.tables || !context_serve(&uverbs->context))
-		return false;
-	courtesy_note(HANDOVER_POLLER);
-	atomic_store_explicit(&uverbs->context.tables->device_cpu, sched_getcpu(),
-			      memory_order_relaxed);
-	return true;
+	return uverbs->context.tables && context_serve(&uverbs->context);
 }
 
 DEVICE_TYPE(uverbs) = {

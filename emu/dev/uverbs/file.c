@@ -2,7 +2,8 @@
 /* What an open uverbs file holds outside the model: shared memory and event channels. */
 #include <sys/mman.h>
 
-#include "emu/dev/uverbs/errands.h"
+#include "emu/dev/errands/stages.h"
+#include "emu/dev/errands/threads.h"
 #include "emu/dev/uverbs/uverbs.h"
 
 /* No port event is 0, which is IBV_EVENT_CQ_ERR. */
@@ -48,8 +49,21 @@ static void discard(void *pages, size_t size)
 		memset(pages, 0, size);
 }
 
-static const struct context_ops context_ops = { report_event, report_completion, discard,
-						errands_wake, process_is_halted };
+static void announce(struct context *context)
+{
+	news_announce(&context->tables->news);
+}
+
+static void wake(struct errands *errands, bool for_atomic)
+{
+	struct context *context = container_of(errands, struct context, errands);
+
+	wake_for_errand(errands->ring, &context->tables->news, for_atomic);
+}
+
+static const struct context_ops context_ops = {
+	report_event, report_completion, discard, announce, { wake, preempt_cpu }, process_is_halted
+};
 
 struct uverbs *uverbs_new(struct node *node, struct client_memory *memory, pid_t pid)
 {
@@ -64,6 +78,7 @@ struct uverbs *uverbs_new(struct node *node, struct client_memory *memory, pid_t
 
 struct held_tables {
 	struct shared_memory shared;
+	struct stage *stage;
 	struct batch holder;
 };
 
@@ -71,6 +86,7 @@ static void release_tables(struct batch *holder)
 {
 	struct held_tables *tables = container_of(holder, struct held_tables, holder);
 
+	stage_close(tables->stage);
 	shared_memory_destroy(&tables->shared);
 	free(tables);
 }
@@ -88,7 +104,10 @@ int uverbs_open_context(struct uverbs *file)
 		return error;
 	madvise(shared.base, shared.size, MADV_DONTDUMP);
 	tables = xmalloc(sizeof(*tables));
-	*tables = (struct held_tables){ shared, { 1, release_tables } };
+	tables->shared = shared;
+	tables->stage = stage_open(&shared, offsetof(struct shared_tables, stage),
+				   sizeof(file->context.tables->stage));
+	tables->holder = (struct batch){ 1, release_tables, .stage = tables->stage };
 	file->tables_fd = shared.fd;
 	file->context.tables = shared.base;
 	file->context.tables_holder = &tables->holder;

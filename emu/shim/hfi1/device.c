@@ -70,6 +70,10 @@ static int map_context(struct shim_file *file, int fd)
 		return -errno;
 	state->size = mapping.size;
 	state->mailbox = &memory->processes[subcontext].mailbox;
+	state->errands = &memory->processes[subcontext].errands;
+	state->courier.file = file;
+	state->courier.stage_op = HFI1_OP_STAGE;
+	state->courier.opener = getpid();
 	pthread_once(&once, start_counting_forks);
 	state->forks = forks;
 	state->memory = memory;
@@ -92,6 +96,7 @@ static void detach(struct shim_file *file)
 	struct hfi1_state *state = file->state;
 
 	if (state->memory) {
+		courier_close(&state->courier);
 		REAL(munmap)(state->memory, state->size);
 		shim_await_release(file);
 	}
@@ -177,7 +182,7 @@ static short after_poll(struct shim_file *file, int fd, short revents)
 							   revents & ~(POLLOUT | POLLWRNORM);
 }
 
-SHIM_PAGE_HOLDER(hfi1) = { &shim_devices_hfi1, hfi1_holds, HFI1_OP_UNMAP };
+SHIM_PAGE_HOLDER(hfi1) = { &shim_devices_hfi1, hfi1_holds, HFI1_OP_CHANGE_MEMORY };
 
 SHIM_DEVICE(hfi1) = {
 	.name = "hfi1",

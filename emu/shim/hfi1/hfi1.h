@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "emu/abi/hfi1.h"
+#include "emu/shim/errands/courier.h"
 #include "emu/shim/memory/memory.h"
 #include "hfi/driver/user/layout.h"
 
@@ -24,8 +25,11 @@ struct hfi1_state {
 
 	pthread_mutex_t lock; /* for this group */
 	struct sdma_mailbox *mailbox;
-	unsigned int slow_copies, copies_to_skip;
 	struct readable readable[256];
+
+	struct errand_ring *errands;
+	struct courier courier;
+	atomic_bool has_protected; /* the daemon has heard that of lent pages */
 
 	_Atomic long look_due; /* for removal, in milliseconds */
 	_Atomic bool polls_urgent;
@@ -43,15 +47,15 @@ bool hfi1_has_context(const struct hfi1_state *state);
 /* Shows a removed adapter in the status page if the daemon is gone. Cheap, as it seldom looks. */
 void hfi1_look_for_removal(struct shim_file *file, int fd);
 
-/* One step of this thread's wait for a context: goes on, yields or naps, whichever pays. */
-void hfi1_give_way(struct user_memory *memory);
-void hfi1_end_wait(void);
-bool hfi1_is_giving_way(void);
-/* This thread is sending a long stretch of payload. */
-void hfi1_note_bulk(uint64_t now);
+/* Copies some expected payload that has arrived, and says whether there was any. */
+static inline bool hfi1_run_errand(struct hfi1_state *state)
+{
+	return courier_run(&state->courier, state->errands, (struct iovec){ 0 });
+}
 
 enum call_outcome {
 	NOT_A_POLL,
+	BLOCKED, /* the caller can do nothing else */
 	FOUND_NOTHING,
 	FOUND_SOMETHING
 };

@@ -35,14 +35,15 @@ void hfi1_lend(struct hfi1_state *state, uint64_t start, uint64_t size)
 
 bool hfi1_holds(struct shim_file *file, const struct memory_change *change)
 {
-	const struct hfi1_state *state = file->state;
+	struct hfi1_state *state = file->state;
+	bool protects = change->kind == MEMORY_PROTECTED;
 
 	if (!hfi1_has_context(state) ||
-	    (change->kind != MEMORY_LOST && change->kind != MEMORY_REFAULTED))
+	    (change->kind != MEMORY_LOST && change->kind != MEMORY_REFAULTED && !protects))
 		return false;
 	for (uint64_t i = chunk_count(change->start, change->end); i--;)
 		if (state->lent[(change->start / LENT_CHUNK + i) % LENT_CHUNKS])
-			return true;
+			return !protects || !atomic_exchange(&state->has_protected, true);
 	return false;
 }
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "emu/shim/errands/wait.h"
 #include "emu/shim/hfi1/hfi1.h"
 
 #define PSM2_LIBRARY "libpsm2.so.2"
@@ -21,8 +22,8 @@ static bool has_packet(const struct user_memory *memory)
 }
 
 struct progress {
-	bool idle;
-	bool gave_way;
+	enum call_outcome outcome;
+	bool attended; /* to a context, which is the one to wait on */
 };
 
 static void attend(struct shim_file *file, int fd, void *argument)
@@ -30,28 +31,26 @@ static void attend(struct shim_file *file, int fd, void *argument)
 	struct hfi1_state *state = file->state;
 	struct user_hints *hints = &state->memory->hints;
 	struct progress *progress = argument;
-	int cpu = sched_getcpu();
+	bool idle = progress->outcome == BLOCKED || progress->outcome == FOUND_NOTHING;
 
-	if (hints->process_cpu != cpu)
-		hints->process_cpu = cpu;
 	if (has_packet(state->memory) || hints->holding)
 		shim_ring(file);
 	hfi1_look_for_removal(file, fd);
-	if (progress->idle && !progress->gave_way)
-		hfi1_give_way(state->memory);
-	else if (!progress->idle)
-		hfi1_end_wait();
-	progress->gave_way = progress->idle;
+	if (hfi1_run_errand(state) || !idle)
+		wait_end();
+	else if (!progress->attended)
+		wait_step(&hints->news, progress->outcome == BLOCKED);
+	progress->attended = true;
 }
 
-static bool attend_all(bool idle)
+static bool attend_all(enum call_outcome outcome)
 {
-	struct progress progress = { idle };
+	struct progress progress = { outcome };
 	int saved = errno;
 
 	hfi1_for_each_context(attend, &progress);
 	errno = saved;
-	return progress.gave_way;
+	return progress.attended;
 }
 
 /*
@@ -62,14 +61,14 @@ void hfi1_after_call(enum call_outcome outcome)
 {
 	static _Thread_local __attribute__((tls_model("initial-exec"))) enum call_outcome previous;
 
-	attend_all(outcome == FOUND_NOTHING && previous != FOUND_SOMETHING);
+	attend_all(previous == FOUND_SOMETHING ? NOT_A_POLL : outcome);
 	previous = outcome;
 }
 
 /* Within a blocking call of the library, this is all that we see. */
 SHIM_EXPORT int sched_yield(void)
 {
-	return !hfi1_is_giving_way() && attend_all(true) ? 0 : REAL(sched_yield)();
+	return !wait_is_yielding() && attend_all(BLOCKED) ? 0 : REAL(sched_yield)();
 }
 
 /* The handle is kept, so that the library stays where the cached pointer leads. */

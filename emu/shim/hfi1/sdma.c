@@ -2,43 +2,8 @@
 /* writev(): hands the vectors to the daemon through the mailbox, and waits for its verdict. */
 #include <errno.h>
 
-#include "emu/abi/spin.h"
+#include "emu/shim/errands/wait.h"
 #include "emu/shim/hfi1/hfi1.h"
-
-/*
- * Staging spares the daemon a process_vm_readv(), which copies about this many bytes a nanosecond.
- * Between CPUs that share no cache our copy is slower still, and is then left out for a while;
- * but not if all our packets leave by the network, which gives the daemon far more to do than us.
- */
-#define KERNEL_COPY_RATE 10
-#define BULK_BYTES (32 * 1024)
-#define COPIES_LEFT_OUT 128
-#define SLOW_COPIES_IN_A_ROW 3
-
-static bool copy_if_quick(struct hfi1_state *state, uint8_t *to, const struct iovec *from)
-{
-	const struct user_hints *hints = &state->memory->hints;
-	bool bulk = from->iov_len >= BULK_BYTES;
-	bool timed = bulk && hints->contexts > 1 && hints->daemon_cpu != sched_getcpu();
-	uint64_t start = bulk ? monotonic_ns() : 0;
-
-	if (bulk)
-		hfi1_note_bulk(start);
-	if (timed && state->copies_to_skip) {
-		state->copies_to_skip--;
-		return false;
-	}
-	memcpy(to, from->iov_base, from->iov_len);
-	if (!timed)
-		return true;
-	if (monotonic_ns() - start <= from->iov_len / KERNEL_COPY_RATE) {
-		state->slow_copies = 0;
-	} else if (++state->slow_copies == SLOW_COPIES_IN_A_ROW) {
-		state->slow_copies = 0;
-		state->copies_to_skip = COPIES_LEFT_OUT;
-	}
-	return true;
-}
 
 static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *vector, int count)
 {
@@ -53,8 +18,9 @@ static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *v
 
 		if (!hfi1_readable(state, &vector[i])) {
 			entry.staged = SDMA_UNREADABLE;
-		} else if (at + entry.length <= SDMA_STAGE_SIZE &&
-			   copy_if_quick(state, mailbox->stages[call % 2] + at, &vector[i])) {
+		} else if (at + entry.length <= SDMA_STAGE_SIZE) {
+			memcpy(mailbox->stages[call % SDMA_STAGES] + at, vector[i].iov_base,
+			       entry.length);
 			entry.staged = at;
 			used = at + entry.length;
 		} else {
@@ -74,7 +40,8 @@ static int await(struct shim_file *file, int fd, struct sdma_mailbox *mailbox, u
 		if (!state->memory->device_status)
 			return -EIO;
 		shim_ring(file);
-		hfi1_give_way(state->memory);
+		if (!hfi1_run_errand(state))
+			wait_step(&state->memory->hints.news, true);
 		hfi1_look_for_removal(file, fd);
 	}
 	return mailbox->result;

@@ -4,8 +4,9 @@
 #include <infiniband/verbs.h>
 #include <pthread.h>
 
-#include "emu/shim/uverbs/errands.h"
+#include "emu/shim/uverbs/helper.h"
 #include "emu/shim/uverbs/uverbs.h"
+#include "hfi/driver/verbs/shared.h"
 
 static int call_daemon(int fd, const struct uverbs_frame *frame, const void *written, size_t size,
 		       int channel)
@@ -23,7 +24,7 @@ static int call_daemon(int fd, const struct uverbs_frame *frame, const void *wri
 			frame->number == IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL;
 	int error = shim_call(fd, &call);
 
-	uverbs_settle_errands();
+	uverbs_settle_atomics();
 	if (error || !gives_fd)
 		return error;
 	if (!call.out_fd_count)
@@ -47,25 +48,34 @@ static int create_cq(int fd, const struct uverbs_frame *frame, const void *writt
 	return error;
 }
 
+/* Peers use such a region while the program does nothing, so that no thread of its own may poll. */
+static bool needs_helper(const struct ib_uverbs_reg_mr *request)
+{
+	return request->access_flags & IBV_ACCESS_REMOTE_ATOMIC ||
+	       (request->access_flags & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ) &&
+		request->length >= BURST_BYTES);
+}
+
 static int register_region(struct shim_file *file, int fd, const struct uverbs_frame *frame,
 			   const void *written, size_t size)
 {
 	const struct ib_uverbs_reg_mr_resp *response = (const void *)(uintptr_t)frame->response;
 	const struct ib_uverbs_reg_mr *request = frame->request;
 	struct mapping *mapping = file->state;
-	bool has_errands;
+	bool has_atomics;
 	int error;
 
 	if (frame->request_size < sizeof(*request))
 		return call_daemon(fd, frame, written, size, -1);
-	has_errands = response && request->access_flags & IBV_ACCESS_REMOTE_ATOMIC;
+	has_atomics = response && request->access_flags & IBV_ACCESS_REMOTE_ATOMIC;
 	error = uverbs_prepare_region(mapping, fd, request);
-	if (!error && has_errands)
-		error = uverbs_start_errands(file, fd);
+	/* Copies can do without one. */
+	if (!error && needs_helper(request) && uverbs_start_helper(file) && has_atomics)
+		error = -ENOMEM;
 	if (!error)
 		error = call_daemon(fd, frame, written, size, -1);
-	if (!error && has_errands)
-		uverbs_offer_errands(mapping->tables, response->mr_handle);
+	if (!error && has_atomics)
+		uverbs_offer_atomics(mapping->tables, response->mr_handle);
 	return error;
 }
 
@@ -109,8 +119,10 @@ static void disown(struct shim_file *file, int fd, void *unused)
 {
 	struct mapping *mapping = file->state;
 
-	if (mapping)
-		mapping->opener = false;
+	if (!mapping)
+		return;
+	mapping->opener = false;
+	mapping->courier.opener = 0;
 }
 
 static void disown_all(void)
@@ -131,7 +143,9 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 	if (!mapping)
 		return -ENOMEM;
 	/* Direct regions name the memory of the program that opened the device. */
-	mapping->reader = mapping->member = inherited ? 0 : getpid();
+	mapping->courier.file = file;
+	mapping->courier.stage_op = UVERBS_STAGE;
+	mapping->courier.opener = mapping->member = inherited ? 0 : getpid();
 	mapping->opener = !inherited;
 	pthread_once(&once, watch_forks);
 	file->state = mapping;
@@ -140,7 +154,7 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 
 static void detach(struct shim_file *file)
 {
-	uverbs_stop_errands(file);
+	uverbs_stop_helper(file);
 	uverbs_unmap(file->state);
 	free(file->state);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* What happens in shared memory, with no call to the daemon: sends, arming CQs, reading ahead. */
+/* What happens in shared memory, with no call to the daemon: sends, arming CQs, copies. */
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "emu/shim/errands/wait.h"
 #include "emu/shim/uverbs/uverbs.h"
 #include "hfi/driver/verbs/client.h"
 
@@ -69,6 +70,7 @@ int uverbs_reach(struct mapping *mapping, int fd, uint64_t end)
 
 void uverbs_unmap(struct mapping *mapping)
 {
+	courier_close(&mapping->courier);
 	if (mapping->tables)
 		munmap(mapping->tables, SHARED_SIZE);
 }
@@ -202,43 +204,16 @@ int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *
 	if (posted) {
 		client_list_qp(mapping->tables, list->qp_handle);
 		shim_ring(file);
-		uverbs_note_post(mapping->tables->device_cpu);
+		wait_end();
 	}
 	response->bad_wr = error ? posted + 1 : 0;
 	return error;
 }
 
-/* The kernel copies, so that memory which the program has unmapped is an error and no crash. */
-static bool read_ahead(struct mapping *mapping)
+bool uverbs_run_copy(struct mapping *mapping)
 {
-	/* Another thread may be mapping them now, and sets `reachable` last. */
-	struct shared_tables *tables = mapping->reachable ? mapping->tables : NULL;
-	int slot = tables && mapping->reader ? client_claim_ahead(tables) : -1;
-	struct iovec to, from;
-	ssize_t copied = 0;
+	struct shared_tables *tables = mapping->tables;
 
-	if (slot < 0)
-		return false;
-	from = (struct iovec){ (void *)(uintptr_t)tables->ahead[slot].address,
-			       tables->ahead[slot].length };
-	to = (struct iovec){ client_ahead_target(tables, slot), from.iov_len };
-	if (mapping->reader == getpid())
-		copied = process_vm_readv(mapping->reader, &to, 1, &from, 1, 0);
-	/* This is a forked child, or the call is forbidden here. */
-	if (!copied || (copied < 0 && errno != EFAULT))
-		mapping->reader = 0;
-	client_finish_ahead(tables, slot, (size_t)copied == from.iov_len);
-	return true;
-}
-
-bool uverbs_read_ahead(int fd)
-{
-	struct shim_file *file = shim_file_get(fd);
-	bool worked;
-
-	if (!file)
-		return false;
-	worked = file->device->mmap == uverbs_map_queue && read_ahead(file->state);
-	shim_file_put(file);
-	return worked;
+	return courier_run(&mapping->courier, &tables->errands,
+			   (struct iovec){ tables->stage, sizeof(tables->stage) });
 }

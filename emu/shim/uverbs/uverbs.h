@@ -3,15 +3,16 @@
 #pragma once
 
 #include "emu/abi/uverbs.h"
+#include "emu/shim/errands/courier.h"
 #include "emu/shim/memory/memory.h"
 
 /* This process's view of a context's shared memory. */
 struct mapping {
 	struct shared_tables *_Atomic tables; /* NULL until needed */
 	_Atomic uint64_t reachable; /* bytes of it */
-	_Atomic pid_t reader; /* the process that may read ahead for the device, or 0 */
 	bool opener; /* this process opened the device */
 	_Atomic pid_t member; /* the last process known to be one whose memory the daemon reaches */
+	struct courier courier;
 };
 
 /* queues.c */
@@ -23,8 +24,8 @@ int uverbs_reach(struct mapping *mapping, int fd, uint64_t end);
 void uverbs_unmap(struct mapping *mapping);
 int uverbs_post_send(struct shim_file *file, int fd, const struct uverbs_frame *frame);
 int uverbs_arm_cq(struct shim_file *file, int fd, const struct uverbs_frame *frame);
-/* Makes one copy that the device has asked for, and says whether there was one. */
-bool uverbs_read_ahead(int fd);
+/* As courier_run(). The shared memory must have been reached. */
+bool uverbs_run_copy(struct mapping *mapping);
 
 /* regions.c */
 
@@ -37,5 +38,3 @@ bool uverbs_holds(struct shim_file *file, const struct memory_change *change);
 
 /* `user_handle` is what the program gave for a new CQ. */
 void uverbs_watch_polling(int fd, uint64_t user_handle);
-/* This thread has given the daemon work, so its next empty poll yields at once. */
-void uverbs_note_post(int daemon_cpu);

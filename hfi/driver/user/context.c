@@ -108,6 +108,12 @@ static int join(struct user_file *file, struct user_context *context)
 	context->files[subcontext] = file;
 	file->context = context;
 	file->subcontext = subcontext;
+	file->errands = (struct errands){ &file->adapter->driver->ops->errands,
+					  &process_memory(file)->errands,
+					  context_hfi(context)->node.model };
+	/* An earlier sharer may have had this subcontext. */
+	memset(file->errands.ring, 0, sizeof(*file->errands.ring));
+	memory_as_pinned(file->memory)->errands = &file->errands;
 	sdma_open(file);
 	tids_open(file);
 	hfi1_dbg(context_task(context), AFFINITY, "[%u:%u] pid %u keeps its own CPUs",
@@ -142,6 +148,7 @@ void user_close(struct user_file *file)
 		 file->subcontext);
 	sdma_close(file);
 	tids_close(file);
+	memory_as_pinned(file->memory)->errands = NULL;
 	context->memory->events[file->subcontext] = 0;
 	context->files[file->subcontext] = NULL;
 	file->context = NULL;
@@ -176,7 +183,8 @@ bool user_serve(struct user_file *file)
 
 	if (!file->context)
 		return false;
-	busy = rcv_resume(&file->context->rcv);
+	busy = errands_collect(&file->errands);
+	busy |= rcv_resume(&file->context->rcv);
 	busy |= pio_serve(file->context);
 	busy |= sdma_serve(file);
 	return busy;

@@ -34,7 +34,7 @@ struct send_context {
 	uint16_t pkey;
 };
 
-/* Owns the payload of SDMA packets, in a mailbox's stage or in `bounce`, and so the storage. */
+/* Owns the storage. SDMA packets have leases on it, for a mailbox's stage or for `bounce`. */
 struct staging {
 	const struct user_ops *ops;
 	struct user_storage storage;
@@ -54,6 +54,7 @@ struct user_context {
 
 	struct send_context send;
 	struct staging *staging;
+	struct lease *bounce_lease;
 
 	struct rcv_context rcv;
 	struct tid_entry eager[USER_EAGER_BUFFERS];

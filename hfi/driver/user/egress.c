@@ -44,12 +44,13 @@ void egress_open(struct user_context *context)
 	context->staging = xmalloc(sizeof(*context->staging));
 	context->staging->ops = context->adapter->driver->ops;
 	context->staging->storage = context->storage;
-	context->staging->batch = (struct batch){ 1, release_staging, .wanted_back = true };
+	context->staging->batch = (struct batch){ 1, release_staging };
 }
 
 void egress_close(struct user_context *context)
 {
 	sender_close(context->send.sender);
+	lease_abandon(&context->bounce_lease);
 	batch_drop(&context->staging->batch);
 }
 

@@ -10,7 +10,8 @@
 #include <rdma/hfi/hfi1_user.h>
 #include <stdatomic.h>
 
-#include "trace/base/util.h"
+#include "hfi/chip/errand_ring.h"
+#include "hfi/chip/news.h"
 
 #define USER_PAGE 4096
 #define USER_PIO_BLOCK 64
@@ -26,6 +27,7 @@
 #define USER_PBC_DWORDS (BIT(12) - 1) /* zero in a block that awaits a packet */
 
 #define SDMA_MAX_VECTORS 1024 /* of one writev() */
+#define SDMA_STAGES 4
 #define SDMA_STAGE_SIZE (512 * 1024)
 
 /* Where the bytes of a vector are, if not at an offset in the stage. */
@@ -49,8 +51,8 @@ struct sdma_vector {
 
 /*
  * One writev(). The caller copies what fits into a stage, describes it in `vectors`, raises
- * `posted` and waits for `answered`. Call n uses stage n % 2, and is taken only when all packets
- * of call n - 1 have left: so one stage fills while the other drains.
+ * `posted` and waits for `answered`. Call n uses stage n % SDMA_STAGES. It is taken when all
+ * packets of call n - 1 have left, and answered when no receiver needs the next stage any more.
  */
 struct sdma_mailbox {
 	_Atomic uint32_t posted;
@@ -58,11 +60,12 @@ struct sdma_mailbox {
 	_Alignas(64) _Atomic uint32_t answered;
 	_Atomic int32_t result;
 	_Alignas(64) struct sdma_vector vectors[SDMA_MAX_VECTORS];
-	_Alignas(USER_PAGE) uint8_t stages[2][SDMA_STAGE_SIZE];
+	_Alignas(USER_PAGE) uint8_t stages[SDMA_STAGES][SDMA_STAGE_SIZE];
 };
 
 struct user_process_memory {
 	_Alignas(USER_PAGE) struct hfi1_sdma_comp_entry completions[USER_SDMA_SLOTS];
+	_Alignas(USER_PAGE) struct errand_ring errands;
 	_Alignas(USER_PAGE) struct sdma_mailbox mailbox;
 };
 
@@ -74,10 +77,7 @@ struct user_queues {
 /* By which the daemon and the shim take turns on the CPUs. Nothing but speed depends on them. */
 struct user_hints {
 	_Atomic uint32_t holding; /* packets wait for a head register to move */
-	_Atomic int32_t daemon_cpu;
-	_Atomic int32_t process_cpu;
-	_Atomic uint32_t contexts; /* how many the daemon serves */
-	_Atomic uint32_t asleep; /* a futex: the daemon clears it when there is news */
+	struct news news;
 };
 
 /* A shared context is followed by the library's own header queues, and then its eager buffers. */

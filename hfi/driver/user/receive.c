@@ -90,7 +90,7 @@ int user_poll(struct user_file *file)
 		return 0;
 	if (!context || context->poll_type != HFI1_POLL_TYPE_ANYRCV)
 		return -EINVAL;
-	file->awaits_packet = rcv_head(&context->rcv) == context->rcv.tail;
+	file->awaits_packet = rcv_head(&context->rcv) == context->rcv.shown_tail;
 	if (!file->awaits_packet)
 		file->adapter->driver->ops->interrupt(file);
 	return 0;

@@ -20,7 +20,8 @@ const uint8_t *sdma_staged(const struct user_file *file, const struct sdma_vecto
 {
 	if (vector->staged > SDMA_STAGE_SIZE || vector->length > SDMA_STAGE_SIZE - vector->staged)
 		return NULL;
-	return process_memory(file)->mailbox.stages[file->sdma->answered % 2] + vector->staged;
+	return process_memory(file)->mailbox.stages[file->sdma->taken % SDMA_STAGES] +
+	       vector->staged;
 }
 
 int sdma_read(const struct user_file *file, const struct sdma_vector *vector, uint64_t offset,
@@ -100,6 +101,8 @@ static void finish_oldest(struct user_file *file, int code)
 	for (unsigned int i = 0; i < request->vector_count; i++)
 		free(request->kept[i]);
 	free(request);
+	if (STAILQ_EMPTY(&file->sdma->requests))
+		batch_drop(&(*sdma_lease(file, file->sdma->taken))->batch);
 }
 
 static int refuse(const struct user_file *file, int error, const char *why)
@@ -252,41 +255,65 @@ static int take_requests(struct user_file *file, const struct sdma_vector *vecto
 	return requests;
 }
 
-static bool answer_call(struct user_file *file)
+static void stage_freed(void *lender)
+{
+	struct user_file *file = lender;
+
+	if (file->sdma->owes_answer)
+		file->adapter->driver->ops->wake(file);
+}
+
+static bool take_call(struct user_file *file)
 {
 	struct sdma_mailbox *mailbox = &process_memory(file)->mailbox;
 	uint32_t posted = atomic_load_explicit(&mailbox->posted, memory_order_acquire), count;
 	struct sdma_vector vectors[SDMA_MAX_VECTORS];
 	int result = -EINVAL;
 
-	if (posted == file->sdma->answered)
+	if (posted == file->sdma->taken || *sdma_lease(file, posted))
 		return false;
-	file->sdma->answered = posted;
+	file->sdma->taken = posted;
+	file->sdma->owes_answer = true;
 	count = mailbox->count;
 	if (count && count <= SDMA_MAX_VECTORS) {
 		memcpy(vectors, mailbox->vectors, count * sizeof(*vectors));
 		result = take_requests(file, vectors, count);
 	}
 	atomic_store_explicit(&mailbox->result, result, memory_order_relaxed);
-	atomic_store_explicit(&mailbox->answered, posted, memory_order_release);
+	if (!STAILQ_EMPTY(&file->sdma->requests))
+		lease_start(sdma_lease(file, posted), &file->context->staging->batch,
+			    file->context->storage.stage, stage_freed, file);
+	return true;
+}
+
+static bool answer_call(struct user_file *file)
+{
+	struct sdma_queue *sdma = file->sdma;
+
+	if (!sdma->owes_answer || *sdma_lease(file, sdma->taken + 1))
+		return false;
+	sdma->owes_answer = false;
+	atomic_store_explicit(&process_memory(file)->mailbox.answered, sdma->taken,
+			      memory_order_release);
 	file->adapter->driver->ops->notify(file->context->memory);
 	return true;
 }
 
 bool sdma_serve(struct user_file *file)
 {
+	bool may_send = sender_may_send(file->context->send.sender);
 	struct sdma_request *request;
+	bool busy;
 	int code;
 
 	/* Going on would overwrite payload that a receiver's deferred work has yet to read. */
-	if (file->context->staging->batch.holders > 1)
+	if (file->context->bounce_lease)
 		return true;
-	if (!sender_may_send(file->context->send.sender) ||
-	    (STAILQ_EMPTY(&file->sdma->requests) && !answer_call(file)))
-		return false;
+	busy = may_send && STAILQ_EMPTY(&file->sdma->requests) && take_call(file);
+	busy |= answer_call(file);
 	request = STAILQ_FIRST(&file->sdma->requests);
-	if (!request)
-		return true;
+	if (!request || !may_send)
+		return busy;
 	code = sdma_send_packets(file, request);
 	if (code || request->cursor.packets == request->info.npkts)
 		finish_oldest(file, code);
@@ -313,7 +340,10 @@ void sdma_open(struct user_file *file)
 void sdma_close(struct user_file *file)
 {
 	trace_file(file, hfi1_sdma_user_free_queues);
+	file->sdma->owes_answer = false;
 	sdma_abort(file);
+	for (uint32_t stage = 0; stage < SDMA_STAGES; stage++)
+		lease_abandon(sdma_lease(file, stage));
 	free(file->sdma);
 	file->sdma = NULL;
 }

@@ -34,8 +34,15 @@ struct sdma_request {
 struct sdma_queue {
 	STAILQ_HEAD(, sdma_request) requests;
 	bool slot_taken[USER_SDMA_SLOTS];
-	uint32_t answered; /* the call that the requests came with */
+	uint32_t taken; /* the call that the requests came with */
+	bool owes_answer;
+	struct lease *leases[SDMA_STAGES]; /* the queue holds that call's while it has requests */
 };
+
+static inline struct lease **sdma_lease(const struct user_file *file, uint32_t call)
+{
+	return &file->sdma->leases[call % SDMA_STAGES];
+}
 
 /* An event about one request. */
 #define trace_request(file, request, event, ...) \

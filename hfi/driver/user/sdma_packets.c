@@ -157,12 +157,14 @@ static void make_header(struct user_file *file, const struct sdma_request *reque
 struct window {
 	const uint8_t *bytes;
 	uint32_t start, end;
+	struct batch *batch; /* held */
 };
 
 /* Copies from the cursor on into the bounce buffer, and pads the last dword. */
 static int gather(struct user_file *file, const struct sdma_request *request, struct window *window)
 {
-	uint8_t *bounce = file->context->staging->bounce;
+	struct user_context *context = file->context;
+	uint8_t *bounce = context->staging->bounce;
 	uint32_t skip = request->cursor.bytes, used = 0;
 
 	bounce += copy_displacement(request->vectors->address + skip, (uintptr_t)bounce);
@@ -177,8 +179,10 @@ static int gather(struct user_file *file, const struct sdma_request *request, st
 		used += length;
 	}
 	memset(bounce + used, 0, ROUND_UP(used, 4) - used);
+	lease_start(&context->bounce_lease, &context->staging->batch, NULL, NULL, NULL);
 	*window = (struct window){ bounce, request->cursor.bytes,
-				   request->cursor.bytes + ROUND_UP(used, 4) };
+				   request->cursor.bytes + ROUND_UP(used, 4),
+				   &context->bounce_lease->batch };
 	return 0;
 }
 
@@ -192,8 +196,10 @@ static int open_window(struct user_file *file, const struct sdma_request *reques
 
 		*window =
 			(struct window){ sdma_staged(file, vector), start, start + vector->length };
-		if (window->bytes && start <= at && at + length <= window->end)
+		if (window->bytes && start <= at && at + length <= window->end) {
+			window->batch = batch_hold(&(*sdma_lease(file, file->sdma->taken))->batch);
 			return 0;
+		}
 		start = window->end;
 	}
 	return gather(file, request, window);
@@ -216,7 +222,7 @@ static void send_window(struct user_file *file, struct sdma_request *request,
 		trace_request(file, request, hfi1_sdma_user_compute_length, .value = length);
 		make_header(file, request, pbc, length);
 		egress_send(file->context, pbc, window->bytes + (cursor->bytes - window->start),
-			    ROUND_UP(length, 4), &file->context->staging->batch);
+			    ROUND_UP(length, 4), window->batch);
 		advance(cursor, length);
 	}
 }
@@ -234,5 +240,6 @@ int sdma_send_packets(struct user_file *file, struct sdma_request *request)
 			&window))
 		return -EFAULT;
 	send_window(file, request, &window);
+	batch_drop(window.batch);
 	return 0;
 }

@@ -187,6 +187,12 @@ static void invalidate(struct user_file *file, unsigned int index)
 	update_event(file);
 }
 
+void user_protected(struct user_file *file)
+{
+	errands_recall_copies(&file->errands);
+	memory_as_pinned(file->memory)->errands = NULL;
+}
+
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end)
 {
 	unsigned int count = 0;

@@ -2,6 +2,7 @@
 /* The driver behind /dev/hfi1_N: user contexts, with no I/O of its own. */
 #pragma once
 
+#include "hfi/chip/errands.h"
 #include "hfi/driver/array.h"
 #include "hfi/driver/user/layout.h"
 
@@ -16,11 +17,12 @@ struct user_storage {
 	struct user_memory *base;
 	size_t size;
 	int handle; /* the host's own */
+	struct stage *stage; /* that spans `processes`; NULL if receivers cannot map it */
 };
 
 /* What the driver needs of the system that it runs on. */
 struct user_ops {
-	/* Sets `base` and `handle` for `size`. Returns 0 or a negative errno. */
+	/* Sets the rest for `size`. Returns 0 or a negative errno. */
 	int (*allocate)(struct user_storage *storage);
 	void (*release)(struct user_storage *storage);
 	/* Returns how many of the pages, from the first, the process can write. */
@@ -31,6 +33,7 @@ struct user_ops {
 	void (*interrupt)(struct user_file *file);
 	/* Sending may go on: has user_serve() called soon. */
 	void (*wake)(struct user_file *file);
+	struct errands_ops errands;
 };
 
 /* One for a fabric. Set `ops` and zero the rest. */
@@ -79,6 +82,7 @@ struct user_file {
 	bool awaits_packet; /* a poll() for any packet found none */
 	struct sdma_queue *sdma;
 	struct user_tids *tids;
+	struct errands errands;
 };
 
 void user_close(struct user_file *file);
@@ -99,6 +103,8 @@ int user_poll(struct user_file *file);
 /* Sends some of what the process has posted, and returns whether there was anything to do. */
 bool user_serve(struct user_file *file);
 
+/* The process is about to protect registered pages, so from now on the device writes for it. */
+void user_protected(struct user_file *file);
 /* The process is about to lose these pages. */
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end);
 

@@ -85,31 +85,6 @@ static inline void client_list_qp(struct shared_tables *tables, uint32_t handle)
 	while (!atomic_compare_exchange_weak(&tables->busy_qps, &top, handle + 1));
 }
 
-/* Claims the copy that the device needs first, and gives its slot, or -1 if it wants none. */
-static inline int client_claim_ahead(struct shared_tables *tables)
-{
-	uint32_t wanted = AHEAD_WANTED;
-	struct shared_ahead *first = NULL;
-
-	for (struct shared_ahead *at = tables->ahead; at < tables->ahead + AHEAD_SLOTS; at++)
-		if (at->state == AHEAD_WANTED && (!first || (int32_t)(at->turn - first->turn) < 0))
-			first = at;
-	if (!first || !atomic_compare_exchange_strong(&first->state, &wanted, AHEAD_COPYING))
-		return -1;
-	return first - tables->ahead;
-}
-
-static inline uint8_t *client_ahead_target(struct shared_tables *tables, int slot)
-{
-	return tables->ahead_bytes[slot] + tables->ahead[slot].displacement;
-}
-
-static inline void client_finish_ahead(struct shared_tables *tables, int slot, bool copied)
-{
-	atomic_store_explicit(&tables->ahead[slot].state, copied ? AHEAD_DONE : AHEAD_UNUSED,
-			      memory_order_release);
-}
-
 /* Asking for solicited completions does not narrow an earlier request for all. */
 static inline void client_arm_cq(struct shared_object *cq, bool solicited_only)
 {

@@ -265,8 +265,7 @@ static bool place_read_data(struct qp *qp, const struct wqe *wqe, const struct t
 		fail_for_response(qp, packet, IBV_WC_LOC_LEN_ERR);
 		return false;
 	}
-	return scatter_add(qp, &buffer, offset, packet, last ? END_REPORTED : END_NOT,
-			   fail_to_place);
+	return scatter_add(&qp->responses, &buffer, offset, packet, last ? END_REPORTED : END_NOT);
 }
 
 static bool place_original(struct qp *qp, const struct wqe *wqe, const struct transport *response)
@@ -308,7 +307,7 @@ static bool is_awaited(const struct qp *qp, const struct transport *response)
 	       psn_diff(response->psn, requester->end_psn) < 0;
 }
 
-void completer_receive(struct qp *qp, const struct transport *response, const struct packet *packet)
+static void take(struct qp *qp, const struct transport *response, const struct packet *packet)
 {
 	bool positive = (response->syndrome & SYNDROME_CLASS) == SYNDROME_ACK;
 	bool plain_ack = positive && response->traits & OP_ACK;
@@ -333,3 +332,11 @@ void completer_receive(struct qp *qp, const struct transport *response, const st
 		take_data(qp, response, packet);
 	}
 }
+
+static bool continues(const struct qp *qp, const struct transport *response)
+{
+	return (response->traits & (OP_READ_RESPONSE | OP_ONLY)) == OP_READ_RESPONSE &&
+	       response->psn == qp->requester.unacked_psn;
+}
+
+const struct inlet_ops completer_inlet = { continues, take, fail_to_place };

@@ -125,6 +125,8 @@ void context_open(struct context *context, struct hfi *hfi)
 {
 	context->verbs = verbs_of(hfi);
 	context->number = context->verbs->contexts_opened++;
+	context->errands = (struct errands){ &context->ops->errands, &context->tables->errands,
+					     context->verbs->model };
 	context->shared_used = ROUND_UP(sizeof(struct shared_tables), context->page_size);
 }
 
@@ -144,7 +146,7 @@ void context_close(struct context *context)
 {
 	for (enum object_kind kind = OBJECT_QP; kind != OBJECT_NONE; kind--)
 		destroy_all(context, kind);
-	ahead_close(context);
+	staging_close(context);
 	free(context->objects);
 	free(context->spare_handles.numbers);
 	for (size_t order = 0; order < ARRAY_SIZE(context->spare_queues); order++)
@@ -177,7 +179,7 @@ static bool take_sends(struct context *context)
 
 bool context_serve(struct context *context)
 {
-	bool collected = errands_collect(context);
+	bool collected = errands_collect(&context->errands);
 
 	return take_sends(context) || collected;
 }

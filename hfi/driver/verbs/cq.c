@@ -110,6 +110,7 @@ bool cq_enter(struct cq *cq, const struct ib_uverbs_wc *completion, bool solicit
 	cq->head = next;
 	/* Fully ordered: a client arms and then polls, and must get the entry or the event. */
 	atomic_store(&ring->head, next);
+	cq->object.context->ops->announce(cq->object.context);
 	notify_if_armed(cq, solicited || completion->status != IBV_WC_SUCCESS);
 	return true;
 }

@@ -91,9 +91,9 @@ static void deliver(struct qp *qp, const struct hfi_received *received,
 	if (qp->type == IBV_QPT_UD)
 		ud_receive(qp, transport, packet);
 	else if (transport->traits & OP_RESPONSE)
-		completer_receive(qp, transport, packet);
+		inlet_receive(&qp->responses, transport, packet);
 	else
-		responder_receive(qp, transport, packet);
+		inlet_receive(&qp->requests, transport, packet);
 }
 
 static void deliver_to_group(struct verbs *verbs, const struct hfi_received *received,

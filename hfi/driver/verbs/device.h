@@ -14,10 +14,17 @@ struct buffer {
 	uint32_t domain;
 };
 
+/* An acknowledgement that must not go before some payload has landed. */
+struct late_ack {
+	bool wanted;
+	uint32_t psn;
+};
+
 /* Payload that has arrived for one QP, and waits to be written out in one go. */
 struct scatter {
-	struct qp *qp; /* NULL while empty */
-	void (*failed)(struct qp *qp);
+	struct inlet *inlet; /* NULL while empty */
+	bool for_client; /* to copy, if it grows large enough */
+	struct late_ack ack;
 	struct batch *batch;
 	struct iovec local;
 	struct iovec remote[MAX_SRQ_SGES + 1];
@@ -52,6 +59,7 @@ struct verbs {
 	uint32_t waiting_qps; /* for credit */
 	struct batch *batch;
 	size_t batch_used;
+	struct batch *sending; /* held until the packets of its burst are made */
 
 	struct scatter scatter;
 
@@ -143,12 +151,15 @@ enum scatter_end {
 
 /*
  * Writes a packet's payload together with its neighbours', at the latest when the message ends or
- * the receive queue is empty. If that fails it calls `failed`, which must stop the QP receiving.
- * Returns whether the QP still does.
+ * the receive queue is empty. If that fails it calls the inlet's `failed`.
+ * Returns whether the QP still receives. The end of a message has landed on return.
  */
-bool scatter_add(struct qp *qp, const struct buffer *buffer, uint32_t offset,
-		 const struct packet *packet, enum scatter_end end, void (*failed)(struct qp *qp));
+bool scatter_add(struct inlet *inlet, const struct buffer *buffer, uint32_t offset,
+		 const struct packet *packet, enum scatter_end end);
+/* Writes what waits, or hands it to the client. */
 void scatter_flush(struct verbs *verbs);
+/* Only the latter, and only for this inlet. */
+void scatter_hand_over(struct inlet *inlet);
 void scatter_forget(struct qp *qp);
 
 /* address.c */
@@ -201,22 +212,3 @@ bool srq_take(struct srq *srq, struct receive *receive);
 size_t group_members(const struct verbs *verbs, const uint8_t *mgid, uint32_t mlid,
 		     struct qp *const **members);
 void qp_detach_all(struct qp *qp);
-
-/* errand.c */
-
-/* Its owner fills in all but the links, and the order's runner and address. */
-struct errand {
-	struct errand *prev, *next;
-	struct errand_order order;
-	struct buffer buffer;
-	/* `done` is false as for buffer_read(). It may be called before errand_submit() returns. */
-	void (*finish)(struct errand *errand, bool done, uint64_t result);
-};
-
-void errand_submit(struct context *context, struct errand *errand);
-/* For one that has not finished. */
-void errand_cancel(struct context *context, struct errand *errand);
-/* Finishes what the client has done, and says whether anything moved. */
-bool errands_collect(struct context *context);
-/* Takes back what the client has not begun, since a region is about to change. */
-void errands_recall(struct context *context);

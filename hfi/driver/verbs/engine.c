@@ -63,6 +63,14 @@ static void fail_as_planned(struct qp *qp)
 		qp_fail(qp, qp->failing);
 }
 
+void engine_hold(struct verbs *verbs, struct batch *batch)
+{
+	struct batch *previous = verbs->sending;
+
+	verbs->sending = batch ? batch_hold(batch) : NULL;
+	batch_drop(previous);
+}
+
 static void take_turn(struct qp *qp)
 {
 	engine_forget(qp);
@@ -72,6 +80,7 @@ static void take_turn(struct qp *qp)
 	if (qp->tid)
 		tid_rdma_respond(qp);
 	requester_send(qp);
+	engine_hold(qp->verbs, NULL);
 	set_waiting(qp, qp->sender && !sender_may_send(qp->sender));
 	if (!qp->verbs->budget && !qp->waits_for_credit)
 		enqueue(qp);

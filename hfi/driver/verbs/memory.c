@@ -94,7 +94,7 @@ void mr_release(struct object *object)
 {
 	struct mr *mr = container_of(object, struct mr, object);
 
-	errands_recall(object->context);
+	errands_recall(&object->context->errands);
 	mr_unpin(mr);
 	mr->memory->pinned_pages -= pages_of(mr->start, mr->end);
 	set_region(object->context, mr->key, &(struct region){ 0 });
@@ -118,7 +118,7 @@ bool region_invalidate(const struct pd *pd, uint32_t key)
 	bool found = region_find(context->verbs->regions, pd->domain, key);
 
 	if (found) {
-		errands_recall(context);
+		errands_recall(&context->errands);
 		set_region(context, key, &(struct region){ .domain = pd->domain });
 	}
 	return found;
@@ -225,74 +225,113 @@ static void split_off_tail(struct scatter *scatter)
 static void scatter_clear(struct scatter *scatter)
 {
 	batch_drop(scatter->batch);
-	scatter->qp = NULL;
+	scatter->inlet = NULL;
 	scatter->remote_count = 0;
 }
 
-static bool scatter_write(struct scatter *scatter)
+void scatter_hand_over(struct inlet *inlet)
 {
-	bool written = context_copy(scatter->qp->object.context, &scatter->local, scatter->remote,
-				    scatter->remote_count, true);
+	struct scatter *scatter = &inlet->qp->verbs->scatter;
 
+	if (scatter->inlet != inlet || !scatter->for_client || scatter->remote_count != 1 ||
+	    (scatter->local.iov_len < ERRAND_MIN_BYTES && !inlet->pieces) ||
+	    !errands_take_copy(&inlet->qp->object.context->errands))
+		return;
+	inlet_place(inlet, scatter);
 	scatter_clear(scatter);
-	return written;
+}
+
+/* Writes land in order, so the client loses the pieces that it has yet to copy. */
+static void finish_earlier(const struct inlet *inlet)
+{
+	if (inlet->pieces)
+		errands_recall_copies(&inlet->qp->object.context->errands);
+}
+
+static void scatter_write(struct scatter *scatter)
+{
+	struct inlet *inlet = scatter->inlet;
+	bool written;
+
+	finish_earlier(inlet);
+	written = context_copy(inlet->qp->object.context, &scatter->local, scatter->remote,
+			       scatter->remote_count, true);
+	scatter_clear(scatter);
+	if (written)
+		inlet_owe(inlet, scatter->ack);
+	else
+		inlet->ops->failed(inlet->qp);
 }
 
 void scatter_flush(struct verbs *verbs)
 {
-	struct qp *qp = verbs->scatter.qp;
-
-	if (qp && !scatter_write(&verbs->scatter))
-		verbs->scatter.failed(qp);
+	if (verbs->scatter.inlet)
+		scatter_hand_over(verbs->scatter.inlet);
+	if (verbs->scatter.inlet)
+		scatter_write(&verbs->scatter);
 }
 
 void scatter_forget(struct qp *qp)
 {
-	if (qp->verbs->scatter.qp == qp)
-		scatter_clear(&qp->verbs->scatter);
+	struct scatter *scatter = &qp->verbs->scatter;
+
+	if (scatter->inlet && scatter->inlet->qp == qp)
+		scatter_clear(scatter);
+	inlet_empty(&qp->requests);
+	inlet_empty(&qp->responses);
 }
 
-static bool scatter_continues(const struct scatter *scatter, const struct qp *qp,
+static bool scatter_continues(const struct scatter *scatter, const struct inlet *inlet,
 			      const struct buffer *buffer, const struct packet *packet)
 {
-	return scatter->qp == qp && scatter->batch == packet->batch &&
+	return scatter->inlet == inlet && scatter->batch == packet->batch &&
 	       (uint8_t *)scatter->local.iov_base + scatter->local.iov_len == packet->payload &&
 	       scatter->remote_count + buffer->count < ARRAY_SIZE(scatter->remote);
 }
 
-bool scatter_add(struct qp *qp, const struct buffer *buffer, uint32_t offset,
-		 const struct packet *packet, enum scatter_end end, void (*failed)(struct qp *qp))
+/* TID RDMA's packets pass no inlet, so they could overtake what a client copies. */
+static void scatter_begin(struct scatter *scatter, struct inlet *inlet, const struct packet *packet)
 {
-	struct scatter *scatter = &qp->verbs->scatter;
-	bool indirect = buffer_is_indirect(qp->object.context, buffer);
+	scatter->inlet = inlet;
+	scatter->for_client = batch_is_staged(packet->batch) && !inlet->qp->sq.negotiates &&
+			      errands_take_copy(&inlet->qp->object.context->errands);
+	scatter->ack.wanted = false;
+	scatter->batch = packet->batch ? batch_hold(packet->batch) : NULL;
+	scatter->local = (struct iovec){ (void *)packet->payload, 0 };
+}
 
-	if (scatter->qp && (indirect || scatter->failed != failed ||
-			    !scatter_continues(scatter, qp, buffer, packet)))
+bool scatter_add(struct inlet *inlet, const struct buffer *buffer, uint32_t offset,
+		 const struct packet *packet, enum scatter_end end)
+{
+	struct qp *qp = inlet->qp;
+	struct context *context = qp->object.context;
+	struct scatter *scatter = &qp->verbs->scatter;
+	bool indirect = buffer_is_indirect(context, buffer);
+
+	if (scatter->inlet && (indirect || !scatter_continues(scatter, inlet, buffer, packet)))
 		scatter_flush(qp->verbs);
 	if (!qp_receives(qp))
 		return false;
 	if (indirect) {
-		if (!buffer_write(qp->object.context, buffer, offset, packet->payload,
-				  packet->payload_length))
-			failed(qp);
+		finish_earlier(inlet);
+		if (!buffer_write(context, buffer, offset, packet->payload, packet->payload_length))
+			inlet->ops->failed(qp);
 		return qp_receives(qp);
 	}
-	if (!scatter->qp) {
-		scatter->qp = qp;
-		scatter->failed = failed;
-		scatter->batch = packet->batch ? batch_hold(packet->batch) : NULL;
-		scatter->local = (struct iovec){ (void *)packet->payload, 0 };
-	}
+	if (!scatter->inlet)
+		scatter_begin(scatter, inlet, packet);
 	scatter->local.iov_len += packet->payload_length;
 	if (!add_pieces(qp->verbs, buffer, offset, packet->payload_length, IBV_ACCESS_LOCAL_WRITE,
 			scatter->remote, &scatter->remote_count)) {
 		scatter_clear(scatter);
-		failed(qp);
+		inlet->ops->failed(qp);
 		return false;
 	}
 	if (end == END_WATCHED && scatter->remote_count)
 		split_off_tail(scatter);
 	if (end != END_NOT || !packet->batch)
-		scatter_flush(qp->verbs);
+		scatter_write(scatter);
+	if (end == END_WATCHED)
+		context->ops->announce(context);
 	return qp_receives(qp);
 }

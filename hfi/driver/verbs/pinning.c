@@ -78,7 +78,7 @@ void context_change_memory(struct context *context, const struct client_memory *
 			   const struct memory_change *change)
 {
 	scatter_flush(context->verbs);
-	errands_recall(context);
+	errands_recall(&context->errands);
 	for (uint32_t handle = 0; handle < context->handle_count; handle++) {
 		struct mr *mr = context_find(context, handle, OBJECT_MR);
 

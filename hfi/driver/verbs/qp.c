@@ -171,6 +171,8 @@ int qp_create(struct context *context, const struct ib_uverbs_create_qp *request
 	qp->type = request->qp_type;
 	qp->signal_all = request->sq_sig_all;
 	qp->receive.sges = qp->receive_sges;
+	qp->requests = (struct inlet){ qp, &responder_inlet };
+	qp->responses = (struct inlet){ qp, &completer_inlet };
 	qp->qpn = take_qpn(qp->verbs);
 	HASH_ADD_BYHASHVALUE(hh, qp->verbs->qps, qpn, sizeof(qp->qpn), hash_of(qp->qpn), qp);
 	count_uses(qp, 1);
@@ -188,6 +190,7 @@ static void halt(struct qp *qp)
 {
 	scatter_forget(qp);
 	atomic_forget(qp);
+	staging_forget(qp);
 	if (qp->tid)
 		tid_rdma_halt(qp);
 	engine_start_afresh(qp);

@@ -65,6 +65,7 @@ struct requester {
 /* The answer to a read or an atomic, kept in case the request comes again. */
 struct reply {
 	uint32_t kind; /* of the request; 0 for an unused entry */
+	uint64_t serial; /* of this transmission, as for a WQE */
 	uint32_t psn;
 	uint32_t last_psn;
 	uint32_t start_psn; /* of this transmission */
@@ -94,6 +95,27 @@ struct responder {
 	uint8_t replies_pending;
 	struct reply *replies; /* REPLY_COUNT, from the first on */
 	struct atomic_unit *atomic; /* from the first atomic on */
+};
+
+struct inlet_ops {
+	/* Whether the packet is the next of a message under way, and not its last. */
+	bool (*continues)(const struct qp *qp, const struct transport *transport);
+	void (*take)(struct qp *qp, const struct transport *transport, const struct packet *packet);
+	/* Payload could not be written. It must stop the QP receiving. */
+	void (*failed)(struct qp *qp);
+};
+
+/* Where a QP's requests, or its responses, wait for its client's errands. */
+struct inlet {
+	struct qp *qp;
+	const struct inlet_ops *ops;
+	struct piece *pieces; /* that the client is copying, oldest first */
+	struct held_packet *held; /* oldest first */
+	uint32_t held_count;
+	bool blocked; /* by an atomic */
+	bool faulted;
+	struct late_ack owed; /* for pieces that have landed */
+	struct work resume;
 };
 
 struct qp_counters {
@@ -127,6 +149,7 @@ struct qp {
 
 	struct sender *sender; /* NULL until it sends */
 	bool waits_for_credit;
+	bool waits_for_stage;
 	bool ready;
 	TAILQ_ENTRY(qp) ready_link;
 	struct sq sq;
@@ -134,6 +157,7 @@ struct qp {
 	struct receive receive;
 	struct requester requester;
 	struct responder responder;
+	struct inlet requests, responses;
 	struct qp_counters counters;
 	struct tid_qp *tid; /* NULL until the peer is heard to negotiate too */
 	struct ib_uverbs_sge receive_sges[];
@@ -259,6 +283,8 @@ static inline bool engine_may_send(const struct qp *qp)
 
 /* How many full packets the QP may still send in this turn. */
 uint32_t engine_allowance(const struct qp *qp);
+/* Holds the batch until the next call, or the end of the QP's turn. */
+void engine_hold(struct verbs *verbs, struct batch *batch);
 /* Reads from the client into the engine's batch. False as for buffer_read(). */
 bool engine_gather(struct qp *qp, const struct buffer *buffer, uint32_t offset, uint32_t length,
 		   struct payload *payload);
@@ -289,14 +315,42 @@ static inline struct payload payload_take(struct payload *payload, uint32_t leng
 	return front;
 }
 
-/* ahead.c */
+/* staging.c */
 
-/* engine_gather() for the current WQE. It may stop short, at a multiple of BURST_BYTES. */
-bool ahead_gather(struct qp *qp, const struct wqe *wqe, uint32_t offset, uint32_t length,
-		  struct payload *payload);
-/* Gives up what has been read ahead for the QP. */
-void ahead_forget(struct qp *qp);
-void ahead_close(struct context *context);
+/* A message that the QP sends: a WQE's, or the reply to a read. */
+struct source {
+	uint64_t serial;
+	struct buffer buffer;
+	uint32_t length;
+	uint32_t position; /* in its queue */
+	/* Becomes the message after it. False if there is none that may be read yet. */
+	bool (*advance)(const struct qp *qp, struct source *source);
+};
+
+/* Ask before each burst. After true, the QP gets another turn when it may go on. */
+bool staging_is_awaited(struct qp *qp, const struct source *source, uint32_t offset);
+/* As engine_gather(). It may stop short, at a multiple of BURST_BYTES. */
+bool staging_gather(struct qp *qp, const struct source *source, uint32_t offset, uint32_t length,
+		    struct payload *payload);
+/* Gives up what has been read ahead for the QP, which the caller must give a turn or stop. */
+void staging_forget(struct qp *qp);
+void staging_close(struct context *context);
+
+/* inlet.c */
+
+void inlet_receive(struct inlet *inlet, const struct transport *transport,
+		   const struct packet *packet);
+/* Has the client copy this payload, which is staged and in one piece. */
+void inlet_place(struct inlet *inlet, const struct scatter *scatter);
+/* False if the acknowledgement has no errand to wait for. */
+bool inlet_acknowledge_later(struct inlet *inlet, uint32_t psn);
+/* Sends it soon, if it is wanted. */
+void inlet_owe(struct inlet *inlet, struct late_ack ack);
+/* Goes on with the held packets soon. */
+void inlet_resume(struct inlet *inlet);
+/* For a long wait: gives the senders their stages back. */
+void inlet_copy_held(struct inlet *inlet);
+void inlet_empty(struct inlet *inlet);
 
 /* requester.c */
 
@@ -310,8 +364,8 @@ bool wqe_payload(struct qp *qp, struct wqe *wqe, uint32_t offset, uint32_t lengt
 
 /* completer.c */
 
-void completer_receive(struct qp *qp, const struct transport *transport,
-		       const struct packet *packet);
+extern const struct inlet_ops completer_inlet;
+
 /* Everything before this PSN is done. It lies in the oldest WQE, or just after it. */
 void completer_advance(struct qp *qp, uint32_t psn);
 /* Fails the oldest WQE, and the QP with it. */
@@ -336,12 +390,10 @@ enum verdict {
 	UNDER_WAY
 };
 
+extern const struct inlet_ops responder_inlet;
+
 /* Drops the request that is due, and answers it as the verdict demands. */
 void responder_object(struct qp *qp, enum verdict verdict, const struct packet *packet);
-void responder_receive(struct qp *qp, const struct transport *transport,
-		       const struct packet *packet);
-/* As responder_receive(), for a request that has had its turn to wait. */
-void responder_take(struct qp *qp, const struct transport *transport, const struct packet *packet);
 void responder_finish_atomic(struct qp *qp, const struct transport *request,
 			     const struct ib_uverbs_sge *target, bool done, uint64_t original);
 /* Ends the connection over the request with this PSN. */
@@ -360,8 +412,6 @@ void reply_send_pending(struct qp *qp);
 /* Ends in responder_finish_atomic(), now or later. */
 void atomic_start(struct qp *qp, const struct transport *request,
 		  const struct ib_uverbs_sge *target);
-/* Takes the request if it must wait for an atomic. */
-bool atomic_holds_back(struct qp *qp, const struct transport *request, const struct packet *packet);
 void atomic_forget(struct qp *qp);
 
 /* ud.c */

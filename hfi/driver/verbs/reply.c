@@ -42,6 +42,7 @@ void reply_acknowledge(struct qp *qp, uint32_t psn, uint8_t syndrome)
 {
 	struct responder *responder = &qp->responder;
 
+	qp->requests.owed.wanted = false;
 	if (!responder->replies_pending) {
 		send_acknowledgement(qp, psn, syndrome);
 	} else if (!responder->ack_pending || psn_diff(psn, responder->ack_psn) >= 0) {
@@ -66,6 +67,7 @@ static void set_pending(struct qp *qp, struct reply *reply, bool pending)
 
 static void start_reply(struct qp *qp, struct reply *reply, uint32_t psn)
 {
+	reply->serial = ++qp->verbs->last_wqe_serial;
 	reply->start_psn = reply->next_psn = psn;
 	set_pending(qp, reply, true);
 	engine_schedule(qp);
@@ -98,7 +100,7 @@ void reply_add(struct qp *qp, const struct transport *request, const struct ib_u
 	};
 	responder->next_reply = (responder->next_reply + 1) % REPLY_COUNT;
 	/* This reply says all that an acknowledgement of earlier requests would. */
-	responder->ack_pending = false;
+	responder->ack_pending = qp->requests.owed.wanted = false;
 	start_reply(qp, reply, reply->psn);
 }
 
@@ -117,8 +119,10 @@ void reply_again(struct qp *qp, const struct transport *request)
 		    psn_diff(request->psn, reply->last_psn) > 0)
 			continue;
 		if (request->length == reply->source.length - offset_at(qp, reply, request->psn) &&
-		    (!reply->pending || psn_diff(request->psn, reply->next_psn) < 0))
+		    (!reply->pending || psn_diff(request->psn, reply->next_psn) < 0)) {
+			staging_forget(qp);
 			start_reply(qp, reply, request->psn);
+		}
 		return;
 	}
 }
@@ -134,16 +138,46 @@ static void send_original(struct qp *qp, struct reply *reply)
 	reply->next_psn = psn_add(reply->psn, 1);
 }
 
+static bool next_source(const struct qp *qp, struct source *source);
+
+static struct source source_of(const struct qp *qp, const struct reply *reply)
+{
+	return (struct source){ reply->serial,
+				{ &reply->source, 1, qp->pd->domain },
+				reply->source.length,
+				reply - qp->responder.replies,
+				next_source };
+}
+
+static bool next_source(const struct qp *qp, struct source *source)
+{
+	uint32_t position = (source->position + 1) % REPLY_COUNT;
+	const struct reply *reply = &qp->responder.replies[position];
+
+	if (position == qp->responder.next_reply || !reply->pending ||
+	    reply->next_psn != reply->psn)
+		return false;
+	*source = source_of(qp, reply);
+	return true;
+}
+
+static bool awaits_payload(struct qp *qp, const struct reply *reply)
+{
+	struct source source = source_of(qp, reply);
+
+	return staging_is_awaited(qp, &source, offset_at(qp, reply, reply->next_psn));
+}
+
 static bool send_read_data(struct qp *qp, struct reply *reply)
 {
-	struct buffer buffer = { &reply->source, 1, qp->pd->domain };
+	struct source source = source_of(qp, reply);
 	uint32_t offset = offset_at(qp, reply, reply->next_psn);
 	uint32_t length = MIN(engine_allowance(qp) * qp->mtu, reply->source.length - offset);
 	struct route route;
 	struct transport response = begin_response(qp, &route, 0, 0, SYNDROME_ACK);
 	struct payload burst;
 
-	if (!engine_gather(qp, &buffer, offset, length, &burst))
+	if (!staging_gather(qp, &source, offset, length, &burst))
 		return false;
 	do {
 		struct payload segment = payload_take(&burst, qp->mtu);
@@ -176,6 +210,8 @@ void reply_send_pending(struct qp *qp)
 
 		if (reply->kind & OP_ATOMIC) {
 			send_original(qp, reply);
+		} else if (awaits_payload(qp, reply)) {
+			return;
 		} else if (!send_read_data(qp, reply)) {
 			send_acknowledgement(qp, reply->next_psn, NAK_REMOTE_ACCESS);
 			qp_fail(qp, IBV_WC_LOC_PROT_ERR);

@@ -75,15 +75,39 @@ static struct wqe *next_wqe(struct qp *qp)
 void requester_forget_copies(struct qp *qp)
 {
 	qp->requester.copies_after = qp->verbs->last_wqe_serial;
-	ahead_forget(qp);
+	staging_forget(qp);
+}
+
+static bool next_source(const struct qp *qp, struct source *source);
+
+static struct source source_at(const struct qp *qp, uint32_t position)
+{
+	const struct wqe *wqe = sq_at(&qp->sq, position);
+
+	return (struct source){ wqe->serial, wqe_buffer(qp, wqe), wqe->length, position,
+				next_source };
+}
+
+/* A fenced request may send what an earlier read has yet to fetch. */
+static bool next_source(const struct qp *qp, struct source *source)
+{
+	const struct wqe *wqe = sq_at(&qp->sq, source->position + 1);
+
+	if (source->position + 1 == qp->sq.head || wqe->status ||
+	    wqe->operation->traits & OP_FETCH || wqe->request.send_flags & IBV_SEND_FENCE)
+		return false;
+	*source = source_at(qp, source->position + 1);
+	return true;
 }
 
 bool wqe_payload(struct qp *qp, struct wqe *wqe, uint32_t offset, uint32_t length,
 		 struct payload *payload)
 {
+	struct source source = source_at(qp, qp->sq.current);
+
 	if (wqe->copy && wqe->serial > qp->requester.copies_after)
 		*payload = (struct payload){ wqe->copy + offset, length };
-	else if (!ahead_gather(qp, wqe, offset, length, payload))
+	else if (!staging_gather(qp, &source, offset, length, payload))
 		wqe->status = IBV_WC_LOC_PROT_ERR;
 	return !wqe->status;
 }
@@ -162,6 +186,14 @@ static void send_segments(struct qp *qp, struct wqe *wqe)
 	} while (burst.length);
 }
 
+static bool awaits_payload(struct qp *qp, const struct wqe *wqe)
+{
+	struct source source = source_at(qp, qp->sq.current);
+
+	return !(wqe->operation->traits & OP_FETCH) &&
+	       staging_is_awaited(qp, &source, bytes_sent(qp, wqe));
+}
+
 static void send_from(struct qp *qp, struct wqe *wqe)
 {
 	if (qp->type == IBV_QPT_UD)
@@ -200,6 +232,8 @@ void requester_send(struct qp *qp)
 				continue;
 			break;
 		}
+		if (awaits_payload(qp, wqe))
+			break;
 		send_from(qp, wqe);
 		if (!wqe->status)
 			note_progress(qp, wqe);

@@ -144,8 +144,8 @@ static enum verdict place_payload(struct arrival *arrival)
 
 	if (arrival->traits & OP_SEND)
 		buffer = qp_receive_buffer(qp);
-	if (!scatter_add(qp, &buffer, responder->received, arrival->packet,
-			 arrival->traits & OP_LAST ? end : END_NOT, refuse_for_fault))
+	if (!scatter_add(&qp->requests, &buffer, responder->received, arrival->packet,
+			 arrival->traits & OP_LAST ? end : END_NOT))
 		return FAULTED;
 	responder->received += arrival->packet->payload_length;
 	return PROCEED;
@@ -193,7 +193,8 @@ static enum verdict answer(struct arrival *arrival)
 {
 	if (arrival->traits & OP_FETCH)
 		reply_add(arrival->qp, arrival->request, &arrival->target, arrival->original);
-	else if (arrival->request->ack_request && arrival->qp->type == IBV_QPT_RC)
+	else if (arrival->request->ack_request && arrival->qp->type == IBV_QPT_RC &&
+		 !inlet_acknowledge_later(&arrival->qp->requests, arrival->request->psn))
 		reply_acknowledge(arrival->qp, arrival->request->psn, SYNDROME_ACK);
 	return PROCEED;
 }
@@ -281,7 +282,7 @@ static void take_unexpected(struct qp *qp, const struct transport *request,
 	}
 }
 
-void responder_take(struct qp *qp, const struct transport *request, const struct packet *packet)
+static void take(struct qp *qp, const struct transport *request, const struct packet *packet)
 {
 	struct responder *responder = &qp->responder;
 	struct arrival arrival = { qp, responder, request, packet, request->traits };
@@ -301,8 +302,9 @@ void responder_take(struct qp *qp, const struct transport *request, const struct
 		responder_object(qp, verdict, packet);
 }
 
-void responder_receive(struct qp *qp, const struct transport *request, const struct packet *packet)
+static bool continues(const struct qp *qp, const struct transport *request)
 {
-	if (likely(!qp->responder.atomic) || !atomic_holds_back(qp, request, packet))
-		responder_take(qp, request, packet);
+	return !(request->traits & OP_ONLY) && request->psn == qp->responder.expected_psn;
 }
+
+const struct inlet_ops responder_inlet = { continues, take, refuse_for_fault };

@@ -13,7 +13,8 @@
 #include <rdma/ib_user_verbs.h>
 #include <stdatomic.h>
 
-#include "hfi/driver/verbs/errand.h"
+#include "hfi/chip/errand_ring.h"
+#include "hfi/chip/news.h"
 #include "hfi/driver/verbs/opcode.h"
 
 /* What a real hfi1 allows, with default module parameters. */
@@ -130,7 +131,7 @@ enum {
 /* The pages whose changes the client must report. */
 struct shared_mr {
 	uint64_t start, end;
-	_Atomic int32_t runner; /* the process whose thread takes its errands, or 0 */
+	_Atomic int32_t runner; /* the process whose helper takes its atomics, or 0 */
 	bool protected; /* the device has heard that of some already */
 };
 
@@ -144,33 +145,16 @@ struct shared_object {
 	};
 };
 
-#define AHEAD_SLOTS 8
-
-enum {
-	AHEAD_UNUSED,
-	AHEAD_WANTED, /* set by the device, which may take it back */
-	AHEAD_COPYING, /* claimed by a thread, which moves on to done or, failing, to unused */
-	AHEAD_DONE
-};
-
-/* Payload that the device will soon send, and that an idle thread of the client may copy for it. */
-struct shared_ahead {
-	_Atomic uint32_t state;
-	_Atomic uint32_t turn; /* the lowest is needed first */
-	uint32_t length;
-	uint32_t displacement; /* of the copy in its slot */
-	uint64_t address;
-};
+#define STAGE_SLOTS 8
 
 struct shared_tables {
 	_Atomic uint32_t busy_qps; /* a stack of QPs with new requests, as handle + 1 */
-	_Atomic int32_t device_cpu; /* where it last took requests, as a hint for pollers */
 	_Atomic uint32_t handle_count; /* every MR's handle is below it */
-	_Alignas(64) struct shared_errand errand;
-	_Alignas(64) struct shared_ahead ahead[AHEAD_SLOTS];
+	_Alignas(64) struct news news;
+	struct errand_ring errands;
 	struct shared_object objects[MAX_HANDLES];
 	struct region regions[MAX_MRS];
-	_Alignas(ADAPTER_PAGE) uint8_t ahead_bytes[AHEAD_SLOTS][BURST_BYTES + ADAPTER_PAGE];
+	_Alignas(ADAPTER_PAGE) uint8_t stage[STAGE_SLOTS][BURST_BYTES + ADAPTER_PAGE];
 };
 
 struct operation {

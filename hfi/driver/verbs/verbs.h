@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "hfi/chip/memory.h"
+#include "hfi/chip/errands.h"
 #include "hfi/chip/memory_change.h"
 #include "hfi/driver/kernel.h"
 #include "hfi/driver/verbs/shared.h"
@@ -100,19 +100,11 @@ struct context_ops {
 	void (*notify)(struct cq *cq);
 	/* Makes whole pages of the shared memory zero again. */
 	void (*discard)(void *pages, size_t size);
-	/* Wakes the client's errand threads. */
-	void (*wake)(struct context *context);
+	/* There is something new that a thread may be polling for. */
+	void (*announce)(struct context *context);
+	struct errands_ops errands;
 	/* Whether no thread of the process can run. */
 	bool (*is_halted)(pid_t pid);
-};
-
-struct errands {
-	struct errand *waiting; /* oldest first */
-	struct errand *out; /* in the shared slot; NULL once cancelled */
-	uint64_t ticket; /* as posted; 0 while the slot is free */
-	uint64_t serial;
-	bool working;
-	struct timer patience;
 };
 
 /* A stack of numbers that are free for reuse. */
@@ -122,13 +114,19 @@ struct spares {
 	uint32_t room;
 };
 
-/* What the device has asked to be read ahead into a slot of the shared memory. */
-struct ahead_slot {
-	uint64_t wqe; /* its serial number, or 0 */
+/* A part of the shared memory's stage, for one piece of a message. */
+struct stage_slot {
+	struct errand errand; /* its order says where the piece lies, whoever copies it */
+	enum {
+		SLOT_EMPTY,
+		SLOT_ORDERED,
+		SLOT_FILLED
+	} state;
+	struct qp *qp; /* or NULL */
+	uint64_t serial; /* of the message; 0 once only packets hold the lease */
 	uint32_t start;
-	uint32_t displacement;
-	uint32_t asked_at; /* in the context's bursts */
-	struct batch *lease; /* held by packets that point into the slot; NULL before first use */
+	uint32_t taken_at; /* in the context's bursts */
+	struct lease *lease; /* NULL while the slot is free */
 };
 
 /* One client's objects. Its owner sets the first members, and zeroes the rest. */
@@ -138,7 +136,7 @@ struct context {
 	struct shared_tables *tables; /* the start of SHARED_SIZE zeroed bytes */
 	pid_t pid;
 	size_t page_size; /* queues are mapped, so they start at multiples of it */
-	struct batch *tables_holder; /* keeps `tables` mapped; without it, nothing is read ahead */
+	struct batch *tables_holder; /* keeps `tables` mapped; without it, nothing is staged */
 
 	struct verbs *verbs;
 	uint32_t number; /* among the adapter's contexts */
@@ -149,8 +147,7 @@ struct context {
 	struct spares spare_handles;
 	uint64_t shared_used;
 	struct spares spare_queues[35]; /* by order */
-	struct ahead_slot ahead[AHEAD_SLOTS];
-	uint32_t ahead_turn;
+	struct stage_slot slots[STAGE_SLOTS];
 	uint32_t bursts;
 	struct errands errands;
 };

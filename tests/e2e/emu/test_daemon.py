@@ -18,7 +18,7 @@ from rdmacm import CLIENT, SERVER, converse, serve
 
 CLIENTS = Path(umadcheck.__file__).parent
 SHIM = BUILD / "libsofthfi-preload.so"
-VERSION = 2  # of emu/abi/protocol.h
+VERSION = 3  # of emu/abi/protocol.h
 
 
 def python(fabric, script, how="exec", **options):

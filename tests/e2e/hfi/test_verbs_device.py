@@ -23,7 +23,7 @@ def test_a_controlled_qkey_needs_privilege_only_under_strict(fabric, new_fabric)
         "Success\nOperation not permitted\npassed\n")
 
 
-def test_long_writes_where_a_client_may_not_read_ahead(fabric):
+def test_long_writes_where_a_client_may_not_use_process_vm(fabric):
     assert fabric.exec("refusing process_vm verbscheck long-writes").stdout == "passed\n"
 
 

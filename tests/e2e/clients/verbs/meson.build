@@ -8,4 +8,6 @@ executable('pincheck', 'pincheck.c', 'endpoint.c', include_directories: root,
 shared_module('pin-plugin', 'plugin.c', override_options: ['b_sanitize=none'])
 executable('atomicheck', 'atomicheck.c', 'endpoint.c', include_directories: root,
   dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
+executable('copycheck', 'copycheck.c', 'endpoint.c', include_directories: root,
+  dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
 executable('tcpping', 'tcpping.c', include_directories: root)

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "tests/unit/hfi/driver/courier.h"
+
 static struct process *owner(struct user_file *file)
 {
 	return container_of(file, struct process, file);
@@ -19,11 +21,14 @@ static void *zeroed_pages(size_t size)
 static int allocate(struct user_storage *storage)
 {
 	storage->base = zeroed_pages(storage->size);
+	storage->stage = xmalloc(sizeof(*storage->stage));
+	*storage->stage = stage_at(storage->base->processes);
 	return 0;
 }
 
 static void release(struct user_storage *storage)
 {
+	free(storage->stage);
 	munmap(storage->base, storage->size);
 }
 
@@ -48,7 +53,9 @@ static void wake(struct user_file *file)
 	owner(file)->wakes++;
 }
 
-static const struct user_ops ops = { allocate, release, pin, notify, interrupt, wake };
+static const struct user_ops ops = {
+	allocate, release, pin, notify, interrupt, wake, { wake_nobody, preempt_nobody }
+};
 
 static bool reaches(const struct process *process, const struct iovec *range)
 {
@@ -113,7 +120,7 @@ static int call_writev(struct endpoint *endpoint, const struct iovec *vectors, i
 			entry->staged = SDMA_UNREADABLE;
 		} else if (process->stages && entry->length &&
 			   entry->length <= SDMA_STAGE_SIZE - used) {
-			memcpy(mailbox->stages[call % 2] + used, vectors[i].iov_base,
+			memcpy(mailbox->stages[call % SDMA_STAGES] + used, vectors[i].iov_base,
 			       entry->length);
 			entry->staged = used;
 			used += entry->length;

@@ -7,10 +7,6 @@
 
 static bool halted;
 
-static void wake(struct context *context)
-{
-}
-
 static bool is_halted(pid_t pid)
 {
 	return halted;
@@ -22,7 +18,6 @@ static struct pair *staffed_pair(void)
 	struct pair *pair = pair_connected(IBV_QPT_RC);
 
 	ops = *pair->b->context.ops;
-	ops.wake = wake;
 	ops.is_halted = is_halted;
 	halted = false;
 	pair->b->context.ops = &ops;
@@ -52,9 +47,9 @@ static void expect_added(struct pair *pair, uint64_t id)
 	ck_assert_uint_eq(*word_at(pair->a, RESULT(id)), id);
 }
 
-static struct shared_errand *slot_of(const struct pair *pair)
+static struct errand_ring *ring_of(const struct pair *pair)
 {
-	return &pair->b->context.tables->errand;
+	return &pair->b->context.tables->errands;
 }
 
 static void serve(struct pair *pair)
@@ -66,12 +61,18 @@ static void serve(struct pair *pair)
 static bool run_errand(struct pair *pair)
 {
 	struct errand_order order;
-	uint64_t ticket = errand_peek(slot_of(pair), &order);
+	uint64_t serial;
+	bool found = errand_peek(ring_of(pair), &serial, &order);
 
-	if (ticket)
-		errand_run(slot_of(pair), ticket, &order);
+	if (found)
+		errand_run_atomic(ring_of(pair), serial, &order);
 	serve(pair);
-	return ticket;
+	return found;
+}
+
+static bool move_first(struct pair *pair, enum errand_phase phase)
+{
+	return errand_move(ring_of(pair), ring_of(pair)->first, ERRAND_POSTED, phase);
 }
 
 TEST(the_client_carries_out_each_atomic_and_the_device_copies_nothing)
@@ -131,12 +132,12 @@ TEST(the_device_serves_a_stopped_client_which_then_finds_nothing_to_do)
 	halted = true;
 	post_add(pair, 0);
 	post_add(pair, 1);
-	seen = errand_peek(slot_of(pair), &order);
+	ck_assert(errand_peek(ring_of(pair), &seen, &order));
 	pair_advance(pair, ACK_TIMEOUT / 2);
 	expect_added(pair, 0);
 	expect_added(pair, 1);
 	post_add(pair, 2);
-	errand_run(slot_of(pair), seen, &order);
+	errand_run_atomic(ring_of(pair), seen, &order);
 	ck_assert_uint_eq(*word_at(pair->b, 0), 2);
 	pair_free(pair);
 }
@@ -146,7 +147,7 @@ TEST(what_a_stopped_client_has_claimed_is_not_done_twice)
 	struct pair *pair = staffed_pair();
 
 	post_add(pair, 0);
-	ck_assert(errand_take(slot_of(pair), slot_of(pair)->ticket, ERRAND_CLAIMED));
+	ck_assert(move_first(pair, ERRAND_CLAIMED));
 	halted = true;
 	pair_advance(pair, ACK_TIMEOUT * 20L);
 	ck_assert_uint_eq(*word_at(pair->b, 0), 0);
@@ -159,7 +160,7 @@ TEST(a_client_that_dies_with_an_errand_fails_its_qp)
 	struct pair *pair = staffed_pair();
 
 	post_add(pair, 0);
-	ck_assert(errand_take(slot_of(pair), slot_of(pair)->ticket, ERRAND_CLAIMED));
+	ck_assert(move_first(pair, ERRAND_CLAIMED));
 	pair->b->fault = -ESRCH;
 	pair_advance(pair, ACK_TIMEOUT / 2);
 	ck_assert_int_eq(pair->b->qp->state, IBV_QPS_ERR);
@@ -172,9 +173,9 @@ LOOP_TEST(the_device_does_what_is_declined_or_scribbled_on, 2)
 
 	post_add(pair, 0);
 	if (_i)
-		memset(slot_of(pair), 0xa5, sizeof(struct shared_errand));
+		memset(ring_of(pair), 0xa5, sizeof(struct errand_ring));
 	else
-		ck_assert(errand_take(slot_of(pair), slot_of(pair)->ticket, ERRAND_RETURNED));
+		ck_assert(move_first(pair, ERRAND_RETURNED));
 	serve(pair);
 	expect_added(pair, 0);
 	ck_assert_uint_eq(*word_at(pair->b, 0), 1);
@@ -214,7 +215,7 @@ TEST(an_atomic_outlasts_a_flood_of_duplicates)
 	stray.psn = psn_add(qp->responder.expected_psn, -1);
 	stray.ack_request = true;
 	for (int i = 0; i < 5000; i++)
-		responder_receive(qp, &stray, &packet);
+		inlet_receive(&qp->requests, &stray, &packet);
 	ck_assert_uint_eq(qp->counters.sent, sent);
 	ck_assert(run_errand(pair));
 	expect_added(pair, 0);

@@ -13,16 +13,11 @@ static const uint32_t sizes[] = {
 static void settle_eagerly(struct pair *pair)
 {
 	struct model *model = &pair->rig->fabric->model;
-	struct shared_tables *tables = pair->a->context.tables;
 
+	peer_run_copies(pair->a);
 	do {
 		model_run(model, 1);
-		for (int slot; (slot = client_claim_ahead(tables)) >= 0;) {
-			memcpy(client_ahead_target(tables, slot),
-			       (const void *)(uintptr_t)tables->ahead[slot].address,
-			       tables->ahead[slot].length);
-			client_finish_ahead(tables, slot, true);
-		}
+		peer_run_copies(pair->a);
 	} while (model_has_work(model));
 }
 

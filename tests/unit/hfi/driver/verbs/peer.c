@@ -28,7 +28,13 @@ static void discard(void *pages, size_t size)
 	madvise(pages, size, MADV_DONTNEED);
 }
 
-static const struct context_ops context_ops = { count_event, count_notification, discard };
+static void announce(struct context *context)
+{
+}
+
+static const struct context_ops context_ops = {
+	count_event, count_notification, discard, announce, { wake_nobody, preempt_nobody }
+};
 
 /* Whatever a test does, the device must stay inside the memory that was registered. */
 static int check_copy(struct client_memory *memory, const struct iovec *remote, size_t count)
@@ -70,6 +76,7 @@ static void *map_zeroes(size_t size)
 
 struct held_tables {
 	void *tables;
+	struct stage stage;
 	struct batch holder;
 };
 
@@ -81,11 +88,13 @@ static void unmap_tables(struct batch *holder)
 	free(held);
 }
 
-static struct batch *hold_tables(void *tables)
+static struct batch *hold_tables(struct shared_tables *tables)
 {
 	struct held_tables *held = xmalloc(sizeof(*held));
 
-	*held = (struct held_tables){ tables, { 1, unmap_tables } };
+	*held = (struct held_tables){ tables,
+				      stage_at(tables->stage),
+				      { 1, unmap_tables, .stage = &held->stage } };
 	return &held->holder;
 }
 
@@ -164,6 +173,18 @@ void peer_free(struct peer *peer)
 	batch_drop(peer->context.tables_holder);
 	munmap(peer->memory, PEER_MEMORY);
 	free(peer);
+}
+
+unsigned int peer_run_copies(struct peer *peer)
+{
+	struct claim claim = peer_claim(peer);
+	unsigned int count = 0;
+
+	claim.ring->offered = true;
+	while (claim_copy(&claim))
+		count += finish_copy(&claim);
+	errands_collect(&peer->context.errands);
+	return count;
 }
 
 void peer_use_srq(struct peer *peer, uint32_t capacity)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hfi/driver/verbs/qp.h"
+#include "tests/unit/hfi/driver/courier.h"
 #include "tests/unit/rig.h"
 
 #define PEER_MEMORY (8 << 20)
@@ -63,6 +64,14 @@ void peer_receive_into(struct peer *peer, uint64_t id, const struct ib_uverbs_sg
 /* With the offset as its ID. */
 void peer_receive(struct peer *peer, size_t offset, uint32_t length);
 bool cq_poll(struct cq *cq, struct ib_uverbs_wc *completion);
+
+static inline struct claim peer_claim(const struct peer *peer)
+{
+	return (struct claim){ &peer->context.tables->errands, peer->context.tables->stage[0] };
+}
+
+/* Offers to take copies, does all that wait, and tells the device. Gives their number. */
+unsigned int peer_run_copies(struct peer *peer);
 
 void pattern_fill(uint8_t *bytes, size_t length, uint64_t seed);
 bool pattern_matches(const uint8_t *bytes, size_t length, uint64_t seed);

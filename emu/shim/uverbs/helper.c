@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "emu/shim/uverbs/errands.h"
+#include "emu/shim/uverbs/helper.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 
 #include "emu/abi/task_state.h"
-#include "emu/abi/uverbs.h"
 #include "emu/shim/core/pages.h"
 #include "emu/shim/memory/memory.h"
 #include "hfi/driver/verbs/shared.h"
@@ -17,7 +16,7 @@
 struct runner {
 	struct runner *next;
 	struct shim_file *file;
-	struct shared_tables *tables; /* a mapping of its own */
+	struct shared_tables *tables;
 	pthread_t thread;
 	atomic_bool stopping;
 };
@@ -28,39 +27,42 @@ static struct {
 	pthread_mutex_t lock; /* for the list */
 	struct runner *runners;
 	_Atomic int alive;
-	_Atomic int busy; /* with an errand */
+	_Atomic int busy; /* with an atomic */
 	atomic_bool starter_left;
 } crew;
 
 static pthread_key_t starter_key;
 static int setup_error;
+/* A helper may be the one to close its file, which frees all that it works with. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool dismissed;
 
 static void ring_bell(struct runner *runner)
 {
-	runner->tables->errand.bell++;
-	syscall(SYS_futex, &runner->tables->errand.bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	runner->tables->errands.bell++;
+	syscall(SYS_futex, &runner->tables->errands.bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-static void run_posted(struct runner *runner)
+static bool run_atomic(struct runner *runner)
 {
-	struct shared_errand *shared = &runner->tables->errand;
+	struct errand_ring *ring = &runner->tables->errands;
 	struct errand_order order;
-	uint64_t ticket = errand_peek(shared, &order);
+	uint64_t serial;
 
-	if (!ticket || order.runner != crew.pid)
-		return;
+	if (!errand_peek(ring, &serial, &order) || errand_is_copy(&order) ||
+	    order.runner != crew.pid)
+		return false;
 	/* A fault would kill the program, where hardware would have used the pinned page. */
-	while (!memory_freeze())
-		if (runner->stopping)
-			return;
+	if (!memory_freeze())
+		return true;
 	crew.busy++;
 	if (pages_accessible((void *)(uintptr_t)order.address, sizeof(uint64_t), true))
-		errand_run(shared, ticket, &order);
+		errand_run_atomic(ring, serial, &order);
 	else
-		errand_take(shared, ticket, ERRAND_RETURNED);
+		errand_move(ring, serial, ERRAND_POSTED, ERRAND_RETURNED);
 	crew.busy--;
 	memory_thaw();
 	shim_ring(runner->file);
+	return true;
 }
 
 /* Another process may keep the context, and our regions with it. */
@@ -82,20 +84,43 @@ static bool program_has_ended(void)
 	return leader.state == 'Z' && leader.threads == 1 + crew.alive;
 }
 
-static void *run(void *argument)
+/* False if there is nobody left to work for. */
+static bool sleep_until_rung(struct errand_ring *ring, uint32_t rung)
 {
 	static const struct timespec interval = { .tv_nsec = LONELINESS_CHECK_NS };
-	struct runner *runner = argument;
-	_Atomic uint32_t *bell = &runner->tables->errand.bell;
+	bool timed_out;
 
-	for (uint32_t rung = *bell; !runner->stopping; rung = *bell) {
-		run_posted(runner);
-		if (syscall(SYS_futex, bell, FUTEX_WAIT, rung, crew.starter_left ? &interval : NULL,
-			    NULL, 0) &&
-		    errno == ETIMEDOUT && program_has_ended())
+	ring->sleepers++;
+	timed_out = syscall(SYS_futex, &ring->bell, FUTEX_WAIT, rung,
+			    crew.starter_left ? &interval : NULL, NULL, 0) &&
+		    errno == ETIMEDOUT;
+	ring->sleepers--;
+	return !timed_out || !program_has_ended();
+}
+
+/* One atomic is soon followed by another, and waking up costs more than the wait. */
+static void *run(void *argument)
+{
+	struct runner *runner = argument;
+	struct errand_ring *ring = &runner->tables->errands;
+	uint64_t since = 0;
+	bool lingers = false;
+
+	for (uint32_t rung = ring->bell; !runner->stopping; rung = ring->bell) {
+		if (run_atomic(runner)) {
+			since = 0;
+			lingers = true;
+		} else if (uverbs_run_copy(runner->file->state)) {
+			lingers = false;
+		} else if (!(lingers = lingers && shim_spin(&since)) &&
+			   !sleep_until_rung(ring, rung)) {
+			break;
+		}
+		if (dismissed)
 			break;
 	}
-	resign(runner->tables);
+	if (!dismissed)
+		resign(runner->tables);
 	crew.alive--;
 	return NULL;
 }
@@ -133,21 +158,6 @@ static struct runner **find_runner(const struct shim_file *file)
 	return link;
 }
 
-static int map_tables(struct runner *runner, int fd)
-{
-	uint64_t used;
-	struct shim_call call = { .op = UVERBS_SHARE, .out = &used, .out_size = sizeof(used) };
-	int error = shim_call(fd, &call);
-
-	if (error || !call.out_fd_count)
-		return error ?: -EMFILE;
-	runner->tables = shim_map(call.out_fds[0], sizeof(*runner->tables));
-	if (!runner->tables)
-		return -ENOMEM;
-	REAL(madvise)(runner->tables, sizeof(*runner->tables), MADV_DONTDUMP);
-	return 0;
-}
-
 /* The program's signals are for its own threads. */
 static int start_thread(struct runner *runner)
 {
@@ -166,14 +176,7 @@ static int start_thread(struct runner *runner)
 	return 0;
 }
 
-static void free_runner(struct runner *runner)
-{
-	if (runner->tables)
-		REAL(munmap)(runner->tables, sizeof(*runner->tables));
-	free(runner);
-}
-
-static int add_runner(struct shim_file *file, int fd)
+static int add_runner(struct shim_file *file)
 {
 	struct runner *runner = calloc(1, sizeof(*runner));
 	int error;
@@ -181,15 +184,16 @@ static int add_runner(struct shim_file *file, int fd)
 	if (!runner)
 		return -ENOMEM;
 	runner->file = file;
-	error = map_tables(runner, fd) ?: start_thread(runner);
+	runner->tables = ((struct mapping *)file->state)->tables;
+	error = start_thread(runner);
 	if (error)
-		free_runner(runner);
+		free(runner);
 	else
 		*find_runner(file) = runner;
 	return error;
 }
 
-int uverbs_start_errands(struct shim_file *file, int fd)
+int uverbs_start_helper(struct shim_file *file)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	int error;
@@ -201,12 +205,12 @@ int uverbs_start_errands(struct shim_file *file, int fd)
 	if (crew.pid != getpid())
 		reset_crew();
 	pthread_mutex_lock(&crew.lock);
-	error = *find_runner(file) ? 0 : add_runner(file, fd);
+	error = *find_runner(file) ? 0 : add_runner(file);
 	pthread_mutex_unlock(&crew.lock);
 	return error;
 }
 
-void uverbs_stop_errands(struct shim_file *file)
+void uverbs_stop_helper(struct shim_file *file)
 {
 	struct runner **link, *runner;
 
@@ -224,16 +228,17 @@ void uverbs_stop_errands(struct shim_file *file)
 	ring_bell(runner);
 	/* This fails harmlessly in the runner itself, which as the last thread runs exit(). */
 	pthread_join(runner->thread, NULL);
-	free_runner(runner);
+	dismissed = pthread_equal(runner->thread, pthread_self());
+	free(runner);
 }
 
-void uverbs_settle_errands(void)
+void uverbs_settle_atomics(void)
 {
 	while (crew.busy && crew.pid == getpid())
 		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1 }, NULL);
 }
 
-void uverbs_offer_errands(struct shared_tables *tables, uint32_t mr_handle)
+void uverbs_offer_atomics(struct shared_tables *tables, uint32_t mr_handle)
 {
 	struct shared_object *object = shared_find(tables, mr_handle, OBJECT_MR);
 

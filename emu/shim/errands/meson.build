@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+shim_sources += files('copy.c', 'courier.c', 'wait.c')
