@@ -88,10 +88,13 @@ static const struct port *manager_port(const struct fabric *fabric)
 static void write_header(struct writer *writer, bool traffic)
 {
 	const struct port *manager = manager_port(writer->fabric);
+	uint32_t initiator = writer->fabric->topology->initiator;
 	struct saved_header header = { manager ? manager->node->name : NULL,
 				       manager ? manager->number : 0,
 				       routing_is_behind(writer->fabric), traffic };
 
+	if (initiator != TOPO_NO_NODE && !node_is_removed(writer->fabric->nodes[initiator]))
+		header.initiator = writer->fabric->nodes[initiator]->name;
 	put_number(writer->page, SAVED_MAGIC " ", SAVED_VERSION);
 	page_put(writer->page, "\n");
 	open_block(writer, "fabric");

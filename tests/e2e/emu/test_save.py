@@ -126,6 +126,15 @@ def test_faults_flows_and_settings_come_back(new_fabric):
     fabric.softhfi("wait path host5 host3")
 
 
+def test_a_dump_is_the_same_dump_afterwards(new_fabric, tmp_path):
+    (tmp_path / "dump").write_text("# Initiated from node 0011750101000003\n" +
+                                   softhfi("topo convert default").stdout)
+    fabric = new_fabric("-t", tmp_path / "dump")
+    before = fabric.softhfi("topo convert live").stdout
+    reload(fabric)
+    assert fabric.softhfi("topo convert live").stdout == before and "Initiated" in before
+
+
 def test_a_cluster_comes_back_with_ip(new_fabric):
     fabric = new_fabric("--cluster")
     fabric.exec("ping -c1 -w60 host2-opa")

@@ -18,11 +18,9 @@
 
 #define TYPE struct saved_header
 const struct field saved_header_fields[] = {
-	TEXT("manager", manager),
-	FIELD("manager_port", manager_port, .max = TOPO_MAX_PORTS),
-	FLAG("reroute", reroute),
-	FLAG("traffic", traffic),
-	{ 0 },
+	TEXT("manager", manager),     FIELD("manager_port", manager_port, .max = TOPO_MAX_PORTS),
+	FLAG("reroute", reroute),     FLAG("traffic", traffic),
+	TEXT("initiator", initiator), { 0 },
 };
 #undef TYPE
 

@@ -21,6 +21,7 @@ struct saved_header {
 	uint8_t manager_port;
 	bool reroute; /* static routing had yet to follow a change */
 	bool traffic; /* flows are counted */
+	const char *initiator; /* the node that made the dump */
 };
 
 enum saved_type {

@@ -372,9 +372,12 @@ static bool finish_hosts(struct reader *reader)
 		    topo_node(builder, i)->host == TOPO_NO_HOST)
 			return topo_fail(builder, "no 'host' line has this adapter");
 	}
-	if (!header->manager)
-		return true;
 	builder->at = builder->manager_place;
+	if (header->initiator)
+		builder->topology->initiator = node_called(reader, header->initiator);
+	header->initiator = NULL;
+	if (!header->manager || builder->error)
+		return !builder->error;
 
 	int node = node_called(reader, header->manager);
 
