@@ -11,11 +11,10 @@
 #define STOCK_GUID "0x0000000000000000"
 
 /*
- * Intel's tools need 0x7fff as well as 0xffff, which takes -W, and PSM2 needs 0x8001. `ipoib`
- * creates a partition's broadcast group, which under -W only ports with the limited key may join.
+ * Intel's tools need 0x7fff as well as 0xffff, which takes -W, and PSM2 needs 0x8001 without
+ * 0x0001. `ipoib` creates a broadcast group, which under -W only ports with the limited key may join.
  */
-#define PARTITIONS \
-	"Mgmt=0x7fff,ipoib,mtu=%d:ALL=both,SELF=both;\nApp=0x0001,ipoib,mtu=%d:ALL=both;\n"
+#define PARTITIONS "Mgmt=0x7fff,ipoib,mtu=%d:ALL=both,SELF=both;\nApp=0x0001:ALL=full;\n"
 
 static bool write_text(const char *path, const char *text)
 {
@@ -70,7 +69,7 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 
 	snprintf(guid, sizeof(guid), "0x%jx", (uintmax_t)setup->guid);
 	snprintf(partition_file, sizeof(partition_file), "%s.partitions", setup->config);
-	snprintf(partitions, sizeof(partitions), PARTITIONS, mtu_code, mtu_code);
+	snprintf(partitions, sizeof(partitions), PARTITIONS, mtu_code);
 	*words++ = "-d2";
 	*words++ = "-F";
 	*words++ = setup->own_config ?: setup->config;

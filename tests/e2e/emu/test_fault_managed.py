@@ -92,7 +92,7 @@ def test_opafm_accepts_a_renumbered_infiniband_dump(new_fabric, tmp_path):
         [1] "S-0002c90200000010"[2]
         [2] "S-0002c90200000010"[65]
         """)
-    assert converted.stderr.count("warning") == 2
+    assert converted.stderr.count("warning") == 3
     fabric = new_fabric("--sm", "opafm", "-t", tmp_path / "renumbered")
     assert sorted(re.findall(r"FI +(.*HCA.*)", report(fabric, "-o lids"))) \
         == ["a HCA-1", "b HCA-1", "b HCA-1 port 2"]

@@ -162,7 +162,7 @@ def test_a_directory_with_the_users_own_files_is_not_harmed(tmp_path):
 def test_a_full_disk_is_named_and_recovered_from(tmp_path, limit):
     script = f"""mount -t tmpfs -o {limit} small {tmp_path}
         trap 'softhfi down' EXIT
-        if softhfi up && softhfi exec -- ibstat; then exit 1; fi
+        if softhfi up && softhfi exec -- ibstat hfi1_0 1; then exit 1; fi
         mount --options-source=disable -t tmpfs -o remount,size=64m,nr_inodes=9999 small {tmp_path}
         softhfi status >/dev/null || softhfi up
         softhfi exec -- ibstat"""
