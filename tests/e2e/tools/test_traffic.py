@@ -112,6 +112,17 @@ def test_the_list_is_kept_by_number(new_fabric):
         assert "no flows" in fabric.softhfi(command, status=2).stderr
 
 
+def test_listed_flows_read_back_whatever_hosts_are_called(new_fabric):
+    fabric = new_fabric()
+    fabric.softhfi("node add host rate")
+    fabric.softhfi("link add rate/1 sw0/9")
+    guid = fabric.show("nodes", "rate")[0]["guid"]
+    fabric.softhfi("traffic add host0 rate/1 rate 1kb/s")
+    assert listed(fabric) == [line := f"host0 {guid}/1 rate 0.001Mb/s"]
+    add(fabric, line)
+    assert listed(fabric) == [line, line]
+
+
 PLAIN = "host0 host1 rate 2.5Gb/s size 8192\nincast:host2\n"
 
 
