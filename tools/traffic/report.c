@@ -106,6 +106,12 @@ static void print_rest(size_t shown, size_t count, const char *what)
 		printf("... and %zu more %s (--all)\n", count - shown, what);
 }
 
+/* Digits after the point, so that a slow flow does not look like a dead one. */
+static int decimals(double gbps)
+{
+	return gbps > 0 && gbps < 10 ? 2 - (int)floor(log10(gbps)) : 1;
+}
+
 static void print_summary(struct json_object *whole, struct json_object *flows)
 {
 	size_t count = json_object_array_length(flows);
@@ -122,9 +128,13 @@ static void print_summary(struct json_object *whole, struct json_object *flows)
 	printf("%s simulated: %zu flow%s, %s packets delivered, %ju dropped\n",
 	       time_text(real(whole, "simulated_ns")).text, count, count == 1 ? "" : "s",
 	       member_text(whole, "packets"), (uintmax_t)dropped);
+
+	double mean = total / (double)MAX(count, 1);
+
 	if (count > 1)
-		printf("Gb/s: %.1f in all; each %.1f on average, from %.1f to %.1f\n", total,
-		       total / (double)count, least, most);
+		printf("Gb/s: %.*f in all; each %.*f on average, from %.*f to %.*f\n",
+		       decimals(total), total, decimals(mean), mean, decimals(least), least,
+		       decimals(most), most);
 }
 
 static double shortfall(struct json_object *flow)
@@ -151,7 +161,7 @@ static void print_flows(const struct report *report)
 
 		row_text(row, "from", "%s", member_text(flow, "from"));
 		row_text(row, "to", "%s", member_text(flow, "to"));
-		row_text(row, "gbps", gbps < 10 ? "%.3g" : "%.1f", gbps);
+		row_text(row, "gbps", "%.*f", decimals(gbps), gbps);
 		row_latency(row, "latency", real(flow, "latency_ns"));
 		row_latency(row, "p99", real(flow, "latency_p99_ns"));
 		row_number(row, "dropped", member_number(flow, "dropped"));
