@@ -19,8 +19,6 @@
 struct spinner {
 	uint64_t suspended_until;
 	unsigned int debt;
-	uint64_t quickest_yield;
-	bool was_alone; /* in the last yield, nobody else ran */
 };
 
 static inline bool spin_pays(const struct spinner *spinner, uint64_t now)
@@ -35,10 +33,6 @@ static inline uint64_t spin_once(struct spinner *spinner, uint64_t before)
 
 	sched_yield();
 	now = monotonic_ns();
-	if (!spinner->quickest_yield || now - before < spinner->quickest_yield)
-		spinner->quickest_yield = now - before;
-	/* Another thread's turn would have taken a second system call at least. */
-	spinner->was_alone = now - before < 2 * spinner->quickest_yield;
 	if (now - before < SPIN_LONG_YIELD_NS) {
 		spinner->debt -= spinner->debt > 0;
 	} else if ((spinner->debt += SPIN_LONG_YIELD_DEBT) > SPIN_DEBT_LIMIT) {
@@ -49,9 +43,10 @@ static inline uint64_t spin_once(struct spinner *spinner, uint64_t before)
 }
 
 /*
- * Two idle tasks that yield to each other are both late for their next message, so the one whose
- * turn is next keeps the CPU for a moment. That may be in vain only a few times a period. Periods
- * start at the same time for all, since it works only if the others do the same.
+ * When two idle tasks share a CPU and yield to each other, a message for either finds the wrong one
+ * running half of the time. So the task that expects the next message polls for KEEP_NS, which is
+ * longer than an answer takes, before it yields. A wrong guess delays the other task, so only a few
+ * are allowed in a period. Periods start at the same time for all, since both must take part.
  */
 #define KEEP_NS (12 * NS_PER_US)
 #define KEEP_PERIOD_NS NS_PER_MS
@@ -101,32 +96,4 @@ static inline bool keep_cpu(struct keep *keep, uint64_t now)
 		keep->failures++;
 	}
 	return keep->state == KEEP_RUNNING;
-}
-
-/*
- * The scheduler cannot tell a polling task from a busy one, and so pairs tasks badly. This moves the
- * thread off a CPU or onto it, at most once an interval, and leaves its affinity as it was.
- */
-#define MOVE_INTERVAL_NS (10 * NS_PER_MS)
-
-enum move {
-	MOVE_OFF,
-	MOVE_ONTO
-};
-
-static inline void move_thread(enum move move, int cpu, uint64_t now, uint64_t *last_move)
-{
-	cpu_set_t allowed, wanted;
-
-	if (now - *last_move < MOVE_INTERVAL_NS)
-		return;
-	*last_move = now;
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !CPU_ISSET(cpu, &allowed))
-		return;
-	CPU_ZERO(&wanted);
-	CPU_SET(cpu, &wanted);
-	if (move == MOVE_OFF)
-		CPU_XOR(&wanted, &wanted, &allowed);
-	if (CPU_COUNT(&wanted) && !sched_setaffinity(0, sizeof(wanted), &wanted))
-		sched_setaffinity(0, sizeof(allowed), &allowed);
 }

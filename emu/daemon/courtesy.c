@@ -9,7 +9,7 @@ void courtesy_note(enum handover handover)
 	latest = MAX(latest, handover);
 }
 
-bool courtesy_keeps_cpu(const struct spinner *spinner, uint64_t now)
+bool courtesy_keeps_cpu(uint64_t now)
 {
 	static const enum keep_state next[] = {
 		[HANDOVER_UNKNOWN] = KEEP_NOT,
@@ -18,8 +18,6 @@ bool courtesy_keeps_cpu(const struct spinner *spinner, uint64_t now)
 		[HANDOVER_HERE] = KEEP_NOT,
 	};
 
-	if (latest == HANDOVER_POLLER)
-		latest = spinner->was_alone ? HANDOVER_ELSEWHERE : HANDOVER_HERE;
 	if (latest)
 		keep_plan(&keep, next[latest]);
 	latest = HANDOVER_NONE;

@@ -10,12 +10,11 @@
 /* Of several since the thread was last idle, the later in this list counts. */
 enum handover {
 	HANDOVER_NONE,
-	HANDOVER_UNKNOWN, /* we worked, for whoever it may be */
-	HANDOVER_POLLER, /* to a process that polls, which is elsewhere if our yields find nobody */
-	HANDOVER_ELSEWHERE, /* to a process on another CPU, whose answer we await */
-	HANDOVER_NETWORK, /* to another daemon, and ours is the step after the next */
-	HANDOVER_HERE, /* to a process that needs this CPU */
+	HANDOVER_UNKNOWN, /* work that gave no polling client news: yield */
+	HANDOVER_ELSEWHERE, /* news for a rank on another CPU: keep ours, for its answer */
+	HANDOVER_NETWORK, /* packets for another daemon: yield once, then await the answer */
+	HANDOVER_HERE, /* news for a rank on our CPU: yield to it */
 };
 
 void courtesy_note(enum handover handover);
-bool courtesy_keeps_cpu(const struct spinner *spinner, uint64_t now);
+bool courtesy_keeps_cpu(uint64_t now);

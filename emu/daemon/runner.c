@@ -78,7 +78,7 @@ void runner_run(struct daemon *daemon)
 			doorbell_sleep(daemon->doorbell, now, next_deadline(daemon));
 		if (state == SOURCES_BUSY)
 			courtesy_note(HANDOVER_UNKNOWN);
-		if (state == SOURCES_LINGERING && !courtesy_keeps_cpu(&runner->spinner, now))
+		if (state == SOURCES_LINGERING && !courtesy_keeps_cpu(now))
 			now = spin_once(&runner->spinner, monotonic_ns());
 		else
 			now = monotonic_ns();

@@ -13,3 +13,11 @@ bool copy_is_revocable(void);
 /* Stops short once the slot's ticket is no longer `claimed`. */
 void copy_while_claimed(void *to, const void *from, size_t length, struct errand_slot *slot,
 			uint64_t claimed);
+
+/*
+ * As the above and memcpy(), past the cache. A stage was last read on another CPU, and fetching
+ * its lines back from there can take longer than the copy.
+ */
+void stream_while_claimed(void *to, const void *from, size_t length, struct errand_slot *slot,
+			  uint64_t claimed);
+void stream_to_stage(void *to, const void *from, size_t length);

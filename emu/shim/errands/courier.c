@@ -72,6 +72,8 @@ static void carry_out(struct errand_ring *ring, uint64_t serial, const struct er
 {
 	void *staged = (uint8_t *)stage.iov_base + order->offset;
 	void *own = (void *)(uintptr_t)order->address;
+	struct errand_slot *slot = errand_slot(ring, serial);
+	uint64_t claimed = errand_ticket(serial, ERRAND_CLAIMED);
 	bool places = order->kind == ERRAND_PLACE;
 
 	if ((uint64_t)order->offset + order->length > stage.iov_len || !is_reachable(order)) {
@@ -80,8 +82,10 @@ static void carry_out(struct errand_ring *ring, uint64_t serial, const struct er
 	}
 	if (!errand_move(ring, serial, ERRAND_POSTED, ERRAND_CLAIMED))
 		return;
-	copy_while_claimed(places ? own : staged, places ? staged : own, order->length,
-			   errand_slot(ring, serial), errand_ticket(serial, ERRAND_CLAIMED));
+	if (places)
+		copy_while_claimed(own, staged, order->length, slot, claimed);
+	else
+		stream_while_claimed(staged, own, order->length, slot, claimed);
 	errand_move(ring, serial, ERRAND_CLAIMED, ERRAND_DONE);
 }
 

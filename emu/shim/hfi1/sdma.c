@@ -2,8 +2,20 @@
 /* writev(): hands the vectors to the daemon through the mailbox, and waits for its verdict. */
 #include <errno.h>
 
+#include "emu/shim/errands/copy.h"
 #include "emu/shim/errands/wait.h"
 #include "emu/shim/hfi1/hfi1.h"
+
+/* What is short may be read by the daemon, and soon, so it stays in the cache. */
+#define STREAM_BYTES (64 * 1024)
+
+static void copy_to_stage(uint8_t *to, const struct iovec *from)
+{
+	if (from->iov_len >= STREAM_BYTES)
+		stream_to_stage(to, from->iov_base, from->iov_len);
+	else
+		memcpy(to, from->iov_base, from->iov_len);
+}
 
 static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *vector, int count)
 {
@@ -19,8 +31,7 @@ static void stage(struct hfi1_state *state, uint32_t call, const struct iovec *v
 		if (!hfi1_readable(state, &vector[i])) {
 			entry.staged = SDMA_UNREADABLE;
 		} else if (at + entry.length <= SDMA_STAGE_SIZE) {
-			memcpy(mailbox->stages[call % SDMA_STAGES] + at, vector[i].iov_base,
-			       entry.length);
+			copy_to_stage(mailbox->stages[call % SDMA_STAGES] + at, &vector[i]);
 			entry.staged = at;
 			used = at + entry.length;
 		} else {
