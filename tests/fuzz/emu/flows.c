@@ -21,7 +21,7 @@ static void check_round_trip(struct daemon *daemon)
 	char *first = written(daemon);
 
 	daemon->traffic->count = 0;
-	if (traffic_read(daemon, NULL, first))
+	if (traffic_read(daemon, NULL, first, false))
 		abort();
 
 	char *second = written(daemon);
@@ -58,7 +58,7 @@ FUZZ_TARGET(flow_file)
 
 	traffic.daemon = &daemon;
 	if (!text_decode(&text, data, size))
-		free(traffic_read(&daemon, "file", text.next));
+		free(traffic_read(&daemon, "file", text.next, false));
 	check_round_trip(&daemon);
 	simulate(&daemon);
 	text_free(&text);
