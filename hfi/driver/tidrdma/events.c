@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The driver keeps a ring of segments for each request. Ours has one slot, so its indices are 0. */
+/* The driver keeps a ring of segments for each request. Ours are the QP's, so its indices are 0. */
 #include "hfi/driver/tidrdma/state.h"
 
 /* The driver's work request opcodes, and its states of a request. */
@@ -17,7 +17,7 @@ struct trace_args_tid_flow describe_segment(const struct qp *qp, const struct se
 {
 	uint32_t sent = MIN(segment->next * qp->mtu, segment->length), within = sent;
 	uint32_t word = segment_word_at(segment, &within);
-	bool of_read = segment == &qp->tid->read.segment || segment == &qp->tid->served;
+	bool of_read = segment->of_read;
 
 	return (struct trace_args_tid_flow){
 		.dev = qp->verbs->hfi->pci_name,
@@ -64,31 +64,38 @@ struct trace_args_tid_request describe_wqe(const struct qp *qp, const struct wqe
 	bool reads = wqe->operation->traits & OP_READ;
 	int32_t done = MAX(psn_diff(qp->requester.unacked_psn, wqe->psn), 0);
 	bool begun = psn_diff(wqe->psn, qp->requester.end_psn) < 0;
+	struct trace_args_tid_request fields = describe_request(
+		qp, reads ? WR_TID_READ : WR_TID_WRITE, wqe->psn, wqe->last_psn, wqe->length,
+		reads ? done * qp->mtu / SEGMENT_BYTES : (uint32_t)done,
+		begun ? REQUEST_ACTIVE : REQUEST_INACTIVE);
 
-	return describe_request(qp, reads ? WR_TID_READ : WR_TID_WRITE, wqe->psn, wqe->last_psn,
-				wqe->length,
-				reads ? done * qp->mtu / SEGMENT_BYTES : (uint32_t)done,
-				begun ? REQUEST_ACTIVE : REQUEST_INACTIVE);
+	if (begun && reads) {
+		fields.cur_seg += qp->tid->read.open;
+	} else if (begun) {
+		fields.cur_seg = qp->tid->write.sent / SEGMENT_BYTES;
+		fields.comp_seg = psn_diff(qp->tid->write.ungranted_psn, wqe->psn);
+	}
+	return fields;
 }
 
-struct trace_args_tid_request describe_served(const struct qp *qp)
+struct trace_args_tid_request describe_served(const struct qp *qp, const struct segment *segment)
 {
-	const struct segment *segment = &qp->tid->served;
-
 	return describe_request(qp, TID_READ_REQ, segment->psn,
 				psn_add(segment->psn, segment->packets - 1), segment->length, 0,
 				REQUEST_ACTIVE);
 }
 
-struct trace_args_tid_request describe_inbound(const struct qp *qp)
+struct trace_args_tid_request describe_inbound(const struct qp *qp,
+					       const struct inbound_write *write)
 {
-	const struct inbound_write *write = &qp->tid->inbound;
+	const struct inflow *inflow = &qp->tid->inbound.inflow;
+	int32_t done = psn_diff(qp->responder.expected_psn, write->psn);
 	struct trace_args_tid_request fields = describe_request(
-		qp, TID_WRITE_REQ, write->psn, write->last_psn, write->target.length,
-		psn_diff(qp->responder.expected_psn, write->psn),
-		write->window.state == WINDOW_WAITING ? REQUEST_QUEUED : REQUEST_ACTIVE);
+		qp, TID_WRITE_REQ, write->psn, write->last_psn, write->target.length, MAX(done, 0),
+		inflow->waits ? REQUEST_QUEUED : REQUEST_ACTIVE);
+	uint32_t granted = MAX(done + (int32_t)inflow->open, 0);
 
-	fields.alloc_seg = fields.comp_seg + (write->window.state == WINDOW_OPEN);
+	fields.cur_seg = fields.alloc_seg = MIN(granted, fields.total_segs);
 	return fields;
 }
 

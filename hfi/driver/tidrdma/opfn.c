@@ -3,7 +3,6 @@
 #include "hfi/driver/tidrdma/state.h"
 
 #define FEATURE_TID_RDMA 1
-#define SEGMENTS_IN_FLIGHT 1
 
 #define OPFN_FIELDS(F, t)         \
 	F(t, feature, 0, 0, 4)    \
@@ -41,8 +40,8 @@ static uint64_t own_parameters(const struct qp *qp)
 
 	if (!mtu_fits(qp))
 		return data;
-	opfn_set_max_writes(&data, SEGMENTS_IN_FLIGHT);
-	opfn_set_max_reads(&data, SEGMENTS_IN_FLIGHT);
+	opfn_set_max_writes(&data, WRITE_SEGMENTS);
+	opfn_set_max_reads(&data, READ_SEGMENTS);
 	opfn_set_job_key(&data, KERNEL_JOB_KEY);
 	opfn_set_timeout(&data, qp->attr.timeout);
 	opfn_set_last_page(&data, SEGMENT_PAGES - 1);
@@ -69,7 +68,8 @@ static void take_parameters(struct qp *qp, uint64_t data)
 		return;
 	trace_parameters(qp, false, own_parameters(qp));
 	trace_parameters(qp, true, data);
-	qp->tid->peer = (struct opfn_parameters){ qpn_in(data), opfn_timeout(&data) };
+	qp->tid->peer = (struct opfn_parameters){ qpn_in(data), opfn_timeout(&data),
+						  opfn_max_reads(&data) };
 	if (first)
 		sq_renumber(qp);
 }

@@ -125,14 +125,6 @@ static void aim(struct qp *qp, const struct segment *segment, struct packet *pac
 	}
 }
 
-uint32_t segment_next_burst(const struct qp *qp, const struct segment *segment, uint32_t *offset)
-{
-	uint32_t done = segment->next * qp->mtu;
-
-	*offset = segment->offset + done;
-	return MIN(engine_allowance(qp) * qp->mtu, segment->length - done);
-}
-
 void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 		  enum tid_opcode last_opcode)
 {

@@ -51,16 +51,14 @@ void tid_rdma_respond(struct qp *qp)
 {
 	if (qp_receives(qp))
 		write_respond(qp);
-	if (qp_receives(qp))
-		read_respond(qp);
 }
 
 void tid_rdma_halt(struct qp *qp)
 {
 	struct tid_qp *tid = qp->tid;
 
-	window_close(&tid->read);
-	window_close(&tid->inbound.window);
+	inflow_close_all(&tid->read);
+	inflow_close_all(&tid->inbound.inflow);
 	timer_stop(qp->verbs->model, &tid->inbound.reaper);
 	opfn_halt(qp);
 }
@@ -87,28 +85,32 @@ void tid_await(struct qp *qp, uint32_t psns)
 	completer_await_answer(qp);
 }
 
-bool tid_resolve(const struct tid_arrival *arrival, uint32_t access, struct ib_uverbs_sge *target)
+enum verdict tid_check_request(const struct tid_arrival *arrival, uint32_t access,
+			       uint32_t max_length, struct ib_uverbs_sge *target)
 {
+	struct qp *qp = arrival->qp;
 	struct transport request = { .address = tid_address(arrival->header),
 				     .rkey = tid_rkey(arrival->header),
 				     .length = tid_length(arrival->header) };
+	uint64_t receiver = access == IBV_ACCESS_REMOTE_WRITE ? request.address : 0;
 
-	return arrival->qp->attr.qp_access_flags & access &&
-	       region_resolve(arrival->qp->verbs, arrival->qp->pd, &request, access, target);
+	if (!(qp->attr.qp_access_flags & access) || !request.length ||
+	    request.length > max_length || !is_whole_pages(receiver, request.length))
+		return INVALID;
+	return region_resolve(qp->verbs, qp->pd, &request, access, target) ? PROCEED : DENIED;
 }
 
-bool tid_admit_request(const struct tid_arrival *arrival, uint32_t access, uint32_t max_length,
-		       struct ib_uverbs_sge *target)
+/* While writes are pending, the PSN that is due has been asked for, so a NAK would mislead. */
+void tid_take_unexpected(const struct tid_arrival *arrival)
 {
 	struct qp *qp = arrival->qp;
-	uint32_t length = tid_length(arrival->header);
-	uint64_t receiver = access == IBV_ACCESS_REMOTE_WRITE ? tid_address(arrival->header) : 0;
-	bool valid = !qp->responder.kind && qp->attr.qp_access_flags & access && length &&
-		     length <= max_length && is_whole_pages(receiver, length);
+	struct responder *responder = &qp->responder;
 
-	qp->responder.nak_sent = false;
-	if (valid && tid_resolve(arrival, access, target))
-		return true;
-	responder_object(qp, valid ? DENIED : INVALID, arrival->packet);
-	return false;
+	qp_drop(qp, &drop_tid_rdma_stale, arrival->packet);
+	if (psn_diff(arrival->psn, responder->expected_psn) <= 0 || responder->nak_sent ||
+	    qp->tid->inbound.pending)
+		return;
+	responder->nak_sent = true;
+	port_tally(qp_port(qp), TALLY_RC_REQUEST_GAPS, 1);
+	reply_acknowledge(qp, responder->expected_psn, NAK_SEQUENCE);
 }

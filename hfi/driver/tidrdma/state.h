@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * What the files of TID RDMA share. A request moves in segments. Whoever receives a segment opens a
- * window, of one flow and some receive array entries, and tells the sender, who aims each packet.
+ * window, of some receive array entries and flow PSNs, and tells the sender, who aims each packet.
  *
- * The model has no latency to hide, so a QP has one segment in flight each way, and a TID RDMA
- * request is alone in flight. Each window has a generation of its own, so that a late packet can
- * never land in entries that have since been given to another.
+ * The windows of a QP's reads share a flow, and so do those of its peer's writes. Their packets are
+ * numbered in one sequence and placed only in that order, so a late one never lands anywhere.
  */
 #pragma once
 
@@ -15,6 +14,11 @@
 
 #define SEGMENT_BYTES (256 * 1024)
 #define SEGMENT_PAGES (SEGMENT_BYTES / TID_PAGE)
+/* As in the driver: how many segments a QP has in flight, and how many writes it asks for. */
+#define READ_SEGMENTS 6
+#define WRITE_SEGMENTS 4
+#define WRITE_REQUESTS 8
+#define SEGMENT_RING 8
 #define GENERATION_UNUSED 0xfffff /* marks a flow that nobody holds */
 
 enum tid_opcode {
@@ -60,23 +64,31 @@ struct segment {
 	uint32_t flow_psn; /* that of packet `first`, which is 0 until a RESYNC */
 	uint32_t first;
 	uint32_t next; /* the packet to send, or the one that was last seen to be due */
+	bool of_read;
 	uint32_t word_count;
 	uint32_t words[SEGMENT_PAGES]; /* each a pair of entries */
 };
 
 struct window {
 	struct segment segment;
-	enum {
-		WINDOW_CLOSED,
-		WINDOW_WAITING,
-		WINDOW_OPEN
-	} state;
 	bool announced; /* to the sender */
 	bool faulted; /* some payload could not be written */
 	struct qp *qp;
 	struct buffer buffer;
 	struct client_memory memory; /* the client's, for as long as the buffer is registered */
-	TAILQ_ENTRY(window) link;
+};
+
+/* The windows into which one stream of data comes. It holds a flow while any is open. */
+struct inflow {
+	struct window windows[SEGMENT_RING];
+	uint32_t closed; /* how many there have been before */
+	uint32_t open;
+	bool waits; /* with none open, for what the next needs */
+	uint32_t flow_qpn; /* 0 before the first */
+	uint32_t due_psn; /* as last collected */
+	uint32_t end_psn; /* the flow PSN after the newest window */
+	uint32_t earlier_psn; /* that of the last packet to arrive before this generation */
+	TAILQ_ENTRY(inflow) link;
 };
 
 /* What a kernel context has for expected receives. */
@@ -84,30 +96,46 @@ struct tid_context {
 	struct tid_array array;
 	unsigned int pairs_taken;
 	_Atomic uint64_t flows[TID_FLOWS];
-	uint32_t last_psns[TID_FLOWS]; /* the start of each flow's latest generation */
+	uint32_t inflows; /* how many have ever begun */
 	uint32_t flows_taken;
-	TAILQ_HEAD(, window) waiting;
+	TAILQ_HEAD(, inflow) waiting;
 };
 
 struct opfn_parameters {
 	uint32_t qpn; /* 0 until negotiated */
 	uint8_t timeout;
+	uint8_t max_reads;
 };
 
-struct tid_ack {
-	uint32_t psn, flow_psn, flow_qpn, resync_psn;
-	uint8_t syndrome;
+/* Our write that is under way. Places are offsets in its message. */
+struct write_requester {
+	struct segment segments[SEGMENT_RING]; /* by PSN, from the first unacknowledged one */
+	uint32_t ungranted_psn;
+	uint32_t sent;
+	uint32_t confirmed;
+	bool resyncing;
+	bool missed_window;
 };
 
 /* A write that the peer has asked for. */
 struct inbound_write {
-	struct window window;
 	struct ib_uverbs_sge target;
 	uint32_t psn, last_psn;
+};
+
+struct write_responder {
+	struct inflow inflow;
+	struct inbound_write writes[WRITE_REQUESTS];
+	uint32_t finished, pending; /* counts of writes */
 	uint32_t nak_psn; /* the gap that has been reported */
-	uint32_t resync_psn; /* the last packet before this generation */
 	struct timer reaper;
-	struct tid_ack last_ack; /* of a whole segment */
+	struct qp *qp;
+};
+
+/* Where the data of one of the responder's replies goes. */
+struct served_read {
+	uint64_t serial; /* the reply's */
+	struct segment segment;
 };
 
 /* Made when the peer is first heard to negotiate. */
@@ -115,14 +143,10 @@ struct tid_qp {
 	struct opfn_parameters peer;
 	bool offered, awaits_answer;
 
-	struct window read; /* our own */
-	struct segment write;
-	uint32_t confirmed; /* how many of its packets are known to have arrived */
-	bool resyncing;
-
-	struct segment served; /* the peer's read */
-	struct ib_uverbs_sge source;
-	struct inbound_write inbound;
+	struct inflow read; /* our own */
+	struct write_requester write;
+	struct served_read served[REPLY_COUNT];
+	struct write_responder inbound;
 };
 
 /* A header from a kernel context's queue, for a QP that has admitted it. */
@@ -150,6 +174,30 @@ static inline uint32_t segment_packet(const struct segment *segment, uint32_t fl
 	return segment->first + ((flow_psn - segment->flow_psn) & PSN_MASK);
 }
 
+static inline uint32_t segment_end_psn(const struct segment *segment)
+{
+	return segment_flow_psn(segment, segment->packets);
+}
+
+/* After a RESYNC: numbers the packets from segment->next on anew. Gives the flow PSN after them. */
+static inline uint32_t segment_renumber(struct segment *segment, uint32_t flow_psn)
+{
+	segment->flow_psn = flow_psn;
+	segment->first = segment->next;
+	return segment_end_psn(segment);
+}
+
+/* Age 0 is the oldest that is open. */
+static inline struct window *inflow_window(struct inflow *inflow, uint32_t age)
+{
+	return &inflow->windows[(inflow->closed + age) % SEGMENT_RING];
+}
+
+static inline struct inbound_write *pending_write(struct write_responder *inbound, uint32_t age)
+{
+	return &inbound->writes[(inbound->finished + age) % WRITE_REQUESTS];
+}
+
 /* The QPN that reaches this QP's context, with flow 0. */
 static inline uint32_t own_kdeth_qpn(const struct qp *qp)
 {
@@ -173,8 +221,7 @@ void tid_send(struct qp *qp, struct packet *packet, const struct segment *window
 bool segment_accept(struct segment *segment, const struct tid_arrival *arrival);
 /* The word in which a byte of the segment lies. Makes the offset relative to it. */
 uint32_t segment_word_at(const struct segment *segment, uint32_t *offset);
-/* How many bytes the turn allows from segment->next on, and where in the message they start. */
-uint32_t segment_next_burst(const struct qp *qp, const struct segment *segment, uint32_t *offset);
+/* Sends whole packets from segment->next on. */
 void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 		  enum tid_opcode last_opcode);
 
@@ -183,28 +230,35 @@ void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 struct wqe *tid_active_wqe(const struct qp *qp, uint32_t kind);
 /* Counts PSNs from the first unacknowledged one as sent, and waits for their answer. */
 void tid_await(struct qp *qp, uint32_t psns);
-/* Checks a request for the PSN that is due. If it is refused, the connection has ended. */
-bool tid_admit_request(const struct tid_arrival *arrival, uint32_t access, uint32_t max_length,
-		       struct ib_uverbs_sge *target);
-bool tid_resolve(const struct tid_arrival *arrival, uint32_t access, struct ib_uverbs_sge *target);
+enum verdict tid_check_request(const struct tid_arrival *arrival, uint32_t access,
+			       uint32_t max_length, struct ib_uverbs_sge *target);
+/* Drops a request that is not due, and reports a gap before it. */
+void tid_take_unexpected(const struct tid_arrival *arrival);
 
 /* window.c */
-/* Opens it now or, when flows or entries have run out, in its turn. The QP is scheduled then. */
-void window_open(struct window *window, struct qp *qp, struct buffer buffer, uint32_t psn,
-		 uint32_t offset, uint32_t length);
-void window_close(struct window *window);
-/* Whether a data packet was aimed at it, in its present generation. */
-bool window_owns(const struct window *window, const struct tid_arrival *arrival);
-/* Writes out what has arrived, and counts those packets in segment.next. False if that faulted. */
-bool window_collect(struct window *window);
-/* Goes on from segment.next in the next generation. */
-void window_resync(struct window *window);
+/*
+ * Opens a window behind the others. If it cannot, ask again when one has closed. With none open it
+ * waits its turn for a flow and entries instead, and the QP is scheduled once it is open.
+ */
+bool inflow_open(struct inflow *inflow, struct qp *qp, struct buffer buffer,
+		 struct segment segment);
+void inflow_close_oldest(struct inflow *inflow);
+void inflow_close_all(struct inflow *inflow);
+/* Whether a data packet was aimed at its flow, in the present generation. */
+bool inflow_owns(const struct inflow *inflow, const struct tid_arrival *arrival);
+/* Writes out what has arrived, and counts it in the oldest window, which it gives. Or NULL. */
+struct window *inflow_collect(struct inflow *inflow);
+/* The flow PSN that the latest packet to be collected had. */
+uint32_t inflow_last_arrived(const struct inflow *inflow);
+/* Goes on from what has been collected, in the next generation. */
+void inflow_resync(struct inflow *inflow);
 
-/* read.c */
+/* read_requester.c */
 bool read_request(struct qp *qp, struct wqe *wqe);
-void read_take_request(const struct tid_arrival *arrival);
-void read_respond(struct qp *qp);
 void read_take_data(const struct tid_arrival *arrival);
+
+/* read_responder.c */
+void read_take_request(const struct tid_arrival *arrival);
 
 /* write_requester.c */
 bool write_request(struct qp *qp, struct wqe *wqe);
@@ -223,8 +277,9 @@ void opfn_halt(struct qp *qp);
 /* events.c: the driver's fields, from our state. */
 struct trace_args_tid_flow describe_segment(const struct qp *qp, const struct segment *segment);
 struct trace_args_tid_request describe_wqe(const struct qp *qp, const struct wqe *wqe);
-struct trace_args_tid_request describe_served(const struct qp *qp);
-struct trace_args_tid_request describe_inbound(const struct qp *qp);
+struct trace_args_tid_request describe_served(const struct qp *qp, const struct segment *segment);
+struct trace_args_tid_request describe_inbound(const struct qp *qp,
+					       const struct inbound_write *write);
 struct trace_args_tid_entry describe_word(const struct qp *qp, const struct segment *segment,
 					  uint32_t index);
 
@@ -238,7 +293,7 @@ struct trace_args_tid_entry describe_word(const struct qp *qp, const struct segm
 	} while (0)
 #define trace_segment(qp, event, segment) trace_tid(qp, flow_##event, describe_segment(qp, segment))
 #define trace_wqe(qp, event, wqe) trace_tid(qp, req_##event, describe_wqe(qp, wqe))
-#define trace_inbound(qp, event) trace_tid(qp, req_##event, describe_inbound(qp))
+#define trace_inbound(qp, event, write) trace_tid(qp, req_##event, describe_inbound(qp, write))
 #define trace_words(qp, event, segment)                                  \
 	for (uint32_t word_ = 0; word_ < (segment)->word_count; word_++) \
 	trace_tid(qp, entry_##event, describe_word(qp, segment, word_))

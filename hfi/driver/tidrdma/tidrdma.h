@@ -20,7 +20,10 @@ void opfn_take_reply(struct qp *qp, uint64_t answer);
 void tid_rdma_convert(struct qp *qp, struct wqe *wqe);
 /* Sends what is due for such a WQE, the oldest. False once it must wait. */
 bool tid_rdma_request(struct qp *qp, struct wqe *wqe);
-/* Sends what the responder owes. */
+/* Whether a reply is to a TID RDMA read. If so, the next function sends its data. */
+bool tid_rdma_serves(const struct qp *qp, const struct reply *reply);
+void tid_rdma_send_reply(struct qp *qp, struct reply *reply, struct payload burst);
+/* Sends the windows that the responder owes. */
 void tid_rdma_respond(struct qp *qp);
 /* Gives back what the QP holds, as it enters Error or Reset. */
 void tid_rdma_halt(struct qp *qp);

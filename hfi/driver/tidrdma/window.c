@@ -6,6 +6,10 @@
 /* Out of sequence, the header is queued but the payload is not placed, so data lands in order. */
 #define FLOW_FLAGS (TID_FLOW_VALID | TID_FLOW_SUPPRESS_HEADERS | TID_FLOW_REPORT_GAPS)
 #define FLOW_UNUSED (TID_FLOW_VALID | (uint64_t)GENERATION_UNUSED << TID_FLOW_SEQUENCE_BITS)
+/* The last sequence number of a generation is that of a RESYNC. */
+#define GENERATION_PACKETS TID_FLOW_SEQUENCE
+/* Inflows count their own generations. They start far apart, since they take turns at flows. */
+#define GENERATION_STRIDE 648047
 
 /* What one TID word stands for: a run of pages, or two lone ones that share a packet. */
 struct page_set {
@@ -36,9 +40,14 @@ static struct tid_context *context_of(const struct qp *qp)
 	return context;
 }
 
-static unsigned int flow_of(const struct window *window)
+static unsigned int flow_of(const struct inflow *inflow)
 {
-	return kdeth_qpn_flow(&window->segment.flow_qpn);
+	return kdeth_qpn_flow(&inflow->flow_qpn);
+}
+
+static struct tid_context *context_for(struct inflow *inflow)
+{
+	return context_of(inflow_window(inflow, 0)->qp);
 }
 
 /* The registration is checked as the bytes land. The last ones land last. */
@@ -120,70 +129,104 @@ static uint32_t program_pair(struct tid_array *array, struct window *window,
 	return word;
 }
 
-static void start_generation(struct tid_context *context, struct window *window)
+uint32_t inflow_last_arrived(const struct inflow *inflow)
 {
-	unsigned int flow = flow_of(window);
-
-	window->segment.flow_psn = next_generation_psn(context->last_psns[flow]);
-	window->segment.first = window->segment.next;
-	context->last_psns[flow] = window->segment.flow_psn;
-	context->flows[flow] = FLOW_FLAGS | window->segment.flow_psn;
+	return inflow->due_psn & TID_FLOW_SEQUENCE ? inflow->due_psn - 1 : inflow->earlier_psn;
 }
 
-static bool try_to_open(struct tid_context *context, struct window *window)
+static void start_generation(struct tid_context *context, struct inflow *inflow)
 {
+	inflow->earlier_psn = inflow_last_arrived(inflow);
+	inflow->due_psn = inflow->end_psn = next_generation_psn(inflow->end_psn);
+	context->flows[flow_of(inflow)] = FLOW_FLAGS | inflow->due_psn;
+}
+
+static void take_flow(struct tid_context *context, struct inflow *inflow, const struct qp *qp)
+{
+	if (!inflow->flow_qpn)
+		inflow->earlier_psn = inflow->end_psn =
+			(uint64_t)context->inflows++ * GENERATION_STRIDE % GENERATION_UNUSED
+			<< TID_FLOW_SEQUENCE_BITS;
+	inflow->flow_qpn = own_kdeth_qpn(qp);
+	kdeth_qpn_set_flow(&inflow->flow_qpn, __builtin_ctz(~context->flows_taken));
+	context->flows_taken |= BIT(flow_of(inflow));
+	start_generation(context, inflow);
+}
+
+static bool has_flow_psns(const struct tid_context *context, const struct inflow *inflow,
+			  uint32_t packets)
+{
+	if (!inflow->open)
+		return context->flows_taken != ALL_FLOWS;
+	return (inflow->end_psn & TID_FLOW_SEQUENCE) + packets <= GENERATION_PACKETS;
+}
+
+static bool try_to_open(struct tid_context *context, struct inflow *inflow)
+{
+	struct window *window = inflow_window(inflow, inflow->open);
 	struct segment *segment = &window->segment;
 	struct page_set sets[SEGMENT_PAGES];
 	uint32_t count = plan_sets(window, sets);
 
-	if (context->flows_taken == ALL_FLOWS)
+	if (!has_flow_psns(context, inflow, segment->packets))
 		return false;
 	if (context->pairs_taken + count > TID_ENTRIES / 2) {
 		trace_message(window->qp, alloc_tids, " insufficient tids: needed ", 2 * count);
 		return false;
 	}
-	segment->flow_qpn = own_kdeth_qpn(window->qp);
-	kdeth_qpn_set_flow(&segment->flow_qpn, __builtin_ctz(~context->flows_taken));
-	context->flows_taken |= BIT(flow_of(window));
+	if (!inflow->open++)
+		take_flow(context, inflow, window->qp);
 	context->pairs_taken += count;
 	for (uint32_t i = 0; i < count; i++)
 		segment->words[i] = program_pair(&context->array, window, &sets[i]);
 	segment->word_count = count;
-	start_generation(context, window);
-	window->state = WINDOW_OPEN;
+	segment->flow_qpn = inflow->flow_qpn;
+	inflow->end_psn = segment_renumber(segment, inflow->end_psn);
 	trace_words(window->qp, alloc, segment);
 	trace_segment(window->qp, alloc, segment);
 	return true;
 }
 
+static void stop_waiting(struct tid_context *context, struct inflow *inflow)
+{
+	TAILQ_REMOVE(&context->waiting, inflow, link);
+	inflow->waits = false;
+}
+
 static void serve_waiting(struct tid_context *context)
 {
-	struct window *window;
+	struct inflow *inflow;
 
-	while ((window = TAILQ_FIRST(&context->waiting)) && try_to_open(context, window)) {
-		TAILQ_REMOVE(&context->waiting, window, link);
-		engine_schedule(window->qp);
+	while ((inflow = TAILQ_FIRST(&context->waiting)) && try_to_open(context, inflow)) {
+		stop_waiting(context, inflow);
+		engine_schedule(inflow_window(inflow, 0)->qp);
 	}
 }
 
-void window_open(struct window *window, struct qp *qp, struct buffer buffer, uint32_t psn,
-		 uint32_t offset, uint32_t length)
+bool inflow_open(struct inflow *inflow, struct qp *qp, struct buffer buffer, struct segment segment)
 {
 	struct tid_context *context = context_of(qp);
 
-	*window = (struct window){ .segment = { psn, offset, length, qp_packets(qp, length) },
-				   .state = WINDOW_WAITING,
-				   .qp = qp,
-				   .buffer = buffer,
-				   .memory = { &registered_memory } };
-	if (!TAILQ_EMPTY(&context->waiting) || !try_to_open(context, window))
-		TAILQ_INSERT_TAIL(&context->waiting, window, link);
+	if (inflow->waits)
+		return false;
+	segment.packets = qp_packets(qp, segment.length);
+	*inflow_window(inflow, inflow->open) = (struct window){
+		.segment = segment, .qp = qp, .buffer = buffer, .memory = { &registered_memory }
+	};
+	if (TAILQ_EMPTY(&context->waiting) && try_to_open(context, inflow))
+		return true;
+	inflow->waits = !inflow->open;
+	if (inflow->waits)
+		TAILQ_INSERT_TAIL(&context->waiting, inflow, link);
+	return false;
 }
 
 /* Payload that has not been collected is lost. */
-static void give_back(struct tid_context *context, struct window *window)
+void inflow_close_oldest(struct inflow *inflow)
 {
+	struct tid_context *context = context_for(inflow);
 	struct tid_writer *writer = &context->array.hfi->shared->writer;
+	struct window *window = inflow_window(inflow, 0);
 	const struct segment *segment = &window->segment;
 
 	if (writer->memory == &window->memory)
@@ -191,43 +234,49 @@ static void give_back(struct tid_context *context, struct window *window)
 	for (uint32_t i = 0; i < 2 * segment->word_count; i++)
 		tid_give_back(&context->array, 2 * tid_word_pair(&segment->words[i / 2]) + i % 2);
 	context->pairs_taken -= segment->word_count;
-	context->flows[flow_of(window)] = FLOW_UNUSED;
-	context->flows_taken &= ~BIT(flow_of(window));
-}
-
-void window_close(struct window *window)
-{
-	if (window->state == WINDOW_CLOSED)
-		return;
-
-	struct tid_context *context = context_of(window->qp);
-
-	if (window->state == WINDOW_OPEN)
-		give_back(context, window);
-	else
-		TAILQ_REMOVE(&context->waiting, window, link);
-	window->state = WINDOW_CLOSED;
+	inflow->closed++;
+	if (!--inflow->open) {
+		context->flows[flow_of(inflow)] = FLOW_UNUSED;
+		context->flows_taken &= ~BIT(flow_of(inflow));
+	}
 	serve_waiting(context);
 }
 
-bool window_owns(const struct window *window, const struct tid_arrival *arrival)
+void inflow_close_all(struct inflow *inflow)
 {
-	return window->state == WINDOW_OPEN && bth_qpn(arrival->bth) == window->segment.flow_qpn &&
-	       segment_packet(&window->segment, arrival->psn) < window->segment.packets;
+	if (inflow->waits) {
+		stop_waiting(context_for(inflow), inflow);
+		serve_waiting(context_for(inflow));
+	}
+	while (inflow->open)
+		inflow_close_oldest(inflow);
 }
 
-bool window_collect(struct window *window)
+bool inflow_owns(const struct inflow *inflow, const struct tid_arrival *arrival)
 {
-	struct tid_context *context = context_of(window->qp);
+	return inflow->open && bth_qpn(arrival->bth) == inflow->flow_qpn &&
+	       !((arrival->psn ^ inflow->end_psn) >> TID_FLOW_SEQUENCE_BITS);
+}
+
+struct window *inflow_collect(struct inflow *inflow)
+{
+	if (!inflow->open)
+		return NULL;
+
+	struct tid_context *context = context_for(inflow);
+	struct window *window = inflow_window(inflow, 0);
 	struct segment *segment = &window->segment;
 
 	tid_flush(&context->array.hfi->shared->writer);
-	segment->next = MIN(segment_packet(segment, context->flows[flow_of(window)] & TID_FLOW_PSN),
-			    segment->packets);
-	return !window->faulted;
+	inflow->due_psn = context->flows[flow_of(inflow)] & TID_FLOW_PSN;
+	segment->next = MIN(segment_packet(segment, inflow->due_psn), segment->packets);
+	return window;
 }
 
-void window_resync(struct window *window)
+void inflow_resync(struct inflow *inflow)
 {
-	start_generation(context_of(window->qp), window);
+	start_generation(context_for(inflow), inflow);
+	for (uint32_t age = 0; age < inflow->open; age++)
+		inflow->end_psn =
+			segment_renumber(&inflow_window(inflow, age)->segment, inflow->end_psn);
 }

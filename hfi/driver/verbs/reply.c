@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* What an RC responder sends: read data, atomic results and acknowledgements, in PSN order. */
-#include "hfi/driver/verbs/qp.h"
+#include "hfi/driver/tidrdma/tidrdma.h"
 
 uint8_t reply_credit_code(const struct qp *qp)
 {
@@ -179,6 +179,10 @@ static bool send_read_data(struct qp *qp, struct reply *reply)
 
 	if (!staging_gather(qp, &source, offset, length, &burst))
 		return false;
+	if (tid_rdma_serves(qp, reply)) {
+		tid_rdma_send_reply(qp, reply, burst);
+		return true;
+	}
 	do {
 		struct payload segment = payload_take(&burst, qp->mtu);
 
@@ -213,7 +217,10 @@ void reply_send_pending(struct qp *qp)
 		} else if (awaits_payload(qp, reply)) {
 			return;
 		} else if (!send_read_data(qp, reply)) {
-			send_acknowledgement(qp, reply->next_psn, NAK_REMOTE_ACCESS);
+			/* A TID RDMA reader knows only of whole segments. */
+			uint32_t psn = tid_rdma_serves(qp, reply) ? reply->psn : reply->next_psn;
+
+			send_acknowledgement(qp, psn, NAK_REMOTE_ACCESS);
 			qp_fail(qp, IBV_WC_LOC_PROT_ERR);
 			return;
 		}

@@ -338,10 +338,10 @@ LOOP_TEST(errors_are_those_of_plain_rc, 2 * ARRAY_SIZE(mistakes))
 	source_of(pair, opcode)->fault = mistake == SOURCE_FAULTS ? -EFAULT : 0;
 	ck_assert_int_eq(peer_post(pair->a, &request, &sge), 0);
 	if (mistake == SINK_DEREGISTERED) {
-		const struct window *window =
-			_i % 2 ? &sink->qp->tid->read : &sink->qp->tid->inbound.window;
+		const struct inflow *inflow =
+			_i % 2 ? &sink->qp->tid->read : &sink->qp->tid->inbound.inflow;
 
-		while (window->state != WINDOW_OPEN)
+		while (!inflow->open)
 			ck_assert(model_run(&pair->rig->fabric->model, 1));
 		ck_assert(region_invalidate(sink->pd, sink->mr->key));
 	}
@@ -377,12 +377,15 @@ LOOP_TEST(requests_wait_their_turn_for_a_flow, 2)
 		one->a->settings.rnr_retry = 0;
 		connect_and_negotiate(one->a, one->b);
 	}
-	rig_trace_enable(pair->rig, "hfi1_tid_flow_alloc");
 	end->filter = &filter;
 	for (struct pair *one = crowd; one < crowd + CROWD; one++)
 		start(one, opcodes[_i], 0, SEGMENT + PAGE);
 	fabric_advance(pair->rig->fabric, 30 * NS_PER_MS);
-	expect_traced(pair, 2 * TID_FLOWS, "hfi1_tid_flow_alloc");
+	for (int number = 1; number < HFI_KERNEL_CONTEXTS; number++)
+		ck_assert_uint_eq(
+			sink_of(crowd, opcodes[_i])->qp->verbs->tid_contexts[number]->flows_taken,
+			UINT32_MAX);
+	expect_empty(crowd->a->send_cq);
 	end->filter = NULL;
 	fabric_advance(pair->rig->fabric, NS_PER_S);
 	for (struct pair *one = crowd; one < crowd + CROWD; one++) {
@@ -393,27 +396,43 @@ LOOP_TEST(requests_wait_their_turn_for_a_flow, 2)
 	finish(pair);
 }
 
+LOOP_TEST(as_many_segments_are_in_flight_as_with_the_driver, 2)
+{
+	struct pair *pair = negotiated_pair(1, MTU_8192);
+	struct link_filter filter = { block_data };
+	struct link_end *end = rig_port(pair->rig, "sw0", 1)->end;
+
+	pair->a->qp->attr.max_rd_atomic = 16;
+	end->filter = &filter;
+	start(pair, opcodes[_i], 0, 7 * SEGMENT);
+	expect_traced(pair, _i ? 6 : 4, _i ? "TID_RDMA_READ_REQ" : "TID_RDMA_WRITE_RESP");
+	end->filter = NULL;
+	fabric_advance(pair->rig->fabric, NS_PER_S);
+	expect_done(pair, opcodes[_i], 0, 7 * SEGMENT);
+	finish(pair);
+}
+
 TEST(a_request_waits_for_receive_array_entries)
 {
 	struct pair *pair = negotiated_pair(1, IBV_MTU_4096);
 	struct ib_uverbs_sge pages[SEGMENT_PAGES];
-	struct window windows[TID_ENTRIES / 2 / SEGMENT_PAGES];
+	struct inflow inflows[TID_ENTRIES / 2 / SEGMENT_PAGES] = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
 		pages[i] = peer_sge(pair->b, 2 * i * PAGE, PAGE);
-	for (size_t i = 0; i < ARRAY_SIZE(windows); i++)
-		window_open(&windows[i], pair->b->qp, (struct buffer){ pages, ARRAY_SIZE(pages) },
-			    0, 0, SEGMENT);
+	for (size_t i = 0; i < ARRAY_SIZE(inflows); i++)
+		inflow_open(&inflows[i], pair->b->qp, (struct buffer){ pages, ARRAY_SIZE(pages) },
+			    (struct segment){ .length = SEGMENT });
 	rig_trace_enable(pair->rig, "hfi1_msg_alloc_tids");
 	start(pair, IBV_WR_RDMA_WRITE, 0, SEGMENT);
 	fabric_advance(pair->rig->fabric, 10 * NS_PER_S);
 	expect_empty(pair->a->send_cq);
 	expect_traced(pair, 1, "insufficient tids");
-	window_close(&windows[0]);
+	inflow_close_all(&inflows[0]);
 	pair_settle(pair);
 	expect_done(pair, IBV_WR_RDMA_WRITE, 0, SEGMENT);
-	for (size_t i = 1; i < ARRAY_SIZE(windows); i++)
-		window_close(&windows[i]);
+	for (size_t i = 1; i < ARRAY_SIZE(inflows); i++)
+		inflow_close_all(&inflows[i]);
 	finish(pair);
 }
 
