@@ -2,6 +2,7 @@
 /* Attaching our driver to a chip, and its way between packets, the MAD layer and clients. */
 #include "hfi/driver/kernel.h"
 
+#include "hfi/driver/descriptors.h"
 #include "hfi/driver/ipoib/ipoib.h"
 #include "hfi/driver/management.h"
 #include "hfi/events/dbg.h"
@@ -93,6 +94,9 @@ void hfi_send_mad(struct port *port, const struct mad_datagram *datagram)
 	else
 		trace_output_ibhdr(&hfi->node.task, pio_output_ibhdr, hfi->pci_name, packet.header,
 				   packet.header_length, packet.bypass, datagram->sc);
+	if (datagram->source_qpn)
+		trace_descriptors(&hfi->node.task, hfi, packet.header_length,
+				  packet.payload_length);
 	if (datagram->source_qpn && datagram->dlid == LID_PERMISSIVE)
 		hfi_arrive(port, &packet);
 	else

@@ -54,6 +54,7 @@ struct kernel {
 	struct hfi_client *verbs;
 	struct hfi_client *user;
 	struct hfi_client *ipoib;
+	uint32_t descriptors_traced;
 	struct kernel_context *contexts[]; /* by port, then number; each NULL until used */
 };
 

@@ -3,6 +3,7 @@
  * The way out, which bypasses verbs: a flow keeps to one of 16 queues. A queue that lacks credit
  * stops alone, and what it is given meanwhile waits before it, as in Linux's queueing discipline.
  */
+#include "hfi/driver/descriptors.h"
 #include "hfi/driver/ipoib/state.h"
 #include "hfi/events/ibhdrs.h"
 #include "hfi/events/ipoib.h"
@@ -93,6 +94,7 @@ static void submit(struct ipoib_queue *queue, struct packet *packet, bool more_f
 	bth_set_psn((uint8_t *)packet_bth(packet), queue->sent++);
 	trace_output_ibhdr(&hfi->node.task, sdma_output_ibhdr, hfi->pci_name, packet->header,
 			   packet->header_length, packet->bypass, packet_sc(packet));
+	trace_descriptors(&hfi->node.task, hfi, packet->header_length, packet->payload_length);
 	packet->sender = queue->sender;
 	hfi_send_or_loop(queue->ipoib->port, packet);
 	trace_queue(queue, hfi1_txq_complete);

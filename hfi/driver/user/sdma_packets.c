@@ -2,6 +2,7 @@
 /* Header generation: how the driver cuts an SDMA request into packets. */
 #include <errno.h>
 
+#include "hfi/driver/descriptors.h"
 #include "hfi/driver/user/sdma.h"
 #include "hfi/events/sdma.h"
 #include "mad/core/drop.h"
@@ -221,6 +222,8 @@ static void send_window(struct user_file *file, struct sdma_request *request,
 			return;
 		trace_request(file, request, hfi1_sdma_user_compute_length, .value = length);
 		make_header(file, request, pbc, length);
+		trace_descriptors(context_task(file->context), file->adapter->hfi, USER_HEADER_SIZE,
+				  ROUND_UP(length, 4));
 		egress_send(file->context, pbc, window->bytes + (cursor->bytes - window->start),
 			    ROUND_UP(length, 4), window->batch);
 		advance(cursor, length);

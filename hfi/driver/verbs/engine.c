@@ -3,6 +3,7 @@
  * The send engine. Each run sends one burst and then steps back, so that receivers empty their
  * queues in between. A QP that lacks credit has no turn until it is woken.
  */
+#include "hfi/driver/descriptors.h"
 #include "hfi/driver/tidrdma/tidrdma.h"
 #include "hfi/driver/user/layout.h"
 #include "hfi/events/ibhdrs.h"
@@ -154,6 +155,9 @@ static void trace_output(struct hfi *hfi, const struct packet *packet, enum send
 	else
 		TRACE_OUTPUT(ack_output_ibhdr);
 #undef TRACE_OUTPUT
+	if (method == BY_SDMA)
+		trace_descriptors(&hfi->node.task, hfi, packet->header_length,
+				  packet->payload_length);
 }
 
 void engine_send(struct qp *qp, struct port *port, struct packet *packet, enum send_method method)

@@ -140,6 +140,10 @@ TEST(later_headers_name_their_tid_and_choose_the_unit)
 					  "data_length: [0000:18:00.0] SDMA [3:0:0] value: 262176"),
 			  1);
 	ck_assert_uint_eq(rig_trace_count(cluster->rig, "hfi1_sdma_user_compute_length"), 33);
+	ck_assert_uint_eq(rig_trace_count(cluster->rig, "hfi1_sdma_descriptor"), 3 * 32 + 2);
+	ck_assert_uint_eq(rig_trace_count(cluster->rig, "flags:--F- amode:0 aidx:0 alen:0"), 33);
+	ck_assert_uint_eq(rig_trace_count(cluster->rig, "flags:-H-L"), 33);
+	ck_assert_uint_eq(rig_trace_count(cluster->rig, "len:4096"), 2 * 32);
 	ck_assert_uint_eq(rig_trace_count(cluster->rig, "BTH=(0xc0008001 0x80f803 "), 33);
 	ck_assert_uint_eq(rig_trace_count(cluster->rig, "TID offset 16384bytes 256units om 1"), 1);
 	ck_assert_uint_eq(rig_trace_count(cluster->rig, "state QUEUED (0)"), 1);
