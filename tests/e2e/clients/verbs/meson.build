@@ -11,3 +11,5 @@ executable('atomicheck', 'atomicheck.c', 'endpoint.c', include_directories: root
 executable('copycheck', 'copycheck.c', 'endpoint.c', include_directories: root,
   dependencies: [dependency('libibverbs'), threads], override_options: ['b_sanitize=none'])
 executable('tcpping', 'tcpping.c', include_directories: root)
+executable('paircheck', 'paircheck.c', include_directories: root,
+  dependencies: dependency('libibverbs'), override_options: ['b_sanitize=none'])
