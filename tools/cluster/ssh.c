@@ -4,10 +4,12 @@
 #include <fnmatch.h>
 #include <getopt.h>
 #include <pwd.h>
+#include <signal.h>
 
 #include "tools/cluster/join.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
+#include "tools/guest/guest.h"
 
 #define SSH_FAILED 255
 #define SSH_PORT 22
@@ -27,6 +29,7 @@ struct login {
 	char *sent; /* patterns of the variables to keep, between spaces */
 	bool subsystem;
 	bool no_input;
+	bool ends_parent; /* if it fails, for a launcher that would not notice */
 	int patience; /* in seconds */
 };
 
@@ -52,6 +55,8 @@ static void read_setting(struct login *login, const char *setting)
 		login->patience = atoi(value);
 	} else if ((value = setting_value(setting, "User"))) {
 		login->user = value;
+	} else if ((value = setting_value(setting, "EndParentOnFailure"))) {
+		login->ends_parent = !strcmp(value, "yes");
 	}
 }
 
@@ -216,38 +221,62 @@ static char *joined(char **words)
 	return text;
 }
 
-/* Returns only on failure. */
-static void log_in(const struct login *login)
+/* False, after saying why, for a host that is off or another part's. */
+static bool takes_programs(const char *name, bool *is_guest)
 {
-	char *host = find_host(login);
-	char *command = !host		 ? NULL :
-			login->subsystem ? subsystem_command(login->words[0]) :
-					   joined(login->words);
+	struct json_object *host;
+
+	if (request_send(request_new("host", "name", name, NULL), &host))
+		return false;
+
+	char *folder = guest_folder(member_number(host, "number"));
+
+	*is_guest = folder;
+	free(folder);
+	json_object_put(host);
+	return true;
+}
+
+/* Returns only on failure, or with the status of a command on a guest. */
+static int log_in(const struct login *login)
+{
+	char *host = find_host(login), *command = NULL;
+	bool is_guest = false;
+	int status = SSH_FAILED;
+
+	if (host && takes_programs(host, &is_guest))
+		command = login->subsystem ? subsystem_command(login->words[0]) :
+					     joined(login->words);
 
 	if (command) {
 		char *shell = find_program(getenv("SHELL") ?: "/bin/sh") ?: xstrdup("/bin/sh");
 		char *words[] = { "exec", "--hostname", "-n", host, "--", shell, "-c", command };
 
 		start_afresh(login);
-		command_run(ARRAY_SIZE(words) - (*command ? 0 : 2), words);
+		status = command_run(ARRAY_SIZE(words) - (*command ? 0 : 2), words);
 		free(shell);
 	}
 	free(command);
 	free(host);
+	return is_guest ? status : SSH_FAILED;
 }
 
 static int ssh(const struct call *call)
 {
 	struct login login = { .sent = xstrdup(ALWAYS_SENT), .patience = CONNECT_SECONDS };
 	char **words = xcalloc(call->count + 2, sizeof(*words));
+	pid_t parent = getppid();
 
 	words[0] = "ssh";
 	memcpy(words + 1, call->args, call->count * sizeof(*words));
-	if (read_login(&login, words) && may_log_in(&login))
-		log_in(&login);
+
+	int status = read_login(&login, words) && may_log_in(&login) ? log_in(&login) : SSH_FAILED;
+
+	if (status && login.ends_parent && getppid() == parent)
+		kill(parent, SIGTERM);
 	free(words);
 	free(login.sent);
-	return SSH_FAILED;
+	return status;
 }
 
 REGISTER(commands, struct command, ssh) = {

@@ -43,9 +43,21 @@ static const struct setting open_mpi_settings[] = {
 	{ 0 },
 };
 
+/*
+ * Its windows need UCX: over libfabric's ofi_rxd, a rank that locks its own memory never hears back.
+ * With rc_v, UCX would flush by reading under a key that only mlx5 has.
+ */
+static const struct setting open_mpi_5_settings[] = {
+	{ "OMPI_MCA_osc", "" },
+	{ "OMPI_MCA_osc_ucx_priority", "99" }, /* after shared memory alone */
+	{ "UCX_TLS", "ud_v,self" },
+	{ 0 },
+};
+
 static const struct setting mpich_settings[] = {
 	{ "HYDRA_LAUNCHER", "rsh" },
-	{ "HYDRA_LAUNCHER_EXTRA_ARGS", LOGIN },
+	/* Hydra would wait for ever for a host where its login failed. */
+	{ "HYDRA_LAUNCHER_EXTRA_ARGS", LOGIN " -o EndParentOnFailure=yes" },
 	/* The login carries the environment. Hydra would overwrite the name of the host in it. */
 	{ "HYDRA_ENV", "none" },
 	{ "HYDRA_RMK", "user" },
@@ -55,19 +67,23 @@ static const struct setting mpich_settings[] = {
 	{ 0 },
 };
 
+#define OPEN_MPI_FILES "OMPI_MCA_orte_default_hostfile", "PRTE_MCA_prte_default_hostfile"
+
 static const struct launcher {
 	const char *sign; /* in what --version prints */
-	const struct setting *settings;
+	const struct setting *settings[2]; /* the second is optional */
 	const char *agent_variable; /* optional: for the path of softhfi */
 	const char *file_variables[2]; /* for the path of a file of hosts */
 	const char *before_slots; /* in a line of that file */
 } launchers[] = {
-	{ "open-mpi.org",
-	  open_mpi_settings,
+	/* The last that matches counts. */
+	{ "open-mpi.org", { open_mpi_settings }, NULL, { OPEN_MPI_FILES }, " slots=" },
+	{ "(Open MPI) 5.",
+	  { open_mpi_settings, open_mpi_5_settings },
 	  NULL,
-	  { "OMPI_MCA_orte_default_hostfile", "PRTE_MCA_prte_default_hostfile" },
+	  { OPEN_MPI_FILES },
 	  " slots=" },
-	{ "HYDRA", mpich_settings, "HYDRA_LAUNCHER_EXEC", { "HYDRA_HOST_FILE" }, ":" },
+	{ "HYDRA", { mpich_settings }, "HYDRA_LAUNCHER_EXEC", { "HYDRA_HOST_FILE" }, ":" },
 };
 
 static const struct launcher *identify(const char *program)
@@ -146,7 +162,7 @@ static int offer_hosts(const struct launcher *launcher, struct json_object *name
 	return STATUS_OK;
 }
 
-/* Hydra waits for ever for a host where its login failed. Open MPI has "+n1" and "!^host0" too. */
+/* A mistyped name is caught before any rank starts. Open MPI has "+n1" and "!^host0" too. */
 static int check_hosts(const char *list)
 {
 	char *copy = xstrdup(list ?: ""), *rest = copy, *item;
@@ -180,9 +196,11 @@ static void configure(const struct launcher *launcher, const char *self)
 {
 	bool cluster = fabric_is_cluster();
 
-	for (const struct setting *setting = launcher->settings; setting->name; setting++)
-		if (setting->when == ALWAYS || !cluster)
-			setenv(setting->name, setting->value, false);
+	for (size_t i = 0; i < ARRAY_SIZE(launcher->settings) && launcher->settings[i]; i++)
+		for (const struct setting *setting = launcher->settings[i]; setting->name;
+		     setting++)
+			if (setting->when == ALWAYS || !cluster)
+				setenv(setting->name, setting->value, false);
 	if (launcher->agent_variable)
 		setenv(launcher->agent_variable, self, false);
 }

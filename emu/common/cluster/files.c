@@ -65,10 +65,12 @@ bool make_common_files(void)
 	       done_or_absent(mount("softhfi", "/var/run/nscd", "tmpfs", 0, NULL));
 }
 
+/* What a program wrote to /etc would seem to be kept, and be lost with the fabric. */
 bool make_host_files(const char *name, const char *tree)
 {
 	return !mount("shm", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, NULL) &&
 	       !mount("softhfi", CLUSTER_FOLDER, "tmpfs", 0, "mode=755") &&
 	       !symlink(tree, CLUSTER_HOST_LINK) &&
-	       write_text(CLUSTER_FOLDER "/hostname", 0644, "%s\n", name);
+	       write_text(CLUSTER_FOLDER "/hostname", 0644, "%s\n", name) &&
+	       !mount(NULL, "/etc", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL);
 }

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "emu/abi/spin.h"
 #include "emu/dev/ipoib/netdev.h"
 
 /* These need libc's definitions first. */
@@ -16,6 +17,7 @@
 #define TURN_BYTES (48 << 10)
 /* Reading a host's settings takes a process, so a host that keeps changing them must wait. */
 #define SYNC_INTERVAL (5 * NS_PER_MS)
+#define SYNC_COST_FACTOR 10 /* it also waits this many times as long as the last reading took */
 
 #define NOTICES                                                                      \
 	(RTMGRP_LINK | RTMGRP_IPV4_IFADDR | RTMGRP_IPV4_ROUTE | RTMGRP_IPV6_IFADDR | \
@@ -32,9 +34,11 @@ static void sync_soon(struct netdev *netdev)
 static void sync_now(struct timer *timer)
 {
 	struct netdev *netdev = container_of(timer, struct netdev, sync);
+	uint64_t began = monotonic_ns();
 	int error = cluster_run(netdev->daemon, netdev->host, settings_sync, netdev);
 
-	netdev->next_sync = netdev->daemon->model->now + SYNC_INTERVAL;
+	netdev->next_sync = netdev->daemon->model->now + SYNC_INTERVAL +
+			    SYNC_COST_FACTOR * (monotonic_ns() - began);
 	if (error && error != -ENODEV)
 		daemon_log("%s: cannot read the settings of %s: %s", netdev->ipoib.port->node->name,
 			   netdev->name, strerror(-error));

@@ -31,11 +31,11 @@ static bool read_text(const char *path, char *text, size_t size)
 	return length > 0;
 }
 
-static bool read_link_address(const char *path, uint8_t *address)
+bool read_link_address(const char *path, uint8_t *address)
 {
 	char text[3 * IB0_LINK_ADDRESS_SIZE + 1] = {};
 
-	if (!read_text(path, text, sizeof(text)))
+	if (!read_text(path, text, sizeof(text)) || strlen(text) != sizeof(text) - 1)
 		return false;
 	for (int i = 0; i < IB0_LINK_ADDRESS_SIZE; i++)
 		address[i] = strtoul(text + 3 * i, NULL, 16);

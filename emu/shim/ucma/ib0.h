@@ -17,5 +17,8 @@ struct ib0 {
 /* False if this process is not a host with an adapter. Keeps errno. */
 bool ib0_read(struct ib0 *ib0);
 
+/* From a file of sysfs. False unless it holds an address of IPoIB. */
+bool read_link_address(const char *path, uint8_t *address);
+
 /* An option of SOL_SOCKET, or -1. Keeps errno. */
 int socket_option(int fd, int option);

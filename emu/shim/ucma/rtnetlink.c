@@ -35,7 +35,7 @@ struct answer {
 
 static __thread struct question open_question;
 
-static bool is_rtnetlink(int fd)
+bool is_rtnetlink(int fd)
 {
 	return socket_option(fd, SO_DOMAIN) == AF_NETLINK &&
 	       socket_option(fd, SO_PROTOCOL) == NETLINK_ROUTE;

@@ -78,6 +78,9 @@ SHIM_EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 	if (size >= 0 && message) {
 		shim_adopt_received(message);
 		netlink_translate(message->msg_name, message->msg_namelen, room);
+		if (message->msg_iovlen)
+			links_amend(fd, message->msg_iov->iov_base, message->msg_iov->iov_len,
+				    size);
 	}
 	return size;
 }
@@ -91,6 +94,7 @@ SHIM_EXPORT ssize_t recvfrom(int fd, void *buffer, size_t size, int flags, __SOC
 
 		if (received >= 0 && room)
 			netlink_translate(source.__sockaddr__, *source_size, room);
+		links_amend(fd, buffer, size, received);
 		return received;
 	}
 
@@ -105,8 +109,13 @@ SHIM_EXPORT ssize_t recvfrom(int fd, void *buffer, size_t size, int flags, __SOC
 
 SHIM_EXPORT ssize_t recv(int fd, void *buffer, size_t size, int flags)
 {
-	return rtnetlink_awaits(fd) ? recvfrom(fd, buffer, size, flags, NULL, NULL) :
-				      REAL(recv)(fd, buffer, size, flags);
+	if (rtnetlink_awaits(fd))
+		return recvfrom(fd, buffer, size, flags, NULL, NULL);
+
+	ssize_t received = REAL(recv)(fd, buffer, size, flags);
+
+	links_amend(fd, buffer, size, received);
+	return received;
 }
 
 SHIM_EXPORT ssize_t __recv_chk(int fd, void *buffer, size_t size, size_t room, int flags)

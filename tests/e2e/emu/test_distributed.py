@@ -139,6 +139,11 @@ def test_ip_crosses_the_cut(stack, manager):
         parts.add(index, "--cluster")
     wait_until(lambda: pings(parts[0], "host3-opa", "-W 1"))
     assert pings(parts[1], link_local(parts[0], "host1"), host="host2")
+    assert parts[0].exec("ssh host1 hostname").stdout == "host1\n"
+    assert "belongs to part p1" in parts[0].exec("ssh host3 true", status=255).stderr
+    job = parts[0].softhfi("mpirun -host host0,host3 true", status=None,
+                           env={"SOFTHFI_MPIRUN": "mpirun.mpich"})
+    assert job.returncode and "belongs to part p1" in job.stderr
 
 
 def test_mpi_crosses_the_cut(parts):

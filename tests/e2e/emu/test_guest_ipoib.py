@@ -35,6 +35,11 @@ def test_ping_both_ways(fabric):
     assert address in fabric.exec("ip neighbour", host=GUEST).stdout
 
 
+def test_ssh_gives_the_status_of_a_command_on_a_guest(fabric):
+    assert "hfi1" in fabric.exec(f"ssh {GUEST} cat /proc/modules").stdout
+    fabric.exec(f"ssh {GUEST}-opa exit 9", status=9)
+
+
 def test_linux_takes_our_tcp_segments_and_we_take_its(fabric):
     script = shutil.copy(ROOT / "tests/e2e/clients/cm/ipcheck.py", fabric.scratch)
     fabric.spawn(f"/usr/bin/python3 {script} echo 7301", host=GUEST).wait_for("ready")

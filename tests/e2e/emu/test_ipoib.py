@@ -71,6 +71,22 @@ def test_the_interface_looks_like_ib_ipoibs(fabric):
     assert files[0].replace(":", "") == "00810002" + files[6].replace(":", "")
     assert files[1].replace(":", "") == f"00ffffffff12401b{pkey[2:]}000000000000ffffffff"
     assert files[2:6] == [pkey, "datagram", "32", "2044"]
+    assert [ib0["address"], ib0["broadcast"]] == files[:2]
+    assert f"link/infiniband {files[0]} brd {files[1]}" in fabric.shell("ip link", host="host3")
+
+
+def test_a_second_adapter_has_an_interface_of_its_own(new_fabric):
+    fabric = new_fabric("--cluster -t star:2,adapters=2")
+    second = "host1 hfi1_1"
+    assert link(fabric, "host1", "ib1")["address"].endswith(":00:11:75:01:01:00:00:04")
+    fabric.softhfi("link", "down", "host1")
+    before = sent(fabric, second)
+    assert pings(fabric, "host1-opa1") and sent(fabric, second) >= before + 2
+    assert pings(fabric, f"{fabric.show('ipoib', second)[0]['ipv6']}%ib1")
+    assert not pings(fabric, "host1-opa", "-W 0.3")
+    fabric.spawn("rping -s -a host1-opa1 -C 1", host="host1")
+    wait_until(lambda: "hfi1_1" in fabric.exec("rdma resource show cm_id", host="host1").stdout)
+    assert "ping data" in fabric.exec("rping -c -a host1-opa1 -C 1 -v").stdout
 
 
 @pytest.mark.parametrize("version", [4, 6])
@@ -264,12 +280,13 @@ def test_garbage_from_a_host_is_counted(static):
     assert static.counters("host1")["driver_drops"] > before
 
 
-def test_others_work_beside_a_flood_that_nobody_reads(static):
+@pytest.mark.parametrize("network", ["-opa", ""], ids=["ib0", "eth0"])
+def test_others_work_beside_a_flood_that_nobody_reads(static, network):
     deaf = start_member(static, "239.0.0.1", "host2")
     deaf.kill(19)
-    flood = static.spawn(f"{IPCHECK} flood host2-opa 5000", host="host1")
+    flood = static.spawn(f"{IPCHECK} flood host2{network} 5000", host="host1")
     flood.wait_for("ready")
-    for target in "host3-opa", "host2-opa":
+    for target in "host3-opa", f"host2{network}", "host3":
         assert " 20 received" in static.exec(f"ping -c 20 -i 0.01 -W 20 {target}").stdout
     flood.kill()
     deaf.kill()

@@ -6,10 +6,21 @@ import socket
 
 import pytest
 
-from harness import wait_until
+from harness import Fabric, wait_until
 from rdmacm import CLIENT, SERVER, new_port, serve
 
 DEVICE = "/sys/class/infiniband/hfi1_0"
+
+
+@pytest.fixture(scope="module", params=["", "--cluster"], ids=["plain", "cluster"])
+def fabric(request):
+    with Fabric(request.param) as shared:
+        yield shared
+
+
+def addresses(fabric):
+    """Those of ib0, on host0 and host2."""
+    return ("10.77.0.1", "10.77.0.3") if "--cluster" in fabric.started.words else (SERVER, CLIENT)
 
 
 def rdma(fabric, words, host="host0"):
@@ -45,15 +56,16 @@ def test_statistics_are_the_ports_hw_counters(fabric):
 
 def test_libibverbs_and_librdmacm_need_no_class_folders(fabric):
     """They fall back on these where netlink fails them."""
-    calls = fabric.exec("strace -e trace=%file rping -c -a 127.77.0.2 -p 1", status=None).stderr
+    calls = fabric.exec(f"strace -e trace=%file rping -c -a {addresses(fabric)[1]} -p 1",
+                        status=None).stderr
     assert "RDMA_CM_EVENT_REJECTED" in calls
     assert not re.search("infiniband_verbs/uverbs|misc/rdma_cm", calls)
 
 
 def test_resources_of_a_connection(fabric):
-    port = new_port()
-    server = serve(fabric, f"rping -s -a {SERVER} -p {port} -S 1234")
-    client = fabric.spawn(f"rping -c -a {SERVER} -p {port} -S 1234", host="host2")
+    port, (near, far) = new_port(), addresses(fabric)
+    server = serve(fabric, f"rping -s -a {near} -p {port} -S 1234")
+    client = fabric.spawn(f"rping -c -a {near} -p {port} -S 1234", host="host2")
 
     def connected(host):
         return [qp for qp in rdma(fabric, "resource show qp", host)
@@ -63,8 +75,8 @@ def test_resources_of_a_connection(fabric):
     assert (ours["pid"], theirs["pid"]) == (server.pid, client.pid)
     assert (ours["lqpn"], ours["rqpn"]) == (theirs["rqpn"], theirs["lqpn"])
     ids = {row["state"]: row for row in rdma(fabric, "resource show cm_id")}
-    assert ids["LISTEN"]["src-addr"] == f"{SERVER}:{port}"
-    assert ids["CONNECT"]["lqpn"] == ours["lqpn"] and ids["CONNECT"]["dst-addr"].startswith(CLIENT)
+    assert ids["LISTEN"]["src-addr"] == f"{near}:{port}"
+    assert ids["CONNECT"]["lqpn"] == ours["lqpn"] and ids["CONNECT"]["dst-addr"].startswith(far)
     assert 1234 in [mr["mrlen"] for mr in rdma(fabric, "resource show mr")
                     if mr["pdn"] == ours["pdn"]]
     assert rdma(fabric, f"resource show pd dev hfi1_0 pdn {ours['pdn']}")[0]["comm"] == "rping"
@@ -84,6 +96,22 @@ def test_a_dump_larger_than_a_sockets_buffer_is_whole(fabric):
               "subprocess.run('rdma -j resource show pd'.split(), check=True)")
     domains = json.loads(fabric.exec("/usr/bin/python3", "-c", script, host="host3").stdout)
     assert len({row["pdn"] for row in domains}) == 9000
+
+
+def test_a_program_that_never_reads_its_answers_holds_up_no_other(fabric):
+    script = ("import socket, struct, time\n"
+              "rdma, get, dump = 20, 5 << 10 | 1, 0x301\n"
+              "netlink = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, rdma)\n"
+              "netlink.settimeout(0.5)\n"
+              "try:\n"
+              "    for n in range(20000): netlink.send(struct.pack('IHHII', 16, get, dump, n, 0))\n"
+              "except TimeoutError: pass\n"
+              "print('asked', n, flush=True); time.sleep(600)")
+    deaf = fabric.spawn("/usr/bin/python3", "-c", script, host="host1")
+    assert int(deaf.wait_for(r"asked (\d+)")[1]) > 100
+    for host in "host0", "host1":
+        assert rdma(fabric, "link", host)[0]["lid"] == fabric.lid(host)
+    deaf.kill()
 
 
 def test_a_shared_receive_queue_names_its_qps(new_fabric):

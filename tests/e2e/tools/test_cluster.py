@@ -35,6 +35,10 @@ def test_a_host_has_its_own_name_network_and_shared_memory(fabric):
     assert fabric.exec("getent hosts host3-opa").stdout.split() == ["10.77.0.4", "host3-opa"]
 
 
+def test_nothing_is_written_to_an_etc_that_would_be_lost(fabric):
+    assert "Read-only" in fabric.exec("touch /etc/new", status=1).stderr
+
+
 def test_identity_comes_from_the_namespace(fabric):
     for change in "-i", "SOFTHFI_HOST=0 SOFTHFI_HOSTNAME=host0":
         script = f"env {change} /bin/sh -c 'hostname; cat {DESCRIPTION}; /usr/sbin/ibstat -l'"

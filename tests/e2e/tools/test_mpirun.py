@@ -82,6 +82,25 @@ def test_an_unknown_host_is_named(fabric, env):
     assert 'no node is called "host9"' in job.stderr
 
 
+@pytest.mark.parametrize("host, cause", [("host9", "no node is called"), ("host2", "is off")])
+def test_hydra_ends_if_a_host_in_a_file_takes_no_login(fabric, host, cause):
+    (fabric.scratch / "hosts").write_text(f"host0\n{host}\n")
+    fabric.softhfi("node off host2")
+    job = fabric.softhfi("mpirun -f hosts -np 2 true", env=MPICH, status=None)
+    fabric.softhfi("node on host2")
+    assert job.returncode and cause in job.stderr
+
+
+@pytest.mark.parametrize("version, printed", [("4.1.4", "^ucx//"), ("5.0.11", "/99/ud_v,self")])
+def test_only_open_mpi_5_gets_its_windows_from_ucx(fabric, tmp_path, version, printed):
+    launcher = tmp_path / "mpirun"
+    launcher.write_text(f"#!/bin/sh\necho '(Open MPI) {version} open-mpi.org'\n"
+                        'echo "$OMPI_MCA_osc/$OMPI_MCA_osc_ucx_priority/$UCX_TLS"\n')
+    launcher.chmod(0o755)
+    job = fabric.softhfi("mpirun true", env={"SOFTHFI_MPIRUN": str(launcher)})
+    assert job.stdout.splitlines()[1] == printed
+
+
 def test_another_launcher_is_refused(fabric):
     for name, cause in ("nothing", "not installed"), ("true", "neither Open MPI nor MPICH"):
         assert cause in fabric.softhfi("mpirun true", env={"SOFTHFI_MPIRUN": name}, status=1).stderr
