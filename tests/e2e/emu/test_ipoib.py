@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """IP over the fabric, under --cluster."""
 import json
+import os
 import re
+import signal
 
 import pytest
 
@@ -142,7 +144,8 @@ def check_cut_off(fabric, cut, mend):
     port, group = new_port(), "239.9.9.9"
     member, witness = (start_member(fabric, group, host) for host in ("host3", "host1"))
     fabric.spawn(f"{IPCHECK} echo {port}", host="host3").wait_for("ready")
-    tell_until_heard(fabric, group, member, "before")
+    for each in member, witness:
+        tell_until_heard(fabric, group, each, "before")
     assert pings(fabric, "host3-opa")
     cut()
     transfer = fabric.spawn(f"{IPCHECK} transfer host3-opa {port} 1")
@@ -174,7 +177,22 @@ def test_a_wrong_partition_stops_everything(fabric):
                     env={"PYTHONPATH": str(ROOT / "tests/e2e")})
         wait_until(lambda: fabric.shell("cat /sys/class/net/ib0/pkey", host="host3") == f"{pkey}\n")
 
-    check_cut_off(fabric, lambda: write_pkey("0x8005"), lambda: write_pkey(PKEYS[fabric.manager]))
+    def signal_manager(number):
+        if fabric.manager != "static":
+            os.kill(fabric.status()["manager_pid"], number)
+
+    def cut():
+        signal_manager(signal.SIGSTOP)  # or its next sweep would put the key back
+        write_pkey("0x8005")
+
+    def mend():
+        write_pkey(PKEYS[fabric.manager])
+        signal_manager(signal.SIGCONT)
+
+    try:
+        check_cut_off(fabric, cut, mend)
+    finally:
+        signal_manager(signal.SIGCONT)
 
 
 def test_a_new_lid_is_followed(static):
@@ -185,25 +203,27 @@ def test_a_new_lid_is_followed(static):
 
 
 def test_children_and_a_new_manager(new_fabric, tmp_path):
-    fabric = new_fabric("--cluster --sm opensm --ipoib-mtu 4092")
+    (tmp_path / "first").write_text("Mgmt=0x7fff,ipoib,mtu=5:ALL=both;\nApp=1:ALL=full;\n"
+                                    "Storage=2,ipoib,mtu=5:ALL=both;\n")
+    fabric = new_fabric("--cluster", "--sm", "opensm", "--sm-args", f"-P {tmp_path / 'first'}")
     for n in 0, 2, 3:
-        fabric.softhfi(f"set host{n} create_child 0x8001")
-        fabric.exec(f"ip address add 192.0.2.1{n}/24 dev ib0.8001", host=f"host{n}")
+        fabric.softhfi(f"set host{n} create_child 0x8002")
+        fabric.exec(f"ip address add 192.0.2.1{n}/24 dev ib0.8002", host=f"host{n}")
     wait_until(lambda: pings(fabric, "192.0.2.13", "-W 1 -M do -s 4064"))
-    assert fabric.shell("cd /sys/class/net/ib0.8001; cat parent pkey") == "ib0\n0x8001\n"
+    assert fabric.shell("cd /sys/class/net/ib0.8002; cat parent pkey") == "ib0\n0x8002\n"
     converse(fabric, "rping -s -a 192.0.2.10 -C 1", "rping -c -a 192.0.2.10 -C 1")
 
     (tmp_path / "partitions").write_text(
         "Mgmt=0x7fff,ipoib:ALL=both;\n"
-        "App=1,ipoib:0x0011750101000001=both,0x0011750101000003=both;\n")
+        "Storage=2,ipoib:0x0011750101000001=both,0x0011750101000003=both;\n")
     fabric.softhfi("manager", "restart", "--sm-args", f"-P {tmp_path / 'partitions'}")
     wait_until(lambda: fabric.show("ipoib", "host3")[1]["state"] == "no-partition")
     wait_until(lambda: link(fabric, "host0")["mtu"] == 2044)
     wait_until(lambda: pings(fabric, "192.0.2.12", "-W 1") and pings(fabric, "host3-opa", "-W 1"))
     assert not pings(fabric, "192.0.2.13", "-W 0.3")
 
-    fabric.softhfi("set host0 delete_child 0x8001")
-    fabric.exec("ip link delete ib0.8001", host="host2")
+    fabric.softhfi("set host0 delete_child 0x8002")
+    fabric.exec("ip link delete ib0.8002", host="host2")
     for host in "host0", "host2":
         wait_until(lambda: fabric.shell("ls /sys/class/net", host=host) == "eth0\nib0\nlo\n")
 
@@ -257,6 +277,11 @@ def test_addresses_routes_and_going_down_are_followed(static):
     static.exec("ip link set ib0 up", host="host2")
     wait_until(lambda: "ipv6" in static.show("ipoib", "host2")[0])
     assert pings(static, link_local(static, "host2"), host="host1")
+
+
+def test_opensms_groups_take_the_mtu_option(new_fabric):
+    assert pings(new_fabric("--cluster --sm opensm --ipoib-mtu 4092"), "host3-opa",
+                 "-W 20 -M do -s 4064")
 
 
 def test_an_address_that_nobody_has_is_unreachable(static):
