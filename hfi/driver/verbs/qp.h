@@ -332,7 +332,7 @@ bool staging_is_awaited(struct qp *qp, const struct source *source, uint32_t off
 /* As engine_gather(). It may stop short, at a multiple of BURST_BYTES. */
 bool staging_gather(struct qp *qp, const struct source *source, uint32_t offset, uint32_t length,
 		    struct payload *payload);
-/* Gives up what has been read ahead for the QP, which the caller must give a turn or stop. */
+/* Gives up what has been read ahead for the QP. */
 void staging_forget(struct qp *qp);
 void staging_close(struct context *context);
 

@@ -206,6 +206,7 @@ void staging_forget(struct qp *qp)
 	{
 		if (slot->qp != qp)
 			continue;
+		wake_qp(slot);
 		slot->qp = NULL;
 		if (slot->serial)
 			let_go(qp->object.context, slot);
