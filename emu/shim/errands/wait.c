@@ -20,6 +20,7 @@
 #define NAP_MAX_NS (16 * NS_PER_MS)
 /* Between naps, a loop must get round all its queues; and one that counts its polls must end. */
 #define AWAKE_SHARE 32
+#define AWAKE_BESIDE_BUSY_NS (10 * NS_PER_US)
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	struct spinner spinner;
@@ -30,6 +31,15 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 	bool yielding;
 } waiter;
 
+/* Many ranks that each stayed awake a little would fill a CPU together. */
+static uint64_t time_awake(const struct news *news, uint64_t nap_length)
+{
+	if (news->crowded)
+		return 0;
+	return spin_pays(&waiter.spinner, waiter.last_step) ? nap_length / AWAKE_SHARE :
+							      AWAKE_BESIDE_BUSY_NS;
+}
+
 static void nap(struct news *news, uint64_t now)
 {
 	uint64_t length = MIN(MAX(waiter.waited / NAP_SHARE, NAP_MIN_NS), NAP_MAX_NS);
@@ -39,7 +49,7 @@ static void nap(struct news *news, uint64_t now)
 	syscall(SYS_futex, &news->count, FUTEX_WAIT, waiter.heard, &limit);
 	waiter.last_step = monotonic_ns();
 	waiter.waited += waiter.last_step - now;
-	waiter.awake_until = waiter.last_step + length / AWAKE_SHARE;
+	waiter.awake_until = waiter.last_step + time_awake(news, length);
 }
 
 /* False if the wait begins anew, and so may not sleep before it has polled again. */
@@ -54,7 +64,7 @@ static bool count_waiting(const struct news *news, uint64_t gap, bool blocked)
 	waiter.heard = count;
 	if (!goes_on || gap > ABSENCE_NS)
 		waiter.waited = waiter.awake_until = 0;
-	else if (blocked || gap < TIGHT_GAP_NS)
+	else if (blocked || news->crowded || gap < TIGHT_GAP_NS)
 		waiter.waited += gap;
 	else
 		waiter.waited -= MIN(waiter.waited, gap);
