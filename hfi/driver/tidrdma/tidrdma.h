@@ -20,6 +20,8 @@ void opfn_take_reply(struct qp *qp, uint64_t answer);
 void tid_rdma_convert(struct qp *qp, struct wqe *wqe);
 /* Sends what is due for such a WQE, the oldest. False once it must wait. */
 bool tid_rdma_request(struct qp *qp, struct wqe *wqe);
+/* False unless the response puts off a later segment of the write that is under way. */
+bool tid_rdma_take_rnr_nak(struct qp *qp, const struct transport *response);
 /* Whether a reply is to a TID RDMA read. If so, the next function sends its data. */
 bool tid_rdma_serves(const struct qp *qp, const struct reply *reply);
 void tid_rdma_send_reply(struct qp *qp, struct reply *reply, struct payload burst);

@@ -3,7 +3,7 @@
  * TID RDMA WRITE, at the sender. One request earns a window for each segment, several at a time. A
  * NAK says where to go on from; after silence, a RESYNC asks for that and starts a new generation.
  *
- * Only the oldest segment's PSN counts as sent. The driver's RNR NAK for a later one would otherwise
+ * Only the oldest segment's PSN counts as sent, so that no plain response about a later one can
  * acknowledge segments whose data has yet to arrive.
  */
 #include "hfi/driver/tidrdma/state.h"
@@ -143,7 +143,7 @@ static bool confirm(struct qp *qp, const struct wqe *wqe, uint32_t place)
 	if (whole)
 		return false;
 	go_on(qp);
-	/* Ask again at once for a window that is known to be lost. */
+	/* Ask again at once for a window that was lost or put off. */
 	if (write->missed_window && !windows_held(qp))
 		qp->requester.next_psn = psn;
 	return true;
@@ -199,6 +199,19 @@ void write_take_window(const struct tid_arrival *arrival)
 		qp->requester.retries_used = 0;
 		go_on(qp);
 	}
+}
+
+/* The driver then grants nothing until it is asked again, which we do once the windows are used. */
+bool tid_rdma_take_rnr_nak(struct qp *qp, const struct transport *response)
+{
+	if ((response->syndrome & SYNDROME_CLASS) != SYNDROME_RNR ||
+	    !tid_active_wqe(qp, OP_WRITE) || !windows_held(qp) ||
+	    response->psn != qp->tid->write.ungranted_psn)
+		return false;
+	port_tally(qp_port(qp), TALLY_RNR_NAKS, 1);
+	qp->counters.rnr_naks++;
+	qp->tid->write.missed_window = true;
+	return true;
 }
 
 static void send_again_from(struct qp *qp, uint32_t place)

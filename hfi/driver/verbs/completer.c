@@ -313,6 +313,8 @@ static void take(struct qp *qp, const struct transport *response, const struct p
 	bool plain_ack = positive && response->traits & OP_ACK;
 
 	trace_rc(trace_hfi1, qp, hfi1_ack, response->psn);
+	if (qp->tid && tid_rdma_take_rnr_nak(qp, response))
+		return;
 	if (!is_awaited(qp, response)) {
 		qp_drop(qp, &drop_rc_stale_response, packet);
 		return;

@@ -184,7 +184,7 @@ static void run_step(const char *name)
 {
 	size_t i = 0;
 
-	while (strncmp(name, steps[i].name, strlen(steps[i].name)))
+	while (strncmp(name, steps[i].name, strlen(steps[i].name)) != 0)
 		CHECK(++i < ARRAY_SIZE(steps));
 	step++;
 	for (size_t at = 0; at < AREA; at += 8)

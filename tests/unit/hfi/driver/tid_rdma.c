@@ -412,6 +412,44 @@ LOOP_TEST(as_many_segments_are_in_flight_as_with_the_driver, 2)
 	finish(pair);
 }
 
+/* The driver sends such a NAK when its own acknowledgements lag. */
+TEST(an_rnr_nak_for_a_later_segment_acknowledges_nothing_and_costs_no_timeout)
+{
+	struct pair *pair = negotiated_pair(1, MTU_8192);
+	struct qp *qp = pair->a->qp;
+	uint32_t psn = qp->requester.unacked_psn;
+
+	pair->from_b.drop_mask = BIT(1);
+	pattern_fill(pair->a->memory, 2 * SEGMENT, 0);
+	ck_assert_int_eq(peer_transfer(pair->a, pair->b, IBV_WR_RDMA_WRITE, 0, 2 * SEGMENT), 0);
+	while (!pair->b->qp->tid->inbound.pending)
+		ck_assert(model_run(&pair->rig->fabric->model, 1));
+	reply_acknowledge(pair->b->qp, psn_add(psn, 1), SYNDROME_RNR | 1);
+	while (!qp->counters.rnr_naks)
+		ck_assert(model_run(&pair->rig->fabric->model, 1));
+	ck_assert_uint_eq(qp->requester.unacked_psn, psn);
+	pair_settle(pair);
+	expect_done(pair, IBV_WR_RDMA_WRITE, 0, 2 * SEGMENT);
+	ck_assert_uint_eq(qp->counters.timeouts, 0);
+	finish(pair);
+}
+
+LOOP_TEST(a_long_request_outlasts_a_generation_through_loss, 2)
+{
+	struct pair *pair = negotiated_pair(1, IBV_MTU_4096);
+
+	pair->a->qp->attr.max_rd_atomic = 16;
+	pair->from_a.loss = pair->from_b.loss = _i;
+	pattern_fill(pair->b->memory, PEER_MEMORY, 0);
+	for (size_t i = ARRAY_SIZE(opcodes); i--; memset(pair->b->memory, 0, PEER_MEMORY)) {
+		ck_assert_int_eq(peer_transfer(pair->a, pair->b, opcodes[i], 0, PEER_MEMORY), 0);
+		fabric_advance(pair->rig->fabric, 10 * NS_PER_S);
+		expect_completion(pair->a->send_cq, 0, IBV_WC_SUCCESS);
+		ck_assert(pattern_matches(sink_of(pair, opcodes[i])->memory, PEER_MEMORY, 0));
+	}
+	finish(pair);
+}
+
 TEST(a_request_waits_for_receive_array_entries)
 {
 	struct pair *pair = negotiated_pair(1, IBV_MTU_4096);
