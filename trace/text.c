@@ -5,7 +5,9 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "trace/base/clock.h"
 #include "trace/base/escape.h"
+#include "trace/base/monotonic.h"
 #include "trace/json.h"
 
 /* libtraceevent follows a record's offsets, which are 16 bits, without looking at its size. */
@@ -31,6 +33,7 @@ struct trace_text {
 	struct event_text *events; /* by id */
 	size_t event_count;
 	uint64_t first_time;
+	uint64_t date_offset; /* 0 leaves times on the monotonic clock */
 	uint8_t padded[PADDED_RECORD_SIZE];
 };
 
@@ -61,11 +64,18 @@ void trace_text_free(struct trace_text *text)
 	free(text);
 }
 
+void trace_text_use_date(struct trace_text *text)
+{
+	text->date_offset = trace_time_of_day_ns() - monotonic_ns();
+}
+
 static const struct trace_printer *find_printer(const struct trace_format *format, bool compact)
 {
 	FOR_EACH_REGISTERED(trace_printers, struct trace_printer, printer)
 		if (printer->compact == compact &&
-		    trace_name_matches(printer->events, format->system, format->name))
+		    (trace_name_matches(printer->events, format->system, format->name) ||
+		     (printer->more_events &&
+		      trace_name_matches(printer->more_events, format->system, format->name))))
 			return printer;
 	return compact ? find_printer(format, false) : NULL;
 }
@@ -138,14 +148,28 @@ const char *trace_text_body(struct trace_text *text, const struct trace_record *
 	return text->streamed;
 }
 
+static void print_date(FILE *out, uint64_t ns)
+{
+	time_t seconds = ns / NS_PER_S;
+	char date[32];
+	struct tm parts;
+
+	strftime(date, sizeof(date), "%F %T", localtime_r(&seconds, &parts));
+	fprintf(out, "%s.%06u", date, (unsigned int)(ns % NS_PER_S / NS_PER_US));
+}
+
 static void print_kernel_prefix(const struct trace_text *text, FILE *out,
 				const struct trace_record *record, const char *task)
 {
 	uint64_t us = (record->time + NS_PER_US / 2) / NS_PER_US;
 
-	fprintf(out, "%16s-%-7d [%03u] %s%5" PRIu64 ".%06" PRIu64 ": ", task, record->pid,
-		record->cpu, text->style == TRACE_STYLE_FLAGS ? "..... " : "", us / 1000000,
-		us % 1000000);
+	fprintf(out, "%16s-%-7d [%03u] %s", task, record->pid, record->cpu,
+		text->style == TRACE_STYLE_FLAGS ? "..... " : "");
+	if (text->date_offset)
+		print_date(out, record->time + text->date_offset);
+	else
+		fprintf(out, "%5" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
+	fputs(": ", out);
 }
 
 static void print_compact_prefix(struct trace_text *text, FILE *out,
@@ -153,8 +177,12 @@ static void print_compact_prefix(struct trace_text *text, FILE *out,
 {
 	if (!text->first_time)
 		text->first_time = record->time;
-	fprintf(out, "%11.6f  %-12s ",
-		(double)(int64_t)(record->time - text->first_time) / NS_PER_S, task);
+	if (text->date_offset)
+		print_date(out, record->time + text->date_offset);
+	else
+		fprintf(out, "%11.6f",
+			(double)(int64_t)(record->time - text->first_time) / NS_PER_S);
+	fprintf(out, "  %-12s ", task);
 }
 
 /* A marker is printed under the name of the function that wrote it, which its text begins with. */
@@ -186,7 +214,10 @@ void trace_text_print(struct trace_text *text, FILE *out, const struct trace_rec
 	size_t length = strlen(body);
 
 	if (text->style == TRACE_STYLE_JSON) {
-		trace_json_print(out, record, task, body);
+		struct trace_record dated = *record;
+
+		dated.time += text->date_offset;
+		trace_json_print(out, &dated, task, body);
 		return;
 	}
 	print_loss(out, record);

@@ -21,10 +21,14 @@ struct trace_printer {
 	size_t state_size;
 	/* Writes nothing to hide the record. */
 	void (*print)(FILE *out, const struct trace_record *record, void *state);
+	const char *more_events; /* optional: a second pattern */
 };
 
 struct trace_text *trace_text_new(const struct trace_session *session, enum trace_style style);
 void trace_text_free(struct trace_text *text);
+
+/* From now on, times are printed as the local date and time, or in JSON counted from 1970. */
+void trace_text_use_date(struct trace_text *text);
 
 /* What follows the event's name, not yet escaped. It lasts until the next call. */
 const char *trace_text_body(struct trace_text *text, const struct trace_record *record);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "mad/core/events.h"
 
+#include "mad/events/softhfi_mad.h"
+#include "mad/sma/layouts.h"
+
 #define MS_PER_JIFFY 4
 #define GRH_ROOM 40
 
@@ -44,12 +47,39 @@ void trace_smp(struct node *node, const struct smi_view *view, uint8_t hop_point
 		.retries_left = (t)->send ? (t)->send->retries_left : 0,                     \
 		.max_retries = (t)->send ? (t)->send->message.retries : 0
 
+WIRE_LAYOUT(opa_notice, 96, OPA_NOTICE);
+WIRE_LAYOUT(ib_notice, 64, IB_NOTICE);
+
+static void trace_notice(const struct trace_task *task, const uint8_t *mad, size_t length)
+{
+	size_t offset = class_is_smp(mad_class(mad)) ? smp_data_offset(mad) :
+						       class_rmpp_header_size(UMAD_CLASS_SUBN_ADM);
+	const uint8_t *notice = mad + offset;
+
+	if (length >= offset + opa_notice_issuer_at + sizeof(uint32_t) && ib_notice_generic(notice))
+		trace(task, mad_notice, .tid = mad_tid(mad), .number = ib_notice_number(notice),
+		      .issuer = mad_is_opa(mad) ? opa_notice_issuer(notice) :
+						  ib_notice_issuer(notice));
+}
+
+static void trace_details(const struct trace_task *task, const uint8_t *mad, size_t length)
+{
+	if (length >= rmpp_size && mad_is_rmpp(mad))
+		trace(task, mad_rmpp, .tid = mad_tid(mad), .segment = rmpp_segment(mad),
+		      .length_or_window = rmpp_payload_length(mad), .type = rmpp_type(mad),
+		      .last = rmpp_last(mad), .rmpp_status = rmpp_status(mad));
+	if (mad_attribute(mad) == UMAD_ATTR_NOTICE &&
+	    (class_is_smp(mad_class(mad)) || mad_class(mad) == UMAD_CLASS_SUBN_ADM))
+		trace_notice(task, mad, length);
+}
+
 void trace_posted(const struct transmission *transmission)
 {
 	const struct mad_address *to = transmission->to;
 
 	if (node_is_switch(transmission->port->node))
 		return;
+	trace_details(&transmission->port->node->task, transmission->mad, transmission->length);
 	trace(&transmission->port->node->task, ib_mad_ib_send_mad, SEND_ARGUMENTS(transmission),
 	      HEADER_ARGUMENTS(transmission->mad), .length = transmission->length, .dlid = to->lid,
 	      .sl = to->sl, .rqpn = to->qpn, .rqkey = to->qkey);
@@ -75,6 +105,7 @@ void trace_received(struct port *port, const struct mad_address *from, const uin
 {
 	if (node_is_switch(port->node))
 		return;
+	trace_details(&port->node->task, mad, length);
 	trace(&port->node->task, ib_mad_recv_done_handler, COMMON_ARGUMENTS(port, mad),
 	      HEADER_ARGUMENTS(mad), .length = length + GRH_ROOM, .slid = (uint16_t)from->lid,
 	      .src_qp = from->qpn, .sl = from->sl);

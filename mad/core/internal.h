@@ -118,13 +118,6 @@ uint32_t *rmpp_response_window(struct mad_agent *agent, const struct mad_message
 void rmpp_free_all(struct mad_agent *agent);
 
 enum {
-	RMPP_DATA = 1,
-	RMPP_ACK,
-	RMPP_STOP,
-	RMPP_ABORT
-};
-
-enum {
 	RMPP_NO_RESOURCES = 1,
 	RMPP_TOO_LONG = 118, /* in time; the lowest status of an ABORT */
 	RMPP_BAD_SEGMENT = 120,

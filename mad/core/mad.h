@@ -64,6 +64,13 @@ WIRE_LAYOUT(opa_dr_smp, 176, OPA_DR_SMP);
 	F(t, new_window, 32, 0, 32)
 WIRE_LAYOUT(rmpp, 36, RMPP_HEADER);
 
+enum {
+	RMPP_DATA = 1,
+	RMPP_ACK,
+	RMPP_STOP,
+	RMPP_ABORT
+};
+
 #define VENDOR_HEADER(F, t) F(t, oui, 37, 0, 24)
 WIRE_LAYOUT(vendor_mad, 40, VENDOR_HEADER);
 

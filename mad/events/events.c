@@ -2,3 +2,4 @@
 #define TRACE_DEFINE
 #include "mad/events/ib_mad.h"
 #include "mad/events/ib_umad.h"
+#include "mad/events/softhfi_mad.h"

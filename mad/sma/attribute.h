@@ -18,8 +18,10 @@
 /* One attribute of a request: a whole SMP, or a segment of an Aggregate. */
 struct smp {
 	const struct mad_query *query;
+	uint16_t attribute;
 	uint32_t modifier;
 	bool is_set;
+	bool only_looks; /* for the trace: a getter must change nothing */
 	bool reregister; /* was asked for, and is echoed */
 
 	/* What the modifier selects. The first two move on with each block. */

@@ -3,6 +3,7 @@
 #include <infiniband/umad_sm.h>
 
 #include "mad/sma/attribute.h"
+#include "mad/sma/layouts.h"
 
 enum {
 	ATTRIBUTE_GROUP_BY_LID = 0x88,
@@ -16,37 +17,7 @@ enum {
 #define IB_MASKS_IN_BLOCK 32 /* of 16 ports */
 #define ROUTING_LINEAR 1
 
-#define OPA_SWITCH_INFO(F, t)             \
-	F(t, lft_cap, 0, 0, 32)           \
-	F(t, group_by_lid_cap, 4, 0, 32)  \
-	F(t, mft_cap, 8, 0, 32)           \
-	F(t, lft_top, 12, 0, 32)          \
-	F(t, mft_top, 16, 0, 32)          \
-	F(t, packet_life, 67, 0, 5)       \
-	F(t, port_state_change, 67, 5, 1) \
-	F(t, pkey_count, 70, 0, 16)       \
-	F(t, group_cap, 72, 0, 8)         \
-	F(t, group_top, 73, 0, 8)         \
-	F(t, routing_supported, 74, 0, 8) \
-	F(t, routing_enabled, 75, 0, 8)   \
-	F(t, enhanced_port0, 76, 4, 1)    \
-	F(t, lid_masks, 77, 0, 8)         \
-	F(t, adaptive_routing, 78, 0, 16) \
-	F(t, can_adapt, 81, 7, 1)
 WIRE_LAYOUT(opa_switch, 84, OPA_SWITCH_INFO);
-
-#define IB_SWITCH_INFO(F, t)                 \
-	F(t, lft_cap, 0, 0, 16)              \
-	F(t, mft_cap, 4, 0, 16)              \
-	F(t, lft_top, 6, 0, 16)              \
-	F(t, packet_life, 11, 0, 5)          \
-	F(t, port_state_change, 11, 5, 1)    \
-	F(t, sl_map_wildcards, 11, 7, 1)     \
-	F(t, pkey_count, 14, 0, 16)          \
-	F(t, can_enforce_inbound, 16, 0, 1)  \
-	F(t, can_enforce_outbound, 16, 1, 1) \
-	F(t, enhanced_port0, 16, 4, 1)       \
-	F(t, mft_top, 18, 0, 16)
 WIRE_LAYOUT(ib_switch, 20, IB_SWITCH_INFO);
 
 static struct switch_state *switch_of(const struct smp *smp)

@@ -3,6 +3,7 @@
 #include <infiniband/umad_sm.h>
 
 #include "mad/sma/attribute.h"
+#include "mad/sma/layouts.h"
 
 #define ATTRIBUTE_BUFFER_CONTROL 0x8a
 
@@ -70,11 +71,7 @@ SMA_ATTRIBUTE(arbitration) = {
 	.ib = { 64, select_ib_arbitration, get_arbitration, set_arbitration },
 };
 
-/* The attribute is a row of these: one for the whole port, then one for each of 32 VLs. */
-#define LIMITS(F, t)              \
-	F(t, dedicated, 0, 0, 16) \
-	F(t, shared, 2, 0, 16)
-WIRE_LAYOUT(limits, 4, LIMITS);
+WIRE_LAYOUT(limits, 4, BUFFER_LIMITS);
 
 static size_t limits_at(size_t index)
 {

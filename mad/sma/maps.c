@@ -3,6 +3,7 @@
 #include <infiniband/umad_sm.h>
 
 #include "mad/sma/attribute.h"
+#include "mad/sma/layouts.h"
 
 enum {
 	ATTRIBUTE_SC_TO_SC = 0x81,
@@ -20,11 +21,7 @@ enum {
 /* SL 15 is an ordinary level in InfiniBand, but SC 15 is management's alone. */
 #define SC_OF_IB_SL_15 16
 
-#define MULTISET(F, t)           \
-	F(t, ingress, 0, 0, 256) \
-	F(t, egress, 32, 0, 256) \
-	F(t, map, 64, 0, 256)
-WIRE_LAYOUT(multiset, 96, MULTISET);
+WIRE_LAYOUT(multiset, 96, SC_MULTISET);
 
 static const uint8_t *const identity = port_default_tables.sl_to_sc;
 

@@ -2,67 +2,11 @@
 #include <infiniband/umad_sm.h>
 
 #include "mad/core/mad.h"
+#include "mad/sma/layouts.h"
 #include "mad/sma/notice.h"
 #include "mad/sma/port_info.h"
 
-#define NOTICE_HEADER(F, t)      \
-	F(t, generic, 0, 0, 1)   \
-	F(t, type, 0, 1, 7)      \
-	F(t, producer, 1, 0, 24) \
-	F(t, number, 4, 0, 16)
-
-/* The details of the different traps overlay one another. */
-#define OPA_NOTICE(F, t)                    \
-	NOTICE_HEADER(F, t)                 \
-	F(t, issuer, 8, 0, 32)              \
-	F(t, link_lid, 32, 0, 32)           \
-	F(t, change_lid, 32, 0, 32)         \
-	F(t, capabilities, 36, 0, 32)       \
-	F(t, capabilities3, 42, 0, 16)      \
-	F(t, description_changed, 45, 7, 1) \
-	F(t, mkey_lid, 32, 0, 32)           \
-	F(t, dr_slid, 36, 0, 32)            \
-	F(t, method, 40, 0, 8)              \
-	F(t, directed, 41, 0, 1)            \
-	F(t, truncated, 41, 1, 1)           \
-	F(t, hop_count, 41, 2, 6)           \
-	F(t, attribute, 42, 0, 16)          \
-	F(t, modifier, 44, 0, 32)           \
-	F(t, mkey, 48, 0, 64)               \
-	F(t, return_path, 56, 0, 240)       \
-	F(t, slid, 32, 0, 32)               \
-	F(t, dlid, 36, 0, 32)               \
-	F(t, key, 40, 0, 32)                \
-	F(t, sl, 44, 0, 5)                  \
-	F(t, source_qpn, 81, 0, 24)         \
-	F(t, destination_qpn, 85, 0, 24)
 WIRE_LAYOUT(opa_notice, 96, OPA_NOTICE);
-
-#define IB_NOTICE(F, t)                     \
-	NOTICE_HEADER(F, t)                 \
-	F(t, issuer, 6, 0, 16)              \
-	F(t, link_lid, 10, 0, 16)           \
-	F(t, change_lid, 12, 0, 16)         \
-	F(t, capabilities, 16, 0, 32)       \
-	F(t, capabilities2, 22, 0, 16)      \
-	F(t, other_changes, 15, 7, 1)       \
-	F(t, description_changed, 21, 7, 1) \
-	F(t, mkey_lid, 12, 0, 16)           \
-	F(t, dr_slid, 14, 0, 16)            \
-	F(t, method, 16, 0, 8)              \
-	F(t, attribute, 18, 0, 16)          \
-	F(t, modifier, 20, 0, 32)           \
-	F(t, mkey, 24, 0, 64)               \
-	F(t, directed, 33, 0, 1)            \
-	F(t, truncated, 33, 1, 1)           \
-	F(t, hop_count, 33, 2, 6)           \
-	F(t, return_path, 34, 0, 240)       \
-	F(t, slid, 12, 0, 16)               \
-	F(t, dlid, 14, 0, 16)               \
-	F(t, key, 16, 0, 32)                \
-	F(t, sl, 20, 0, 4)                  \
-	F(t, source_qpn, 21, 0, 24)         \
-	F(t, destination_qpn, 25, 0, 24)
 WIRE_LAYOUT(ib_notice, 64, IB_NOTICE);
 
 /* Sets a field that both layouts have, in the dialect that `opa` says. */

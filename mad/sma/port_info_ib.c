@@ -2,62 +2,16 @@
 /* PortInfo in InfiniBand's form, and Mellanox's extension of it for FDR10. */
 #include <infiniband/umad_sm.h>
 
+#include "mad/sma/layouts.h"
 #include "mad/sma/port_info.h"
 
-#define PORT_INFO(F, t)                          \
-	F(t, mkey, 0, 0, 64)                     \
-	F(t, gid_prefix, 8, 0, 64)               \
-	F(t, lid, 16, 0, 16)                     \
-	F(t, sm_lid, 18, 0, 16)                  \
-	F(t, capabilities, 20, 0, 32)            \
-	F(t, mkey_lease_period, 26, 0, 16)       \
-	F(t, arrival_port, 28, 0, 8)             \
-	F(t, widths_enabled, 29, 0, 8)           \
-	F(t, widths_supported, 30, 0, 8)         \
-	F(t, width_active, 31, 0, 8)             \
-	F(t, speeds_supported, 32, 0, 4)         \
-	F(t, state, 32, 4, 4)                    \
-	F(t, phys_state, 33, 0, 4)               \
-	F(t, down_default, 33, 4, 4)             \
-	F(t, mkey_protection, 34, 0, 2)          \
-	F(t, lmc, 34, 5, 3)                      \
-	F(t, speed_active, 35, 0, 4)             \
-	F(t, speeds_enabled, 35, 4, 4)           \
-	F(t, mtu, 36, 0, 4)                      \
-	F(t, sm_sl, 36, 4, 4)                    \
-	F(t, vl_cap, 37, 0, 4)                   \
-	F(t, vl_high_limit, 38, 0, 8)            \
-	F(t, high_arbitration_cap, 39, 0, 8)     \
-	F(t, low_arbitration_cap, 40, 0, 8)      \
-	F(t, mtu_cap, 41, 4, 4)                  \
-	F(t, transmit_queue, 42, 0, 8)           \
-	F(t, operational_vls, 43, 0, 4)          \
-	F(t, enforce_inbound, 43, 4, 1)          \
-	F(t, enforce_outbound, 43, 5, 1)         \
-	F(t, mkey_violations, 44, 0, 16)         \
-	F(t, pkey_violations, 46, 0, 16)         \
-	F(t, qkey_violations, 48, 0, 16)         \
-	F(t, guid_cap, 50, 0, 8)                 \
-	F(t, reregister, 51, 0, 1)               \
-	F(t, subnet_timeout, 51, 3, 5)           \
-	F(t, response_time, 52, 3, 5)            \
-	F(t, physical_error_threshold, 53, 0, 4) \
-	F(t, overrun_threshold, 53, 4, 4)        \
-	F(t, capabilities2, 60, 0, 16)           \
-	F(t, extended_active, 62, 0, 4)          \
-	F(t, extended_supported, 62, 4, 4)       \
-	F(t, extended_enabled, 63, 3, 5)
-WIRE_LAYOUT(info, 64, PORT_INFO);
+WIRE_LAYOUT(info, 64, IB_PORT_INFO);
 
 #define STORED_FIELDS(X, t)                                      \
 	X(t, vl_high_limit, vl_high_limit)                       \
 	X(t, physical_error_threshold, physical_error_threshold) \
 	X(t, overrun_threshold, overrun_threshold)
 
-#define MELLANOX_INFO(F, t)      \
-	F(t, supported, 7, 0, 8) \
-	F(t, enabled, 11, 0, 8)  \
-	F(t, active, 15, 0, 8)
 WIRE_LAYOUT(mellanox, 64, MELLANOX_INFO);
 
 enum {

@@ -2,94 +2,14 @@
 /* PortInfo and PortStateInfo in Omni-Path's form, after hfi1's getter and setter. */
 #include <infiniband/umad_sm.h>
 
+#include "mad/sma/layouts.h"
 #include "mad/sma/port_info.h"
 
 #define ATTRIBUTE_PORT_STATE_INFO 0x87
 
-#define PORT_STATES(F, t)              \
-	F(t, led, 1, 1, 1)             \
-	F(t, config_started, 1, 2, 1)  \
-	F(t, neighbor_normal, 1, 3, 1) \
-	F(t, offline_reason, 1, 4, 4)  \
-	F(t, physical, 3, 0, 4)        \
-	F(t, logical, 3, 4, 4)
 WIRE_LAYOUT(port_states, 4, PORT_STATES);
-
-#define PORT_STATE_INFO(F, t)    \
-	F(t, tx_width, 4, 0, 16) \
-	F(t, rx_width, 6, 0, 16)
 WIRE_LAYOUT(state_info, 8, PORT_STATE_INFO);
-
-#define PORT_INFO(F, t)                       \
-	F(t, lid, 0, 0, 32)                   \
-	F(t, flow_control_mask, 4, 0, 32)     \
-	F(t, vl_cap, 9, 3, 5)                 \
-	F(t, vl_high_limit, 10, 0, 16)        \
-	F(t, vl_preempt_limit, 12, 0, 16)     \
-	F(t, high_arbitration_cap, 14, 0, 8)  \
-	F(t, low_arbitration_cap, 15, 0, 8)   \
-	F(t, states, 16, 0, 32)               \
-	F(t, port_type, 20, 4, 4)             \
-	F(t, lid_masks, 21, 0, 8)             \
-	F(t, mkey_protection, 22, 0, 2)       \
-	F(t, lmc, 22, 4, 4)                   \
-	F(t, sm_sl, 23, 3, 5)                 \
-	F(t, init_reason, 24, 0, 4)           \
-	F(t, enforce_inbound, 24, 4, 1)       \
-	F(t, enforce_outbound, 24, 5, 1)      \
-	F(t, operational_vls, 25, 3, 5)       \
-	F(t, pkey_8b, 26, 0, 16)              \
-	F(t, pkey_10b, 28, 0, 16)             \
-	F(t, mkey_violations, 30, 0, 16)      \
-	F(t, pkey_violations, 32, 0, 16)      \
-	F(t, qkey_violations, 34, 0, 16)      \
-	F(t, trap_qpn, 37, 0, 24)             \
-	F(t, sa_qpn, 41, 0, 24)               \
-	F(t, neighbor_port, 44, 0, 8)         \
-	F(t, down_reason, 45, 0, 8)           \
-	F(t, neighbor_down_reason, 46, 0, 8)  \
-	F(t, reregister, 47, 0, 1)            \
-	F(t, subnet_timeout, 47, 3, 5)        \
-	F(t, speeds_supported, 48, 0, 16)     \
-	F(t, speeds_enabled, 50, 0, 16)       \
-	F(t, speed_active, 52, 0, 16)         \
-	F(t, widths_supported, 54, 0, 16)     \
-	F(t, widths_enabled, 56, 0, 16)       \
-	F(t, width_active, 58, 0, 16)         \
-	F(t, downgrades_supported, 60, 0, 16) \
-	F(t, downgrades_enabled, 62, 0, 16)   \
-	F(t, tx_width, 64, 0, 16)             \
-	F(t, rx_width, 66, 0, 16)             \
-	F(t, link_modes, 68, 0, 16)           \
-	F(t, crc_supported, 70, 4, 4)         \
-	F(t, crc_enabled, 71, 0, 4)           \
-	F(t, crc_active, 71, 4, 4)            \
-	F(t, active_optimize, 73, 1, 1)       \
-	F(t, formats_supported, 74, 0, 16)    \
-	F(t, formats_enabled, 76, 0, 16)      \
-	F(t, interleave, 78, 0, 16)           \
-	F(t, preemption, 80, 0, 64)           \
-	F(t, error_action, 92, 0, 32)         \
-	F(t, mkey_lease_period, 98, 0, 16)    \
-	F(t, vl15_initial, 101, 1, 12)        \
-	F(t, vl15_credit_rate, 102, 5, 5)     \
-	F(t, buffer_unit, 103, 5, 3)          \
-	F(t, sm_lid, 108, 0, 32)              \
-	F(t, mkey, 112, 0, 64)                \
-	F(t, gid_prefix, 120, 0, 64)          \
-	F(t, mtus, 128, 0, 128)               \
-	F(t, transmit_queues, 144, 0, 256)    \
-	F(t, neighbor_guid, 208, 0, 64)       \
-	F(t, capabilities, 216, 0, 32)        \
-	F(t, capabilities3, 222, 0, 16)       \
-	F(t, buffer_space, 228, 0, 16)        \
-	F(t, replay_buffer, 234, 0, 8)        \
-	F(t, management_allowed, 236, 4, 1)   \
-	F(t, neighbor_is_switch, 236, 6, 2)   \
-	F(t, mtu_cap, 237, 4, 4)              \
-	F(t, response_time, 238, 3, 5)        \
-	F(t, arrival_port, 239, 0, 8)
-WIRE_LAYOUT(info, 242, PORT_INFO);
+WIRE_LAYOUT(info, 242, OPA_PORT_INFO);
 
 /* Fields that are kept in port_tables as they are written. */
 #define STORED_FIELDS(X, t)                \
@@ -127,7 +47,7 @@ static void get_states(const struct smp *smp, uint8_t *states)
 	struct port *port = smp->port;
 
 	/* Even a Get can say that configuration has started. */
-	if (modifier_bits(smp, START_CONFIG_BIT, 1) && port->state == PORT_INIT)
+	if (modifier_bits(smp, START_CONFIG_BIT, 1) && port->state == PORT_INIT && !smp->only_looks)
 		port->config_started = true;
 	port_states_set_led(states, port->led);
 	port_states_set_config_started(states, port->config_started);

@@ -3,6 +3,7 @@
 #include <infiniband/umad_sm.h>
 
 #include "mad/core/drop.h"
+#include "mad/events/softhfi_mad.h"
 #include "mad/sma/attribute.h"
 #include "mad/sma/trap.h"
 
@@ -106,6 +107,38 @@ static void move_by(struct smp *smp, int blocks)
 		smp->port += blocks;
 }
 
+static void look(struct smp smp, const struct sma_form *form, uint8_t *data)
+{
+	smp.only_looks = true;
+	memset(data, 0, smp.size);
+	if (form->get)
+		form->get(&smp, data);
+}
+
+/* The trace gets the block as a Get reads it before and after, so it shows what the node took. */
+static uint16_t set_block(struct smp *smp, const struct sma_form *form, const uint8_t *data)
+{
+	const struct trace_task *task = &smp_node(smp)->task;
+	const uint8_t *mad = smp->query->mad;
+	uint8_t before[MAD_SIZE_OPA], after[MAD_SIZE_OPA];
+
+	if (!trace_enabled(task, mad_change))
+		return form->set(smp, data);
+	look(*smp, form, before);
+
+	uint16_t status = form->set(smp, data);
+
+	look(*smp, form, after);
+	if (!form->get || memcmp(before, after, smp->size) != 0)
+		trace(task, mad_change, .tid = mad_tid(mad), .attr_mod = smp->modifier,
+		      .block = smp->block, .attr_id = smp->attribute, .status = status,
+		      .mgmt_class = mad_class(mad), .class_version = mad_class_version(mad),
+		      .method = mad_method(mad), .port = smp->port->number, .before = before,
+		      .before_count = form->get ? smp->size : 0, .after = form->get ? after : data,
+		      .after_count = smp->size);
+	return status;
+}
+
 static uint16_t set_blocks(struct smp *smp, const struct sma_form *form, const uint8_t *data,
 			   size_t stride)
 {
@@ -113,7 +146,7 @@ static uint16_t set_blocks(struct smp *smp, const struct sma_form *form, const u
 	uint16_t status = MAD_OK;
 
 	for (int i = 0; i < count; i++, move_by(smp, 1))
-		status |= form->set(smp, smp->repeat ? data : data + i * stride);
+		status |= set_block(smp, form, smp->repeat ? data : data + i * stride);
 	move_by(smp, -count);
 	return status;
 }
@@ -133,6 +166,7 @@ static uint16_t run_attribute(const struct mad_query *query, uint16_t id, uint32
 {
 	struct smp smp = {
 		.query = query,
+		.attribute = id,
 		.modifier = modifier,
 		.is_set = mad_method(query->mad) == UMAD_METHOD_SET,
 		.port = query->port,

@@ -4,6 +4,9 @@
 #include "trace/base/monotonic.h"
 #include "trace/format.h"
 
+/* Stands for a port that the daemon left out. */
+static const struct port_sample idle;
+
 static struct port_sample read_port(struct json_object *row)
 {
 	return (struct port_sample){
@@ -12,6 +15,10 @@ static struct port_sample read_port(struct json_object *row)
 		.state = member_text(row, "state"),
 		.trouble = member_text(row, "trouble"),
 		.place = member_number(row, "node") << 8 | member_number(row, "port"),
+		.peer_place =
+			member_number(row, "peer_node") << 8 | member_number(row, "peer_port"),
+		.is_first_end = json_object_get_boolean(json_object_object_get(row, "first_end")),
+		.wait = member_number(row, "xmit_wait"),
 		.xmit_data = member_number(row, "xmit_data"),
 		.rcv_data = member_number(row, "rcv_data"),
 		.packets = member_number(row, "xmit_packets") + member_number(row, "rcv_packets"),
@@ -28,7 +35,6 @@ static double rate(uint64_t now, uint64_t before, double seconds)
 static void find_rates(struct port_sample *ports, size_t count, const struct sample *last,
 		       double seconds)
 {
-	static const struct port_sample idle;
 	size_t next = 0;
 
 	for (struct port_sample *port = ports; port < ports + count; port++) {
@@ -41,7 +47,71 @@ static void find_rates(struct port_sample *ports, size_t count, const struct sam
 		port->xmit_rate = rate(port->xmit_data, before->xmit_data, seconds);
 		port->rcv_rate = rate(port->rcv_data, before->rcv_data, seconds);
 		port->packet_rate = rate(port->packets, before->packets, seconds);
+		port->wait_rate = rate(port->wait, before->wait, seconds);
 		port->error_rate = rate(port->errors, before->errors, seconds);
+	}
+}
+
+/* What something is ranked by, the weightiest first. All zero leaves it out. */
+struct rank {
+	double by[3];
+};
+
+static int higher_first(struct rank first, struct rank second)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(first.by); i++)
+		if (first.by[i] != second.by[i])
+			return first.by[i] > second.by[i] ? -1 : 1;
+	return 0;
+}
+
+static struct rank port_sickness(const struct port_sample *port)
+{
+	return (struct rank){ { port->state && strcmp(port->state, "Active") != 0, port->error_rate,
+				port->trouble ? 1.0 + port->errors : 0 } };
+}
+
+static int by_place(const void *place, const void *port)
+{
+	uint64_t one = *(const uint64_t *)place, other = ((const struct port_sample *)port)->place;
+
+	return (one > other) - (one < other);
+}
+
+/* What one end sent, the other received, unless it was lost or that end is in another part. */
+static struct link_sample link_of(const struct port_sample *near, const struct port_sample *far)
+{
+	return (struct link_sample){
+		.name = near->name ?: far->peer,
+		.peer = far->name ?: near->peer,
+		.sicker = higher_first(port_sickness(near), port_sickness(far)) > 0 ? far : near,
+		.out_rate = MAX(near->xmit_rate, far->rcv_rate),
+		.in_rate = MAX(near->rcv_rate, far->xmit_rate),
+		.packet_rate = MAX(near->packet_rate, far->packet_rate),
+		.total = (double)MAX(near->xmit_data, far->rcv_data) +
+			 MAX(near->rcv_data, far->xmit_data),
+		.out_wait_rate = near->wait_rate,
+		.in_wait_rate = far->wait_rate,
+		.errors = (double)near->errors + far->errors,
+		.error_rate = near->error_rate + far->error_rate,
+	};
+}
+
+static void pair_ports(struct sample *sample)
+{
+	free(sample->links);
+	sample->links = xcalloc(sample->port_count, sizeof(*sample->links));
+	sample->link_count = 0;
+	for (size_t i = 0; i < sample->port_count; i++) {
+		const struct port_sample *port = &sample->ports[i];
+		const struct port_sample *peer =
+			bsearch(&port->peer_place, sample->ports, sample->port_count, sizeof(*peer),
+				by_place);
+
+		if (port->is_first_end)
+			sample->links[sample->link_count++] = link_of(port, peer ?: &idle);
+		else if (!peer)
+			sample->links[sample->link_count++] = link_of(&idle, port);
 	}
 }
 
@@ -107,6 +177,7 @@ int sample_take(struct sample *sample, char **error)
 	sample->ports = ports;
 	sample->port_count = count;
 	sample->time = now;
+	pair_ports(sample);
 	read_drops(sample);
 	return STATUS_OK;
 }
@@ -116,61 +187,79 @@ void sample_destroy(struct sample *sample)
 	json_object_put(sample->status);
 	json_object_put(sample->reply);
 	free(sample->ports);
+	free(sample->links);
 	trace_reader_free(sample->reader);
 }
 
-/* What a port is ranked by, the weightiest first. All zero leaves it out. */
-struct rank {
-	double by[3];
-};
+typedef struct rank ranking(const struct link_sample *link);
 
-typedef struct rank ranking(const struct port_sample *port);
+#define RANKING(name, first)                                                                    \
+	static struct rank name(const struct link_sample *link)                                 \
+	{                                                                                       \
+		return (struct rank){ { first, link->out_rate + link->in_rate, link->total } }; \
+	}
+RANKING(by_traffic, 0)
+RANKING(by_out, link->out_rate)
+RANKING(by_in, link->in_rate)
+RANKING(by_packets, link->packet_rate)
+RANKING(by_wait, MAX(link->out_wait_rate, link->in_wait_rate))
+RANKING(by_total, link->total)
 
-static struct rank business(const struct port_sample *port)
+/* Links of equal rank are in order of name. */
+static struct rank by_name(const struct link_sample *link)
 {
-	return (struct rank){ { port->xmit_rate + port->rcv_rate,
-				(double)port->xmit_data + port->rcv_data } };
+	return (struct rank){ { link->total > 0 } };
 }
 
-static struct rank sickness(const struct port_sample *port)
+static struct rank by_sickness(const struct link_sample *link)
 {
-	return (struct rank){ { strcmp(port->state, "Active") != 0, port->error_rate,
-				port->trouble ? 1.0 + port->errors : 0 } };
+	return port_sickness(link->sicker);
+}
+
+static const struct {
+	const char *name;
+	ranking *rank_of;
+} orders[] = {
+	{ "traffic", by_traffic }, { "out", by_out },	{ "in", by_in },
+	{ "packets", by_packets }, { "wait", by_wait }, { "total", by_total },
+	{ "name", by_name },
+};
+
+const char *sample_order_name(size_t order)
+{
+	return order < ARRAY_SIZE(orders) ? orders[order].name : NULL;
 }
 
 static int worst_first(const void *a, const void *b, void *context)
 {
-	const struct port_sample *one = *(const void *const *)a, *other = *(const void *const *)b;
+	const struct link_sample *one = *(const void *const *)a, *other = *(const void *const *)b;
 	ranking *rank_of = *(ranking **)context;
-	struct rank first = rank_of(one), second = rank_of(other);
 
-	for (size_t i = 0; i < ARRAY_SIZE(first.by); i++)
-		if (first.by[i] != second.by[i])
-			return first.by[i] > second.by[i] ? -1 : 1;
-	return (one->place > other->place) - (one->place < other->place);
+	return higher_first(rank_of(one), rank_of(other)) ?: strverscmp(one->name, other->name);
 }
 
-static const struct port_sample **ranked(const struct sample *sample, ranking *rank_of)
+static const struct link_sample **ranked(const struct sample *sample, const char *filter,
+					 ranking *rank_of)
 {
-	const struct port_sample **order = xcalloc(sample->port_count + 1, sizeof(*order));
+	const struct link_sample **order = xcalloc(sample->link_count + 1, sizeof(*order));
 	size_t count = 0;
 
-	for (size_t i = 0; i < sample->port_count; i++) {
-		struct rank rank = rank_of(&sample->ports[i]);
-
-		if (rank.by[0] + rank.by[1] + rank.by[2] > 0)
-			order[count++] = &sample->ports[i];
-	}
+	for (const struct link_sample *link = sample->links;
+	     link < sample->links + sample->link_count; link++)
+		if (higher_first(rank_of(link), (struct rank){ 0 }) &&
+		    (strcasestr(link->name, filter) || strcasestr(link->peer, filter)))
+			order[count++] = link;
 	qsort_r(order, count, sizeof(*order), worst_first, &rank_of);
 	return order;
 }
 
-const struct port_sample **sample_busiest(const struct sample *sample)
+const struct link_sample **sample_busiest(const struct sample *sample, const char *filter,
+					  size_t order)
 {
-	return ranked(sample, business);
+	return ranked(sample, filter, orders[order].rank_of);
 }
 
-const struct port_sample **sample_sickest(const struct sample *sample)
+const struct link_sample **sample_sickest(const struct sample *sample, const char *filter)
 {
-	return ranked(sample, sickness);
+	return ranked(sample, filter, by_sickness);
 }

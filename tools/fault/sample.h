@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What `softhfi top` shows: the ports' rates between two looks, and the latest drops. */
+/* What `softhfi top` shows: the links' rates between two looks, and the latest drops. */
 #pragma once
 
 #include "tools/core/client.h"
@@ -9,9 +9,19 @@
 
 struct port_sample {
 	const char *name, *peer, *state, *trouble;
-	uint64_t place; /* rises with node and port */
-	uint64_t xmit_data, rcv_data, packets, errors;
-	double xmit_rate, rcv_rate, packet_rate, error_rate; /* a second */
+	uint64_t place, peer_place; /* they rise with node and port */
+	bool is_first_end; /* as `show links` lists its link */
+	uint64_t xmit_data, rcv_data, packets, wait, errors;
+	double xmit_rate, rcv_rate, packet_rate, wait_rate, error_rate; /* a second */
+};
+
+/* Both ends of a cable. "Out" is from `name` to `peer`. */
+struct link_sample {
+	const char *name, *peer;
+	const struct port_sample *sicker; /* end */
+	double out_rate, in_rate, packet_rate, total;
+	double out_wait_rate, in_wait_rate;
+	double errors, error_rate;
 };
 
 /* A run of like drops is one line. */
@@ -25,6 +35,8 @@ struct sample {
 	struct json_object *status, *reply;
 	struct port_sample *ports; /* by place; their strings lie in the reply */
 	size_t port_count;
+	struct link_sample *links;
+	size_t link_count;
 	uint64_t time;
 
 	struct trace_reader *reader;
@@ -36,6 +48,13 @@ struct sample {
 int sample_take(struct sample *sample, char **error);
 void sample_destroy(struct sample *sample);
 
-/* Each returns the ports that have something to show, worst first, up to a NULL, to free. */
-const struct port_sample **sample_busiest(const struct sample *sample);
-const struct port_sample **sample_sickest(const struct sample *sample);
+/* What the busiest links can be sorted by, from 0 up to the first NULL. */
+const char *sample_order_name(size_t order);
+
+/*
+ * Each returns the links that have something to show and `filter` in a name, worst first, up to a
+ * NULL, to free.
+ */
+const struct link_sample **sample_busiest(const struct sample *sample, const char *filter,
+					  size_t order);
+const struct link_sample **sample_sickest(const struct sample *sample, const char *filter);

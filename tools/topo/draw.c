@@ -1,27 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-#include "tools/topo/draw.h"
-
 #include <float.h>
-#include <math.h>
 
-#include "emu/common/topo/map.h"
 #include "emu/common/topo/rate.h"
 #include "tools/fault/units.h"
+#include "tools/topo/picture.h"
 #include "trace/base/escape.h"
 #include "trace/base/utf8.h"
 
-/* Beyond these numbers of lines, labels would hide the picture, and dot would take minutes. */
-#define MAX_LABELLED_EDGES 64
-#define MAX_LABELLED_LOADS 24 /* their lines are thicker */
-#define MAX_LAYERED_EDGES 3000
-/* A level with more boxes than this reads better as a column. */
-#define MAX_BOXES_IN_ROW 12
-#define NO_LEVEL UINT32_MAX
+/* With more lines than this, only those in trouble and the hottest few have labels. */
+#define MAX_LABELLED_EDGES 16
+#define HOT_LABELS 4
+#define MAX_OPAQUE_EDGES 64
+#define MAX_NEATO_EDGES 3000 /* beyond that it would take minutes */
+#define POINTS_PER_INCH 72
 
-static const char *const edge_styles[] = {
-	[LINK_SICK] = "color=\"#e66100\", fontcolor=\"#e66100\"",
-	[LINK_INACTIVE] = "color=\"#b58900\", fontcolor=\"#b58900\", style=dashed",
-	[LINK_DOWN] = "color=\"#d00000\", fontcolor=\"#d00000\", style=dashed",
+#define SWITCH_COLOUR "#cfe2f3"
+#define ADAPTER_COLOUR "#f3f3f3"
+#define LINK_COLOUR "#607080"
+#define BYTES_COLOUR "#1a7f37"
+
+static const struct {
+	const char *colour, *style, *legend;
+} troubles[] = {
+	[LINK_SICK] = { "#e66100", "solid", "━━ errors, lost lanes or a fault" },
+	[LINK_INACTIVE] = { "#b58900", "dashed", "╍╍ Init or Armed" },
+	[LINK_DOWN] = { "#d00000", "dashed", "╍╍ Down" },
 };
 
 /* With flows, a link takes the first of these that its load reaches. */
@@ -36,29 +39,11 @@ static const struct load_band {
 	{ 0, "#c0c0c0", "idle" },
 };
 
-/* A node, or the folded adapters of a switch, drawn under the index of the first of them. */
-struct box {
-	uint32_t drawn_as;
-	uint32_t members, first_by_name, last_by_name;
-	uint32_t level; /* 0 for adapters, 1 for leaves, and so on up */
-};
-
-/* One link, or all the healthy ones between two boxes. */
-struct edge {
-	struct topo_end upper, lower;
-	uint32_t links;
-	struct link_status status;
-};
-
-struct picture {
+struct drawing {
 	FILE *out;
-	const struct topology *topology;
-	const struct link_status *status;
-	struct box *boxes;
-	struct edge *edges;
-	uint32_t edge_count;
-	uint64_t most_bytes;
-	bool shows_load; /* instead of bytes */
+	struct picture picture;
+	bool is_placed;
+	const struct edge *hottest[HOT_LABELS]; /* in order, then NULL */
 };
 
 /* Graphviz reads backslash escapes and HTML entities in any label. */
@@ -79,220 +64,159 @@ static void put_text(FILE *out, const char *text)
 	}
 }
 
-static unsigned int adapters_on(const struct topology *topology, uint32_t node)
+static double heat_of(const struct drawing *drawing, const struct edge *edge)
 {
-	unsigned int count = 0;
-
-	for (int port = 1;
-	     topology->nodes[node].is_switch && port <= topology->nodes[node].port_count; port++) {
-		const struct topo_end *far = topology_peer(topology, node, port);
-
-		count += far && !topology->nodes[far->node].is_switch;
-	}
-	return count;
+	return edge ? picture_heat(&drawing->picture, &edge->status) : 0;
 }
 
-/* A spine often has an adapter or two, for a manager or for storage, and is no leaf for that. */
-static void find_levels(struct picture *picture)
+static void find_hottest(struct drawing *drawing)
 {
-	const struct topology *topology = picture->topology;
-	uint32_t *queue = xcalloc(topology->node_count, sizeof(*queue)), queued = 0;
-	unsigned int most = 1;
+	for (uint32_t i = 0; i < drawing->picture.edge_count; i++) {
+		const struct edge *edge = &drawing->picture.edges[i];
 
-	for (uint32_t i = 0; i < topology->node_count; i++)
-		most = MAX(most, adapters_on(topology, i));
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		bool is_leaf = 4 * adapters_on(topology, i) >= most;
-		uint32_t level = is_leaf ? 1 : topology->nodes[i].is_switch ? NO_LEVEL : 0;
+		for (size_t place = 0; place < HOT_LABELS; place++) {
+			const struct edge *other = drawing->hottest[place];
 
-		picture->boxes[i] = (struct box){ i, 1, i, i, level };
-		if (is_leaf)
-			queue[queued++] = i;
-	}
-	for (uint32_t next = 0; next < queued; next++) {
-		for (int port = 1; port <= topology->nodes[queue[next]].port_count; port++) {
-			const struct topo_end *far = topology_peer(topology, queue[next], port);
-
-			if (far && picture->boxes[far->node].level == NO_LEVEL) {
-				picture->boxes[far->node].level =
-					picture->boxes[queue[next]].level + 1;
-				queue[queued++] = far->node;
+			if (heat_of(drawing, edge) > heat_of(drawing, other)) {
+				drawing->hottest[place] = edge;
+				edge = other;
 			}
 		}
 	}
-	free(queue);
 }
 
-/* The switch that all of an adapter's cables lead to, if they are all well; otherwise -1. */
-static int sole_switch(const struct picture *picture, uint32_t adapter)
+static bool has_label(const struct drawing *drawing, const struct edge *edge)
 {
-	const struct topology *topology = picture->topology;
-	const struct topo_node *node = &topology->nodes[adapter];
-	int found = -1;
-
-	for (int port = 1; port <= node->port_count; port++) {
-		const struct topo_end *far = topology_peer(topology, adapter, port);
-
-		if (!far)
-			continue;
-		if (!topology->nodes[far->node].is_switch ||
-		    (found >= 0 && found != (int)far->node) ||
-		    picture->status[node->ports[port].link].health != LINK_WELL)
-			return -1;
-		found = far->node;
-	}
-	return found;
+	if (drawing->picture.edge_count <= MAX_LABELLED_EDGES || edge->status.health != LINK_WELL)
+		return true;
+	for (size_t place = 0; place < HOT_LABELS; place++)
+		if (drawing->hottest[place] == edge)
+			return 2 * heat_of(drawing, edge) >= heat_of(drawing, drawing->hottest[0]);
+	return false;
 }
 
-static void fold_into(struct picture *picture, uint32_t first, uint32_t adapter)
+static void put_layout(const struct drawing *drawing)
 {
-	const struct topology *topology = picture->topology;
-	const char *name = topology_node_name(topology, adapter);
-	struct box *box = &picture->boxes[first];
+	uint32_t edges = drawing->picture.edge_count;
 
-	picture->boxes[adapter].drawn_as = first;
-	box->members++;
-	if (strverscmp(name, topology_node_name(topology, box->first_by_name)) < 0)
-		box->first_by_name = adapter;
-	if (strverscmp(name, topology_node_name(topology, box->last_by_name)) > 0)
-		box->last_by_name = adapter;
+	fprintf(drawing->out,
+		"\t%s\n"
+		"\toutputorder=edgesfirst; pad=0.2; fontname=Helvetica; fontsize=11;\n"
+		"\tnode [shape=box, style=filled, fontname=Helvetica, fontsize=11, height=0.3];\n"
+		"\tedge [fontname=Helvetica, fontsize=9, color=\"" LINK_COLOUR "%s\"];\n",
+		drawing->is_placed	? "layout=nop2;" :
+		edges > MAX_NEATO_EDGES ? "layout=sfdp; overlap=scale;" :
+					  "layout=neato; overlap=scale; edge [len=2];",
+		edges > MAX_OPAQUE_EDGES ? "60" : "");
 }
 
-static void fold_hosts(struct picture *picture)
+static void put_key(FILE *out, const char *colour, const char *text)
 {
-	struct topo_map *firsts = NULL;
-
-	for (uint32_t i = 0; i < picture->topology->node_count; i++) {
-		int sw = picture->topology->nodes[i].is_switch ? -1 : sole_switch(picture, i);
-		int first = topo_map_get(firsts, &sw, sizeof(sw));
-
-		if (first >= 0) {
-			fold_into(picture, first, i);
-		} else if (sw >= 0) {
-			topo_map_put(&firsts, &sw, sizeof(sw), i);
-		}
-	}
-	topo_map_free(firsts);
+	fprintf(out, "<td><font color=\"%s\"><b>%s</b></font></td>", colour, text);
 }
 
-static void gather_edges(struct picture *picture)
+#define ROW_BEGIN "<tr><td><table border=\"0\" cellspacing=\"4\"><tr>"
+#define ROW_END "</tr></table></td></tr>"
+
+static void put_link_keys(FILE *out, const struct picture *picture)
 {
-	struct topo_map *bundles = NULL;
-
-	for (uint32_t i = 0; i < picture->topology->link_count; i++) {
-		const struct topo_end *ends = picture->topology->links[i].end;
-		const struct box *a = &picture->boxes[ends[0].node],
-				 *b = &picture->boxes[ends[1].node];
-		bool flip =
-			a->level == b->level ? ends[0].node > ends[1].node : a->level < b->level;
-		uint32_t key[] = { (flip ? b : a)->drawn_as, (flip ? a : b)->drawn_as };
-		bool is_well = picture->status[i].health == LINK_WELL;
-		int index = is_well ? topo_map_get(bundles, key, sizeof(key)) : -1;
-
-		if (index < 0) {
-			index = picture->edge_count++;
-			picture->edges[index] =
-				(struct edge){ ends[flip], ends[!flip], 0, picture->status[i] };
-			picture->edges[index].status.bytes = 0;
-		}
-		if (is_well)
-			topo_map_put(&bundles, key, sizeof(key), index);
-		picture->edges[index].links++;
-		picture->edges[index].status.bytes += picture->status[i].bytes;
-		picture->edges[index].status.load =
-			MAX(picture->edges[index].status.load, picture->status[i].load);
-		picture->shows_load |= picture->status[i].load > 0;
-		picture->most_bytes = MAX(picture->most_bytes, picture->edges[index].status.bytes);
-	}
-	topo_map_free(bundles);
-}
-
-static bool is_flat(const struct picture *picture, const struct edge *edge)
-{
-	return picture->boxes[edge->upper.node].level == picture->boxes[edge->lower.node].level;
-}
-
-/* Levels suit a tree. Where most links between switches stay in one level, as in a torus, not. */
-static bool is_mesh(const struct picture *picture)
-{
-	uint32_t flat = 0, all = 0;
+	uint32_t fewest = UINT32_MAX, most = 1;
+	unsigned int healths = 0;
+	char text[64] = "── a cable";
 
 	for (const struct edge *edge = picture->edges; edge < picture->edges + picture->edge_count;
 	     edge++) {
-		if (picture->boxes[edge->lower.node].level) {
-			all++;
-			flat += is_flat(picture, edge);
+		healths |= BIT(edge->status.health);
+		if (edge->status.health == LINK_WELL) {
+			fewest = MIN(fewest, edge->links);
+			most = MAX(most, edge->links);
 		}
 	}
-	return flat > 3 && 2 * flat > all;
+	if (most > 1)
+		snprintf(text, sizeof(text), fewest < most ? "── %u to %u cables" : "── %u cables",
+			 fewest, most);
+	put_key(out, LINK_COLOUR, text);
+	for (enum link_health health = LINK_SICK; health <= LINK_DOWN; health++)
+		if (healths & BIT(health))
+			put_key(out, troubles[health].colour, troubles[health].legend);
 }
 
-static void put_layout(const struct picture *picture)
+static void put_legend(FILE *out, const struct picture *picture)
 {
-	uint32_t lowest = 0, edges = picture->edge_count;
-
-	for (uint32_t i = 0; i < picture->topology->node_count; i++)
-		lowest += picture->boxes[i].drawn_as == i && !picture->boxes[i].level;
-	if (edges > MAX_LAYERED_EDGES)
-		fputs("\tlayout=sfdp; overlap=scale;\n", picture->out);
-	else if (is_mesh(picture))
-		fputs("\tlayout=neato; overlap=scale; edge [len=2];\n", picture->out);
-	else if (lowest > MAX_BOXES_IN_ROW)
-		fprintf(picture->out,
-			"\trankdir=LR; splines=line; nodesep=0.1; ranksep=%.1f; mclimit=0.2; nslimit=2;\n"
-			"\tedge [tailport=e, headport=w];\n",
-			edges > MAX_LABELLED_EDGES ? MIN(0.12 * lowest, 8) : 1);
-	fprintf(picture->out,
-		"\toutputorder=edgesfirst;\n"
-		"\tnode [shape=box, style=filled, fontname=Helvetica, fontsize=11, height=0.3];\n"
-		"\tedge [fontname=Helvetica, fontsize=9, color=\"#607080%s\"];\n",
-		edges > MAX_LABELLED_EDGES ? "60" : "");
+	fputs("\tlabel=<<table border=\"0\" cellpadding=\"0\"><tr><td height=\"12\"></td></tr>" ROW_BEGIN
+	      "<td border=\"1\" bgcolor=\"" SWITCH_COLOUR "\">switch</td>"
+	      "<td border=\"1\" bgcolor=\"" ADAPTER_COLOUR "\">adapter</td>",
+	      out);
+	put_link_keys(out, picture);
+	fputs(ROW_END, out);
+	if (picture->shows_load) {
+		fputs(ROW_BEGIN "<td>Load of the busier direction, on a line's hottest cable:</td>",
+		      out);
+		for (size_t i = 0; i < ARRAY_SIZE(load_bands); i++)
+			put_key(out, load_bands[i].colour, load_bands[i].legend);
+		fputs(ROW_END, out);
+	} else if (picture->most_bytes) {
+		fputs(ROW_BEGIN, out);
+		put_key(out, BYTES_COLOUR, "━━ traffic");
+		fprintf(out,
+			"<td>A line is as wide as its hottest cable. The widest has %sB.</td>" ROW_END,
+			scaled(picture->most_bytes).text);
+	}
+	fputs("</table>>;\n", out);
 }
 
-static void put_box(const struct picture *picture, uint32_t index)
+static void put_box(const struct drawing *drawing, uint32_t index)
 {
-	const struct topo_node *node = &picture->topology->nodes[index];
-	const struct box *box = &picture->boxes[index];
-	FILE *out = picture->out;
+	const struct topo_node *node = &drawing->picture.topology->nodes[index];
+	const struct box *box = &drawing->picture.boxes[index];
+	FILE *out = drawing->out;
 
 	fprintf(out, "\tn%u [label=\"", index);
-	if (box->members > 1) {
-		fprintf(out, "%u adapters: ", box->members);
-		put_text(out, topology_node_name(picture->topology, box->first_by_name));
-		fputs(" … ", out);
-		put_text(out, topology_node_name(picture->topology, box->last_by_name));
+	put_text(out, box->text);
+	if (box->members > 1)
 		fputs("\", shape=box3d", out);
-	} else {
-		put_text(out, *node->description ? node->description :
-						   topology_node_name(picture->topology, index));
+	else
 		fprintf(out, "\", tooltip=\"0x%016jx\"", (uintmax_t)node->guid);
-	}
-	fprintf(out, ", fillcolor=\"%s\"];\n", node->is_switch ? "#cfe2f3" : "#f3f3f3");
+	if (drawing->is_placed)
+		fprintf(out, ", pos=\"%.0f,%.0f\", width=%.2f, margin=0", box->centre.x,
+			box->centre.y, box->width / POINTS_PER_INCH);
+	fprintf(out, ", fillcolor=\"%s\"];\n", node->is_switch ? SWITCH_COLOUR : ADAPTER_COLOUR);
 }
 
-static void put_edge_text(const struct picture *picture, const struct edge *edge)
+static void put_ports(FILE *out, const struct picture *picture, const struct edge *edge)
 {
-	const struct topo_node *nodes = picture->topology->nodes;
-	const struct topo_port *port = &nodes[edge->upper.node].ports[edge->upper.port];
-	FILE *out = picture->out;
+	fprintf(out, " port %u", edge->upper.port);
+	if (picture->topology->nodes[edge->lower.node].is_switch)
+		fprintf(out, " to %u", edge->lower.port);
+}
+
+static void put_edge_text(FILE *out, const struct picture *picture, const struct edge *edge)
+{
+	const struct topo_port *port =
+		&picture->topology->nodes[edge->upper.node].ports[edge->upper.port];
+	bool is_warm = picture_heat(picture, &edge->status) > 0;
 
 	if (edge->links > 1)
 		fprintf(out, " %u links", edge->links);
-	else if (nodes[edge->lower.node].is_switch)
-		fprintf(out, " port %u to %u", edge->upper.port, edge->lower.port);
 	else
-		fprintf(out, " port %u", edge->upper.port);
+		put_ports(out, picture, edge);
 	if (edge->links == 1 && (port->width != 4 || port->lane_mbps != TOPO_EDR))
-		fprintf(out, ", %ux%s", port->width, topo_speed_name(port->lane_mbps));
+		fprintf(out, ", %ux%s", port->width, topo_speed_text(port->lane_mbps));
 	if (edge->status.note) {
 		fputs(", ", out);
 		put_text(out, edge->status.note);
 	}
 	if (picture->shows_load)
-		fprintf(out, ", %s%.0f%%", edge->links > 1 && edge->status.load > 0 ? "up to " : "",
+		fprintf(out, ", %s%.0f%%", edge->links > 1 && is_warm ? "up to " : "",
 			100 * edge->status.load);
-	else if (edge->status.bytes)
-		fprintf(out, ", %sB", scaled(edge->status.bytes).text);
+	else if (is_warm)
+		fprintf(out, ", %sB", scaled(edge->total_bytes).text);
+	if (edge->links == 1 || !is_warm)
+		return;
+	if (!picture->shows_load)
+		fprintf(out, ", %sB of it", scaled(edge->status.bytes).text);
+	fputs(" on", out);
+	put_ports(out, picture, edge);
 }
 
 static const char *load_colour(double load)
@@ -304,65 +228,67 @@ static const char *load_colour(double load)
 	return band->colour;
 }
 
-static void put_legend(FILE *out)
+static void put_edge(const struct drawing *drawing, const struct edge *edge)
 {
-	fputs("\tfontname=Helvetica; fontsize=11; label=<Load of the busier direction:", out);
-	for (size_t i = 0; i < ARRAY_SIZE(load_bands); i++)
-		fprintf(out, "  <font color=\"%s\"><b>%s</b></font>", load_bands[i].colour,
-			load_bands[i].legend);
-	fputs(">;\n", out);
+	const struct picture *picture = &drawing->picture;
+	enum link_health health = edge->status.health;
+	double heat = heat_of(drawing, edge);
+	FILE *out = drawing->out;
+
+	fprintf(out, "\tn%u -- n%u [%s=\"", box_at(picture, edge->upper)->drawn_as,
+		box_at(picture, edge->lower)->drawn_as,
+		has_label(drawing, edge) && !drawing->is_placed ? "label" : "tooltip");
+	put_edge_text(out, picture, edge);
+	fprintf(out, "\", penwidth=%.1f", MAX(1 + 4 * heat, health == LINK_WELL ? 1 : 2.5));
+	if (health != LINK_WELL)
+		fprintf(out, ", color=\"%s\", fontcolor=\"%s\", style=%s", troubles[health].colour,
+			troubles[health].colour, troubles[health].style);
+	else if (picture->shows_load)
+		fprintf(out, ", color=\"%s\"", load_colour(heat));
+	else if (heat > 0)
+		fprintf(out, ", color=\"" BYTES_COLOUR "%02x\"", (int)(0x60 + 0x9f * heat));
+	if (drawing->is_placed) {
+		fputs(", pos=\"", out);
+		for (size_t i = 0; i < ARRAY_SIZE(edge->curve); i++)
+			fprintf(out, "%s%.0f,%.0f", i ? " " : "", edge->curve[i].x,
+				edge->curve[i].y);
+		fputc('"', out);
+	}
+	fputs("];\n", out);
 }
 
-static void put_edge(const struct picture *picture, const struct edge *edge)
+/* As a node, because a line would strike through a label of its own. */
+static void put_label(const struct drawing *drawing, const struct edge *edge)
 {
-	bool is_well = edge->status.health == LINK_WELL;
-	uint32_t most_labelled = picture->shows_load ? MAX_LABELLED_LOADS : MAX_LABELLED_EDGES;
-	double load = picture->shows_load ? edge->status.load :
-		      picture->most_bytes ? sqrt((double)edge->status.bytes / picture->most_bytes) :
-					    0;
-	FILE *out = picture->out;
+	FILE *out = drawing->out;
 
-	fprintf(out, "\tn%u -- n%u [%s=\"", picture->boxes[edge->upper.node].drawn_as,
-		picture->boxes[edge->lower.node].drawn_as,
-		picture->edge_count <= most_labelled ? "label" :
-		is_well				     ? "tooltip" :
-						       "xlabel");
-	put_edge_text(picture, edge);
-	fprintf(out, "\", penwidth=%.1f", MAX(1 + 4 * load, is_well ? 1 : 2.5));
-	if (!is_well)
-		fprintf(out, ", %s", edge_styles[edge->status.health]);
-	else if (picture->shows_load)
-		fprintf(out, ", color=\"%s\"", load_colour(load));
-	else if (edge->status.bytes)
-		fprintf(out, ", color=\"#1a7f37%02x\"", (int)(0x60 + 0x9f * load));
-	fputs(is_flat(picture, edge) ? ", minlen=0];\n" : "];\n", out);
+	fprintf(out, "\tlabel%td [label=\"", edge - drawing->picture.edges);
+	put_edge_text(out, &drawing->picture, edge);
+	fprintf(out,
+		"\", pos=\"%.0f,%.0f\", shape=plain, fontsize=9, fillcolor=white, fontcolor=\"%s\"];\n",
+		edge->label.x, edge->label.y, troubles[edge->status.health].colour ?: "black");
 }
 
 void draw_dot(FILE *out, const struct topology *topology, const struct link_status *status,
 	      bool fold)
 {
-	struct picture picture = {
-		.out = out,
-		.topology = topology,
-		.status = status,
-		.boxes = xcalloc(topology->node_count, sizeof(struct box)),
-		.edges = xcalloc(topology->link_count, sizeof(struct edge)),
-	};
+	struct drawing drawing = { out };
+	struct picture *picture = &drawing.picture;
 
-	find_levels(&picture);
-	if (fold)
-		fold_hosts(&picture);
-	gather_edges(&picture);
+	picture_make(picture, topology, status, fold);
+	drawing.is_placed = picture_place(picture);
+	find_hottest(&drawing);
 	fputs("graph fabric {\n", out);
-	put_layout(&picture);
-	if (picture.shows_load)
-		put_legend(out);
+	put_layout(&drawing);
+	put_legend(out, picture);
 	for (uint32_t i = 0; i < topology->node_count; i++)
-		if (picture.boxes[i].drawn_as == i)
-			put_box(&picture, i);
-	for (uint32_t i = 0; i < picture.edge_count; i++)
-		put_edge(&picture, &picture.edges[i]);
+		if (picture->boxes[i].drawn_as == i)
+			put_box(&drawing, i);
+	for (uint32_t i = 0; i < picture->edge_count; i++)
+		put_edge(&drawing, &picture->edges[i]);
+	for (uint32_t i = 0; drawing.is_placed && i < picture->edge_count; i++)
+		if (has_label(&drawing, &picture->edges[i]))
+			put_label(&drawing, &picture->edges[i]);
 	fputs("}\n", out);
-	free(picture.boxes);
-	free(picture.edges);
+	picture_destroy(picture);
 }

@@ -42,7 +42,7 @@ static struct json_object *list_links(const struct topology *topology)
 			row_text(row, "peer", "%s/%u", topology_node_name(topology, far->node),
 				 far->port);
 			row_text(row, "width", "%ux", port->width);
-			row_text(row, "speed", "%s", topo_speed_name(port->lane_mbps));
+			row_text(row, "speed", "%s", topo_speed_text(port->lane_mbps));
 		}
 	}
 	return rows;

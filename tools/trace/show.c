@@ -2,21 +2,25 @@
 /* The commands that print records. */
 #include "emu/common/row.h"
 #include "tools/core/client.h"
+#include "tools/trace/mads.h"
 #include "tools/trace/trace.h"
 #include "trace/base/nearest.h"
 #include "trace/stream.h"
 
-#define VIEW_OPTIONS                                                                       \
-	{ "node", 'n', "NODE", "Only this node's or program's events. May be repeated." }, \
-		{ "event", 'e', "EVENT", "Only these events. May be repeated." },          \
-		{ "compact", 'c', NULL, "One short line for each hop of a MAD." },         \
+#define VIEW_OPTIONS                                                                           \
+	{ "node", 'n', "NODE", "Only this node's or program's events. May be repeated." },     \
+		{ "event", 'e', "EVENT", "Only these events. May be repeated." }, MAD_OPTIONS, \
+		{ "compact", 'c', NULL,                                                        \
+		  "One short line for each hop of a MAD, and what a Set changed." },           \
+		{ "date", 0, NULL, "Print the date and time, to line up with a log." },        \
 		{ "json", 'j', NULL, "Print one JSON object a line." }, FROM_OPTION
 
-/* What -n and -e chose. */
+/* What the options chose. */
 struct view {
 	const struct call *call;
 	const struct trace_session *session;
 	int32_t *pids; /* of the nodes that the daemon knew, by use of -n */
+	struct mad_choice *mads; /* NULL takes all events */
 };
 
 static bool is_chosen_node(const struct view *view, const struct trace_record *record)
@@ -41,9 +45,12 @@ static bool is_chosen_event(const struct view *view, const struct trace_format *
 	return i == 0;
 }
 
-static bool is_chosen(const struct trace_record *record, void *view)
+static bool is_chosen(const struct trace_record *record, void *context)
 {
-	return is_chosen_node(view, record) && is_chosen_event(view, record->format);
+	struct view *view = context;
+
+	return (!view->mads || mad_choice_takes(view->mads, record)) &&
+	       is_chosen_node(view, record) && is_chosen_event(view, record->format);
 }
 
 /* Descriptions and GUIDs are known only to a running daemon. */
@@ -87,7 +94,7 @@ static int check_view(struct view *view)
 		status = check_events(view->session, option_nth(call, "event", i));
 	for (int i = 0; !status && option_nth(call, "node", i); i++)
 		status = find_node(view->session, option_nth(call, "node", i), &view->pids[i]);
-	return status;
+	return status ?: mad_choice_read(call, &view->mads);
 }
 
 static int print_records(const struct call *call, struct trace_session *session)
@@ -100,30 +107,35 @@ static int print_records(const struct call *call, struct trace_session *session)
 			 option(call, "compact") ? TRACE_STYLE_COMPACT :
 						   TRACE_STYLE_KERNEL,
 		.follows = strcmp(call->command->name, "trace pipe") == 0,
+		.dated = option(call, "date"),
 		.wants = is_chosen,
 		.context = &view,
 	};
 	int status = check_view(&view);
 
 	/* Reading takes records from everyone, so a reader who wants only some leaves them all. */
-	stream.consumes = stream.follows && !option(call, "node") && !option(call, "event");
+	stream.consumes =
+		stream.follows && !option(call, "node") && !option(call, "event") && !view.mads;
 	if (!status && !trace_stream_run(&stream, trace_reader_new(session)) && errno != EPIPE)
 		status = fail(STATUS_REFUSED, "cannot write the trace: %s", strerror(errno));
+	mad_choice_free(view.mads);
 	free(view.pids);
 	return status;
 }
 
-TRACE_COMMAND(show, print_records, .summary = "Print the recorded events, in the kernel's words",
-	      .help = "Each node is a task. The events stay in the ring.",
-	      .example = "softhfi trace show\n"
-			 "softhfi trace show --compact\n"
-			 "softhfi trace show -n sw0 -e 'ib_mad:*smi' -j",
-	      .options = OPTIONS(VIEW_OPTIONS));
+TRACE_COMMAND(
+	show, print_records, .summary = "Print the recorded events, in the kernel's words",
+	.help = "Each node is a task. The events stay in the ring.",
+	.example = "softhfi trace show\n"
+		   "softhfi trace show --compact\n"
+		   "softhfi trace show -c --date --class Subn --attribute PortInfo --status error\n"
+		   "softhfi trace show -n sw0 -e 'ib_mad:*smi' -j",
+	.options = OPTIONS(VIEW_OPTIONS));
 
 TRACE_COMMAND(
 	pipe, print_records, .summary = "Print events as they happen",
 	.help = "It starts with those already recorded and ends with the fabric. Like "
-		"trace_pipe, it takes what it reads out of the ring, unless -n or -e narrows it.",
+		"trace_pipe, it takes what it reads out of the ring, unless an option narrows it.",
 	.example = "softhfi trace pipe --compact", .options = OPTIONS(VIEW_OPTIONS));
 
 static struct json_object *ring_row(const struct trace_session *session, size_t cpu)

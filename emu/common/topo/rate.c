@@ -32,6 +32,11 @@ const char *topo_speed_name(uint32_t lane_mbps)
 	return "???";
 }
 
+const char *topo_speed_text(uint32_t lane_mbps)
+{
+	return lane_mbps == TOPO_EDR ? "25G" : topo_speed_name(lane_mbps);
+}
+
 uint32_t topo_speed_named(const char *name, size_t length)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++)

@@ -10,7 +10,10 @@ struct topo_rate {
 	uint32_t lane_mbps;
 };
 
-/* "EDR", or "12.5G" for the one speed that InfiniBand lacks. */
+/* As commands print it: "25G" and "12.5G" for Omni-Path's lanes, InfiniBand's names for others. */
+const char *topo_speed_text(uint32_t lane_mbps);
+
+/* As InfiniBand's files have it, where 25G is "EDR". */
 const char *topo_speed_name(uint32_t lane_mbps);
 
 /* Returns 0 for an unknown name. Also takes Omni-Path's "25G". */

@@ -71,6 +71,8 @@ bool request_needs_imitation(struct request *request, struct node *node);
 pid_t manager_pid(const struct daemon *daemon); /* of the one that --sm started, or 0 */
 bool manager_runs_on(const struct daemon *daemon, uint32_t host); /* likewise */
 const char *port_state_name(const struct port *port); /* "Down", "Init", "Armed", "Active" */
+/* A cable is listed at one of its ends only: an adapter's, or else the earlier node's. */
+bool is_first_end(const struct port *port, const struct port *peer);
 
 /* These make the result an object, and add a member to it. */
 PRINTF_LIKE(3, 4)
@@ -93,7 +95,18 @@ struct control_table {
 	/* Called for each node, or for the one that the user named. */
 	void (*list)(struct table *table, struct daemon *daemon, struct node *node);
 	bool whole_fabric; /* `list` is called once, without a node */
+	/* Optional: fails the request and returns false. `node` is NULL if the user named none. */
+	bool (*admits)(struct request *request, const struct node *node);
 };
+
+/*
+ * For a node with many entries: gives the next `most` of `count`, from *first up to the result.
+ * `list` is called for the node until it has had them all.
+ */
+size_t table_slice(struct table *table, size_t count, size_t most, size_t *first);
+
+/* A place for what calls of `list` share. It starts NULL, and is freed at the end. */
+void **table_memory(struct table *table);
 
 /* Starts a row, with the column "node" filled in. The others add a cell to it. */
 void table_row(struct table *table);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The request behind `softhfi show`, and the tables of nodes, links, counters and agents. */
+#include "emu/common/topo/rate.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
 #include "emu/model/fabric/fabric.h"
@@ -13,7 +14,25 @@ struct table {
 	const struct node *node;
 	bool for_reading; /* it will be printed as columns */
 	bool one_node; /* the user named it */
+	size_t index; /* of the node */
+	size_t first,
+		resume; /* the entries at which this slice and the next start; 0 for no next */
+	void *memory;
 };
+
+size_t table_slice(struct table *table, size_t count, size_t most, size_t *first)
+{
+	size_t end = MIN(count, table->first + most);
+
+	*first = table->first;
+	table->resume = end < count ? end : 0;
+	return end;
+}
+
+void **table_memory(struct table *table)
+{
+	return &table->memory;
+}
 
 void table_row(struct table *table)
 {
@@ -63,14 +82,21 @@ static bool list_next_node(struct request *request)
 {
 	struct daemon *daemon = request->daemon;
 	struct table *table = request->state;
-	size_t index = request->steps;
 
-	if (index >= daemon->fabric->node_count)
+	if (table->index >= daemon->fabric->node_count)
 		return false;
-	table->node = daemon->fabric->nodes[index];
-	if (!daemon_foreign_node(daemon, index) && !node_is_removed(table->node))
-		table->kind->list(table, daemon, daemon->fabric->nodes[index]);
-	return true;
+	table->node = daemon->fabric->nodes[table->index];
+	table->first = table->resume;
+	table->resume = 0;
+	if (!daemon_foreign_node(daemon, table->index) && !node_is_removed(table->node))
+		table->kind->list(table, daemon, daemon->fabric->nodes[table->index]);
+	table->index += !table->resume;
+	return table->resume || !table->one_node;
+}
+
+static void release_table(struct request *request)
+{
+	free(*table_memory(request->state));
 }
 
 static void handle_show(struct request *request)
@@ -85,17 +111,20 @@ static void handle_show(struct request *request)
 		request_invalid(request, "'show %s' takes no node", kind->name);
 		return;
 	}
+	if (kind->admits && !kind->admits(request, only))
+		return;
 
 	struct table *table = request->state = xmalloc(sizeof(*table));
 
 	request->result = json_object_new_array();
 	*table = (struct table){ .kind = kind,
 				 .rows = request->result,
-				 .node = only,
+				 .index = only ? fabric_node_index(only) : 0,
 				 .one_node = only,
 				 .for_reading = request_flag(request, "columns") };
-	if (only || kind->whole_fabric)
-		kind->list(table, daemon, only);
+	request->release = release_table;
+	if (kind->whole_fabric)
+		kind->list(table, daemon, NULL);
 	else
 		request->step = list_next_node;
 }
@@ -176,8 +205,7 @@ static const char *link_condition(const struct port *port, const struct port *pe
 	return holds ? "no carrier" : "up";
 }
 
-/* A cable is listed at one of its ends only: an adapter's, or else the earlier node's. */
-static bool is_first_end(const struct port *port, const struct port *peer)
+bool is_first_end(const struct port *port, const struct port *peer)
 {
 	if (node_is_switch(port->node) != node_is_switch(peer->node))
 		return !node_is_switch(port->node);
@@ -204,7 +232,7 @@ static void list_links(struct table *table, struct daemon *daemon, struct node *
 		if (port->state == PORT_DOWN)
 			continue;
 		table_text(table, "width", "%ux", port->active.lanes);
-		table_text(table, "speed", "%gG", port->active.lane_mbps / 1000.0);
+		table_text(table, "speed", "%s", topo_speed_text(port->active.lane_mbps));
 	}
 }
 

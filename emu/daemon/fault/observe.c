@@ -35,7 +35,7 @@ static void describe_path(struct request *request, const struct path *path)
 		row_port(row, "to", hop->in);
 		row_number(row, "vl", hop->vl);
 		row_text(row, "link", "%ux%s", hop->out->active.lanes,
-			 topo_speed_name(hop->out->active.lane_mbps));
+			 topo_speed_text(hop->out->active.lane_mbps));
 	}
 	for (size_t i = 0; i < path->fault_count; i++) {
 		struct json_object *row = row_new(faults);
@@ -101,14 +101,19 @@ static void describe_trouble(struct json_object *row, const struct port *port)
 static void describe_port(struct json_object *row, const struct port *port)
 {
 	row_port(row, "name", port);
-	if (port->end->peer)
+	if (port->end->peer) {
 		row_port(row, "peer", port->end->peer);
+		row_number(row, "peer_node", fabric_node_index(port->end->peer->node));
+		row_number(row, "peer_port", port->end->peer->number);
+		row_bool(row, "first_end", is_first_end(port, port->end->peer));
+	}
 	row_number(row, "node", fabric_node_index(port->node));
 	row_text(row, "guid", "0x%016jx", (uintmax_t)port->node->guid);
 	row_number(row, "port", port->number);
 	row_text(row, "state", "%s", port_state_name(port));
 	for (enum counter counter = 0; counter <= COUNTER_rcv_packets; counter++)
 		row_number(row, counter_names[counter], port_counter(port, counter));
+	row_number(row, "xmit_wait", port_counter(port, COUNTER_xmit_wait));
 	describe_trouble(row, port);
 }
 

@@ -10,8 +10,8 @@
 #define RING_BYTES_DEFAULT (8 << 20)
 #define BAD_SIZE "'%s' is no size for a trace ring; give one such as 512K or 64M, up to 4G"
 
-static const char *const default_events[] = { "ib_mad",	  "ib_umad", "hfi1_rx",
-					      "hfi1_tid", "rpcrdma", "softhfi" };
+static const char *const default_events[] = { "ib_mad",	 "ib_umad", "hfi1_rx",	  "hfi1_tid",
+					      "rpcrdma", "softhfi", "softhfi_mad" };
 
 struct trace_session *tracing_open(const struct tracing *tracing)
 {

@@ -184,8 +184,15 @@ def test_top_in_a_terminal(new_fabric):
         fabric.softhfi("fault add drop sw1/2 direction out")
         fabric.softhfi("link down sw0/48")
         fabric.spawn("sh", "-c", "while :; do smpquery nodedesc 2; smpquery -t 1 nodedesc 4; done")
-        screen_shows(r"BUSIEST.*\n(host0/1 +sw0/1|sw0/1 +host0/1) +[1-9][\d.]* k?B/s")
-        screen_shows(r"SICKEST.*\nsw0/48 +sw1/48 +Down.*\n.*\nsw1/2 +host3/1 +Active.*xmit_disc")
+        screen_shows(r"BUSIEST.*\nhost0/1 +sw0/1 +[1-9][\d.]* k?B/s")
+        screen_shows(r"SICKEST.*\nsw0/48 +sw1/48 +Down.*\nsw1/2 +host3/1 +Active.*xmit_disc")
+        fabric.run(*tmux, "send-keys", "s", "/", "sw0/4q", "BSpace", "Enter")
+        screen_shows(r"sorted by out, filter: sw0/4 .*\nBUSIEST.*\n(sw0/4.*\n)+\n"
+                     r"SICKEST.*\nsw0/48 .*\n\nLATEST.*\n\n")
+        fabric.run(*tmux, "send-keys", "h")
+        screen_shows("PortXmitWait")
+        fabric.run(*tmux, "send-keys", "Space", "Escape")
+        screen_shows("sorted by out  ")
         fabric.run(*tmux, "resize-window", "-x", 120, "-y", 12)
         screen_shows(r"LATEST DROPS.*\nsw1/2 +fault_out .* 0x1 > 0x4")
         fabric.run(*tmux, "send-keys", "q")
@@ -193,6 +200,26 @@ def test_top_in_a_terminal(new_fabric):
     finally:
         fabric.run(*tmux, "kill-server")
     assert re.search(r"sw1/2 +fault_out", fabric.softhfi("top -i 50ms").stdout)
+
+
+def test_top_lists_a_link_once_and_shows_who_waits(new_fabric):
+    fabric = new_fabric()
+    fabric.exec("ibnetdiscover")
+    for flow in ("host0 host1", "host2 host1 rate 60G"):
+        fabric.softhfi(f"traffic add {flow}")
+    fabric.softhfi("traffic start")
+
+    def busiest(options):
+        pane = fabric.softhfi(f"top -i 200ms {options}").stdout.split("\n\n")[0]
+        return [line.split() for line in pane.splitlines()[3:]]
+
+    assert [row[:2] for row in busiest("--sort name")] == [
+        [f"{link['node']}/{link['port']}", f"{link['peer']}/{link['peer_port']}"]
+        for link in fabric.show("links")]
+    wait_until(lambda: busiest("--sort in")[0][0] == "host1/1")
+    wait_until(lambda: ">" in busiest("--filter HOST0")[0])
+    assert {row[0] for row in busiest("--filter host")} == {f"host{n}/1" for n in range(4)}
+    assert "--sort takes traffic" in fabric.softhfi("top --sort size", status=1).stderr
 
 
 @pytest.mark.parametrize("name, outcome", [("cable-pull", "sw0/48   sw1/48"),

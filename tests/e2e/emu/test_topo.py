@@ -65,7 +65,7 @@ def test_the_sample_of_opa_fastfabric_loads():
 def test_includes(tmp_path):
     (tmp_path / "main").write_text('Switch 4 "s"\n[1] "a"[1]\ninclude "hosts"\n')
     (tmp_path / "hosts").write_text('Hca 1 "a"\n[1] "s"[1]\n')
-    assert shape(tmp_path / "main")[1] == [(["a/1", "s/1"], "4x", "EDR")]
+    assert shape(tmp_path / "main")[1] == [(["a/1", "s/1"], "4x", "25G")]
     for text, error in [('Hca 1 "a"\n[2] "s"[1]\n', "hosts:2: port 2 is out of range"),
                         ('include "hosts"\n', "more than 8 deep")]:
         (tmp_path / "hosts").write_text(text)
@@ -125,6 +125,9 @@ def test_convert_refuses_without_harm(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
+LEGEND = ["switch", "adapter", "── a cable"]
+
+
 def svg_texts(svg):
     return [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
 
@@ -132,7 +135,7 @@ def svg_texts(svg):
 def test_a_description_stays_text_in_a_picture_and_in_json():
     source = f'Switch 4 "s" # "{AWKWARD}"\n'
     picture = softhfi("topo draw - -f svg", input=source).stdout
-    assert svg_texts(picture) == [AWKWARD.replace("\x07", "?")]
+    assert svg_texts(picture) == [*LEGEND, AWKWARD.replace("\x07", "?")]
     report = json.loads(softhfi("topo show - -j", input=source).stdout)
     assert report["nodes"][0]["description"] == AWKWARD
     table = softhfi("topo show -", input=source.replace("é", "é\N{RIGHT-TO-LEFT OVERRIDE}")).stdout
@@ -156,10 +159,29 @@ def test_a_live_picture_folds_all_but_the_trouble(new_fabric):
     fabric.softhfi("topo draw live now.svg")
     picture = (fabric.scratch / "now.svg").read_text()
     texts = svg_texts(picture)
-    assert len(texts) == 42 + 42 + 24 + 1 + 2
+    assert len([text for text in texts if re.search("leaf|spine|host", text)]) == 42 + 42 + 24 + 1
     assert {"23 adapters: host24 … host47", "host30 hfi1_0", " port 7, Down",
-            " port 7 to 28, 1xEDR, width 1x"} <= set(texts)
-    assert re.search(r'title=" 16 links, [\d.]+ k?B"', picture)
+            " port 7 to 28, 1x25G, width 1x", "╍╍ Down"} <= set(texts)
+    assert re.search(r'title=" 16 links, [\d.]+ k?B, ', picture)
+
+
+def test_a_picture_is_ordered_and_shows_a_hot_cable_in_a_bundle(new_fabric):
+    fabric = new_fabric("-t fattree:144")
+    fabric.softhfi("set leaf4/30 xmit_data 900000000")
+    for port in range(25, 33):
+        fabric.softhfi(f"set leaf1/{port} xmit_data 200000000")
+    dot = fabric.softhfi("topo draw live").stdout
+    assert re.search(r'tooltip=" 8 links, 900 MB, 900 MB of it on port \d+ to 30", penwidth=5', dot)
+    assert re.search(r'tooltip=" 8 links, 1.6 GB, 200 MB of it [^"]*", penwidth=1.9', dot)
+    for option in ("--fold", "--no-fold"):
+        svg = ElementTree.fromstring(fabric.softhfi(f"topo draw live -f svg {option}").stdout)
+        width, height = (float(side) for side in svg.get("viewBox").split()[2:])
+        assert 1 < width / height < 3
+        texts = sorted(svg.findall(".//{*}text"), key=lambda text: float(text.get("x")))
+        for level, count in (("leaf", 6), ("spine", 3)):
+            assert [text.text for text in texts if level in text.text] == [
+                f"{level}{number}" for number in range(count)]
+        assert any("900 MB of it" in text.text for text in texts)
 
 
 def test_utf16_needs_its_mark(tmp_path):

@@ -10,7 +10,8 @@ import pytest
 from harness import run, softhfi, wait_until
 from tracing import SMP, parse, records, report
 
-DEFAULT_SYSTEMS = {"ib_mad", "ib_umad", "hfi1_rx", "hfi1_tid", "rpcrdma", "softhfi"}
+DEFAULT_SYSTEMS = {"ib_mad", "ib_umad", "hfi1_rx", "hfi1_tid", "rpcrdma", "softhfi",
+                   "softhfi_mad"}
 
 
 @pytest.fixture
