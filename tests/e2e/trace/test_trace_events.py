@@ -7,7 +7,7 @@ import struct
 
 import pytest
 
-from harness import BUILD, ROOT, run, shared_file, softhfi, start
+from harness import BUILD, ROOT, run, shared_file, softhfi, start, wait_until
 from pairs import run_pair
 from psm_support import mpicheck
 from rdmacm import SERVER, serve
@@ -129,7 +129,11 @@ def use_everything(fabric):
 def test_ordinary_use_fires_nearly_every_event(new_fabric):
     fabric = new_fabric("-e all --trace-size 64M", network=True)
     use_everything(fabric)
-    fired = set(re.findall(r"\d: (\w+): ", fabric.trace()))
+    managed = new_fabric("--sm opensm")
+    managed.exec("saquery NR")
+    managed.softhfi("link down host3")
+    wait_until(lambda: "mad_notice" in managed.trace())
+    fired = set(re.findall(r"\d: (\w+): ", fabric.trace() + managed.trace()))
     assert sorted(event for event in declared() - format_only() - fired
                   if not RARE.fullmatch(event)) == []
 
