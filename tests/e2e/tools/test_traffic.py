@@ -222,7 +222,7 @@ def test_start_extrapolates_and_follows_flows_links_and_faults(new_fabric):
     fabric.softhfi("traffic start")
     assert shares(fabric) == pytest.approx([1 / 6, 1 / 6, 1 / 6, 0, 1 / 3, 1 / 3], abs=0.01)
     assert "85% and more" in (picture := fabric.softhfi("topo draw live --format dot").stdout)
-    assert re.findall(r'label=" ([^"]*)", penwidth=5.0, color="#d7191c"', picture) == [
+    assert re.findall(r'tooltip=" ([^"]*)", penwidth=5.0, color="#d7191c"', picture) == [
         "port 4, 100%"]
 
     fabric.softhfi("traffic delete 3-4")
