@@ -184,8 +184,8 @@ void inlet_empty(struct inlet *inlet)
 	while (inlet->pieces) {
 		struct piece *newest = inlet->pieces->prev;
 
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): free_piece() unlinks it */
 		placing_cancel(errands_of(inlet), &newest->placing);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): free_piece() unlinks it */
 		free_piece(inlet, newest);
 	}
 	while (inlet->held)
