@@ -20,7 +20,7 @@
 	F(t, generation, 8, 2, 2)
 WIRE_LAYOUT_LE(descriptor, 16, DESCRIPTOR_FIELDS);
 
-/* The driver traces a packet's first descriptor without its generation. */
+/* The driver traces a first descriptor while its generation still says how it is mapped: 1. */
 static void fire(const struct trace_task *task, struct hfi *hfi, uint64_t address, uint32_t length,
 		 bool last)
 {
@@ -33,7 +33,7 @@ static void fire(const struct trace_task *task, struct hfi *hfi, uint64_t addres
 	descriptor_set_first(words, first);
 	descriptor_set_last(words, last);
 	descriptor_set_head_to_host(words, last);
-	descriptor_set_generation(words, first ? 0 : count / RING_DESCRIPTORS % 4);
+	descriptor_set_generation(words, first ? 1 : count / RING_DESCRIPTORS % 4);
 	trace(task, hfi1_sdma_descriptor, .dev = hfi->pci_name,
 	      .descp = (void *)(uintptr_t)(RING_ADDRESS + slot * sizeof(words)), .desc0 = words[0],
 	      .desc1 = words[1], .e = slot);
