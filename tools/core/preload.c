@@ -2,6 +2,7 @@
 /* Recognises programs that a preloaded library cannot reach. */
 #include <link.h>
 
+#include "emu/common/directory.h"
 #include "tools/core/exec.h"
 
 char *find_program(const char *name)
@@ -84,16 +85,16 @@ static const char *elf_obstacle(int fd)
 	return dynamic ? NULL : "is statically linked";
 }
 
-static const char *obstacle(const char *path)
+static bool changes_user(const char *path)
 {
 	struct stat status;
 
-	if (stat(path, &status))
-		return NULL;
-	if ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-	    (status.st_mode & S_ISGID && status.st_gid != getgid()))
-		return "is setuid or setgid";
+	return !stat(path, &status) && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+					(status.st_mode & S_ISGID && status.st_gid != getgid()));
+}
 
+static const char *obstacle(const char *path)
+{
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	const char *found = fd < 0 ? NULL : elf_obstacle(fd);
 
@@ -105,10 +106,19 @@ static const char *obstacle(const char *path)
 void warn_if_unreachable(const char *name)
 {
 	char *path = find_program(name);
-	const char *found = path ? obstacle(path) : NULL;
+
+	if (!path)
+		return;
+
+	/* The loader takes LD_PRELOAD away from a setuid program, and so from its children. */
+	bool is_setuid = changes_user(path);
+	const char *found = is_setuid ? "is setuid or setgid" : obstacle(path);
+	char *cluster = found ? cluster_dir() : NULL;
 
 	if (found)
-		warning("%s %s, so it will not see the fabric; 'exec --mount' can show it sysfs",
-			path, found);
+		warning("%s %s, so it cannot open the fabric's devices%s%s", path, found,
+			cluster ? "" : ", and needs 'exec --mount' for sysfs",
+			is_setuid ? "" : "; the programs that it starts see the whole fabric");
+	free(cluster);
 	free(path);
 }

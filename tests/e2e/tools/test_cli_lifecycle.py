@@ -221,6 +221,7 @@ def test_by_rank(fabric, variable, rank, block, host):
 def test_exec_warns_where_the_shim_cannot_reach(fabric, program, warning):
     stderr = fabric.exec(program, "--version").stderr
     assert warning in stderr if warning else not stderr
+    assert ("programs that it starts see" in stderr) == (warning not in (None, "is setuid"))
 
 
 def test_a_copy_in_a_folder_with_a_space(tmp_path):
