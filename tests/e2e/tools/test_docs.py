@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The manual's sessions run as printed, and its links lead somewhere."""
 import re
+import sys
 
 import pytest
 
@@ -52,6 +53,16 @@ def test_the_sessions_run_as_printed(name, tmp_path, network):
             match = pattern_of(line).search(text, position)
             assert match, f"$ {command}\nshould print: {line}\n{printed[-3000:]}"
             position = match.start()
+
+
+def test_the_recipe_for_pytest(tmp_path):
+    recipe = (ROOT / "docs/recipes.md").read_text().split("```python\n")[1].split("```")[0]
+    (tmp_path / "test_recipe.py").write_text(recipe)
+    done = run(sys.executable, "-m", "pytest", "--basetemp=tests", "test_recipe.py", cwd=tmp_path)
+    assert "2 passed" in done.stdout
+    [trace] = tmp_path.glob("tests/test_discovery*0/trace.dat")
+    assert "ib_mad_handle_ib_smi" in run("trace-cmd", "report", trace).stdout
+    assert not list(tmp_path.glob("tests/*/fabric/control"))
 
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")],
