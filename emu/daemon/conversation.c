@@ -112,8 +112,8 @@ void conversations_catch_up(struct daemon *daemon, conversation_handler *handler
 	struct conversation *conversation, *next;
 
 	DL_FOREACH_SAFE(daemon->conversations, conversation, next)
-	if (conversation->handler == handler)
-		converse(&conversation->watch, POLLIN);
+		if (conversation->handler == handler)
+			converse(&conversation->watch, POLLIN);
 }
 
 static int start(struct daemon *daemon)
@@ -126,7 +126,7 @@ static void stop(struct daemon *daemon)
 	struct conversation *conversation, *next;
 
 	DL_FOREACH_SAFE(daemon->conversations, conversation, next)
-	end(conversation);
+		end(conversation);
 }
 
 DAEMON_HOOK(conversations) = { PHASE_SERVICES, start, stop };

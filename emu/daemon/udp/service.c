@@ -232,7 +232,8 @@ static void list_part(struct table *table, const struct udp_service *udp, const 
 static void list_parts(struct table *table, struct daemon *daemon, struct node *node)
 {
 	if (daemon->udp)
-		for_each_trunk(daemon->udp->cables, trunk) list_part(table, daemon->udp, trunk);
+		for_each_trunk(daemon->udp->cables, trunk)
+			list_part(table, daemon->udp, trunk);
 }
 
 REGISTER(control_tables, struct control_table, parts) = { "parts", list_parts,

@@ -82,14 +82,14 @@ void entry_end(struct listing *listing, pid_t pid)
 
 static void list_contexts(struct listing *listing, struct nldev_query *query)
 {
-	for_each_context(query, context) if (entry_begin(listing, context->number, 0))
-		entry_end(listing, context->pid);
+	for_each_context(query, context)
+		if (entry_begin(listing, context->number, 0))
+			entry_end(listing, context->pid);
 }
 
 static void list_objects(struct listing *listing, struct nldev_query *query)
 {
-	for_each_context(query, context)
-	{
+	for_each_context(query, context) {
 		for (uint32_t handle = 0; handle < context->handle_count; handle++) {
 			const struct object *object =
 				context_find(context, handle, listing->resource->kind);

@@ -78,8 +78,10 @@ static const struct port *manager_port(const struct fabric *fabric)
 	const struct port *found = NULL;
 
 	for_each_node(fabric, node)
-		for_each_port(node, port) if (port->capabilities & PORT_CAP_IS_SM &&
-					      (!found || port->lid == port->sm_lid)) found = port;
+		for_each_port(node, port)
+			if (port->capabilities & PORT_CAP_IS_SM &&
+			    (!found || port->lid == port->sm_lid))
+				found = port;
 	if (found || planned.node == TOPO_NO_NODE || node_is_removed(fabric->nodes[planned.node]))
 		return found;
 	return &fabric->nodes[planned.node]->ports[planned.port];
@@ -333,8 +335,7 @@ static bool comes_first(const struct port *port, const struct port *peer)
 static void write_cables(struct writer *writer)
 {
 	open_block(writer, "cables\n");
-	for_each_node(writer->fabric, node)
-	{
+	for_each_node(writer->fabric, node) {
 		for_each_port(node, port) {
 			const struct port *peer = port->end->peer;
 
@@ -400,12 +401,10 @@ void saved_write(struct page *page, const struct faults *faults, const struct sa
 	struct writer writer = { faults->fabric, page };
 
 	write_header(&writer, extras->traffic);
-	for_each_node(writer.fabric, node)
-	{
+	for_each_node(writer.fabric, node) {
 		for_all_ports(node, port) settings_of(&writer, port);
 	}
-	for_each_node(writer.fabric, node)
-	{
+	for_each_node(writer.fabric, node) {
 		if (page->size <= TEXT_MAX_SIZE)
 			write_node(&writer, node);
 	}

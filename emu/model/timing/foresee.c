@@ -73,17 +73,16 @@ static void sort_events(struct outlook *outlook, struct event *const *events, si
 
 static void cross_cables(struct outlook *outlook)
 {
-	for_each_arrival(outlook, each)
-	{
+	for_each_arrival(outlook, each) {
 		fetch(each->flight->walk.port, offsetof(struct port, lid));
 		fetch(&each->flight->out->lanes[each->flight->lane], 1);
 	}
 	for_each_arrival(outlook, each)
 		fetch(each->flight->walk.port->end, offsetof(struct link_end, carrier));
-	for_each_arrival(outlook, each) if ((each->in = each->flight->walk.port->end->peer))
-		fetch(each->in, offsetof(struct port, lid));
 	for_each_arrival(outlook, each)
-	{
+		if ((each->in = each->flight->walk.port->end->peer))
+			fetch(each->in, offsetof(struct port, lid));
+	for_each_arrival(outlook, each) {
 		if (each->in) {
 			fetch(&each->in->end->filter, 1);
 			fetch(each->in->node, offsetof(struct node, port_count));
@@ -93,8 +92,7 @@ static void cross_cables(struct outlook *outlook)
 
 static void cross_switches(struct outlook *outlook)
 {
-	for_each_arrival(outlook, each)
-	{
+	for_each_arrival(outlook, each) {
 		const struct timed_port *in =
 			each->in ? wire_find_port(outlook->wire, each->in) : NULL;
 		const struct switch_state *sw = in ? each->in->node->sw : NULL;
@@ -106,8 +104,7 @@ static void cross_switches(struct outlook *outlook)
 		if (each->entry)
 			fetch(each->entry, 1);
 	}
-	for_each_arrival(outlook, each)
-	{
+	for_each_arrival(outlook, each) {
 		if (!each->entry || *each->entry > each->in->node->port_count)
 			continue;
 

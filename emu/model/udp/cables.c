@@ -169,8 +169,7 @@ struct cables *cables_new(struct fabric *fabric, const struct placement_file *pl
 		.task = fabric->nodes[first - placement->part_of]->task,
 		.trunks = xcalloc(placement->part_count, sizeof(struct trunk)),
 	};
-	for_each_trunk(cables, trunk)
-	{
+	for_each_trunk(cables, trunk) {
 		trunk->cables = cables;
 		TAILQ_INIT(&trunk->roles);
 		TAILQ_INIT(&trunk->waiting);
@@ -185,7 +184,8 @@ struct cables *cables_new(struct fabric *fabric, const struct placement_file *pl
 
 void cables_free(struct cables *cables)
 {
-	for_each_trunk(cables, trunk) trunk_stop(trunk);
+	for_each_trunk(cables, trunk)
+		trunk_stop(trunk);
 	mirror_stop(cables);
 	for (size_t i = 0; i < cables->crossing_count; i++)
 		cables->crossing[i].port->end->carrier = NULL;

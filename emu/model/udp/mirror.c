@@ -99,7 +99,8 @@ static void take_own_role(struct cables *cables, struct port *port, const uint8_
 {
 	struct role *role = add_role(own_trunk(cables), port, mgid);
 
-	for_each_trunk(cables, trunk) tell_role(trunk, RECORD_ROLE_TAKEN, role);
+	for_each_trunk(cables, trunk)
+		tell_role(trunk, RECORD_ROLE_TAKEN, role);
 }
 
 static void end_own_role(struct cables *cables, const struct port *port, const uint8_t *mgid)
@@ -108,7 +109,8 @@ static void end_own_role(struct cables *cables, const struct port *port, const u
 
 	if (!role)
 		return;
-	for_each_trunk(cables, trunk) tell_role(trunk, RECORD_ROLE_ENDED, role);
+	for_each_trunk(cables, trunk)
+		tell_role(trunk, RECORD_ROLE_ENDED, role);
 	remove_role(own_trunk(cables), role);
 }
 
@@ -121,8 +123,9 @@ static void hear_port(struct port_listener *listener, struct port *port, enum po
 	if (event == PORT_EVENT_DOWN && port->end->carrier)
 		stops_discard(cable_of(port));
 	if (event == PORT_EVENT_DOWN || event == PORT_EVENT_LINK_UP) {
-		for_each_trunk(cables, trunk) if (port->number && !leads_to(port, trunk))
-			tell_link(trunk, port, event == PORT_EVENT_DOWN);
+		for_each_trunk(cables, trunk)
+			if (port->number && !leads_to(port, trunk))
+				tell_link(trunk, port, event == PORT_EVENT_DOWN);
 	} else if (event == PORT_EVENT_ACTIVE && port->end->carrier) {
 		tell_state(port, RECORD_ACTIVE);
 	} else if (event == PORT_EVENT_OTHER) {

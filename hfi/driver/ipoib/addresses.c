@@ -57,7 +57,9 @@ struct ip_address all_hosts_group(bool v4)
 
 bool ipoib_owns(const struct ipoib *ipoib, const struct ip_address *address)
 {
-	for_each_address(ipoib, own) if (ip_equal(&own->address, address)) return true;
+	for_each_address(ipoib, own)
+		if (ip_equal(&own->address, address))
+			return true;
 	return false;
 }
 
@@ -71,8 +73,7 @@ bool ipoib_is_broadcast(const struct ipoib *ipoib, const struct ip_address *addr
 {
 	if (!ip_is_v4(address))
 		return false;
-	for_each_address(ipoib, own)
-	{
+	for_each_address(ipoib, own) {
 		unsigned int host_bits = IP_ADDRESS_BITS - own->bits;
 
 		if (host_bits > 1 && contains(own, address) &&
@@ -87,8 +88,9 @@ int ipoib_route(const struct ipoib *ipoib, const struct ip_address *to, struct i
 	int longest = -1;
 
 	*hop = *to;
-	for_each_address(ipoib, own) if (own->bits > longest && contains(own, to)) longest =
-		own->bits;
+	for_each_address(ipoib, own)
+		if (own->bits > longest && contains(own, to))
+			longest = own->bits;
 	for (size_t i = 0; i < ipoib->config.route_count; i++) {
 		const struct ip_route *route = &ipoib->config.routes[i];
 
@@ -104,8 +106,7 @@ const struct ip_address *ipoib_source(const struct ipoib *ipoib, const struct ip
 {
 	const struct ip_address *best = NULL;
 
-	for_each_address(ipoib, own)
-	{
+	for_each_address(ipoib, own) {
 		if (contains(own, to))
 			return &own->address;
 		if (ip_is_v4(&own->address) == ip_is_v4(to) && (!best || ip_is_link_local(best)))

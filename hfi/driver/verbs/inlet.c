@@ -77,8 +77,7 @@ void inlet_copy_held(struct inlet *inlet)
 {
 	struct held_packet *held;
 
-	DL_FOREACH(inlet->held, held)
-	{
+	DL_FOREACH(inlet->held, held) {
 		struct packet staged = held->packet;
 
 		if (batch_is_staged(staged.batch)) {

@@ -122,21 +122,23 @@ void parts_advance(struct parts *parts, uint64_t duration)
 {
 	for (uint64_t step = 0;; duration -= step) {
 		do {
-			for_each_running(parts, part) fabric_advance(part->rig->fabric, step);
+			for_each_running(parts, part)
+				fabric_advance(part->rig->fabric, step);
 			step = 0;
 		} while (deliver_datagrams(parts));
 		if (!duration)
 			return;
 		step = duration;
-		for_each_running(parts, part) step =
-			MIN(step, model_next_deadline(&part->rig->fabric->model) -
-					  part->rig->fabric->model.now);
+		for_each_running(parts, part)
+			step = MIN(step, model_next_deadline(&part->rig->fabric->model) -
+						 part->rig->fabric->model.now);
 	}
 }
 
 void parts_free(struct parts *parts)
 {
-	for_each_running(parts, part) parts_stop(parts, part - parts->part, true);
+	for_each_running(parts, part)
+		parts_stop(parts, part - parts->part, true);
 	deliver_datagrams(parts);
 	free(parts);
 }

@@ -129,14 +129,15 @@ static size_t used_count(const struct field *field, const void *object)
 
 bool fields_are_usual(const struct field *fields, const void *object)
 {
-	for_each_field(field, fields) if (used_count(field, object)) return false;
+	for_each_field(field, fields)
+		if (used_count(field, object))
+			return false;
 	return true;
 }
 
 void page_fields(struct page *page, const struct field *fields, const void *object, const char *gap)
 {
-	for_each_field(field, fields)
-	{
+	for_each_field(field, fields) {
 		const void *member = (const char *)object + field->offset;
 		size_t count = used_count(field, object);
 
@@ -159,8 +160,7 @@ void page_fields(struct page *page, const struct field *fields, const void *obje
 
 void fields_reset(const struct field *fields, void *object)
 {
-	for_each_field(field, fields)
-	{
+	for_each_field(field, fields) {
 		memset((char *)object + field->offset, 0, field->size);
 		if (field->usual)
 			set_number_at((char *)object + field->offset, field->unit, 0, field->usual);
