@@ -2,7 +2,8 @@
 library_sources = files('base/clock.c', 'base/escape.c', 'base/nearest.c', 'base/replace.c',
   'base/utf8.c', 'control.c', 'dat.c', 'event.c', 'filter.c', 'filter_match.c', 'format.c', 'map.c',
   'pack.c', 'reader.c', 'ring.c', 'session.c', 'settings.c', 'source.c', 'writer.c')
-trace_sources += library_sources + files('json.c', 'marker.c', 'pcap.c', 'stream.c', 'text.c')
+trace_sources += library_sources + files('guard.c', 'json.c', 'marker.c', 'pcap.c', 'stream.c',
+  'text.c')
 
 # It is never unloaded, because threads that end later call into it.
 trace_library = shared_library('softhfi-trace', library_sources, 'program.c',

@@ -8,10 +8,12 @@
 #include "trace/base/clock.h"
 #include "trace/base/escape.h"
 #include "trace/base/monotonic.h"
+#include "trace/guard.h"
 #include "trace/json.h"
 
 /* libtraceevent follows a record's offsets, which are 16 bits, without looking at its size. */
 #define PADDED_RECORD_SIZE (3 << 16)
+#define UNPRINTABLE "[its format cannot be printed]"
 
 /* Made when its first record is met, since parsing every print format takes long. */
 struct event_text {
@@ -89,6 +91,32 @@ static void find_state(const struct trace_text *text, struct event_text *event)
 	event->state = event->state ?: xcalloc(1, event->printer->state_size);
 }
 
+/* Only a guest's formats are not our own, and the shim reads no guest's. */
+static bool attempt(const struct trace_text *text, void (*work)(void *argument), void *argument)
+{
+	if (text->session->with_guests)
+		return trace_guard(work, argument);
+	work(argument);
+	return true;
+}
+
+struct job {
+	struct trace_text *text;
+	struct event_text *event;
+	const struct trace_format *format;
+	const struct trace_record *record;
+};
+
+static void parse(void *argument)
+{
+	const struct job *job = argument;
+	struct tep_event *parsed = NULL;
+
+	tep_parse_format(job->text->tep, &parsed, job->text->streamed, job->text->streamed_size,
+			 job->format->system);
+	job->event->parsed = parsed;
+}
+
 static void prepare(struct trace_text *text, struct event_text *event,
 		    const struct trace_format *format)
 {
@@ -104,8 +132,7 @@ static void prepare(struct trace_text *text, struct event_text *event,
 	trace_format_print(text->stream, format);
 	fflush(text->stream);
 	pthread_mutex_lock(&parser_lock);
-	tep_parse_format(text->tep, &event->parsed, text->streamed, text->streamed_size,
-			 format->system);
+	attempt(text, parse, &(struct job){ text, event, format });
 	pthread_mutex_unlock(&parser_lock);
 }
 
@@ -121,15 +148,31 @@ static struct event_text *event_text(struct trace_text *text, const struct trace
 	return &text->events[format->id];
 }
 
-static const char *interpret(struct trace_text *text, const struct trace_record *record)
+static void print_by_format(void *argument)
 {
-	struct tep_record raw = { .data = text->padded, .size = record->size };
+	const struct job *job = argument;
+	struct tep_record raw = { .data = job->text->padded, .size = job->record->size };
 
-	memcpy(text->padded, record->data, record->size);
+	tep_print_event(job->text->tep, &job->text->sequence, &raw, "%s", TEP_PRINT_INFO);
+}
+
+static void print_by_code(void *argument)
+{
+	const struct job *job = argument;
+
+	job->event->printer->print(job->text->stream, job->record, job->event->state);
+}
+
+static const char *interpret(struct job *job)
+{
+	struct trace_text *text = job->text;
+
+	memcpy(text->padded, job->record->data, job->record->size);
 	trace_seq_reset(&text->sequence);
-	tep_print_event(text->tep, &text->sequence, &raw, "%s", TEP_PRINT_INFO);
+	if (!job->event->parsed || !attempt(text, print_by_format, job))
+		trace_seq_puts(&text->sequence, UNPRINTABLE);
 	trace_seq_terminate(&text->sequence);
-	memset(text->padded, 0, record->size);
+	memset(text->padded, 0, job->record->size);
 	if (text->sequence.len && text->sequence.buffer[text->sequence.len - 1] == '\n')
 		text->sequence.buffer[text->sequence.len - 1] = '\0';
 	return text->sequence.buffer;
@@ -137,12 +180,13 @@ static const char *interpret(struct trace_text *text, const struct trace_record 
 
 const char *trace_text_body(struct trace_text *text, const struct trace_record *record)
 {
-	struct event_text *event = event_text(text, record->format);
+	struct job job = { text, event_text(text, record->format), record->format, record };
 
-	if (!event->printer)
-		return interpret(text, record);
+	if (!job.event->printer)
+		return interpret(&job);
 	rewind(text->stream);
-	event->printer->print(text->stream, record, event->state);
+	if (!attempt(text, print_by_code, &job))
+		fputs(UNPRINTABLE, text->stream);
 	fputc('\0', text->stream);
 	fflush(text->stream);
 	return text->streamed;

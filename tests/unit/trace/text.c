@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "trace/text.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "tests/unit/trace/memory.h"
 #include "tests/unit/trace/samples.h"
 #include "tests/unit/unit.h"
@@ -62,4 +65,68 @@ LOOP_TEST(each_style_prints_one_safe_line, ARRAY_SIZE(lines))
 	trace_reader_free(reader);
 	trace_text_free(text);
 	trace_memory_free(task.writer);
+}
+
+/* Of a record whose `number` is 0. NULL stands for nesting deep enough to overflow the stack. */
+static const char *const hostile[] = {
+	"\"%d\", 1 / REC->number",
+	"\"%d\", 1 % REC->number",
+	"\"%d\", REC->bytes[1999999999]",
+	"\"%s\", __print_symbolic(REC->number, { 1 / 0, \"a\" })",
+	"\"%s\", __print_hex(REC->far, 8)",
+	NULL,
+};
+
+static struct trace_format *guests_format(unsigned int id, const char *print)
+{
+	char *description =
+		xasprintf("guest\nname: event%u\nID: %u\nformat:\n"
+			  "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+			  "\tfield:int number;\toffset:8;\tsize:4;\tsigned:1;\n"
+			  "\tfield:u8 bytes[4];\toffset:12;\tsize:4;\tsigned:0;\n"
+			  "\tfield:u8 far[8];\toffset:1999999999;\tsize:8;\tsigned:0;\n\n"
+			  "print fmt: %s\n",
+			  id, id, print);
+	struct trace_format *format = trace_format_parse(description);
+
+	ck_assert_ptr_nonnull(format);
+	free(description);
+	return format;
+}
+
+static const char *body_of(struct trace_text *text, const struct trace_format *format)
+{
+	_Alignas(8) uint8_t data[16] = { format->id };
+
+	return trace_text_body(
+		text,
+		&(struct trace_record){ .format = format, .data = data, .size = sizeof(data) });
+}
+
+/* In a process of its own, since a fault loses memory. */
+static bool survives(const char *print)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		static char nested[1 << 20] = "\"%d\", ";
+		struct trace_session session = { .with_guests = true };
+		struct trace_text *text = trace_text_new(&session, TRACE_STYLE_KERNEL);
+		struct trace_format *sound = guests_format(2, "\"number %d\", REC->number");
+
+		memset(strchr(nested, '\0'), '(', sizeof(nested) / 2);
+
+		struct trace_format *format = guests_format(1, print ?: nested);
+
+		body_of(text, format);
+		body_of(text, format);
+		_exit(strcmp(body_of(text, sound), "number 0") != 0);
+	}
+	return waitpid(child, &status, 0) == child && !status;
+}
+
+LOOP_TEST(a_guests_hostile_format_costs_only_its_own_text, ARRAY_SIZE(hostile))
+{
+	ck_assert(survives(hostile[_i]));
 }

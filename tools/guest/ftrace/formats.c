@@ -3,6 +3,8 @@
 
 #include <event-parse.h>
 
+#include "trace/guard.h"
+
 #define PRINT_FORMAT "\nprint fmt: "
 
 const struct trace_format *namesake_in(const struct trace_session *session,
@@ -14,20 +16,33 @@ const struct trace_format *namesake_in(const struct trace_session *session,
 	return NULL;
 }
 
-static bool is_printable(const struct trace_format *format)
+struct trial {
+	struct tep_handle *tep;
+	const char *system;
+	char *text;
+	bool parsed;
+};
+
+static void parse(void *argument)
 {
-	char *text = xasprintf("name: %s\nID: 1\n%s", format->name, format->body);
-	struct tep_handle *tep = must_have(tep_alloc());
+	struct trial *trial = argument;
 	struct tep_event *event = NULL;
 
+	trial->parsed = !tep_parse_format(trial->tep, &event, trial->text, strlen(trial->text),
+					  trial->system) &&
+			!(event->flags & TEP_EVENT_FL_FAILED);
+}
+
+static bool is_printable(const struct trace_format *format)
+{
+	struct trial trial = { must_have(tep_alloc()), format->system,
+			       xasprintf("name: %s\nID: 1\n%s", format->name, format->body) };
+
 	tep_set_loglevel(TEP_LOG_NONE);
-
-	bool parsed = !tep_parse_format(tep, &event, text, strlen(text), format->system) &&
-		      !(event->flags & TEP_EVENT_FL_FAILED);
-
-	tep_free(tep);
-	free(text);
-	return parsed;
+	trace_guard(parse, &trial);
+	tep_free(trial.tep);
+	free(trial.text);
+	return trial.parsed;
 }
 
 static bool has_same_fields(const struct trace_format *a, const struct trace_format *b)
