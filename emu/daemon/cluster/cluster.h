@@ -18,7 +18,8 @@ struct cluster_hook {
 
 /*
  * Makes a host unless it is made, which takes some milliseconds. Returns 0, -ENOENT if this daemon
- * has no such host, or another negative errno after logging the cause.
+ * has no such host, or another negative errno after logging the cause. One that has failed is left
+ * alone for some seconds, unless a program is to run there.
  */
 int cluster_provide(struct daemon *daemon, uint32_t host);
 

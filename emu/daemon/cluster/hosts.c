@@ -5,6 +5,10 @@
 #include "emu/common/directory.h"
 #include "emu/common/topo/edit.h"
 #include "emu/daemon/cluster/internal.h"
+#include "trace/base/monotonic.h"
+
+/* Each try takes milliseconds and a line of the log, and packets come in millions. */
+#define RETRY_DELAY (10 * NS_PER_S)
 
 static struct cluster_host *made_host(const struct daemon *daemon, uint32_t number)
 {
@@ -22,16 +26,18 @@ static bool is_ours(const struct daemon *daemon, uint32_t number)
 	       !daemon_foreign_host(daemon, number);
 }
 
-static void remember(struct cluster *cluster, struct cluster_host *host)
+static void make_room(struct cluster *cluster, uint32_t number)
 {
-	if (host->number >= cluster->room) {
-		uint32_t room = 2 * host->number + 1;
+	uint32_t room = 2 * number + 1;
 
-		cluster->hosts = xreallocarray(cluster->hosts, room, sizeof(struct cluster_host *));
-		while (cluster->room < room)
-			cluster->hosts[cluster->room++] = NULL;
+	if (number < cluster->room)
+		return;
+	cluster->hosts = xreallocarray(cluster->hosts, room, sizeof(struct cluster_host *));
+	cluster->retry_at = xreallocarray(cluster->retry_at, room, sizeof(*cluster->retry_at));
+	for (; cluster->room < room; cluster->room++) {
+		cluster->hosts[cluster->room] = NULL;
+		cluster->retry_at[cluster->room] = 0;
 	}
-	cluster->hosts[host->number] = host;
 }
 
 static void forget(struct cluster_host *host)
@@ -80,11 +86,12 @@ static char *make_host(struct daemon *daemon, uint32_t number)
 	char *tree = xasprintf("%s/" FABRIC_HOSTS "/%u", dir ?: daemon->dir, number);
 	char *error = spaces_make(&spaces, &daemon->cluster->base, name, tree);
 
+	make_room(daemon->cluster, number);
 	if (!error) {
 		struct cluster_host *host = xmalloc(sizeof(*host));
 
 		*host = (struct cluster_host){ daemon, number, spaces, { .fd = -1 } };
-		remember(daemon->cluster, host);
+		daemon->cluster->hosts[number] = host;
 
 		int result = make_interfaces(host);
 
@@ -93,6 +100,7 @@ static char *make_host(struct daemon *daemon, uint32_t number)
 	}
 	if (error)
 		daemon_log("%s: %s", name, error);
+	daemon->cluster->retry_at[number] = error ? monotonic_ns() + RETRY_DELAY : 0;
 	free(tree);
 	free(dir);
 	free(name);
@@ -109,12 +117,20 @@ struct cluster_host *host_provide(struct daemon *daemon, uint32_t number, char *
 	return *error ? NULL : made_host(daemon, number);
 }
 
+static bool has_just_failed(const struct cluster *cluster, uint32_t number)
+{
+	return number < cluster->room && cluster->retry_at[number] &&
+	       monotonic_ns() < cluster->retry_at[number];
+}
+
 int cluster_provide(struct daemon *daemon, uint32_t host)
 {
 	char *error;
 
 	if (!is_ours(daemon, host))
 		return -ENOENT;
+	if (has_just_failed(daemon->cluster, host))
+		return -ENOMEM;
 	if (host_provide(daemon, host, &error))
 		return 0;
 	free(error);
@@ -174,6 +190,7 @@ static void stop(struct daemon *daemon)
 		cluster_release(daemon, host);
 	cluster_base_close(&cluster->base);
 	free(cluster->hosts);
+	free(cluster->retry_at);
 	free(cluster);
 	daemon->cluster = NULL;
 }

@@ -17,7 +17,8 @@ struct cluster_host {
 struct cluster {
 	struct cluster_base base;
 	struct cluster_host **hosts; /* by number; NULL until used */
-	uint32_t room; /* in `hosts` */
+	uint64_t *retry_at; /* by number: until then, no packet makes a host that has failed */
+	uint32_t room; /* in both */
 	struct listener listener;
 	TAILQ_HEAD(, visitor) visitors;
 };

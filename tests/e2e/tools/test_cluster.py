@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import resource
 import signal
 
 import pytest
@@ -80,6 +81,23 @@ def test_a_host_that_deletes_its_interface_harms_no_other(new_fabric):
     fabric.exec("ip link delete eth0", host="host1")
     fabric.exec("ping -c1 -W0.1 host1", status=1)
     fabric.exec("ping -c1 -W60 host2")
+
+
+@pytest.mark.parametrize("name", ["host3", "host3-opa"])
+def test_a_host_that_cannot_be_made_is_not_tried_for_each_packet(new_fabric, name):
+    fabric = new_fabric("--cluster")
+    sender = fabric.spawn("sh", "-c", "echo here; until [ -e go ]; do sleep 0.05; done; "
+                          f"ping -c50 -i0.002 -W0.5 {name}")
+    sender.wait_for("here")
+    limits = resource.prlimit(fabric.pid, resource.RLIMIT_NOFILE)
+    in_use = len(os.listdir(f"/proc/{fabric.pid}/fd"))
+    resource.prlimit(fabric.pid, resource.RLIMIT_NOFILE, (in_use + 16, limits[1]))
+    (fabric.scratch / "go").touch()
+    assert "50 packets transmitted, 0 received" in sender.wait(1).stdout
+    assert 1 <= wait_until(lambda: fabric.log().count("host3: cannot")) <= 3
+    resource.prlimit(fabric.pid, resource.RLIMIT_NOFILE, limits)
+    assert fabric.exec("hostname", host="host3").stdout == "host3\n"
+    fabric.exec(f"ping -c1 -W60 {name}")
 
 
 def test_hosts_come_and_go(new_fabric):
