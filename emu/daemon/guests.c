@@ -92,6 +92,7 @@ static void handle_guest(struct request *request)
 	const struct guest *guest;
 	char *error = NULL;
 	int host = name ? topology_find_host(request->daemon->topology, name, &error) : -1;
+	const char *part = host < 0 ? NULL : daemon_foreign_host(request->daemon, host);
 
 	LIST_FOREACH(guest, &guests, link)
 		if ((int)guest->host == host)
@@ -100,6 +101,8 @@ static void handle_guest(struct request *request)
 		describe(request, guest);
 	else if (error)
 		request_invalid(request, "%s", error);
+	else if (part)
+		request_refuse(request, "%s belongs to part %s; ask there", name, part);
 	else if (name)
 		request_refuse(request, "%s is no guest here; start the fabric with --guest %s",
 			       name, name);

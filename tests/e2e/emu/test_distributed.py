@@ -251,11 +251,49 @@ def test_routes_follow_a_cable_that_another_part_moved(stack):
     assert "host1" in parts[0].exec("smpquery nodedesc 2").stdout
 
 
-def test_a_part_changes_its_own_power_and_cables_but_no_nodes(stack):
+# In p1, which has host2, host3 and sw1.
+REFUSED = {
+    "node add host new": "must agree", "node remove host3": "must agree",
+    "set host3 lid 9": "must agree", "set sw1 guid 0x9": "must agree",
+    "link remove sw1/47": "another daemon", "link add host0 sw1/9": "part p0",
+    "link remove host0": "part p0", "node off host0": "part p0", "node on host0": "part p0",
+    "set host0 description new": "part p0", "ssh host0 true": "part p0",
+    "traffic run 1ms": "several parts", "traffic start": "several parts",
+    "save saved.fabric": "cannot be saved", "manager restart": "another part",
+    "guest boot host0": "part p0", "guest console host0": "part p0",
+    **{f"show {table} sw0": "part p0" for table in ("lft", "mft", "pkeys", "vls")},
+}
+
+
+def test_each_command_works_in_a_part_or_says_why_not(stack):
+    own, other = reversed(Parts(stack, TWO, manager="opensm").start())
+    answers = {command: own.softhfi(command, status=None) for command in REFUSED}
+    assert not {command: answer.stderr for command, answer in answers.items()
+                if not answer.returncode or REFUSED[command] not in answer.stderr}
+
+    for table in own.show("tables"):
+        own.show(table["table"])
+    assert {row["node"] for row in own.show("lft")} == {"sw1"}
+    assert own.softhfi("ssh host3 hostname").stdout == "host3\n"
+    ranks = own.softhfi("mpirun -np 2 hostname").stdout
+    assert sorted(ranks.split()) == ["host2", "host3"]
+    for command in ("node off host3", "link remove host3", "link add host3 sw1/9", "node on host3",
+                    "set host3 description moved"):
+        own.softhfi(command)
+    other.softhfi("manager restart")
+    wait_until(lambda: "moved" in other.exec(f"smpquery nodedesc {own.lid('host3')}",
+                                             status=None).stdout)
+
+
+def test_a_part_offers_its_own_host_to_a_guest(stack):
+    parts = Parts(stack, TWO, manager="none")
+    parts.add(1, "--guest host3,boot=no")
+    assert [(row["node"], row["state"]) for row in parts[0].show("guests")] == [
+        ("host3", "waiting")]
+
+
+def test_static_routes_follow_another_parts_power_and_cables(stack):
     parts = Parts(stack, TWO).start()
-    for command in "node add host new", "node remove host3", "set host3 lid 9", "set sw1 guid 0x9":
-        assert "must agree" in parts[1].softhfi(command, status=2).stderr
-    assert "another daemon" in parts[1].softhfi("link remove sw1/47", status=2).stderr
     for command in "node off host3", "link remove host3", "link add host3 sw1/9", "node on host3":
         parts[1].softhfi(command)
     wait_until(lambda: "host3" in parts[0].exec("smpquery nodedesc 4", status=None).stdout)
@@ -299,6 +337,8 @@ def test_nothing_listens_without_a_placement(new_fabric):
     ("a 127.0.0.1:1025 *", "", 1, "--placement and --part go together"),
     ("a 127.0.0.1:1025 *", "--part b", 1, "has no part 'b'"),
     ("a 127.0.0.1:1025 host*", "--part a", 1, "sw0 is placed nowhere"),
+    ("a 127.0.0.1:1025 host0 sw0\nb 127.0.0.1:1026 host[123] sw1",
+     "--part a --sm none --guest host1,boot=no", 1, "give --guest to that part's daemon"),
     ("a 10.9.9.9:1025 *", "--part a", 2, "is that this machine's address?")])
 def test_bad_placements(network, tmp_path, text, options, status, message):
     (tmp_path / "p").write_text(text)
