@@ -44,18 +44,10 @@ static inline uint32_t cluster_ipoib_address(uint32_t host, uint32_t unit)
 	return CLUSTER_IPOIB_NETWORK + (unit << (32 - CLUSTER_PREFIX_BITS)) + 1 + host;
 }
 
-/* These give the number that a host with the address would have, or -1. */
+/* The number that a host with the address would have, or -1. */
 static inline int64_t cluster_management_host(uint32_t address)
 {
 	uint32_t host = address - cluster_management_address(0);
 
 	return host < CLUSTER_HOSTS_MAX ? (int64_t)host : -1;
-}
-
-static inline int64_t cluster_ipoib_host(uint32_t address, uint32_t *unit)
-{
-	uint32_t host = (address & ~CLUSTER_NETMASK) - 1;
-
-	*unit = (address - CLUSTER_IPOIB_NETWORK) >> (32 - CLUSTER_PREFIX_BITS);
-	return *unit < CLUSTER_UNITS_MAX && host < CLUSTER_HOSTS_MAX ? (int64_t)host : -1;
 }

@@ -31,15 +31,6 @@
 /* Ours, for our TID RDMA: a packet out of sequence leaves its header, and stalls nothing. */
 #define TID_FLOW_REPORT_GAPS BIT(62)
 
-/* For a front end that sees each write: the register afterwards. A read hides TID_FLOW_STALLED. */
-static inline uint64_t tid_flow_written(uint64_t flow, uint64_t value)
-{
-	uint64_t kept = value & TID_FLOW_SEQUENCE_MISMATCH ? 0 : flow;
-
-	return (value & (TID_FLOW_SEQUENCE_MISMATCH - 1)) |
-	       (kept & (TID_FLOW_SEQUENCE_MISMATCH | TID_FLOW_STALLED));
-}
-
 /* An entry of the receive array. */
 struct tid_entry {
 	struct client_memory *memory; /* NULL while an expected entry is invalid */

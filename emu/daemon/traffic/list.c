@@ -14,7 +14,7 @@ uint64_t traffic_state(const struct traffic *traffic)
 	       fabric_digest(traffic->daemon->fabric);
 }
 
-bool traffic_needs_one_part(struct request *request)
+static bool traffic_needs_one_part(struct request *request)
 {
 	return !options_get(&request->daemon->options, "placement") ||
 	       request_refuse(request,

@@ -53,8 +53,7 @@ struct traffic {
 /* Changes with whatever a simulation's result depends on, but for its seed. */
 uint64_t traffic_state(const struct traffic *traffic);
 
-/* These refuse the request, and return false, where flows cannot run or there are none. */
-bool traffic_needs_one_part(struct request *request);
+/* Refuses the request, and returns false, where flows cannot run or there are none. */
 bool traffic_needs_flows(struct request *request);
 
 /* What to call a flow's end: the host, or NODE/PORT where that does not tell. To free. */

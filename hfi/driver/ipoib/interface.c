@@ -118,7 +118,7 @@ void ipoib_open(struct ipoib *ipoib)
 	LIST_INSERT_HEAD(&ipoib->port->node->listeners, &ipoib->listener, link);
 }
 
-void ipoib_config_free(struct ipoib_config *config)
+static void ipoib_config_free(struct ipoib_config *config)
 {
 	free(config->addresses);
 	free(config->routes);

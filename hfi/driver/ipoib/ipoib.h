@@ -89,7 +89,6 @@ struct ipoib *ipoib_first(struct node *node);
 
 /* Takes over the lists. */
 void ipoib_configure(struct ipoib *ipoib, const struct ipoib_config *config);
-void ipoib_config_free(struct ipoib_config *config);
 
 /* Takes what a TUN device gives: a struct virtio_net_hdr, and an IP packet. */
 void ipoib_send(struct ipoib *ipoib, const uint8_t *frame, size_t length);

@@ -277,21 +277,19 @@ static void send_expected(uint32_t psn, size_t length)
 	hfi_arrive(to, &packet);
 }
 
-TEST(a_gap_stalls_the_flow_until_its_mismatch_bit_is_written)
+TEST(a_gap_stalls_the_flow_until_its_register_is_written)
 {
 	const uint64_t settings = TID_FLOW_VALID | TID_FLOW_KEEP_AFTER_SEQUENCE_ERROR;
 	static _Atomic uint64_t flows[TID_FLOWS];
 
 	set_up();
 	first->flows = flows;
-	flows[0] = tid_flow_written(0, settings | BIT(37));
-	ck_assert_uint_eq(flows[0], settings);
+	flows[0] = settings;
 	send_expected(1, 64);
 	ck_assert(flows[0] & BIT(37));
-	flows[0] = tid_flow_written(flows[0], settings);
 	send_expected(0, 64);
 	ck_assert_uint_eq(rhf_at(1) & RHF_ERRORS, RHF_FLOW_SEQUENCE_ERROR);
-	flows[0] = tid_flow_written(flows[0], settings | BIT(37));
+	flows[0] = settings;
 	send_expected(0, 64);
 	ck_assert_uint_eq(flows[0], settings + 1);
 	rig_free(rig);
