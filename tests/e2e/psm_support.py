@@ -6,6 +6,8 @@ import contextlib
 import json
 from typing import Iterator
 
+import pytest
+
 from harness import Environment, Fabric
 
 
@@ -31,6 +33,12 @@ def mpicheck(fabric: Fabric, ranks: int, options: str, env: Environment | None =
     report = json.loads(fabric.run(f"mpirun --oversubscribe --bind-to none -np {ranks} {options} "
                                    "softhfi exec --by-rank -- mpicheck 0", env=env).stdout)
     assert (report["ranks"], report["errors"]) == (ranks, 0)
+
+
+def need_several_programs(fabric: Fabric) -> None:
+    """The mpirun of Debian 13 crashes on a job of several programs, with no fabric involved."""
+    if fabric.run("mpirun --oversubscribe -np 1 true : -np 1 true", status=None).returncode == -11:
+        pytest.skip("this mpirun crashes on any job of several programs")
 
 
 def assert_on_the_wire(output: str, last_node: str) -> None:

@@ -3,6 +3,18 @@
 #include <libdeflate.h>
 
 #include "tools/cluster/join.h"
+#include "tools/mpi/settings.h"
+
+/*
+ * Open MPI 5's windows need UCX: over libfabric's ofi_rxd, a rank that locks its own memory never
+ * hears back. With rc_v, UCX would flush by reading under a key that only mlx5 has.
+ */
+const struct setting open_mpi_5_settings[] = {
+	{ "OMPI_MCA_osc", "" },
+	{ "OMPI_MCA_osc_ucx_priority", "99" }, /* after shared memory alone */
+	{ "UCX_TLS", "ud_v,self" },
+	{ 0 },
+};
 
 static void suggest_number(const char *name, uint32_t value)
 {
@@ -39,6 +51,10 @@ static void prepare(const struct call *call, const struct placement *placement)
 	setenv("PSM2_DEVICES", "self,shm,hfi", false);
 	if (placement->by_rank || option(call, "node") || own_node) {
 		setenv("OMPI_MCA_mtl_psm2_priority", "40", false);
+		/* A rank of Open MPI 5, whose launcher may be outside the fabric. */
+		if (getenv("PRTE_LAUNCHED"))
+			for (const struct setting *row = open_mpi_5_settings; row->name; row++)
+				setenv(row->name, row->value, false);
 		/* Debian excludes pt2pt, the one component that has windows over PSM2. */
 		if (strcmp(getenv("OMPI_MCA_pml") ?: "", "ucx") != 0)
 			setenv("OMPI_MCA_osc", "^ucx", false);

@@ -7,16 +7,7 @@
 #include "tools/core/exec.h"
 #include "tools/guest/guest.h"
 #include "tools/mpi/job.h"
-
-enum when {
-	ALWAYS,
-	ON_ONE_NETWORK, /* without --cluster, where the hosts' names do not resolve */
-};
-
-struct setting {
-	const char *name, *value;
-	enum when when;
-};
+#include "tools/mpi/settings.h"
 
 #define LOGIN "ssh -o SendEnv=*"
 
@@ -40,17 +31,6 @@ static const struct setting open_mpi_settings[] = {
 	{ "OMPI_MCA_oob_tcp_if_include", "lo", ON_ONE_NETWORK },
 	{ "OMPI_MCA_if_base_do_not_resolve", "1", ON_ONE_NETWORK },
 	{ "PRTE_MCA_prte_do_not_resolve", "1", ON_ONE_NETWORK },
-	{ 0 },
-};
-
-/*
- * Its windows need UCX: over libfabric's ofi_rxd, a rank that locks its own memory never hears back.
- * With rc_v, UCX would flush by reading under a key that only mlx5 has.
- */
-static const struct setting open_mpi_5_settings[] = {
-	{ "OMPI_MCA_osc", "" },
-	{ "OMPI_MCA_osc_ucx_priority", "99" }, /* after shared memory alone */
-	{ "UCX_TLS", "ud_v,self" },
 	{ 0 },
 };
 

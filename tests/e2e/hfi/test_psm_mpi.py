@@ -3,7 +3,7 @@
 import pytest
 
 from harness import Fabric
-from psm_support import crossing, mpicheck
+from psm_support import crossing, mpicheck, need_several_programs
 
 PSM2 = "--mca pml cm --mca mtl psm2"
 OFI = "--mca pml cm --mca mtl ofi"
@@ -44,6 +44,7 @@ def test_by_rank_leaves_the_users_settings_alone(new_fabric):
 
 def test_ranks_can_name_their_hosts(new_fabric):
     fabric = new_fabric(network=True)
+    need_several_programs(fabric)
     ranks = " : ".join(f"-np 1 softhfi exec -n {host} -- mpicheck 0" for host in ("host0", "host3"))
     with crossing(fabric, packets=10000):
         assert '"errors":0' in fabric.run(f"mpirun --oversubscribe --bind-to none {ranks}").stdout
@@ -63,6 +64,8 @@ def by_name(*hosts):
     (by_name(1, 1), "0,1")], ids=["psm2", "ofi", "unasked", "blocks", "named", "one-host"])
 def test_data_crosses_the_fabric_exactly_when_hosts_differ(new_fabric, job, last_node):
     fabric = new_fabric(network=True)
+    if " : " in job:
+        need_several_programs(fabric)
     node, *lines = fabric.run(f"mpirun --oversubscribe --bind-to none {job}").stdout.splitlines()
     assert node == f"node {last_node}"
     assert len(lines) == 12

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """softhfi mpirun, with Open MPI and MPICH, with and without --cluster."""
+import re
+
 import pytest
 
 from harness import ROOT, Fabric, run
-from psm_support import assert_on_the_wire
+from psm_support import assert_on_the_wire, need_several_programs
 
 MPICH = {"SOFTHFI_MPIRUN": "mpirun.mpich"}
 WHERE = "echo $OMPI_COMM_WORLD_RANK$PMI_RANK $(hostname) $(cat /sys/class/infiniband/*/node_desc)"
@@ -37,8 +39,12 @@ def hosts_of(output):
     (["-np", "1", "sh", "-c", WHERE, ":", "-np", "2"], [0, 1, 2])],
     ids=["all", "two", "blocks", "named", "two-programs"])
 def test_ranks_are_placed(fabric, env, words, hosts):
+    if ":" in words and not env:
+        need_several_programs(fabric)
     job = fabric.softhfi("mpirun", *words, "sh", "-c", WHERE, "-H", "-n", "9", env=env)
-    assert (hosts_of(job.stdout), job.stderr) == (hosts, "")
+    # Open MPI 5 warns whenever its child starts the login before the parent has run again.
+    complaints = re.sub(r".* plm:ssh: Warning: setpgid.*\n", "", job.stderr)
+    assert (hosts_of(job.stdout), complaints) == (hosts, "")
 
 
 def test_guests_and_hosts_that_are_off_get_no_ranks(new_fabric):
@@ -99,6 +105,12 @@ def test_only_open_mpi_5_gets_its_windows_from_ucx(fabric, tmp_path, version, pr
     launcher.chmod(0o755)
     job = fabric.softhfi("mpirun true", env={"SOFTHFI_MPIRUN": str(launcher)})
     assert job.stdout.splitlines()[1] == printed
+
+
+def test_so_does_its_rank_under_a_launcher_outside(fabric):
+    names = "OMPI_MCA_osc OMPI_MCA_osc_ucx_priority UCX_TLS"
+    rank = fabric.exec(f"printenv {names}", host="host1", env={"PRTE_LAUNCHED": "1"})
+    assert rank.stdout == "\n99\nud_v,self\n"
 
 
 def test_another_launcher_is_refused(fabric):
