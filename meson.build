@@ -36,6 +36,7 @@ model_sources = []  # the model, which does no I/O
 daemon_sources = [] # softhfid, except main()
 daemon_main = []
 shim_sources = []   # the preload library, which links libc alone
+shim_libraries = []
 tool_sources = []   # the softhfi command
 tool_libraries = []
 unit_sources = []
@@ -67,7 +68,10 @@ softhfi = executable('softhfi', tool_sources, link_whole: common, link_depends: 
 # The shim runs on small stacks, where binding a symbol late would take kilobytes. Its calls of its
 # own wrappers must not go round through a library that is preloaded before it, such as fakeroot.
 # Only its yields do, so that a test can make things happen in them.
+# Before 2.34, libc comes in parts, and a program may load one too late for the shim to find it.
+shim_libraries += declare_dependency(link_args: '-Wl,--no-as-needed,-ldl,-lpthread,-lrt,--as-needed')
 shim = shared_library('softhfi-preload', shim_sources, include_directories: root,
+  dependencies: shim_libraries,
   c_args: ['-U_FILE_OFFSET_BITS', '-Wframe-larger-than=1024'], gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,now', '-Wl,-Bsymbolic-functions', '-Wl,--export-dynamic-symbol=sched_yield'],
   override_options: ['b_sanitize=none'], install: true, install_dir: private_libdir)

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <linux/io_uring.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -56,25 +57,42 @@ static char *probe_uring(const char *unused)
 	return descriptor_refusal(syscall(SYS_io_uring_setup, 1, &params));
 }
 
-static char *probe_process_vm(const char *unused)
-{
-	char from = 0, to;
-
-	return refusal(process_vm_readv(getpid(), &(struct iovec){ &to, 1 }, 1,
-					&(struct iovec){ &from, 1 }, 1, 0) == 1);
-}
-
-static char *probe_namespaces(const char *unused)
+static char *refusal_in_child(bool (*works)(void))
 {
 	pid_t child = fork();
 	int status;
 
 	if (!child)
-		_exit(unshare(CLONE_NEWNS) && unshare(CLONE_NEWUSER | CLONE_NEWNS) ? errno : 0);
+		_exit(works() ? 0 : errno);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return refusal(false);
 	errno = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 	return refusal(!errno);
+}
+
+static bool reads_parent(void)
+{
+	char byte = 0;
+	struct iovec same = { &byte, 1 };
+
+	return process_vm_readv(getppid(), &same, 1, &same, 1, 0) == 1;
+}
+
+/* As with a client and the daemon, the reader is no ancestor, but is within the named ptracer. */
+static char *probe_process_vm(const char *unused)
+{
+	prctl(PR_SET_PTRACER, (long)getpid(), 0L, 0L, 0L);
+	return refusal_in_child(reads_parent);
+}
+
+static bool unshares_mounts(void)
+{
+	return !unshare(CLONE_NEWNS) || !unshare(CLONE_NEWUSER | CLONE_NEWNS);
+}
+
+static char *probe_namespaces(const char *unused)
+{
+	return refusal_in_child(unshares_mounts);
 }
 
 static char *probe_writable(const char *path)

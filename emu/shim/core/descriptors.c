@@ -98,11 +98,13 @@ SHIM_EXPORT int unshare(int flags)
 	return REAL(unshare)(flags);
 }
 
+#if __GLIBC_PREREQ(2, 34)
 SHIM_EXPORT void closefrom(int first)
 {
 	forget_range(MAX(first, 0), UINT_MAX);
 	REAL(closefrom)(first);
 }
+#endif
 
 SHIM_EXPORT int fclose(FILE *stream)
 {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include "emu/abi/message.h"
@@ -79,7 +80,7 @@ static int mark_socket(int fd)
 
 		memcpy(address.sun_path, socket_mark, MARK_SIZE);
 		snprintf(address.sun_path + MARK_SIZE, sizeof(address.sun_path) - MARK_SIZE,
-			 "%d-%llx", gettid(), (unsigned long long)monotonic_ns());
+			 "%d-%llx", (int)syscall(SYS_gettid), (unsigned long long)monotonic_ns());
 		if (!REAL(bind)(fd, (struct sockaddr *)&address, sizeof(address)))
 			return 0;
 		if (errno != EADDRINUSE)
@@ -189,7 +190,7 @@ static int ask_to_open(struct tracked_file *file, int fd, const struct shim_devi
 	struct call_open request = { .host = shim_host(),
 				     .flags = flags,
 				     .guard = device->uses_memory ? shim_guard_address() : 0 };
-	int mem_fd, error;
+	int mem_fd = -1, error;
 
 	if (strlen(name) >= sizeof(request.name))
 		return -ENAMETOOLONG;
@@ -197,7 +198,10 @@ static int ask_to_open(struct tracked_file *file, int fd, const struct shim_devi
 		return -ENOMEM;
 	snprintf(request.type, sizeof(request.type), "%s", device->name);
 	snprintf(request.name, sizeof(request.name), "%s", name);
-	mem_fd = device->uses_memory ? shim_open_own_memory() : -1;
+	if (device->uses_memory) {
+		shim_admit_daemon(fd);
+		mem_fd = shim_open_own_memory();
+	}
 	error = learn_file(file, fd,
 			   &(struct shim_call){ FRAME_OPEN, &request, sizeof(request),
 						.in_fds = &mem_fd, .in_fd_count = mem_fd >= 0 });

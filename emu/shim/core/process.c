@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "emu/abi/cluster.h"
+#include "emu/shim/core/old_libc.h"
 #include "emu/shim/core/shim.h"
 
 static char dir[PATH_MAX];
@@ -52,6 +53,10 @@ void *shim_find_real(const struct real_function *function)
 	int saved = errno;
 	void *address = default_version(function->name, dlsym(RTLD_NEXT, function->name));
 
+	if (!address) {
+		dlerror();
+		address = old_libc_stand_in(function->name);
+	}
 	errno = saved;
 	*function->address = address;
 	return address;
@@ -64,8 +69,8 @@ void *shim_find_real(const struct real_function *function)
 __attribute__((constructor)) static void find_real_functions(void)
 {
 	FOR_EACH_REGISTERED(real_functions, struct real_function, function)
-		if (!*function->address && !shim_find_real(function))
-			dlerror();
+		if (!*function->address)
+			shim_find_real(function);
 }
 
 /*

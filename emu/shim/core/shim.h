@@ -152,6 +152,7 @@ void shim_await_release(struct shim_file *file);
 /* What lets the daemon reach this process: call_open.guard or 0, and /proc/self/mem or -1. */
 uintptr_t shim_guard_address(void);
 int shim_open_own_memory(void);
+void shim_admit_daemon(int fd); /* past Yama; `fd` is any device's */
 
 /* Maps a memfd from a reply, read-write, and closes it. Returns NULL and sets errno on failure. */
 void *shim_map(int memfd, size_t size);

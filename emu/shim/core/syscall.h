@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #pragma once
 
-#include <sys/syscall.h>
-
+#include "emu/shim/core/old_libc.h"
 #include "emu/shim/core/shim.h"
 
 /* Where `condition` holds, syscall(SYS_name) does `call`. Both find the arguments in word[]. */

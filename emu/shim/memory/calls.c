@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
+#include "emu/shim/core/old_libc.h"
 #include "emu/shim/memory/memory.h"
 
 static long by_name(long number, const long *word)

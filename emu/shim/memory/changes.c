@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
+#include "emu/shim/core/old_libc.h"
 #include "emu/shim/memory/memory.h"
 
 /* Since Linux 5.18. */

@@ -96,6 +96,20 @@ static struct site *find_site(void *libc, const char *name, int number)
 	return search(function, symbol->st_size, number);
 }
 
+/* Newer loaders also make the call inline. Only munmap() itself goes on to compare with -4095. */
+static struct site *search_munmap(const char *code, const char *end)
+{
+	static const uint8_t compare[] = { 0x48, 0x3d, 0x01, 0xf0, 0xff, 0xff };
+	struct site *site;
+
+	while ((site = search(code, end - sizeof(compare) - code, SYS_munmap))) {
+		code = (char *)(site + 1);
+		if (!memcmp(code, compare, sizeof(compare)))
+			break;
+	}
+	return site;
+}
+
 /* The loader's munmap() has no symbol. It shares a segment with the debuggers' breakpoint. */
 static int find_loader_site(struct dl_phdr_info *object, size_t size, void *site)
 {
@@ -105,7 +119,7 @@ static int find_loader_site(struct dl_phdr_info *object, size_t size, void *site
 
 		if (segment->p_type == PT_LOAD && _r_debug.r_brk - start < segment->p_filesz)
 			*(struct site **)site =
-				search((void *)start, segment->p_filesz, SYS_munmap);
+				search_munmap((char *)start, (char *)start + segment->p_filesz);
 	}
 	return 0;
 }

@@ -60,6 +60,8 @@ SHIM_EXPORT int posix_spawn_file_actions_addopen(posix_spawn_file_actions_t *act
 	return error;
 }
 
+/* Programs look for it by name, so it must be missing where libc's is. */
+#if __GLIBC_PREREQ(2, 29)
 SHIM_EXPORT int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t *actions,
 						     const char *name)
 {
@@ -67,6 +69,7 @@ SHIM_EXPORT int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t 
 
 	return REAL(posix_spawn_file_actions_addchdir_np)(actions, real_name(path, name));
 }
+#endif
 
 SHIM_EXPORT int posix_spawn_file_actions_destroy(posix_spawn_file_actions_t *actions)
 {

@@ -3,7 +3,6 @@
 #undef _FORTIFY_SOURCE
 #include "emu/shim/core/syscall.h"
 
-#include <linux/openat2.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -53,9 +52,7 @@ SYSCALL_AS(openat2, PATH_AT(0) && is_free_lookup(P(2), word[3]), open_as_told(wo
 SYSCALL_AS(statx, PATH_AT(0), statx(word[0], P(1), word[2], word[3], P(4)));
 SYSCALL_AS(newfstatat, PATH_AT(0), fstatat(word[0], P(1), P(2), word[3]));
 SYSCALL_AS(faccessat, PATH_AT(0), faccessat(word[0], P(1), word[2], 0));
-#ifdef SYS_faccessat2
 SYSCALL_AS(faccessat2, PATH_AT(0), faccessat(word[0], P(1), word[2], word[3]));
-#endif
 SYSCALL_AS(readlinkat, PATH_AT(0), readlinkat(word[0], P(1), P(2), word[3]));
 SYSCALL_AS(mkdirat, PATH_AT(0), mkdirat(word[0], P(1), word[2]));
 SYSCALL_AS(unlinkat, PATH_AT(0), unlinkat(word[0], P(1), word[2]));

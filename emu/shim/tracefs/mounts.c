@@ -10,7 +10,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "emu/shim/core/shim.h"
+#include "emu/shim/core/syscall.h"
 #include "emu/shim/paths/resolve.h"
 #include "emu/shim/tracefs/view.h"
 
@@ -103,32 +103,68 @@ static int open_mounts(const struct path *path, int flags, mode_t mode)
 REGISTER(path_rules, struct path_rule, mounts) = { "/proc/mounts", .in_place = true,
 						   .open = open_mounts };
 
-static bool is_in_view(const char *name)
+static bool is_in_view(int dir_fd, const char *name)
 {
-	const struct path *path = RESOLVE(AT_FDCWD, name);
+	const struct path *path = RESOLVE(dir_fd, name);
 
 	return path && path->rule && path->rule->mkdir == refuse_mkdir;
+}
+
+static bool is_guarded_type(const char *type)
+{
+	return shim_dir() && type && is_tracing_type(type, strlen(type));
 }
 
 /* The view is mounted already, and nothing else may be. */
 SHIM_EXPORT int mount(const char *source, const char *target, const char *type, unsigned long flags,
 		      const void *data)
 {
-	bool is_tracing = shim_dir() && type && is_tracing_type(type, strlen(type));
+	bool is_tracing = is_guarded_type(type);
 
-	if (is_in_view(target))
+	if (is_in_view(AT_FDCWD, target))
 		return is_tracing || flags & MS_REMOUNT ? 0 : refuse(EPERM);
-	if (is_tracing || is_in_view(source))
+	if (is_tracing || is_in_view(AT_FDCWD, source))
 		return refuse(EPERM);
 	return REAL(mount)(source, target, type, flags, data);
 }
 
 SHIM_EXPORT int umount2(const char *target, int flags)
 {
-	return is_in_view(target) ? refuse(EBUSY) : REAL(umount2)(target, flags);
+	return is_in_view(AT_FDCWD, target) ? refuse(EBUSY) : REAL(umount2)(target, flags);
 }
 
 SHIM_EXPORT int umount(const char *target)
 {
 	return umount2(target, 0);
 }
+
+SYSCALL_AS(mount, true,
+	   mount((char *)word[0], (char *)word[1], (char *)word[2], word[3], (void *)word[4]));
+SYSCALL_AS(umount2, true, umount2((char *)word[0], word[1]));
+
+/*
+ * Linux's newer calls mount in several steps. Where a first step concerns us it is missing, as on
+ * an older kernel, and libmount goes back to mount(). Only from 2.36 on does libc declare them.
+ */
+#define WRAP_STEP(name, parameters, concerns_us, error, ...)   \
+	SYSCALL_AS(name, concerns_us, refuse(error));          \
+	SHIM_EXPORT int wrap_##name parameters __asm__(#name); \
+	int wrap_##name parameters                             \
+	{                                                      \
+		return syscall(SYS_##name, __VA_ARGS__);       \
+	}
+
+#define IN_VIEW(at) is_in_view(word[at], (char *)word[(at) + 1])
+
+/* clang-format off */
+WRAP_STEP(fsopen, (const char *type, unsigned int flags), is_guarded_type((char *)word[0]),
+	  ENOSYS, type, flags)
+WRAP_STEP(fspick, (int dir_fd, const char *name, unsigned int flags), IN_VIEW(0),
+	  ENOSYS, dir_fd, name, flags)
+WRAP_STEP(open_tree, (int dir_fd, const char *name, unsigned int flags), IN_VIEW(0),
+	  ENOSYS, dir_fd, name, flags)
+WRAP_STEP(mount_setattr, (int dir_fd, const char *name, unsigned int flags, void *to, size_t size),
+	  IN_VIEW(0), ENOSYS, dir_fd, name, flags, to, size)
+WRAP_STEP(move_mount, (int from_fd, const char *from, int to_fd, const char *to, unsigned int flags),
+	  IN_VIEW(0) || IN_VIEW(2), EPERM, from_fd, from, to_fd, to, flags)
+/* clang-format on */

@@ -29,6 +29,7 @@ static int join(struct mapping *mapping, int fd)
 
 	if (!guard)
 		return -ENOMEM;
+	shim_admit_daemon(fd);
 	mem_fd = shim_open_own_memory();
 	error = shim_call(fd, &(struct shim_call){ UVERBS_JOIN, &guard, sizeof(guard),
 						   .in_fds = &mem_fd, .in_fd_count = mem_fd >= 0 });

@@ -28,6 +28,11 @@ def test_paths_by_syscall_scandir_nftw_spawn_and_statfs(fabric):
     assert fabric.exec("pathways").stdout.startswith("/sys/devices/platform/softhfi/")
 
 
+def test_the_calls_that_differ_between_versions_of_libc(fabric):
+    """tests/old-glibc runs the same program on older ones."""
+    assert fabric.exec("plainways").stdout.startswith("glibc 2.")
+
+
 NODE_SCRIPT = """
 const fs = require("fs"), adapter = process.argv[1], umad = "/dev/infiniband/umad0";
 (async () => {

@@ -155,7 +155,8 @@ softhfi run -- strace -f -o calls -e trace=%file,mount,umount2 bash -ec '
     cd /sys/kernel; echo 0 > debug/tracing/tracing_on; echo > tracing/../tracing/trace
     echo 0 > /proc/sys/kernel/ftrace_enabled
     mount -t tracefs nodev /sys/kernel/tracing
-    ! mount -t debugfs nodev /mnt
+    ! mount -t debugfs nodev /mnt || exit
+    ! mount --bind /sys/kernel/tracing /mnt || exit
     ! umount -l /sys/kernel/debug' >&2
 cat $decoys
 """
@@ -169,3 +170,23 @@ def test_root_never_reaches_the_machines_own(tmp_path):
     assert not [line for line in calls if re.search(
         r'"(/sys/kernel/)?(tracing|debug)|"/proc/(kallsyms|sys/kernel/(ftr|kptr|stack))|mount2?\(',
         line)]
+
+
+NEWER_MOUNT_CALLS = """
+import ctypes, errno
+libc, here, tracing = ctypes.CDLL(None, use_errno=True), -100, b"/sys/kernel/tracing"
+for name, number, *words in [
+        ("fsopen", 430, b"tracefs", 0), ("fsopen", 430, b"debugfs", 0),
+        ("fspick", 433, here, tracing, 0), ("open_tree", 428, here, tracing, 1),
+        ("mount_setattr", 442, here, tracing, 0, bytes(32), 32),
+        ("move_mount", 429, here, b"/mnt", here, tracing, 0), ("fsopen", 430, b"tmpfs", 0)]:
+    for call in lambda: getattr(libc, name)(*words), lambda: libc.syscall(number, *words):
+        print("done" if call() >= 0 else errno.errorcode[ctypes.get_errno()])
+"""
+
+
+def test_the_newer_mount_calls_are_guarded_too(fabric):
+    """ENOSYS sends Debian 13's mount back to mount()."""
+    answers = fabric.exec("unshare", "--map-root-user", "--mount", "/usr/bin/python3", "-c",
+                          NEWER_MOUNT_CALLS).stdout.split()
+    assert answers == 10 * ["ENOSYS"] + 2 * ["EPERM"] + 2 * ["done"]

@@ -213,7 +213,7 @@ def test_doctor_says_what_a_missing_thing_costs():
 
 def test_doctor_notices_refused_system_calls(tmp_path):
     calls = "io_uring_setup,process_vm_readv"
-    text = run("strace", "-o", tmp_path / "calls", f"--inject={calls}:error=EPERM", "softhfi",
+    text = run("strace", "-fo", tmp_path / "calls", f"--inject={calls}:error=EPERM", "softhfi",
                "doctor").stdout
     for need in ("io_uring", "process_vm_readv"):
         assert re.search(f"^{need} +Operation not permitted +[a-zA-Z]", text, re.MULTILINE)
