@@ -80,6 +80,7 @@ static void drop(struct wire *wire, struct flight *flight, const struct drop_rea
 	if (reason->counter == COUNTER_xmit_discards && reason->tally != TALLY_SEND_NO_VL)
 		++*counter_of_vl(counters, reason->counter, walk_vl(&flight->walk));
 	if (!packet_of(flight)->is_notice) {
+		flow->sent += !packet_of(flight)->has_left;
 		flow->dropped++;
 		flow->drop_reason = reason;
 		flow->drop_port = port;
@@ -138,7 +139,6 @@ static bool launch(struct flow *flow, struct port *from, struct port *to, bool i
 	if (!reason && !is_notice && !pkey_permits(from, label.pkey))
 		reason = &drop_pkey_outbound;
 	if (reason) {
-		flow->sent += !is_notice;
 		drop(wire, flight, reason);
 	} else if (is_notice) {
 		wire_queue(wire, seat_of(from, walk_lane(&flight->walk)), flight);

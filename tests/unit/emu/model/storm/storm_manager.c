@@ -34,6 +34,18 @@ static const struct place cables[][2] = {
 
 #define FIRST_EDGE 3 /* from here on they lead to the other hosts */
 
+/* On a wire, it waits for the answer until the MAD's timeout. */
+static int ask_and_wait(struct storm *storm, uint8_t method, const char *path, uint16_t attribute,
+			uint32_t modifier)
+{
+	struct fabric *fabric = storm->rig->fabric;
+
+	ask(storm->manager, method, path, attribute, ONE | modifier);
+	for (int i = 0; fabric->model.wire && storm->manager->status == NO_REPLY && i < 10; i++)
+		fabric_advance(fabric, NS_PER_MS / 10);
+	return storm->manager->status;
+}
+
 static void set(struct storm *storm, const char *path, uint16_t attribute, uint32_t modifier,
 		const uint8_t *data, size_t size)
 {
@@ -41,7 +53,7 @@ static void set(struct storm *storm, const char *path, uint16_t attribute, uint3
 
 	memset(console->data, 0, sizeof(console->data));
 	memcpy(console->data, data, size);
-	ask(console, SET, path, attribute, ONE | modifier);
+	ask_and_wait(storm, SET, path, attribute, modifier);
 }
 
 static void set_state(struct storm *storm, const struct place *place, uint8_t state)
@@ -68,12 +80,11 @@ static void set_routes(struct storm *storm, bool far_switch, uint8_t lid, uint8_
 	set(storm, far_switch ? SW1 : SW0, FORWARDING_TABLE, 0, tables[far_switch], 7);
 }
 
-/* Unless it is `alone`, static routing too activates links and rewrites tables. */
-void manager_start(struct storm *storm, bool alone)
+void manager_start(struct storm *storm)
 {
 	struct console *console = storm->manager = console_new(storm->rig, OPA);
 
-	if (alone) {
+	if (storm->manager_is_alone) {
 		console->port->capabilities |= PORT_CAP_IS_SM;
 		port_announce(console->port, PORT_EVENT_OTHER);
 	}
@@ -116,7 +127,7 @@ void manager_take_link_down(struct storm *storm)
 /* A late answer to another question can only cause a needless bounce. */
 static bool is_disabled(struct storm *storm, const struct place *place)
 {
-	return ask(storm->manager, GET, place->path, PORT_STATE_INFO, ONE | place->port) == OK &&
+	return ask_and_wait(storm, GET, place->path, PORT_STATE_INFO, place->port) == OK &&
 	       (storm->manager->data[3] & 0xf0) == TO_DISABLED;
 }
 
@@ -132,6 +143,14 @@ void manager_sweep(struct storm *storm)
 	}
 	set_routes(storm, false, 0, LFT_NO_ROUTE);
 	set_routes(storm, true, 0, LFT_NO_ROUTE);
+}
+
+/* It has no SA, so IPoIB can join its group only once static routing answers again. */
+void manager_resign(struct storm *storm)
+{
+	storm->manager->port->capabilities &= ~PORT_CAP_IS_SM;
+	port_announce(storm->manager->port, PORT_EVENT_OTHER);
+	fabric_advance(storm->rig->fabric, 100 * NS_PER_S);
 }
 
 void manager_end(struct storm *storm)

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <errno.h>
 
+#include "hfi/driver/user/context.h"
 #include "tests/unit/emu/model/storm/storm.h"
 #include "tests/unit/hfi/driver/user/process.h"
 
@@ -128,6 +129,9 @@ void psm_send_pio(struct storm *storm)
 	uint32_t length = 4 + draw(storm, 2048) * 4, offset = draw(storm, PATTERN_SIZE - length);
 	struct hfi1_pkt_header header = header_to(rank->endpoint, rank->peer->endpoint, length);
 
+	/* What waits in a PIO buffer is lost uncounted if the context freezes, as on hardware. */
+	while (!sender_may_send(process_of(rank->endpoint)->file.context->send.sender))
+		fabric_advance(storm->rig->fabric, 100 * NS_PER_US);
 	recover(storm->psm, rank);
 	header.kdeth.swdata[6] = htole32(offset);
 	endpoint_send(rank->endpoint, &header, heap_of(rank->endpoint) + offset, length);
@@ -173,7 +177,8 @@ static void check_area(struct storm_psm *psm, struct rank *rank)
 		memset(rank->buffer + at, 0, PAGE);
 		filled++;
 	}
-	ck_assert(!rank->buffer || filled >= packets_in_flow(rank));
+	ck_assert_msg(!rank->buffer || filled >= packets_in_flow(rank),
+"%u of %u pages are filled, but the flow has counted %u", filled, rank->offer.pages, packets_in_flow(rank));
 	psm->filled_buffers += rank->buffer && filled == rank->offer.pages;
 	rank->buffer = NULL;
 	ck_assert_msg(is_zero(heap + AREA_AT, AREA_SIZE), "a byte lies outside the TID buffers");
@@ -257,6 +262,7 @@ static void end_rank(struct storm_psm *psm, struct rank *rank)
 	read_headers(psm, rank);
 	read_completions(rank, true);
 	rank->received += packets_in_flow(rank);
+	tid_flush(&process->file.adapter->hfi->shared->writer); /* as closing will */
 	check_area(psm, rank);
 	rank->holds_tids = false;
 	user_close(&process->file);
@@ -274,10 +280,13 @@ void psm_replace_rank(struct storm *storm)
 	start_rank(storm, rank);
 }
 
-static void drain(struct storm_psm *psm)
+static void drain(struct storm *storm)
 {
+	struct storm_psm *psm = storm->psm;
+
 	do {
 		cluster_serve(psm->cluster);
+		storm_settle(storm);
 		for (int i = 0; i < 2; i++)
 			read_headers(psm, &psm->ranks[i]);
 	} while (user_serve(&process_of(psm->ranks[0].endpoint)->file) ||
@@ -291,11 +300,11 @@ void psm_expect_service(struct storm *storm)
 	ck_assert(psm->eager_packets && psm->filled_buffers);
 	for (int i = 0; i < 2; i++)
 		recover(psm, &psm->ranks[i]);
-	drain(psm);
+	drain(storm);
 	for (struct rank *rank = psm->ranks; rank < psm->ranks + 2; rank++) {
 		make_offer(storm, rank);
 		send_expected(rank->peer, false);
-		drain(psm);
+		drain(storm);
 		ck_assert_uint_eq(packets_in_flow(rank), rank->offer.pages);
 	}
 }
@@ -312,13 +321,13 @@ void psm_end(struct storm *storm)
 	const struct process *process;
 
 	for (const struct rank *rank = psm->ranks; rank < psm->ranks + 2; rank++) {
-		const struct flow_tally *flow =
-			&storm->flows[rank->endpoint->lid][rank->peer->endpoint->lid];
+		const struct pair_tally *pair =
+			&storm->pairs[rank->endpoint->lid][rank->peer->endpoint->lid];
 
-		ck_assert_uint_ge(flow->left + flow->dropped_leaving, rank->sent);
-		ck_assert_uint_le(flow->left + flow->dropped_leaving,
+		ck_assert_uint_ge(pair->left + pair->dropped_leaving, rank->sent);
+		ck_assert_uint_le(pair->left + pair->dropped_leaving,
 				  rank->sent + rank->perhaps_sent);
-		ck_assert_uint_eq(flow->arrived, rank->peer->received + flow->dropped_arriving);
+		ck_assert_uint_eq(pair->arrived, rank->peer->received + pair->dropped_arriving);
 	}
 	LIST_FOREACH(process, &psm->cluster->processes, link)
 		ck_assert(is_zero(process->heap + AREA_AT, AREA_SIZE));

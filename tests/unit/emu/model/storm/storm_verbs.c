@@ -125,7 +125,7 @@ void verbs_expect_service(struct storm *storm)
 	ck_assert(verbs->written && received);
 	post_write(verbs, WINDOW_AT, WINDOW_SIZE);
 	verbs_send_datagram(storm);
-	fabric_settle(storm->rig->fabric);
+	storm_settle(storm);
 	verbs_collect(storm);
 	ck_assert(pattern_matches(verbs->target->memory + WINDOW_AT, WINDOW_SIZE, 1));
 	ck_assert_uint_eq(verbs->received, received + 1);
@@ -134,8 +134,8 @@ void verbs_expect_service(struct storm *storm)
 void verbs_end(struct storm *storm)
 {
 	struct storm_verbs *verbs = storm->verbs;
-	const struct flow_tally *datagrams =
-		&storm->flows[verbs->sender->port->lid][verbs->receiver->port->lid];
+	const struct pair_tally *datagrams =
+		&storm->pairs[verbs->sender->port->lid][verbs->receiver->port->lid];
 
 	ck_assert_uint_eq(verbs->posted, datagrams->left + datagrams->dropped_leaving);
 	ck_assert_uint_eq(datagrams->arrived, verbs->received + datagrams->dropped_arriving);

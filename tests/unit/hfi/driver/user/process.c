@@ -128,9 +128,13 @@ static int call_writev(struct endpoint *endpoint, const struct iovec *vectors, i
 	}
 	mailbox->count = count;
 	mailbox->posted = call;
-	while (mailbox->answered != call)
-		if (user_serve(file) && mailbox->answered != call)
-			fabric_settle(fabric_of(&file->adapter->hfi->node));
+	while (mailbox->answered != call) {
+		/* Without credit, only time helps. */
+		uint64_t wait = user_serve(file) ? 0 : 100 * NS_PER_US;
+
+		if (mailbox->answered != call)
+			fabric_advance(fabric_of(&file->adapter->hfi->node), wait);
+	}
 	return mailbox->result;
 }
 
