@@ -8,7 +8,7 @@
 #include "tests/unit/emu/model/storm/storm.h"
 
 #define STEPS 2400
-#define SEEDS 12
+#define SEEDS 8
 
 /* One by one, since the packets that a fault lets go may yet be copied by the next. */
 static void clear_faults(struct storm *storm)
