@@ -4,8 +4,8 @@
  * once. Check prints _i, which is the seed, with a failure. Its lowest bit leaves the manager alone,
  * and the next puts time on the wire. Leaked memory shows when this runs under the sanitizers.
  */
-#include "emu/model/timing/live.h"
 #include "tests/unit/emu/model/storm/storm.h"
+#include "emu/model/timing/live.h"
 
 #define STEPS 2400
 #define SEEDS 8
@@ -42,30 +42,18 @@ static const struct {
 	void (*act)(struct storm *storm);
 	unsigned int weight;
 } actions[] = {
-	{ verbs_write, 12 },
-	{ verbs_send_datagram, 12 },
-	{ verbs_replace_clients, 2 },
-	{ psm_send_pio, 8 },
-	{ psm_send_eager, 8 },
-	{ psm_send_expected, 8 },
-	{ psm_change_buffer, 6 },
-	{ psm_progress, 6 },
-	{ psm_replace_rank, 2 },
-	{ manager_misroute, 2 },
-	{ manager_repartition, 1 },
-	{ manager_take_link_down, 1 },
-	{ manager_sweep, 8 },
-	{ add_fault, 4 },
-	{ clear_faults, 3 },
-	{ ip_send, 8 },
-	{ ip_replace_interface, 1 },
-	{ traffic_start_or_stop, 4 },
-	{ change_pull_or_plug, 3 },
-	{ change_cable, 1 },
-	{ change_width, 2 },
-	{ change_power, 1 },
-	{ change_visitor, 1 },
-	{ pass_time, 14 },
+	{ verbs_write, 12 },	      { verbs_send_datagram, 12 },
+	{ verbs_replace_clients, 2 }, { psm_send_pio, 8 },
+	{ psm_send_eager, 8 },	      { psm_send_expected, 8 },
+	{ psm_change_buffer, 6 },     { psm_progress, 6 },
+	{ psm_replace_rank, 2 },      { manager_misroute, 2 },
+	{ manager_repartition, 1 },   { manager_take_link_down, 1 },
+	{ manager_sweep, 8 },	      { add_fault, 4 },
+	{ clear_faults, 3 },	      { ip_send, 8 },
+	{ ip_replace_interface, 1 },  { traffic_start_or_stop, 4 },
+	{ change_pull_or_plug, 3 },   { change_cable, 1 },
+	{ change_width, 2 },	      { change_power, 1 },
+	{ change_visitor, 1 },	      { pass_time, 14 },
 };
 
 static void step(struct storm *storm)

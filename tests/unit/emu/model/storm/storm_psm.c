@@ -178,7 +178,8 @@ static void check_area(struct storm_psm *psm, struct rank *rank)
 		filled++;
 	}
 	ck_assert_msg(!rank->buffer || filled >= packets_in_flow(rank),
-"%u of %u pages are filled, but the flow has counted %u", filled, rank->offer.pages, packets_in_flow(rank));
+		      "%u of %u pages are filled, but the flow has counted %u", filled,
+		      rank->offer.pages, packets_in_flow(rank));
 	psm->filled_buffers += rank->buffer && filled == rank->offer.pages;
 	rank->buffer = NULL;
 	ck_assert_msg(is_zero(heap + AREA_AT, AREA_SIZE), "a byte lies outside the TID buffers");

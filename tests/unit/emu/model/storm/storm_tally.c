@@ -9,9 +9,10 @@
 
 /* The others are of MADs that a switch's port 0 has already taken. */
 static const char *const reasons_on_the_way[] = {
-	"port_down", "port_not_active", "port_not_armed", "pkey_inbound", "pkey_outbound",
-	"no_route",  "forwarding_loop", "fault_in",	  "fault_out",	  "switch_icrc",
-	"no_vl", "mtu", "head_of_queue", "switch_lifetime", "vl_stalled",
+	"port_down",	 "port_not_active", "port_not_armed",  "pkey_inbound",
+	"pkey_outbound", "no_route",	    "forwarding_loop", "fault_in",
+	"fault_out",	 "switch_icrc",	    "no_vl",	       "mtu",
+	"head_of_queue", "switch_lifetime", "vl_stalled",
 };
 
 static void tally_at_adapter(struct storm *storm, const struct port *port, uint32_t slid,
