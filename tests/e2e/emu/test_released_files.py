@@ -17,6 +17,11 @@ STORED = Path(__file__).with_name("saved") / "0.1.0"
 TOPOLOGIES = ["written.topo", "written.ports", "written.xml", "by-hand.topo", "by-hand.xml"]
 
 
+def printed(name):
+    """In today's spelling."""
+    return (STORED / name).read_text().replace("EDR", "25G")
+
+
 def assert_holds(rows, old_rows):
     """Rows may have gained columns."""
     assert len(rows) == len(old_rows)
@@ -25,7 +30,7 @@ def assert_holds(rows, old_rows):
 
 @pytest.mark.parametrize("name", TOPOLOGIES)
 def test_topology(new_fabric, name):
-    old = json.loads((STORED / f"{name}.json").read_text())
+    old = json.loads(printed(f"{name}.json"))
     shown = softhfi("topo", "show", "-j", STORED / name)
     new = json.loads(shown.stdout)
     assert not shown.stderr
@@ -54,8 +59,7 @@ def test_scenario():
         return re.sub(r"/4[78]", "/trunk", text)
 
     done = softhfi("run", "--seed", 1, "--", "softhfi", "-b", STORED / "night.scenario")
-    assert without_trunks(done.stdout) == without_trunks(
-        (STORED / "night.scenario.out").read_text())
+    assert without_trunks(done.stdout) == without_trunks(printed("night.scenario.out"))
 
 
 def test_placement(network, new_fabric):

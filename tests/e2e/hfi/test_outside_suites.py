@@ -67,7 +67,10 @@ def test_netpipe_integrity(fabric, sent, transport, mode):
 
 
 def test_netpipe_under_valgrind(fabric, sent):
-    valgrind = "psm2 valgrind -q --error-exitcode=9 --read-inline-info=no"
+    """Open MPI 5's PMIx sends unset bytes to its launcher, with any adapter."""
+    (fabric.scratch / "pmix.supp").write_text(
+        "{\npmix\nMemcheck:Param\nwritev(vector[1])\n...\nfun:pmix_ptl_base_send_handler\n}\n")
+    valgrind = "psm2 valgrind -q --error-exitcode=9 --read-inline-info=no --suppressions=pmix.supp"
     done = fabric.softhfi(f"{NETPIPE.format(valgrind)} -l 65536 -u 524288")
     assert done.stderr.count("Integrity check passed") >= 6 and "==" not in done.stderr, done
     assert sent() > 3 * 524288
@@ -79,10 +82,13 @@ def test_mpi4py_one_sided(fabric, sent):
     assert sent() > 72 * 160000
 
 
-def test_mpi4py_fails_at_its_own_thread_level(fabric):
+def test_mpi4py_at_its_own_thread_level(fabric):
     """Open MPI 4 has windows over PSM2 only by pt2pt, which refuses MPI_THREAD_MULTIPLE."""
     done = fabric.softhfi(ONE_SIDED, status=None)
-    assert done.returncode and "MPI_ERR_WIN" in done.stderr, done
+    if "(Open MPI) 4." in run("mpirun --version").stdout:
+        assert done.returncode and "MPI_ERR_WIN" in done.stderr, done
+    else:
+        assert done.stdout.count(" right\n") == 96, done
 
 
 # Not "-T async": it takes the POLLHUP of a peer that has finished first for an error.
