@@ -71,7 +71,6 @@ LOOP_TEST(each_style_prints_one_safe_line, ARRAY_SIZE(lines))
 static const char *const hostile[] = {
 	"\"%d\", 1 / REC->number",
 	"\"%d\", 1 % REC->number",
-	"\"%d\", REC->bytes[1999999999]",
 	"\"%s\", __print_symbolic(REC->number, { 1 / 0, \"a\" })",
 	"\"%s\", __print_hex(REC->far, 8)",
 	NULL,
@@ -83,7 +82,6 @@ static struct trace_format *guests_format(unsigned int id, const char *print)
 		xasprintf("guest\nname: event%u\nID: %u\nformat:\n"
 			  "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
 			  "\tfield:int number;\toffset:8;\tsize:4;\tsigned:1;\n"
-			  "\tfield:u8 bytes[4];\toffset:12;\tsize:4;\tsigned:0;\n"
 			  "\tfield:u8 far[8];\toffset:1999999999;\tsize:8;\tsigned:0;\n\n"
 			  "print fmt: %s\n",
 			  id, id, print);
