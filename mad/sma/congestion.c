@@ -18,6 +18,7 @@ enum {
 #define TABLE_BLOCKS 31
 #define TABLE_BLOCK_ENTRIES 64
 #define TABLE_BLOCK_SIZE (TABLE_BLOCK_ENTRIES * sizeof(uint16_t))
+#define CONTROL_BY_SL 1
 #define TIME_UNIT 1024 /* nanoseconds */
 
 #define INFO(F, t)                  \
@@ -66,7 +67,7 @@ WIRE_LAYOUT(port_setting, 4, PORT_SETTING);
 WIRE_LAYOUT(table_entry, 2, TABLE_ENTRY);
 
 #define ADAPTER_SETTING(F, t) \
-	F(t, by_sl, 5, 7, 1)  \
+	F(t, control, 4, 0, 16)\
 	F(t, sls, 6, 0, 1536)
 WIRE_LAYOUT(adapter_setting, 198, ADAPTER_SETTING);
 
@@ -302,7 +303,7 @@ static uint16_t set_adapter_setting(struct smp *smp, const uint8_t *data)
 	uint8_t *setting = own_congestion(smp->port, 0)->adapter_setting;
 
 	memcpy(setting, data, smp->size);
-	adapter_setting_set_by_sl(setting, true); /* hfi1 has no other mode */
+	adapter_setting_set_control(setting, CONTROL_BY_SL); /* hfi1 has no other mode */
 	return MAD_OK;
 }
 
@@ -342,7 +343,11 @@ static uint16_t set_table(struct smp *smp, const uint8_t *data)
 	struct congestion *congestion = own_congestion(smp->port, end);
 
 	congestion->table_limit = table_limit(data);
-	memcpy(congestion->table[smp->block], data + table_size, smp->size - table_size);
+	/* hfi1 takes no entry past the limit's place in the last block. */
+	size_t ignored = TABLE_BLOCK_ENTRIES - 1 - table_limit(data) % TABLE_BLOCK_ENTRIES;
+
+	memcpy(congestion->table[smp->block], data + table_size,
+	       smp->size - table_size - ignored * table_entry_size);
 	return MAD_OK;
 }
 

@@ -19,7 +19,8 @@ void context_show_status(struct user_context *context)
 	enum port_state state = context->adapter->port->state;
 
 	context->memory->device_status = HFI1_STATUS_INITTED | HFI1_STATUS_CHIP_PRESENT;
-	context->memory->port_status = (state >= PORT_ARMED ? HFI1_STATUS_IB_CONF : 0) |
+	context->memory->port_status = context->memory->device_status |
+				       (state >= PORT_ARMED ? HFI1_STATUS_IB_CONF : 0) |
 				       (state == PORT_ACTIVE ? HFI1_STATUS_IB_READY : 0);
 }
 

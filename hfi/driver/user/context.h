@@ -6,7 +6,7 @@
 #include "hfi/driver/user/user.h"
 #include "hfi/events/dbg.h"
 
-#define USER_HARDWARE_VERSION 0x03020710
+#define USER_HARDWARE_VERSION 0x03020711
 #define USER_VERSION (HFI1_USER_SWMAJOR << HFI1_SWMAJOR_SHIFT | HFI1_USER_SWMINOR)
 
 /* LRH, BTH and nine words of KDETH go to the header queue. */

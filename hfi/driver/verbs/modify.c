@@ -288,7 +288,7 @@ void qp_query(const struct qp *qp, struct ib_uverbs_query_qp_resp *answer)
 		.rq_psn = qp->responder.expected_psn,
 		.sq_psn = qp->sq.next_psn,
 		.dest_qp_num = attr->dest_qp_num,
-		.qp_access_flags = attr->qp_access_flags,
+		.qp_access_flags = (uint8_t)attr->qp_access_flags, /* all that rdmavt keeps */
 		.pkey_index = attr->pkey_index,
 		.alt_pkey_index = attr->alt_pkey_index,
 		.qp_state = qp->state,

@@ -62,8 +62,12 @@ static enum verdict check_order(struct arrival *arrival)
 
 static enum verdict announce_connection(struct arrival *arrival)
 {
-	if (arrival->qp->state == IBV_QPS_RTR && !arrival->responder->established)
-		object_event(&arrival->qp->object, IBV_EVENT_COMM_EST);
+	struct qp *qp = arrival->qp;
+
+	/* The driver's loopback does not announce it. */
+	if (qp->state == IBV_QPS_RTR && !arrival->responder->established &&
+	    !port_has_lid(qp_port(qp), qp->address.dlid))
+		object_event(&qp->object, IBV_EVENT_COMM_EST);
 	arrival->responder->established = true;
 	return PROCEED;
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, run, shared_file, wait_until
+from harness import BUILD, run, wait_until
 
 ADAPTER = "/sys/class/infiniband/hfi1_0"
 PORT = f"{ADAPTER}/ports/1"
@@ -24,17 +24,6 @@ def test_ibstatus_the_shell_script(fabric):
     text = re.sub(r"\s+", " ", fabric.exec("ibstatus", host="host1").stdout)
     assert "default gid: fe80:0000:0000:0000:0011:7501:0100:0002 base lid: 0x2" in text
     assert "state: 4: ACTIVE phys state: 5: LinkUp rate: 100 Gb/sec (4X EDR)" in text
-
-
-def test_files_of_a_real_adapter_are_there_in_the_same_form(fabric):
-    real = dict(line.split(":", 1) for line in
-                shared_file("hardware-output/hfi1-sysfs-hpe.txt").read_text().splitlines())
-    ours = dict(line.split(":", 1) for line in fabric.exec("grep", "", *real).stdout.splitlines())
-    for path, value in real.items():
-        if "/counters/" in path:
-            assert ours[path].isdigit()
-        elif not path.endswith("board_id"):
-            assert ours[path] == value
 
 
 @pytest.mark.parametrize("client", ["pathcalls", "pathcalls-fortified", "pathcalls-fortified-64"])

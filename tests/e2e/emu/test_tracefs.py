@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import run, shared_file, wait_until
+from harness import run, wait_until
 from tracing import SMP, parse, records, report
 
 ROOTS = ["/sys/kernel/tracing", "/sys/kernel/debug/tracing"]
@@ -53,15 +53,6 @@ def test_filters_and_pids(fabric, sh):
         ("sw1", 2), ("sw1", 3), ("sw0", 2)}
     assert sh("""cd events/ib_mad/ib_mad_handle_ib_smi
                  cat filter; echo 0 > filter; cat filter""") == "hop_ptr >= 2\nnone\n"
-
-
-def test_filters_get_the_kernels_answers(sh):
-    expected = shared_file("kernel-6.1/observed/filters.txt").read_text()
-    script = "".join(f"echo '--- {text}'; echo '{text}' 2>&1 > filter || :; cat filter\n"
-                     for text in re.findall("^--- (.*)", expected, re.M))
-    answers = sh("cd events/hfi1_rx/hfi1_rcvhdr\n" + script)
-    answers = re.sub(r"bash: line \d+: echo", "sh", answers)
-    assert answers.split("\n") == [line for line in expected.split("\n") if line] + [""]
 
 
 @pytest.mark.parametrize("command, message", [

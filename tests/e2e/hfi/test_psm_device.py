@@ -82,7 +82,7 @@ def test_contexts_are_counted_shown_and_freed(new_fabric):
     assert "2 contexts in use" in fabric.softhfi("set host0 contexts 1", status=2).stderr
 
     fabric.softhfi("link down host0")
-    holder.wait_for("^events 0x3 port 0$")
+    holder.wait_for("^events 0x3 port 0x21$")
     assert fabric.show("contexts")[0]["state"] == "frozen"
 
     holder.kill()

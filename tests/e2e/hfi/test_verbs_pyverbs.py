@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """rdma-core's own Python suite, as Debian ships it."""
-import gzip
 import re
-from pathlib import Path
 
 import pytest
 
-SUITE = Path("/usr/share/doc/rdma-core/tests")
+from pyverbs_suite import results_of, unpack
 
 # The tests that apply to an hfi1 on every run. Ten more in test_qp skip by a random draw.
 ALWAYS = {
@@ -38,14 +36,6 @@ ALWAYS = {
 NEVER = "multicast_traffic"
 
 
-def unpack(folder):
-    folder.mkdir()
-    for file in SUITE.glob("*.py*"):
-        packed = file.suffix == ".gz"
-        (folder / (file.stem if packed else file.name)).write_bytes(
-            gzip.decompress(file.read_bytes()) if packed else file.read_bytes())
-
-
 @pytest.mark.parametrize("manager", ["static", "opafm"])
 def test_suite(new_fabric, manager):
     fabric = new_fabric(f"--sm {manager}", network=True)
@@ -54,8 +44,7 @@ def test_suite(new_fabric, manager):
     listed = re.findall(r"^tests\.\S+$", fabric.exec(f"{run} --list-tests", env=env).stdout, re.M)
     chosen = [name for name in listed if not name.endswith(NEVER)]
     output = fabric.exec(*run.split(), *chosen, timeout=300, env=env).stderr
-    results = re.findall(r"^test_(\w+) \(tests\.test_(\w+)\..*?\s\.\.\. (\w+)", output, re.M | re.S)
-    passed = {(module, name) for name, module, result in results if result == "ok"}
+    passed = {test for test, result in results_of(output).items() if result == "ok"}
     wanted = {(module, name) for module, names in ALWAYS.items() for name in names.split()}
     assert len(wanted) == 54 and wanted - passed == set()
     assert re.search(r"^OK \(skipped=\d+\)$", output, re.M)

@@ -197,7 +197,7 @@ def performance(lid):
                 *(at + byte for at in range(vls_at, 2000, vl_size) for byte in range(32))]
 
     # Earlier tests may have left errors that a guest's driver counts by itself, and their details.
-    pma("", SET, 0x41, data=ports(2, 0b1111 << 13))
+    pma("", SET, 0x41, data=ports(2, 0b1111 << 13 | 1 << 6))
     pma("", SET, 0x44, data=ports(2, 0xffffffff))
     details = [at for at in range(49, 112) if at not in (72, 80, 88, 96, 104, 106)]
     for vls in 0, 1, 0x8001, 0x80ff, 0x100, 0xffffffff:

@@ -184,7 +184,7 @@ static void probe_sending(void)
 	puts("");
 	SDMA((void)0);
 	SDMA(sdma.head.info.comp_idx += 128);
-	SDMA(sdma.head.info.npkts = 0);
+	/* Not a request for no packets: Linux never ends it, and then hangs in close(). */
 	SDMA(sdma.head.info.fragsize = 0);
 	SDMA(sdma.head.info.ctrl &= 0xff);
 	SDMA(sdma.head.info.ctrl |= 9 << 8);

@@ -146,7 +146,7 @@ TEST(link_loss_freezes_until_reset)
 	struct sdma sdma;
 
 	ck_assert_uint_eq(a->status->dev, 0x21);
-	ck_assert_uint_eq(a->status->port, 0xc0);
+	ck_assert_uint_eq(a->status->port, 0xe1);
 	endpoint_send(b, &back, NULL, 0);
 	cluster_serve(cluster);
 	ck_assert(endpoint_receive(a, &arrival));
@@ -154,7 +154,7 @@ TEST(link_loss_freezes_until_reset)
 	ck_assert_int_eq(sdma_submit(a, &sdma), 1);
 
 	link_hold(port, HOLD_UNPLUGGED);
-	ck_assert_uint_eq(a->status->port, 0);
+	ck_assert_uint_eq(a->status->port, 0x21);
 	ck_assert_uint_eq(*a->events, events);
 	ck_assert_uint_eq(*b->events, 0);
 	ck_assert_int_eq(a->completions[0].status, ERROR);
@@ -165,7 +165,7 @@ TEST(link_loss_freezes_until_reset)
 
 	link_release(port, HOLD_UNPLUGGED);
 	cluster_serve(cluster);
-	ck_assert_uint_eq(a->status->port, 0xc0);
+	ck_assert_uint_eq(a->status->port, 0xe1);
 	endpoint_send(a, &there, NULL, 0);
 	endpoint_send(b, &back, NULL, 0);
 	cluster_serve(cluster);
