@@ -38,8 +38,9 @@ static const struct transition {
 	{ IBV_QPS_RTS, IBV_QPS_SQD, 0, IBV_QP_EN_SQD_ASYNC_NOTIFY },
 	{ IBV_QPS_SQD, IBV_QPS_RTS, 0, WHILE_RUNNING },
 	{ IBV_QPS_SQE, IBV_QPS_RTS, 0, IBV_QP_CUR_STATE | IBV_QP_QKEY | IBV_QP_ACCESS_FLAGS },
-	{ IBV_QPS_SQD, IBV_QPS_SQD, 0,
-	  KEYS | RC_ONLY | IBV_QP_AV | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE, IBV_QP_PORT },
+	/* uverbs takes a new address for a new port too, which only RC may have. */
+	{ IBV_QPS_SQD, IBV_QPS_SQD, 0, KEYS | RC_ONLY | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE,
+	  IBV_QP_AV | IBV_QP_PORT },
 };
 
 #define ATTRIBUTE(bit, member, max)                                            \

@@ -36,7 +36,6 @@ def test_linux_passes_our_checks_of_uverbs(guests):
 def test_verbs_calls(guests):
     judge(lambda host: answers(guests.exec("verbsprobe", host=host).stdout), 300, {
         r"QP ah_attr.dlid 0xc000|address\(1, 0, true, 2\)": "Addresses",
-        "UC from SQD to SQD": "Addresses",
         "ibv_query_gid.*": "GID 5"})
 
 
