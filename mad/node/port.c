@@ -183,6 +183,7 @@ static void apply_link_up_defaults(struct port *port)
 	tables->trap_qpn = port_default_tables.trap_qpn;
 	tables->sa_qpn = port_default_tables.sa_qpn;
 	tables->buffers = port_default_tables.buffers;
+	tables->crc_trained = tables->crc_enabled;
 	tables->downgrades_disabled = 0;
 	tables->error_action = 0;
 }
@@ -219,6 +220,7 @@ void port_link_up(struct port *port, const struct neighbor *neighbor, struct lin
 	count_working_lanes(port);
 	port->cable_serial = cable_serial(port);
 	port->link_ups++;
+	port->credits_given = false;
 	port->state = PORT_INIT;
 	port->phys_state = PHYS_LINK_UP;
 	apply_link_up_defaults(port);

@@ -119,6 +119,7 @@ struct port_tables {
 	uint16_t pkey_10b;
 	uint8_t formats_enabled;
 	uint8_t crc_enabled;
+	uint8_t crc_trained; /* what was enabled when the link came up */
 	uint8_t vl15_credit_rate;
 	uint8_t physical_error_threshold;
 	uint8_t overrun_threshold;
@@ -161,6 +162,7 @@ struct port {
 	bool neighbor_normal;
 	bool management_denied; /* the switch does not let the adapter manage: MgmtAllowed is 0 */
 	bool config_started;
+	bool credits_given; /* BufferControl has been written since the link came up */
 	bool led;
 	uint8_t link_quality; /* 0 to LINK_QUALITY_BEST, while the link is up */
 	uint8_t trained_lanes; /* active.lanes is this, less those that have failed */

@@ -321,7 +321,14 @@ static void unlatch_errors(struct port *port, const uint8_t *header, uint8_t *re
 
 static uint16_t set_error_info(struct pma_request *request)
 {
-	return visit_ports(request, 0, unlatch_errors);
+	uint16_t status = visit_ports(request, 0, unlatch_errors);
+
+	/* hfi1 adds an empty record. */
+	if (!status && !node_is_switch(request->port->node)) {
+		memset(request->data + request->length, 0, record_size + ERROR_DETAILS);
+		request->length += record_size + ERROR_DETAILS;
+	}
+	return status;
 }
 
 const struct pma_attribute pma_opa_attributes[] = {

@@ -40,6 +40,7 @@ struct sma_form {
 	/* `data` starts zeroed. NULL if the dialect lacks the attribute. */
 	uint16_t (*get)(const struct smp *smp, uint8_t *data);
 	uint16_t (*set)(struct smp *smp, const uint8_t *data);
+	bool shows_when_refused; /* else an hfi1 answers a refused Set with no data */
 };
 
 enum sma_scope {
@@ -76,6 +77,12 @@ static inline struct node *smp_node(const struct smp *smp)
 static inline bool smp_is_opa(const struct smp *smp)
 {
 	return mad_is_opa(smp->query->mad);
+}
+
+/* Whether the request is one that Linux's driver would answer. */
+static inline bool smp_is_for_hfi1(const struct smp *smp)
+{
+	return smp_is_opa(smp) && !node_is_switch(smp_node(smp));
 }
 
 /* An adapter takes any number in Omni-Path's form, and 0 in InfiniBand's, for the arrival port. */

@@ -2,8 +2,8 @@
 /* How virtual lanes share a link: arbitration and buffer credits. */
 #include <infiniband/umad_sm.h>
 
-#include "mad/sma/attribute.h"
 #include "mad/sma/layouts.h"
+#include "mad/sma/port_info.h"
 
 #define ATTRIBUTE_BUFFER_CONTROL 0x8a
 
@@ -67,7 +67,7 @@ static uint16_t set_arbitration(struct smp *smp, const uint8_t *data)
 
 SMA_ATTRIBUTE(arbitration) = {
 	.id = UMAD_SM_ATTR_VL_ARB_TABLE,
-	.opa = { 256, select_opa_arbitration, get_arbitration, set_arbitration },
+	.opa = { 256, select_opa_arbitration, get_arbitration, set_arbitration, true },
 	.ib = { 64, select_ib_arbitration, get_arbitration, set_arbitration },
 };
 
@@ -78,9 +78,30 @@ static size_t limits_at(size_t index)
 	return (1 + (index < DATA_VLS ? index : VL_MANAGEMENT)) * limits_size;
 }
 
+/* An adapter's link starts with credits for VL15 alone. The defaults serve other managers. */
+static struct buffer_control opa_buffers(const struct port *port)
+{
+	const struct buffer_control *buffers = &port->tables->buffers;
+
+	if (node_is_switch(port->node) || port->credits_given || port->state > PORT_INIT)
+		return *buffers;
+	return (struct buffer_control){ .vl[DATA_VLS] = buffers->vl[DATA_VLS] };
+}
+
+unsigned int opa_credited_vls(const struct port *port)
+{
+	const struct buffer_control buffers = opa_buffers(port);
+	unsigned int vls = 0;
+
+	for (unsigned int vl = 0; vl < DATA_VLS; vl++)
+		if (buffers.vl[vl].dedicated || buffers.vl[vl].shared)
+			vls |= BIT(vl);
+	return vls;
+}
+
 static uint16_t get_buffers(const struct smp *smp, uint8_t *data)
 {
-	const struct buffer_control *buffers = &smp->port->tables->buffers;
+	const struct buffer_control shown = opa_buffers(smp->port), *buffers = &shown;
 
 	limits_set_shared(data, buffers->overall_shared);
 	for (size_t i = 0; i < ARRAY_SIZE(buffers->vl); i++) {
@@ -95,6 +116,7 @@ static uint16_t set_buffers(struct smp *smp, const uint8_t *data)
 {
 	struct buffer_control *buffers = &port_own_tables(smp->port)->buffers;
 
+	smp->port->credits_given = true;
 	buffers->overall_shared = limits_shared(data);
 	for (size_t i = 0; i < ARRAY_SIZE(buffers->vl); i++) {
 		buffers->vl[i].dedicated = limits_dedicated(data + limits_at(i));

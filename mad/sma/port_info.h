@@ -57,6 +57,8 @@ uint16_t ib_set_port_info(struct smp *smp, const uint8_t *data);
 uint32_t ib_capabilities(const struct port *port);
 uint16_t ib_capabilities2(const struct port *port);
 uint16_t opa_capabilities3(const struct port *port);
+/* A mask of the data VLs that BufferControl gives credits. */
+unsigned int opa_credited_vls(const struct port *port);
 
 static inline bool port_is_external(const struct port *port)
 {

@@ -92,7 +92,7 @@ static void get_link(const struct port *port, uint8_t *data)
 {
 	unsigned int widths = rate_supported(port, OPA_WIDTH);
 	unsigned int width = rate_active(port, OPA_WIDTH);
-	unsigned int crcs = CRC_16_BITS | (port->tables->crc_enabled ?: CRC_14_AND_48_BITS);
+	unsigned int crcs = CRC_16_BITS | (port->tables->crc_trained ?: CRC_14_AND_48_BITS);
 
 	info_set_speeds_supported(data, rate_supported(port, OPA_SPEED));
 	info_set_speeds_enabled(data, rate_enabled(port, OPA_SPEED));
@@ -147,6 +147,9 @@ static uint16_t get_port_info(const struct smp *smp, uint8_t *data)
 	get_link(port, data);
 	get_tables(port->tables, data);
 	get_states(smp, data + info_states_at);
+	/* hfi1 shows how many have credits, whatever was set. */
+	if (smp_is_for_hfi1(smp))
+		info_set_operational_vls(data, __builtin_popcount(opa_credited_vls(port)));
 	if (port_is_external(port)) {
 		info_set_lid(data, port->lid);
 		info_set_lmc(data, port->lmc);
@@ -283,7 +286,7 @@ static uint16_t set_port_info(struct smp *smp, const uint8_t *data)
 
 SMA_ATTRIBUTE(port_info) = {
 	.id = UMAD_SM_ATTR_PORT_INFO,
-	.opa = { info_size, select_opa_ports, get_port_info, set_port_info },
+	.opa = { info_size, select_opa_ports, get_port_info, set_port_info, true },
 	.ib = { 64, select_ib_port, ib_get_port_info, ib_set_port_info },
 };
 
@@ -292,6 +295,8 @@ static uint16_t get_state_info(const struct smp *smp, uint8_t *data)
 	unsigned int width = rate_active(smp->port, OPA_WIDTH);
 
 	get_states(smp, data);
+	if (smp_is_for_hfi1(smp))
+		port_states_set_led(data, false); /* it tells of that in PortInfo only */
 	state_info_set_tx_width(data, width);
 	state_info_set_rx_width(data, width);
 	return MAD_OK;
@@ -299,5 +304,5 @@ static uint16_t get_state_info(const struct smp *smp, uint8_t *data)
 
 SMA_ATTRIBUTE(state_info) = {
 	.id = ATTRIBUTE_PORT_STATE_INFO,
-	.opa = { state_info_size, select_opa_ports, get_state_info, set_states },
+	.opa = { state_info_size, select_opa_ports, get_state_info, set_states, true },
 };

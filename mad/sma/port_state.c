@@ -47,21 +47,12 @@ static uint16_t take_down(struct port *port, unsigned int phys_state)
 /* hfi1 arms only if the VLs with credits are just those with an MTU, and there is one. */
 static bool data_vls_agree(const struct port *port)
 {
-	const struct port_tables *tables = port->tables;
-	bool any = false;
+	unsigned int with_mtu = 0;
 
-	if (node_is_switch(port->node) ||
-	    !memcmp(&tables->buffers, &port_default_tables.buffers, sizeof(tables->buffers)))
-		return true;
-	for (unsigned int vl = 0; vl < DATA_VLS; vl++) {
-		bool has_credits =
-			tables->buffers.vl[vl].dedicated || tables->buffers.vl[vl].shared;
-
-		if (has_credits != (tables->vl_mtu[vl] > 0))
-			return false;
-		any |= has_credits;
-	}
-	return any;
+	for (unsigned int vl = 0; vl < DATA_VLS; vl++)
+		if (port->tables->vl_mtu[vl])
+			with_mtu |= BIT(vl);
+	return node_is_switch(port->node) || (with_mtu && with_mtu == opa_credited_vls(port));
 }
 
 static uint16_t opa_advance(struct port *port, unsigned int state)

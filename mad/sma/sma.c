@@ -189,10 +189,12 @@ static uint16_t run_attribute(const struct mad_query *query, uint16_t id, uint32
 	room->refused = end_port(smp.port) != query->port && !mkey_admits(smp.port, query);
 	if (room->refused)
 		return MAD_INVALID;
-	room->used = length;
 
 	uint16_t status = smp.is_set ? set_blocks(&smp, form, room->data, stride) : MAD_OK;
 
+	if (status && smp_is_for_hfi1(&smp) && !form->shows_when_refused)
+		return status;
+	room->used = length;
 	if (!form->get)
 		return status;
 	memset(room->data, 0, MIN(ROUND_UP(length, 8), room->capacity));

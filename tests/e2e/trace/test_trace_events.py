@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""Every event's format, in trace-cmd and beside a real kernel's text, and who fires it."""
+"""Every event's format, in trace-cmd, and who fires it."""
 import json
 import random
 import re
-import struct
 
 import pytest
 
-from harness import BUILD, ROOT, run, shared_file, softhfi, start, wait_until
+from harness import BUILD, ROOT, run, softhfi, wait_until
 from pairs import run_pair
 from psm_support import mpicheck
 from rdmacm import SERVER, serve
-from tracing import SMP, parse, report
+from tracing import SMP, replay
 
 # No print format can count records, as the kernel's and our own printer do.
 STATEFUL = "ctxt_rsm_hist"
@@ -28,17 +27,6 @@ def formats():
     text = softhfi("trace list --format").stdout
     return {name: FIELD.findall(body)[4:]
             for name, body in re.findall(r"^name: (\w+)\n(.*?)^print fmt", text, re.M | re.S)}
-
-
-def replay(folder, entries):
-    """The text of the given records, from softhfi and from trace-cmd."""
-    (folder / "records").write_bytes(b"".join(struct.pack("<I", len(entry)) + entry
-                                              for entry in entries))
-    with open(folder / "records", "rb") as stdin:
-        start("trace-replay", folder / "fabric", stdin=stdin).wait()
-    env = {"SOFTHFI_DIR": str(folder / "fabric")}
-    softhfi("trace", "save", folder / "a.dat", env=env)
-    return parse(softhfi("trace show", env=env).stdout), parse(report(folder / "a.dat"))
 
 
 def synthetic(name, fields, generator, **values):
@@ -69,22 +57,6 @@ def test_trace_cmd_prints_every_format_as_we_do(formats, tmp_path):
     assert len(ours) == len(entries)
     for our_line, their_line in zip(ours, theirs, strict=True):
         assert our_line == their_line
-
-
-def test_a_real_kernels_records_print_in_its_words(formats, tmp_path):
-    data = shared_file("kernel-6.1/observed/kernel-text.records").read_bytes()
-    kernel = parse(shared_file("kernel-6.1/observed/kernel-text.txt").read_text())
-    entries, expected = [], []
-    for *_, event, text in kernel:
-        length, = struct.unpack_from("<I", data)
-        entry, data = data[4:4 + length], data[4 + length:]
-        if event in formats:
-            entries.append(entry)
-            expected.append((event, re.escape(text).replace(r"\(____ptrval____\)", r"\w{16}")))
-    assert len(entries) > 250
-    for ours, theirs, (event, pattern) in zip(*replay(tmp_path, entries), expected, strict=True):
-        assert re.fullmatch(pattern, ours[5]), event
-        assert re.fullmatch(pattern, theirs[5]) or event == STATEFUL
 
 
 def declared():

@@ -20,10 +20,19 @@ static int move(struct console *c, const char *path, uint32_t port, uint8_t stat
 	return ask(c, SET, path, 0x87, ONE | port);
 }
 
+static void give_credits(struct console *c)
+{
+	memset(c->data, 0, sizeof(c->data));
+	for (size_t vl = 0; vl < DATA_VLS; vl++)
+		poke(c->data, 4 + 4 * vl, 2, 0x100);
+	ck_assert_int_eq(ask(c, SET, HOST1, 0x8a, ONE), OK);
+}
+
 TEST(link_goes_active_only_by_the_drivers_steps)
 {
 	struct console *c = console_new(rig_new(NULL, 1), OPA);
 
+	give_credits(c);
 	ck_assert_int_eq(move(c, HOST1, 0, ACTIVE), INVALID);
 	ck_assert_int_eq(move(c, HOST1, 0, ARMED), INVALID); /* configuration has not started */
 	ck_assert_uint_eq(peek(c->data, 0, 4), LINK_UP | INIT);
@@ -43,6 +52,7 @@ TEST(active_optimize_follows_the_neighbor)
 {
 	struct console *c = console_new(rig_new(NULL, 1), OPA);
 
+	give_credits(c);
 	read_port(c, SW0, 2);
 	c->data[73] |= 0x40;
 	c->data[19] = ARMED;
