@@ -185,7 +185,8 @@ static void for_sending(const struct cm_id *id, struct ib_uverbs_qp_attr *qp)
 		qp->retry_cnt = (id->active ? id->local : id->remote).retry_count;
 		qp->rnr_retry = id->remote.rnr_retry_count;
 		qp->max_rd_atomic = agreement(id)->depth;
-		qp->timeout = id->ack_timeout;
+		/* Linux adds the delay of the adapter, 0, which shows only in a loopback. */
+		qp->timeout = MAX(id->ack_timeout, 2);
 	}
 }
 

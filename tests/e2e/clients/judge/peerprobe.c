@@ -143,7 +143,7 @@ static void print_outcome(struct ibv_qp *qp, enum flaw flaw, const struct greeti
 		fprintf(stderr, " event %d", await_event(&self));
 	for (size_t i = 0; i < ROOM && flaw != RECEIVE_TOO_SHORT; i++)
 		changed += self.memory[i] != 2 - is_requester;
-	fprintf(stderr, " changed %zu\n", changed);
+	fprintf(stderr, " changed %zu", changed);
 }
 
 static struct ibv_qp *connect_qp(enum ibv_qp_type type, enum flaw flaw, struct greeting *peer)
@@ -166,6 +166,9 @@ static bool applies(enum ibv_qp_type type, enum ibv_wr_opcode opcode, enum flaw 
 	bool is_send = opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM;
 
 	if (type != IBV_QPT_RC && (opcode >= IBV_WR_RDMA_READ || (type == IBV_QPT_UD && !is_send)))
+		return false;
+	/* In loopback, Linux would hold on to the region for ever. */
+	if (opcode == IBV_WR_RDMA_READ && flaw == EMPTY)
 		return false;
 	if (flaw == SOUND || flaw == EMPTY || (flaw == WRONG_KEY && type == IBV_QPT_UD))
 		return true;
@@ -192,6 +195,8 @@ int main(int argc, char **argv)
 			if (!applies(type, opcode, flaw))
 				continue;
 
+			NEED((self.mr = register_memory(&self, self.memory, MEMORY_SIZE)));
+
 			struct ibv_qp *qp = connect_qp(type, flaw, &peer);
 
 			memset(self.memory, 2 - is_requester, ROOM);
@@ -207,6 +212,7 @@ int main(int argc, char **argv)
 			meet();
 			print_outcome(qp, flaw, &peer);
 			NEED(!ibv_destroy_qp(qp));
+			fprintf(stderr, " region %s\n", error_name(ibv_dereg_mr(self.mr)));
 		}
 	}
 }
