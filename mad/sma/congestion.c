@@ -66,8 +66,8 @@ WIRE_LAYOUT(port_setting, 4, PORT_SETTING);
 	F(t, multiplier, 0, 2, 14)
 WIRE_LAYOUT(table_entry, 2, TABLE_ENTRY);
 
-#define ADAPTER_SETTING(F, t) \
-	F(t, control, 4, 0, 16)\
+#define ADAPTER_SETTING(F, t)   \
+	F(t, control, 4, 0, 16) \
 	F(t, sls, 6, 0, 1536)
 WIRE_LAYOUT(adapter_setting, 198, ADAPTER_SETTING);
 

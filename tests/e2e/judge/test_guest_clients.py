@@ -46,7 +46,8 @@ def converse(guests, requester, responder):
     guests.run("bash", "-o", "pipefail", "-c",
                f"softhfi exec -n {requester} -- peerprobe requester <{fifo} 2>requester | "
                f"softhfi exec -n {responder} -- peerprobe responder >{fifo} 2>responder")
-    return answers("".join((guests.scratch / end).read_text() for end in ("requester", "responder")))
+    return answers("".join((guests.scratch / end).read_text()
+                           for end in ("requester", "responder")))
 
 
 def test_completions_of_a_requester(guests):

@@ -6,7 +6,7 @@ import re
 from judging import judge
 
 DEVICE = "/sys/class/infiniband/hfi1_0"
-FOLDERS = f"{DEVICE}/ /sys/class/infiniband_mad/*/ /sys/class/infiniband_verbs/*/ /sys/class/hfi1*/*/"
+FOLDERS = f"{DEVICE}/ /sys/class/infiniband_*/*/ /sys/class/hfi1*/*/"
 PCI_FILES = "vendor device subsystem_vendor subsystem_device class revision modalias uevent"
 
 

@@ -24,8 +24,8 @@ def test_agents(guests):
         for number, counter in enumerate(COUNTERS, 2):
             guests.softhfi("set", f"{host}/1", counter, 301 * number)
         port = int(host.removeprefix("host")) + 1
-        return answers(guests.exec(sys.executable, "-m", "clients.judge.agentprobe", port, host=PEER,
-                                   env={"PYTHONPATH": str(ROOT / "tests/e2e")}).stdout)
+        return answers(guests.exec(sys.executable, "-m", "clients.judge.agentprobe", port,
+                                   host=PEER, env={"PYTHONPATH": str(ROOT / "tests/e2e")}).stdout)
 
     manager = guests.status()["manager_pid"]
     os.kill(manager, signal.SIGSTOP)

@@ -136,6 +136,7 @@ const struct field saved_settings_fields[] = {
 	HEX("pkey_10b", pkey_10b),
 	HEX("formats_enabled", formats_enabled),
 	HEX("crc_enabled", crc_enabled),
+	HEX("crc_trained", crc_trained),
 	FIELD("physical_error_threshold", physical_error_threshold),
 	FIELD("overrun_threshold", overrun_threshold),
 	{ 0 },

@@ -2,7 +2,7 @@
 """agentprobe PORT: questions the SMA and PMA of the adapter on a port of this host's switch.
 
 Prints "question<TAB>answer" lines, without what tells one adapter from another. No manager may be
-at work, and the port is left in need of one. Layouts are those of Linux's opa_port_info.h and mad.c.
+at work, and the port is left in need of one. Layouts are from Linux's opa_port_info.h and mad.c.
 """
 import itertools
 import os
@@ -23,7 +23,8 @@ NAMES = {number: name for name, number in SMA.items()}
 PER_PORT = ("PortInfo PKeys Arbitration LED SCtoVLt SCtoVLnt PortStateInfo BufferControl "
             "CongestionTable").split()
 # Names, GUIDs, the neighbour's port and the time.
-IDENTITY = dict(NodeDescription=[4], NodeInfo=range(8, 32), PortInfo=[44], CongestionLog=range(4, 8))
+IDENTITY = dict(NodeDescription=[4], NodeInfo=range(8, 32), PortInfo=[44],
+                CongestionLog=range(4, 8))
 PORT = int(sys.argv[1])
 fd, tids = os.open(UMAD, os.O_RDWR), itertools.count(1)
 for mgmt_class, qpn in (DIRECTED, 0), (PERFORMANCE, 1):
@@ -65,7 +66,8 @@ def show(question, answer, since=b"", hidden=()):
 
 
 def ask(question, method, attribute, *arguments, since=b"", **options):
-    hidden = [*IDENTITY.get(attribute, ()), *(range(4) if attribute == "PortInfo" and not since else ())]
+    lid = range(4) if attribute == "PortInfo" and not since else ()
+    hidden = [*IDENTITY.get(attribute, ()), *lid]
     show(f"{'Get' if method == GET else 'Set'} {NAMES.get(attribute, attribute)} {question}",
          smp(method, attribute, *arguments, **options), since, hidden)
 
@@ -158,7 +160,8 @@ def port_info():
                           *range(208, 242)) for bits in ((1, 0xff) if at < 80 else (0xff,))}
     changes |= {f"{name} {value:#x}": (at, value.to_bytes(size, "big"))
                 for name, at, size, values in [
-                    ("LID", 0, 4, (0, 0xf00001, 0xffffff, 1 << 24)), ("SM LID", 108, 4, (0, 0xf00001)),
+                    ("LID", 0, 4, (0, 0xf00001, 0xffffff, 1 << 24)),
+                    ("SM LID", 108, 4, (0, 0xf00001)),
                     ("widths", 56, 2, (0, 0xfff, 0xffff)), ("downgrades", 62, 2, (0, 8, 16, 0xfff)),
                     ("speeds", 50, 2, (0, 1, 3, 4)), ("VLs", 25, 1, (2, 8, 9)),
                     ("prefix", 120, 8, (5,))] for value in values}
@@ -170,7 +173,8 @@ def port_info():
     for level in 0, 1, 2:
         keyed = patched(patched(plain, 112, b"\0" * 7 + b"\7"), 22, bytes([level << 6]))
         ask(f"M_Key level {level}", SET, "PortInfo", ONE, keyed, since=before)
-        ask(f"without the key at {level}", GET, "PortInfo", since=before, patience=60 if level < 2 else .2)
+        ask(f"without the key at {level}", GET, "PortInfo", since=before,
+            patience=60 if level < 2 else .2)
         ask(f"without the key at {level}", SET, "LED", ONE, bytes(8), patience=.2)
         ask(f"with the key at {level}", GET, "PortInfo", since=before, mkey=7)
         assert smp(SET, "PortInfo", ONE, plain, mkey=7)[0] == 0
@@ -182,8 +186,8 @@ def performance(lid):
         start = 24 if base == OPA else 64
         mad = struct.pack(">4B4xQH2xI", base, PERFORMANCE, version or base, method, next(tids),
                           attribute, modifier).ljust(start, b"\0") + data
-        answer = exchange(mad.ljust(40 if base == OPA else 256, b"\0"), start, agent=1, lid=lid,
-                          qpn=1, **options)
+        answer = exchange(mad.ljust(40 if base == OPA else 256, b"\0"), start, agent=1,
+                          lid=lid, qpn=1, **options)
         if question:
             show(f"PMA {'Get' if method == GET else 'Set'} {attribute:#x} {question}", answer,
                  hidden=hidden)
@@ -207,9 +211,11 @@ def performance(lid):
         pma(f"VLs {vls:#x}", GET, 0x42, data=ports(2, vls), hidden=traffic(48, 176, 104))
         if not vls & ~0x80ff:  # beyond its VLs the driver reads past its counters
             pma(f"VLs {vls:#x}", GET, 0x43, data=ports(2, vls))
-    pma("at a low resolution", GET, 0x42, data=ports(2, 0)[:39] + b"\x11", hidden=traffic(48, 176, 104))
+    pma("at a low resolution", GET, 0x42, data=ports(2, 0)[:39] + b"\x11",
+        hidden=traffic(48, 176, 104))
     for method, attribute in itertools.product((GET, SET), (1, 2, *range(0x40, 0x46))):
-        for modifier, mask in (0, 2), (ONE, 0), (ONE, 1), (ONE, 2), (ONE, 4), (ONE, 6), (2 * ONE, 6):
+        for modifier, mask in (0, 2), (ONE, 0), (ONE, 1), (ONE, 2), (ONE, 4), (ONE, 6), \
+                (2 * ONE, 6):
             pma(f"modifier {modifier:#x} ports {mask}", method, attribute, modifier, ports(mask, 0),
                 hidden=traffic(8, 216, 112) if attribute == 0x40 else
                 traffic(48, 176, 104) if attribute == 0x42 else details)

@@ -52,7 +52,9 @@ static struct rdma_cm_id *show_event(struct rdma_event_channel *channel, const c
 
 static void give_qp(struct rdma_cm_id *id)
 {
-	NEED(!rdma_create_qp(id, NULL, &(struct ibv_qp_init_attr){ .cap = { 1, 1, 1, 1 }, .qp_type = id->qp_type }));
+	NEED(!rdma_create_qp(
+		id, NULL,
+		&(struct ibv_qp_init_attr){ .cap = { 1, 1, 1, 1 }, .qp_type = id->qp_type }));
 }
 
 static struct rdma_cm_id *routed(const char *story, enum rdma_port_space space, const char *address,
@@ -67,8 +69,8 @@ static struct rdma_cm_id *routed(const char *story, enum rdma_port_space space, 
 
 	const struct ibv_sa_path_rec *path = id->route.path_rec;
 
-	printf("%s: path\t%d paths pkey %x sl %d mtu %d rate %d life %d hops %d reversible %d\n", story,
-	       id->route.num_paths, ntohs(path->pkey), path->sl, path->mtu, path->rate,
+	printf("%s: path\t%d paths pkey %x sl %d mtu %d rate %d life %d hops %d reversible %d\n",
+	       story, id->route.num_paths, ntohs(path->pkey), path->sl, path->mtu, path->rate,
 	       path->packet_life_time, path->hop_limit, path->reversible);
 	give_qp(id);
 	return id;
@@ -86,9 +88,10 @@ static void show_qp(const char *question, struct rdma_cm_id *id)
 {
 	struct ibv_qp_attr attr;
 
-	NEED(!ibv_query_qp(id->qp, &attr, IBV_QP_DEST_QPN * 2 - 1, &(struct ibv_qp_init_attr){ 0 }));
-	printf("%s\tstate %d mtu %d access %x reads %d/%d rnr %d/%d timeout %d retry %d\n", question,
-	       attr.qp_state, attr.path_mtu, attr.qp_access_flags, attr.max_rd_atomic,
+	NEED(!ibv_query_qp(id->qp, &attr, IBV_QP_DEST_QPN * 2 - 1,
+			   &(struct ibv_qp_init_attr){ 0 }));
+	printf("%s\tstate %d mtu %d access %x reads %d/%d rnr %d/%d timeout %d retry %d\n",
+	       question, attr.qp_state, attr.path_mtu, attr.qp_access_flags, attr.max_rd_atomic,
 	       attr.max_dest_rd_atomic, attr.min_rnr_timer, attr.rnr_retry, attr.timeout,
 	       attr.retry_cnt);
 }
@@ -100,7 +103,8 @@ static int set_option(struct rdma_cm_id *id, int name, size_t size)
 
 static void probe_calls(void)
 {
-	struct rdma_cm_id *idle = new_id(servers, RDMA_PS_TCP), *bound = new_id(servers, RDMA_PS_TCP);
+	struct rdma_cm_id *idle = new_id(servers, RDMA_PS_TCP),
+			  *bound = new_id(servers, RDMA_PS_TCP);
 	struct rdma_cm_id *datagram = new_id(servers, RDMA_PS_UDP), *unused;
 
 	SHOW_ERRNO(rdma_create_id(servers, &unused, NULL, 0x999));

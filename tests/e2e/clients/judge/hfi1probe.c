@@ -36,8 +36,9 @@ static uint8_t *area;
 
 static int assign(uint32_t version, uint16_t sharers, uint16_t place)
 {
-	return call_ioctl(at, HFI1_IOCTL_ASSIGN_CTXT,
-			  &(struct hfi1_user_info){ version, .subctxt_cnt = sharers, .subctxt_id = place });
+	return call_ioctl(
+		at, HFI1_IOCTL_ASSIGN_CTXT,
+		&(struct hfi1_user_info){ version, .subctxt_cnt = sharers, .subctxt_id = place });
 }
 
 static int set(unsigned long request, unsigned long value)
@@ -55,15 +56,23 @@ static short poll_now(void)
 
 static void probe_without_context(void)
 {
-	static const unsigned long requests[] = {
-		HFI1_IOCTL_CTXT_INFO, HFI1_IOCTL_USER_INFO,  HFI1_IOCTL_TID_UPDATE,
-		HFI1_IOCTL_TID_FREE,  HFI1_IOCTL_CREDIT_UPD, HFI1_IOCTL_RECV_CTRL,
-		HFI1_IOCTL_POLL_TYPE, HFI1_IOCTL_ACK_EVENT,  HFI1_IOCTL_SET_PKEY,
-		HFI1_IOCTL_CTXT_RESET, HFI1_IOCTL_TID_INVAL_READ, HFI1_IOCTL_GET_VERS, 0x1b00
-	};
+	static const unsigned long requests[] = { HFI1_IOCTL_CTXT_INFO,
+						  HFI1_IOCTL_USER_INFO,
+						  HFI1_IOCTL_TID_UPDATE,
+						  HFI1_IOCTL_TID_FREE,
+						  HFI1_IOCTL_CREDIT_UPD,
+						  HFI1_IOCTL_RECV_CTRL,
+						  HFI1_IOCTL_POLL_TYPE,
+						  HFI1_IOCTL_ACK_EVENT,
+						  HFI1_IOCTL_SET_PKEY,
+						  HFI1_IOCTL_CTXT_RESET,
+						  HFI1_IOCTL_TID_INVAL_READ,
+						  HFI1_IOCTL_GET_VERS,
+						  0x1b00 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(requests); i++)
-		printf("early ioctl %#lx\t%s\n", requests[i], error_name(call_ioctl(at, requests[i], area)));
+		printf("early ioctl %#lx\t%s\n", requests[i],
+		       error_name(call_ioctl(at, requests[i], area)));
 	SHOW_NUMBER(*(uint32_t *)area);
 	SHOW_NUMBER(poll_now());
 	SHOW_ERRNO(read(fd, area, 8));
@@ -111,7 +120,8 @@ static void probe_context(void)
 	SHOW_POINTER(call_map(at, base->user_regbase + (1 << 16), PAGE, PROT_READ));
 	SHOW_POINTER(call_map(at, base->user_regbase + (1 << 12), PAGE, PROT_READ));
 	SHOW_POINTER(call_map(at, base->user_regbase | 0xf << 24, PAGE, PROT_READ));
-	SHOW_POINTER(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, base->user_regbase) != MAP_FAILED);
+	SHOW_POINTER(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, base->user_regbase) !=
+		     MAP_FAILED);
 	if (!fork())
 		_exit(-call_ioctl(at, HFI1_IOCTL_CREDIT_UPD, NULL));
 	wait(&status);
@@ -152,7 +162,8 @@ static void show_arrival(void)
 
 static void probe_sdma(const char *question, struct sdma *sdma)
 {
-	volatile struct hfi1_sdma_comp_entry *slot = &self.completions[sdma->head.info.comp_idx % 128];
+	volatile struct hfi1_sdma_comp_entry *slot =
+		&self.completions[sdma->head.info.comp_idx % 128];
 	int error = sdma_submit(at, sdma);
 
 	while (slot->status == QUEUED)
@@ -164,12 +175,12 @@ static void probe_sdma(const char *question, struct sdma *sdma)
 	puts("");
 }
 
-#define SDMA(change)                                            \
-	do {                                                    \
-		sdma_prepare(&sdma, at, at, area, 3000, 1024);  \
-		sdma.head.info.comp_idx = slot++;               \
-		change;                                         \
-		probe_sdma(#change, &sdma);                     \
+#define SDMA(change)                                           \
+	do {                                                   \
+		sdma_prepare(&sdma, at, at, area, 3000, 1024); \
+		sdma.head.info.comp_idx = slot++;              \
+		change;                                        \
+		probe_sdma(#change, &sdma);                    \
 	} while (0)
 
 static void probe_sending(void)

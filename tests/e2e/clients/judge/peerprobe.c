@@ -27,12 +27,13 @@ enum flaw {
 };
 
 static const char *const flaw_names[] = {
-	"sound",	   "wrong key",	     "out of range", "misaligned",	"region forbids",
-	"QP forbids",	   "no receive",     "short receive", "receive's key", "read-only receive",
-	"empty",
+	"sound",	  "wrong key",	       "out of range", "misaligned",
+	"region forbids", "QP forbids",	       "no receive",   "short receive",
+	"receive's key",  "read-only receive", "empty",
 };
-static const char *const opcode_names[] = { "write", "write with data", "send", "send with data",
-					    "read",  "swap",		"add" };
+static const char *const opcode_names[] = {
+	"write", "write with data", "send", "send with data", "read", "swap", "add"
+};
 
 struct greeting {
 	uint64_t address;
@@ -63,8 +64,9 @@ static void print_completion(const struct ibv_wc *done, const struct greeting *p
 {
 	fprintf(stderr, " [%d: status %d", (int)done->wr_id, done->status);
 	if (!done->status)
-		fprintf(stderr, " opcode %d bytes %d flags %x data %x", done->opcode, done->byte_len,
-			done->wc_flags, done->wc_flags & IBV_WC_WITH_IMM ? done->imm_data : 0);
+		fprintf(stderr, " opcode %d bytes %d flags %x data %x", done->opcode,
+			done->byte_len, done->wc_flags,
+			done->wc_flags & IBV_WC_WITH_IMM ? done->imm_data : 0);
 	if (!done->status && !is_requester)
 		fprintf(stderr, " from %d/%d pkey %d sl %d", done->src_qp == peer->qpn,
 			done->slid == peer->lid, done->pkey_index, done->sl);
@@ -95,11 +97,14 @@ static void request(struct ibv_qp *qp, enum ibv_wr_opcode opcode, enum flaw flaw
 		    const struct greeting *peer)
 {
 	bool is_atomic = opcode >= IBV_WR_ATOMIC_CMP_AND_SWP;
-	uint64_t address = peer->address + (flaw == OUT_OF_RANGE ? MEMORY_SIZE : flaw == MISALIGNED);
+	uint64_t address =
+		peer->address + (flaw == OUT_OF_RANGE ? MEMORY_SIZE : flaw == MISALIGNED);
 	struct ibv_sge sge = { (uintptr_t)self.memory, is_atomic ? 8 : 2001, self.mr->lkey };
-	struct ibv_send_wr wr = { 1, NULL, &sge, flaw != EMPTY, opcode, IBV_SEND_SIGNALED, { 0x1234 } };
+	struct ibv_send_wr wr = { 1,	     NULL, &sge, flaw != EMPTY, opcode, IBV_SEND_SIGNALED,
+				  { 0x1234 } };
 	uint32_t key = peer->key + (flaw == WRONG_KEY);
-	struct ibv_ah *ah = ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .dlid = peer->lid, .port_num = 1 });
+	struct ibv_ah *ah =
+		ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .dlid = peer->lid, .port_num = 1 });
 
 	if (qp->qp_type == IBV_QPT_UD)
 		wr.wr.ud = (__typeof__(wr.wr.ud)){ ah, peer->qpn, QKEY + (flaw == WRONG_KEY) };
@@ -123,7 +128,12 @@ static void request(struct ibv_qp *qp, enum ibv_wr_opcode opcode, enum flaw flaw
 static void await_delivery(struct ibv_qp *marker, const struct greeting *peer)
 {
 	struct ibv_sge sge = { (uintptr_t)self.memory, ROOM, self.mr->lkey };
-	struct ibv_send_wr wr = { MARK, NULL, &sge, 1, IBV_WR_RDMA_WRITE, IBV_SEND_SIGNALED,
+	struct ibv_send_wr wr = { MARK,
+				  NULL,
+				  &sge,
+				  1,
+				  IBV_WR_RDMA_WRITE,
+				  IBV_SEND_SIGNALED,
 				  .wr.rdma = { peer->address + ROOM, peer->key } };
 
 	NEED(!ibv_post_send(marker, &wr, &(struct ibv_send_wr *){ 0 }));
@@ -151,7 +161,8 @@ static struct ibv_qp *connect_qp(enum ibv_qp_type type, enum flaw flaw, struct g
 	struct ibv_qp *qp = create_qp(self.pd, cq, type);
 	uint32_t key = (flaw == REGION_FORBIDS ? read_only : self.mr)->rkey;
 
-	*peer = swap_greetings((struct greeting){ (uintptr_t)self.memory, qp->qp_num, key, self.lid });
+	*peer = swap_greetings(
+		(struct greeting){ (uintptr_t)self.memory, qp->qp_num, key, self.lid });
 
 	struct ibv_qp_attr attr = path_to(peer->lid, peer->qpn);
 
@@ -187,7 +198,8 @@ int main(int argc, char **argv)
 
 	struct ibv_qp *marker = connect_qp(IBV_QPT_RC, SOUND, &marker_peer);
 
-	FOR_EACH_TYPE(type) {
+	FOR_EACH_TYPE(type)
+	{
 		for (size_t i = 0; i < ARRAY_SIZE(opcode_names) * FLAWS; i++) {
 			enum ibv_wr_opcode opcode = i / FLAWS;
 			enum flaw flaw = i % FLAWS;

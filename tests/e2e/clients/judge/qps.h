@@ -20,7 +20,8 @@ static inline int mask_to_reach(enum ibv_qp_type type, enum ibv_qp_state state)
 		       (connected ? IBV_QP_ACCESS_FLAGS : IBV_QP_QKEY);
 	if (state == IBV_QPS_RTR)
 		return IBV_QP_STATE |
-		       (connected & (IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN)) |
+		       (connected &
+			(IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN)) |
 		       (rc & (IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
 	if (state == IBV_QPS_RTS)
 		return IBV_QP_STATE | IBV_QP_SQ_PSN |
@@ -51,8 +52,8 @@ static inline struct ibv_qp_attr path_to(uint16_t lid, uint32_t qpn)
 
 static inline struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_cq *cq, enum ibv_qp_type type)
 {
-	struct ibv_qp *qp =
-		ibv_create_qp(pd, &(struct ibv_qp_init_attr){ NULL, cq, cq, NULL, { 4, 4, 2, 2 }, type });
+	struct ibv_qp *qp = ibv_create_qp(
+		pd, &(struct ibv_qp_init_attr){ NULL, cq, cq, NULL, { 4, 4, 2, 2 }, type });
 
 	NEED(qp);
 	return qp;

@@ -2,7 +2,7 @@
 /* verbsprobe: what the calls of libibverbs answer, with no peer. */
 #include "tests/e2e/clients/judge/qps.h"
 
-#define FOR_EACH_STATE(state)                                                     \
+#define FOR_EACH_STATE(state)                                                        \
 	for (enum ibv_qp_state state = IBV_QPS_RESET; state <= IBV_QPS_ERR; state++) \
 		if (state != IBV_QPS_SQE)
 
@@ -59,12 +59,12 @@ static void print_attributes(struct ibv_qp *qp)
 	struct ibv_qp_attr at;
 
 	NEED(!ibv_query_qp(qp, &at, IBV_QP_DEST_QPN * 2 - 1, &init));
-	printf(" state %d/%d mtu %d mig %d qkey %x psn %x/%x peer %x access %x pkey %d/%d", at.qp_state,
-	       at.cur_qp_state, at.path_mtu, at.path_mig_state, at.qkey, at.rq_psn, at.sq_psn,
-	       at.dest_qp_num, at.qp_access_flags, at.pkey_index, at.alt_pkey_index);
-	printf(" reads %d/%d rnr %d/%d port %d/%d timeout %d/%d retry %d draining %d", at.max_rd_atomic,
-	       at.max_dest_rd_atomic, at.min_rnr_timer, at.rnr_retry, at.port_num, at.alt_port_num,
-	       at.timeout, at.alt_timeout, at.retry_cnt, at.sq_draining);
+	printf(" state %d/%d mtu %d mig %d qkey %x psn %x/%x peer %x access %x pkey %d/%d",
+	       at.qp_state, at.cur_qp_state, at.path_mtu, at.path_mig_state, at.qkey, at.rq_psn,
+	       at.sq_psn, at.dest_qp_num, at.qp_access_flags, at.pkey_index, at.alt_pkey_index);
+	printf(" reads %d/%d rnr %d/%d port %d/%d timeout %d/%d retry %d draining %d",
+	       at.max_rd_atomic, at.max_dest_rd_atomic, at.min_rnr_timer, at.rnr_retry, at.port_num,
+	       at.alt_port_num, at.timeout, at.alt_timeout, at.retry_cnt, at.sq_draining);
 	printf(" sl %d rate %d bits %d global %d cap %d/%d/%d/%d/%d signal %d\n", at.ah_attr.sl,
 	       at.ah_attr.static_rate, at.ah_attr.src_path_bits, at.ah_attr.is_global,
 	       at.cap.max_send_wr, at.cap.max_recv_wr, at.cap.max_send_sge, at.cap.max_recv_sge,
@@ -76,21 +76,22 @@ static void probe_value(const char *question, enum ibv_qp_state to, struct ibv_q
 	struct ibv_qp *qp = qp_in(IBV_QPT_RC, to - 1);
 
 	attr.qp_state = to;
-	printf("%s\t%s", question, error_name(ibv_modify_qp(qp, &attr, mask_to_reach(IBV_QPT_RC, to))));
+	printf("%s\t%s", question,
+	       error_name(ibv_modify_qp(qp, &attr, mask_to_reach(IBV_QPT_RC, to))));
 	print_attributes(qp);
 	discard(qp);
 }
 
-#define VALUES(state, field, ...)                                             \
-	do {                                                                  \
-		static const uint32_t values[] = { __VA_ARGS__ };             \
-		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {             \
-			struct ibv_qp_attr attr = path_to(self.lid, NOBODY);  \
-			char question[64];                                    \
-			attr.field = values[i];                               \
-			sprintf(question, "QP " #field " %#x", values[i]);    \
-			probe_value(question, IBV_QPS_##state, attr);         \
-		}                                                             \
+#define VALUES(state, field, ...)                                            \
+	do {                                                                 \
+		static const uint32_t values[] = { __VA_ARGS__ };            \
+		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {            \
+			struct ibv_qp_attr attr = path_to(self.lid, NOBODY); \
+			char question[64];                                   \
+			attr.field = values[i];                              \
+			sprintf(question, "QP " #field " %#x", values[i]);   \
+			probe_value(question, IBV_QPS_##state, attr);        \
+		}                                                            \
 	} while (0)
 
 static void probe_values(void)
@@ -127,7 +128,8 @@ static int post_one(enum ibv_qp_type type, enum ibv_qp_state state, struct ibv_s
 
 static void probe_posting(enum ibv_qp_type type)
 {
-	struct ibv_ah *ah = ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .dlid = self.lid, .port_num = 1 });
+	struct ibv_ah *ah =
+		ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .dlid = self.lid, .port_num = 1 });
 	struct ibv_sge good = { (uintptr_t)self.memory, 8, self.mr->lkey };
 	struct ibv_send_wr request = { .sg_list = &good, .num_sge = 1, .opcode = IBV_WR_SEND };
 	struct ibv_sge lists[][3] = { { good, good, good },
@@ -141,7 +143,8 @@ static void probe_posting(enum ibv_qp_type type)
 
 	if (type == IBV_QPT_UD)
 		request.wr.ud = (__typeof__(request.wr.ud)){ ah, NOBODY, QKEY };
-	FOR_EACH_STATE(state) {
+	FOR_EACH_STATE(state)
+	{
 		struct ibv_qp *qp = qp_in(type, state);
 		struct ibv_recv_wr receive = { 0, NULL, &good, 1 }, *bad;
 		int posted = 0, error;
@@ -170,13 +173,19 @@ static void probe_posting(enum ibv_qp_type type)
 
 static struct ibv_ah *address(uint16_t dlid, uint8_t sl, bool global, uint8_t index)
 {
-	return ibv_create_ah(self.pd, &(struct ibv_ah_attr){ .grh = { .dgid = { { 0xfe, 0x80, [15] = 1 } }, .sgid_index = index },
-							     dlid, sl, .is_global = global, .port_num = 1 });
+	return ibv_create_ah(self.pd,
+			     &(struct ibv_ah_attr){ .grh = { .dgid = { { 0xfe, 0x80, [15] = 1 } },
+							     .sgid_index = index },
+						    dlid,
+						    sl,
+						    .is_global = global,
+						    .port_num = 1 });
 }
 
 static struct ibv_srq *shared_queue(uint32_t size, uint32_t sges, uint32_t limit)
 {
-	return ibv_create_srq(self.pd, &(struct ibv_srq_init_attr){ .attr = { size, sges, limit } });
+	return ibv_create_srq(self.pd,
+			      &(struct ibv_srq_init_attr){ .attr = { size, sges, limit } });
 }
 
 static int reshape(struct ibv_srq *srq, uint32_t size, uint32_t limit, int mask)
@@ -240,10 +249,11 @@ int main(void)
 {
 	self = open_endpoint();
 	cq = new_cq(&self, DEPTH, NULL);
-	FOR_EACH_TYPE(type) {
+	FOR_EACH_TYPE(type)
+	{
 		FOR_EACH_STATE(from)
-			for (enum ibv_qp_state to = IBV_QPS_RESET; to <= IBV_QPS_ERR; to++)
-				probe_transition(type, from, to);
+		for (enum ibv_qp_state to = IBV_QPS_RESET; to <= IBV_QPS_ERR; to++)
+			probe_transition(type, from, to);
 		probe_posting(type);
 	}
 	probe_values();

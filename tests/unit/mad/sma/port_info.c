@@ -155,7 +155,7 @@ static const struct {
 	{ OPA, 108, 4, 0, INVALID, 1 }, /* MasterSMLID */
 	{ OPA, 25, 1, 9, INVALID, 8 }, /* OperationalVL */
 	{ OPA, 25, 1, 0, OK, 8 },
-	{ OPA, 25, 1, 3, OK, 3 },
+	{ OPA, 25, 1, 3, OK, 8 }, /* it shows those that have credits */
 	{ OPA, 50, 2, 1, INVALID, 2 }, /* LinkSpeed.Enabled */
 	{ OPA, 56, 2, 0x10, INVALID, 8 }, /* LinkWidth.Enabled */
 	{ OPA, 56, 2, 0xffff, OK, 0xf },

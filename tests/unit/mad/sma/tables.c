@@ -87,6 +87,7 @@ TEST(only_omni_path_form_demands_the_limited_key)
 
 	poke(c->data, 0, 4, 0x8002ffff);
 	ck_assert_int_eq(ask(c, SET, HOST1, 0x16, ONE), INVALID);
+	ck_assert_int_eq(ask(c, GET, HOST1, 0x16, ONE), OK);
 	ck_assert_uint_eq(peek(c->data, 0, 8), 0x80017fffffff0000);
 	c->dialect = IB;
 	poke(c->data, 0, 8, 0x8002ffff00000000);
@@ -138,6 +139,7 @@ LOOP_TEST(vl_maps_are_fixed_once_armed, 2)
 	struct console *c = console_new(rig_new_active(NULL, 1), OPA);
 
 	ck_assert_int_eq(ask(c, SET, HOST1, 0x84 + _i, ONE), INVALID);
+	ck_assert_int_eq(ask(c, GET, HOST1, 0x84 + _i, ONE), OK);
 	ck_assert_uint_eq(c->data[7], 7);
 	console_free(c);
 }

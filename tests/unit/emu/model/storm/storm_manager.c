@@ -7,6 +7,7 @@ enum {
 	PKEY_TABLE = 0x16,
 	FORWARDING_TABLE = 0x19,
 	PORT_STATE_INFO = 0x87,
+	BUFFER_CONTROL = 0x8a,
 };
 
 /* Byte 3 of PortStateInfo. */
@@ -60,6 +61,16 @@ static void set_state(struct storm *storm, const struct place *place, uint8_t st
 {
 	set(storm, place->path, PORT_STATE_INFO, START | place->port, (uint8_t[]){ 0, 0, 0, state },
 	    4);
+}
+
+/* An adapter will not arm without. */
+static void give_credits(struct storm *storm, const struct place *place)
+{
+	uint8_t table[4 + 4 * DATA_VLS] = { 0 };
+
+	for (size_t vl = 0; vl < DATA_VLS; vl++)
+		table[4 + 4 * vl] = 1;
+	set(storm, place->path, BUFFER_CONTROL, place->port, table, sizeof(table));
 }
 
 static void set_partition(struct storm *storm, const struct place *place, uint16_t pkey)
@@ -136,6 +147,8 @@ void manager_sweep(struct storm *storm)
 	for (size_t i = 0; i < ARRAY_SIZE(cables); i++) {
 		if (is_disabled(storm, cables[i]))
 			set_state(storm, cables[i], TO_POLLING);
+		if (!i || i >= FIRST_EDGE)
+			give_credits(storm, &cables[i][i > 0]);
 		for (int step = 0; step < 4; step++)
 			set_state(storm, &cables[i][step % 2], step < 2 ? TO_ARMED : TO_ACTIVE);
 		for (int end = 0; end < 2; end++)
