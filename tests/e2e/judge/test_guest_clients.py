@@ -51,15 +51,15 @@ def converse(guests, requester, responder):
 
 
 def test_completions_of_a_requester(guests):
-    judge(lambda host: converse(guests, host, PEER), 180)
+    judge(lambda host: converse(guests, host, PEER), 170)
 
 
 def test_completions_of_a_responder(guests):
-    judge(lambda host: converse(guests, PEER, host), 180)
+    judge(lambda host: converse(guests, PEER, host), 170)
 
 
 def test_completions_in_loopback(guests):
-    judge(lambda host: converse(guests, host, host), 180, {
+    judge(lambda host: converse(guests, host, host), 170, {
         r"UC .*, (wrong key|out of range|\w+ forbids|short receive): .*": "Loopback",
         "UC send.*, (receive's key|read-only receive): requester": "Loopback",
         ".C write with data, (wrong key|out of range|region forbids|no receive): responder":

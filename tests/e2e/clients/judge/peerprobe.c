@@ -181,6 +181,9 @@ static bool applies(enum ibv_qp_type type, enum ibv_wr_opcode opcode, enum flaw 
 	/* In loopback, Linux would hold on to the region for ever. */
 	if (opcode == IBV_WR_RDMA_READ && flaw == EMPTY)
 		return false;
+	/* It lets go twice of the region of a UC receive that has room left. */
+	if (type == IBV_QPT_UC && is_send && (flaw == SOUND || flaw == EMPTY))
+		return false;
 	if (flaw == SOUND || flaw == EMPTY || (flaw == WRONG_KEY && type == IBV_QPT_UD))
 		return true;
 	return flaw < NO_RECEIVE ? !is_send : is_send || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
