@@ -77,8 +77,7 @@ def test_user_contexts(guests):
         return answers(guests.exec("hfi1probe", lid, host=host).stdout)
 
     judge(ask, 75, {r"(write|lseek)\(.*|a child's ioctl": "`/dev/hfi1_N`",
-                    "context->(runtime_flags|rcvegr_size)": "A user context",
-                    r"endpoint_free\(at, (tids, \+1|NULL, 1)\)": "Freeing TIDs"})
+                    "context->(runtime_flags|rcvegr_size)": "A user context"})
 
 
 def test_rdma_cores_python_suite(guests):

@@ -16,7 +16,7 @@ FILTERS = ["etype == 4", "etype == BYPASS", "nosuch == 1", 'dev ~ "0000:81*" && 
 
 def our_events():
     return [event for event in re.findall(r"^\w+:\w+", softhfi("trace list").stdout, re.M)
-            if not event.startswith("softhfi:")]
+            if not event.startswith("softhfi")]
 
 
 def test_formats(guests):
@@ -36,7 +36,7 @@ def test_filters(guests):
         script = "".join(f"echo '--- {text}'; echo '{text}' 2>/dev/null >filter || echo refused\n"
                          "cat filter\n" for text in FILTERS)
         text = guests.sh(f"cd {TRACEFS}/events/hfi1_rx/hfi1_rcvhdr\n{script} echo 0 >filter", host)
-        return dict(part.split("\n", 1) for part in text.split("--- ")[1:])
+        return dict(part.strip().split("\n", 1) for part in text.split("--- ")[1:])
 
     judge(ask, len(FILTERS))
 
