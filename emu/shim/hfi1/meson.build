@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-shim_sources += files('device.c', 'locality.c', 'memory.c', 'progress.c', 'sdma.c')
+shim_sources += files('device.c', 'locality.c', 'memory.c', 'opx.c', 'progress.c', 'sdma.c')
 
-# Only libfabric's headers are used. Without them OPX works too, but waits for the daemon's tick.
-if cc.has_header('rdma/fi_domain.h')
-  shim_sources += files('opx.c')
-endif
+# Only libfabric's headers are used.
+shim_libraries += dependency('libfabric', include_type: 'system').partial_dependency(
+  compile_args: true)

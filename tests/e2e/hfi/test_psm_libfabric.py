@@ -9,7 +9,7 @@ from psm_support import crossing, mpicheck
 
 PORT = 47592
 OPX = os.environ.get("SOFTHFI_TEST_OPX")
-needs_opx = pytest.mark.skipif(not OPX, reason="SOFTHFI_TEST_OPX names no libfabric with OPX")
+needs_opx = pytest.mark.skipif(not OPX, reason="tests/opx runs it, on a libfabric with OPX")
 
 
 @pytest.fixture(scope="module")
