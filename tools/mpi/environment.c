@@ -55,6 +55,12 @@ static void prepare(const struct call *call, const struct placement *placement)
 		if (getenv("PRTE_LAUNCHED"))
 			for (const struct setting *row = open_mpi_5_settings; row->name; row++)
 				setenv(row->name, row->value, false);
+		/*
+		 * PSM2 spins while it connects and calls nothing, so each connection lasts until
+		 * every rank has had a time slice. Made together, they all share that wait.
+		 */
+		if (!getenv("PRTE_LAUNCHED"))
+			setenv("OMPI_MCA_mpi_add_procs_cutoff", "1024", false);
 		/* Debian excludes pt2pt, the one component that has windows over PSM2. */
 		if (strcmp(getenv("OMPI_MCA_pml") ?: "", "ucx") != 0)
 			setenv("OMPI_MCA_osc", "^ucx", false);

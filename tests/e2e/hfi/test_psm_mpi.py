@@ -42,6 +42,12 @@ def test_by_rank_leaves_the_users_settings_alone(new_fabric):
     assert fabric.softhfi(*command, env=env).stdout == "self,hfi 2/3\n"
 
 
+def test_ranks_are_told_to_connect_all_at_once(fabric):
+    said = fabric.softhfi("exec", "-n", "host0", "--", "ompi_info", "--param", "mpi", "all",
+                          "--level", 9, "--parsable").stdout
+    assert "mpi_add_procs_cutoff:value:1024\n" in said
+
+
 def test_ranks_can_name_their_hosts(new_fabric):
     fabric = new_fabric(network=True)
     need_several_programs(fabric)
