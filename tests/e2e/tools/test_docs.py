@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""The manual's sessions run as printed, and its links lead somewhere."""
+"""The manual's sessions run as printed, and its links and paths lead somewhere."""
 import re
 import sys
 
@@ -9,7 +9,8 @@ from harness import ROOT, loop_for, run
 
 PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "docs/hosts.md", "docs/managers.md",
          "docs/live.md", "docs/cluster.md", "docs/ipoib.md", "docs/traffic.md",
-         "docs/routing-tutorial.md"]
+         "docs/routing-tutorial.md", "docs/umad.md"]
+MANUAL = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 END = "-- end of a command, status "
 
 
@@ -65,8 +66,19 @@ def test_the_recipe_for_pytest(tmp_path):
     assert not list(tmp_path.glob("tests/*/fabric/control"))
 
 
-@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")],
-                         ids=lambda page: page.name)
+def test_no_session_is_left_out():
+    assert {page for page in MANUAL if "```console" in page.read_text()} == {
+        ROOT / name for name in PAGES}
+
+
+def test_the_paths_of_the_tree_exist():
+    named = [(page.name, path) for page in MANUAL for path in re.findall(
+        r"(?:^|[ `])((?:docs|emu|hfi|mad|tests|tools|\.ci)/[\w/.-]*[\w/])", page.read_text(), re.M)]
+    assert len(named) > 50
+    assert not [(page, path) for page, path in named if not (ROOT / path).exists()]
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub("```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
