@@ -278,8 +278,7 @@ static bool add_cable(struct reader *reader, struct row *row)
 	return true;
 }
 
-static void for_each_row(struct reader *reader,
-			 bool (*step)(struct reader *reader, struct row *row))
+static void visit_rows(struct reader *reader, bool (*step)(struct reader *reader, struct row *row))
 {
 	for (size_t i = 0; !reader->builder->error && i < reader->count; i++) {
 		reader->builder->at = reader->rows[i].half.place;
@@ -311,8 +310,8 @@ void topo_read_linkinfo(struct topo_builder *builder, struct text *text)
 		}
 		topo_listing_understood(&reader.listing);
 	}
-	for_each_row(&reader, add_port);
-	for_each_row(&reader, add_cable);
+	visit_rows(&reader, add_port);
+	visit_rows(&reader, add_cable);
 	topo_listing_lay(&reader.listing);
 	topo_listing_free(&reader.listing);
 	topo_map_free(reader.cables);

@@ -125,8 +125,7 @@ static void list_mft(struct table *table, struct daemon *daemon, struct node *no
 	if (!node->sw)
 		return;
 
-	size_t index, end = table_slice(table, node->sw->mft_size, ENTRIES_PER_SLICE,
-					&index);
+	size_t index, end = table_slice(table, node->sw->mft_size, ENTRIES_PER_SLICE, &index);
 
 	for (; index < end; index++) {
 		const uint64_t *ports =

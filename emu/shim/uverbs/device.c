@@ -145,7 +145,7 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 	/* Direct regions name the memory of the program that opened the device. */
 	mapping->courier.file = file;
 	mapping->courier.stage_op = UVERBS_STAGE;
-	mapping->courier.opener = mapping->member = inherited ? 0 : getpid();
+	mapping->member = mapping->courier.opener = inherited ? 0 : getpid();
 	mapping->opener = !inherited;
 	pthread_once(&once, watch_forks);
 	file->state = mapping;

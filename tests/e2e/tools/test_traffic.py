@@ -304,7 +304,8 @@ def test_stock_monitors_name_the_hot_spot(new_fabric, tmp_path):
     for prompt, key in ("Name: host0", "1"), ("Group Performance", "P"), ("Detail:", "D"):
         top.wait_for(prompt)
         top.write(f"{key}\n")
-    top.wait_for(r" 0 +0\.0\S* \w+ +1 +\w+ host7 hfi1_0\s+\S+ +<-> +(9\d|10\d)\.\d\S* \w+ +4 .* sw1")
+    top.wait_for(r" 0 +0\.0\S* \w+ +1 +\w+ host7 hfi1_0\s+\S+ +<->"
+                 r" +(9\d|10\d)\.\d\S* \w+ +4 .* sw1")
     top.kill()
 
     # Those that lead to the hot spot wait. It does not, and nor does its host.

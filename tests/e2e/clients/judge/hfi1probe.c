@@ -218,7 +218,7 @@ int main(int argc, char **argv)
 	NEED((area = aligned_alloc(PAGE, AREA)));
 	memset(area, 0, AREA);
 	probe_without_context();
-	NEED(!endpoint_open(at, NULL));
+	NEED(!endpoint_open(at, NULL) && self.status);
 	probe_context();
 	probe_tids();
 	probe_sending();
