@@ -5,15 +5,18 @@
 #include <getopt.h>
 #include <pwd.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 
 #include "tools/cluster/join.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 #include "tools/guest/guest.h"
+#include "trace/base/monotonic.h"
 
 #define SSH_FAILED 255
 #define SSH_PORT 22
 #define CONNECT_SECONDS 10
+#define READER_PATIENCE_NS (10 * NS_PER_S)
 
 /* -P is a flag, as before OpenSSH 9.4, since FastFabric passes it so. */
 #define IGNORED "1246aACgkKPqtTvxXyYb:B:c:e:E:F:i:I:m:p:S:"
@@ -261,6 +264,19 @@ static int log_in(const struct login *login)
 	return is_guest ? status : SSH_FAILED;
 }
 
+/* Hydra passes our errors on from a pipe, and drops what it has not read when the signal comes. */
+static void await_reader_of_errors(void)
+{
+	uint64_t deadline = monotonic_ns() + READER_PATIENCE_NS;
+	struct stat status;
+	int unread;
+
+	if (fstat(STDERR_FILENO, &status) || !S_ISFIFO(status.st_mode))
+		return;
+	while (!ioctl(STDERR_FILENO, FIONREAD, &unread) && unread && monotonic_ns() < deadline)
+		usleep(1000);
+}
+
 static int ssh(const struct call *call)
 {
 	struct login login = { .sent = xstrdup(ALWAYS_SENT), .patience = CONNECT_SECONDS };
@@ -272,8 +288,11 @@ static int ssh(const struct call *call)
 
 	int status = read_login(&login, words) && may_log_in(&login) ? log_in(&login) : SSH_FAILED;
 
-	if (status && login.ends_parent && getppid() == parent)
-		kill(parent, SIGTERM);
+	if (status && login.ends_parent) {
+		await_reader_of_errors();
+		if (getppid() == parent)
+			kill(parent, SIGTERM);
+	}
 	free(words);
 	free(login.sent);
 	return status;

@@ -97,6 +97,20 @@ def test_hydra_ends_if_a_host_in_a_file_takes_no_login(fabric, host, cause):
     assert job.returncode and cause in job.stderr
 
 
+def test_a_failed_login_ends_its_parent_only_when_the_reason_is_read(fabric):
+    parent = """if True:
+        import select, signal, subprocess
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        login = subprocess.Popen("softhfi ssh -o EndParentOnFailure=yes host9 true".split(),
+                                 stderr=subprocess.PIPE)
+        select.select([login.stderr], [], [])
+        assert not signal.sigtimedwait([signal.SIGTERM], 0.3)
+        print(login.stderr.read())
+        signal.sigwait([signal.SIGTERM])
+        login.wait()"""
+    assert "no node is called" in fabric.run("/usr/bin/python3", "-c", parent).stdout
+
+
 @pytest.mark.parametrize("version, printed", [("4.1.4", "^ucx//"), ("5.0.11", "/99/ud_v,self")])
 def test_only_open_mpi_5_gets_its_windows_from_ucx(fabric, tmp_path, version, printed):
     launcher = tmp_path / "mpirun"
