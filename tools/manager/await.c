@@ -29,7 +29,7 @@ static bool awaits_image(const struct sweep *sweep, struct json_object *progress
 
 	if (!sweep->manager->has_pa || member_number(progress, "pa_has_image"))
 		return false;
-	if (!member_number(progress, "pa_registered"))
+	if (!member_number(progress, "pa_expected"))
 		return monotonic_ns() - sweep->changed_at < SETTLE_NS;
 	return seconds < sweep->patience; /* 0 until the PA has answered */
 }

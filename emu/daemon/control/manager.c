@@ -64,10 +64,16 @@ static void probe_sa(struct manager *manager)
 		sa_ask(&manager->probe, manager->port, &question);
 }
 
+/* The generated configuration has a PM, however late it starts. A user's may have none. */
+static bool expects_pa(const struct manager *manager)
+{
+	return (!manager->config && !manager->arguments) || pa_is_registered(manager->port);
+}
+
 static void report_pa(struct request *request, struct manager *manager)
 {
 	pa_probe_advance(&manager->pa, manager->port);
-	result_bool(request, "pa_registered", pa_is_registered(manager->port));
+	result_bool(request, "pa_expected", expects_pa(manager));
 	result_bool(request, "pa_has_image", manager->pa.has_image && !manager->owes_counters);
 	if (manager->pa.answers)
 		result_number(request, "pa_sweep_seconds", manager->pa.sweep_seconds);
@@ -81,7 +87,7 @@ static void offer_counters(struct timer *timer)
 	probe_sa(manager);
 	if (manager->sa_answers) {
 		pa_probe_advance(&manager->pa, manager->port);
-		manager->polls_without_pa += !pa_is_registered(manager->port);
+		manager->polls_without_pa += !expects_pa(manager);
 	}
 	if (!manager->pa.has_image && !manager->ending &&
 	    manager->polls_without_pa < POLLS_WITHOUT_PA) {

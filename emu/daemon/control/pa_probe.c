@@ -9,14 +9,15 @@
 #define PA_CLASS_VERSION 0x80
 #define PA_OUI 0x00066a
 #define PA_SERVICE_ID 0x1100d03c34845555
+#define PA_MASTER 1
 #define PA_PM_CONFIG 0xa6
 #define PA_IMAGE_INFO 0xab
 
 #define PA_MAD(F, t) F(t, sweep_interval, 56, 0, 32) F(t, image, 56, 0, 64)
 WIRE_LAYOUT(pa_mad, MAD_SIZE_OPA, PA_MAD);
 
-#define SERVICE_KEY(F, t) F(t, id, 0, 0, 64) F(t, gid, 8, 0, 128)
-WIRE_LAYOUT(service_key, 24, SERVICE_KEY);
+#define PA_SERVICE(F, t) F(t, id, 0, 0, 64) F(t, gid, 8, 0, 128) F(t, state, 113, 0, 8)
+WIRE_LAYOUT(pa_service, 176, PA_SERVICE);
 #define BY_SERVICE_KEY (BIT(0) | BIT(1))
 
 #define TIMEOUT_MS 100
@@ -53,12 +54,16 @@ bool pa_is_registered(const struct port *port)
 	return false;
 }
 
+/*
+ * A PM that registers before its engine's thread has run gives no state until it renews its lease.
+ * The PA answers meanwhile, but tools do not ask it.
+ */
 static void service_found(struct sa_query *query, int error, const uint8_t *record)
 {
 	struct pa_probe *probe = container_of(query, struct pa_probe, service);
 
 	probe->asking = false;
-	probe->announced = !error;
+	probe->announced = !error && pa_service_state(record) == PA_MASTER;
 }
 
 static void ask_sa(struct pa_probe *probe, struct port *port)
@@ -68,8 +73,8 @@ static void ask_sa(struct pa_probe *probe, struct port *port)
 					.component_mask = BY_SERVICE_KEY,
 					.timeout_ms = 10 * TIMEOUT_MS };
 
-	service_key_set_id(question.record, PA_SERVICE_ID);
-	gid_make(question.record + service_key_gid_at, port->gid_prefix, port->guid);
+	pa_service_set_id(question.record, PA_SERVICE_ID);
+	gid_make(question.record + pa_service_gid_at, port->gid_prefix, port->guid);
 	probe->service.done = service_found;
 	probe->asking = !sa_ask(&probe->service, port, &question);
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import is_running, run, softhfi, start, wait_until
+from harness import BUILD, is_running, run, softhfi, start, wait_until
 from management import opafm_xml
 
 PORT = "/sys/class/infiniband/hfi1_0/ports/1"
@@ -46,6 +46,16 @@ def test_opafm_is_usable_when_up_returns_and_gone_after_down(new_fabric, tmp_pat
     fabric.down()
     assert not is_running(manager)
     assert sorted(os.listdir(directory)) == ["lock", "log", "opafm.log", "syslog"]
+
+
+@pytest.mark.parametrize("late", ["pm", "engine"])
+def test_up_waits_for_a_pa_whose_thread_runs_late(new_fabric, tmp_path, late):
+    # After a late engine, the PA is of no use until the PM renews its lease.
+    lease = ["--sm-config", opafm_xml(tmp_path, {"Common/Pm/ServiceLease": "10"})]
+    fabric = new_fabric("--sm", "opafm", *(lease if late == "engine" else []), env={
+        "LD_PRELOAD": str(BUILD / "tests/e2e/clients/cli/liblate_pm.so"), "LATE": late})
+    assert "ImageNumber" in fabric.exec("opapaquery -o imageInfo").stdout
+    assert f"late {late}" in fabric.log("opafm.log")
 
 
 @pytest.mark.parametrize("change, warning", [
@@ -94,7 +104,7 @@ def test_opensm_takes_a_configuration_and_arguments(tmp_path):
 def test_a_users_opensm_settings_win(tmp_path):
     (tmp_path / "my.conf").write_text(f"allow_both_pkeys FALSE\nlog_file {tmp_path}/my.log\n")
     groups = softhfi("run --sm opensm --sm-config my.conf saquery -g", cwd=tmp_path).stdout
-    assert "ff12:401b:ffff::ffff:ffff" in groups and "ff12:401b:8001::ffff:ffff" in groups
+    assert re.findall(r"MGID\.+(\S+)", groups) == ["ff12:401b:ffff::ffff:ffff"]  # none under -W
     assert "OpenSM" in (tmp_path / "my.log").read_text()
 
 

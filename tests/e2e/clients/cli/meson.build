@@ -10,3 +10,5 @@ foreach name, flags : {
 endforeach
 shared_module('constructor', 'constructor.c', dependencies: threads,
   override_options: ['b_sanitize=none'])
+shared_module('late_pm', 'late_pm.c', dependencies: threads,
+  override_options: ['b_sanitize=none'])
