@@ -38,11 +38,16 @@ struct send_context {
 	struct pio_buffer *buffer; /* NULL until the driver has initialised the context */
 };
 
+#define STORED_HEADERS 32
+#define STORED_HEADER_SIZE 64
+
 struct engine {
 	struct txe_source source;
 	uint8_t generation;
 	uint32_t length; /* of the packet so far */
 	bool in_packet;
+	uint8_t edits_to_come; /* descriptors that hold edits of the header */
+	uint8_t headers[STORED_HEADERS][STORED_HEADER_SIZE];
 	uint8_t packet[pbc_size + PACKET_WIRE_MAX];
 };
 

@@ -90,6 +90,7 @@ struct pci_register {
 	R(RCV_MULTICAST, 0x1000030, ONE, .write = rxe_steer)                                     \
 	R(RCV_BYPASS, 0x1000038, ONE, .write = rxe_steer)                                        \
 	R(RCV_VL15, 0x1000048, ONE, .write = rxe_steer)                                          \
+	R(RCV_ERR_INFO, 0x1000050, ONE, .clears = R_RCV_ERR_INFO)                                \
 	R(RCV_ERR_STATUS, 0x1000060, ONE, STATUS)                                                \
 	R(RCV_ERR_MASK, 0x1000068, ONE)                                                          \
 	R(RCV_ERR_CLEAR, 0x1000070, ONE, .clears = R_RCV_ERR_STATUS)                             \

@@ -32,16 +32,36 @@ enum {
 	DESCRIPTOR_TABLE_UNCORRECTABLE = 1 << 14,
 };
 
-#define DESCRIPTOR_FIELDS(F, t)   \
-	F(t, address, 0, 0, 48)   \
-	F(t, bytes, 6, 0, 14)     \
-	F(t, last, 7, 6, 1)       \
-	F(t, first, 7, 7, 1)      \
-	F(t, store_head, 8, 0, 1) \
-	F(t, interrupt, 8, 1, 1)  \
-	F(t, generation, 8, 2, 2) \
-	F(t, header_mode, 8, 13, 3)
+#define DESCRIPTOR_FIELDS(F, t)      \
+	F(t, address, 0, 0, 48)      \
+	F(t, bytes, 6, 0, 14)        \
+	F(t, last, 7, 6, 1)          \
+	F(t, first, 7, 7, 1)         \
+	F(t, store_head, 8, 0, 1)    \
+	F(t, interrupt, 8, 1, 1)     \
+	F(t, generation, 8, 2, 2)    \
+	F(t, header_dwords, 8, 4, 4) \
+	F(t, header_index, 8, 8, 5)  \
+	F(t, header_mode, 8, 13, 3)  \
+	F(t, edit, 12, 0, 32)
 WIRE_LAYOUT_LE(descriptor, 16, DESCRIPTOR_FIELDS);
+
+/* Header generation: a packet stores its header, and later ones start with an edited copy. */
+enum {
+	HEADER_PLAIN,
+	HEADER_STORE,
+	HEADER_EDIT_ONCE,
+	HEADER_EDIT_WITH_ONE_MORE_DESCRIPTOR,
+	HEADER_EDIT_WITH_TWO_MORE_DESCRIPTORS,
+};
+
+#define EDIT_FIELDS(F, t)     \
+	F(t, value, 0, 0, 16) \
+	F(t, dword, 2, 0, 4)  \
+	F(t, width, 2, 4, 4)  \
+	F(t, shift, 3, 0, 5)  \
+	F(t, enabled, 3, 7, 1)
+WIRE_LAYOUT_LE(edit, 4, EDIT_FIELDS);
 
 static bool is_running(struct pci *pci, unsigned int n)
 {
@@ -64,7 +84,7 @@ bool pci_fail_engine(struct pci *pci, unsigned int engine)
 	return true;
 }
 
-/* This and the next two give an error that halts the engine, or 0. A failed check does not. */
+/* This, gather() and run_descriptor() give an error that halts the engine, or 0. A failed check does not. */
 static unsigned int finish_packet(struct engine *engine)
 {
 	struct pci *pci = engine->source.pci;
@@ -82,7 +102,31 @@ static unsigned int finish_packet(struct engine *engine)
 	return 0;
 }
 
-/* Header generation is not modelled, so a descriptor that asks for it is an error. */
+/* Here and in a header's dwords, 0 stands for 16. */
+static void edit_header(struct engine *engine, const uint8_t *edit)
+{
+	unsigned int shift = edit_shift(edit), width = edit_width(edit) ?: 16;
+
+	if (edit_enabled(edit))
+		wire_set_le(engine->packet + (size_t)edit_dword(edit) * 4, shift,
+			    MIN(width, 32 - shift), edit_value(edit));
+}
+
+static void start_packet(struct engine *engine, const uint8_t *descriptor)
+{
+	unsigned int mode = descriptor_header_mode(descriptor);
+
+	engine->in_packet = true;
+	engine->length = engine->edits_to_come = 0;
+	if (mode < HEADER_EDIT_ONCE)
+		return;
+	engine->length = (descriptor_header_dwords(descriptor) ?: 16) * 4;
+	engine->edits_to_come = mode - HEADER_EDIT_ONCE;
+	memcpy(engine->packet, engine->headers[descriptor_header_index(descriptor)],
+	       engine->length);
+	edit_header(engine, descriptor + descriptor_edit_at);
+}
+
 static unsigned int gather(struct engine *engine, const uint8_t *descriptor)
 {
 	size_t bytes = descriptor_bytes(descriptor);
@@ -91,18 +135,29 @@ static unsigned int gather(struct engine *engine, const uint8_t *descriptor)
 	if (descriptor_first(descriptor) == engine->in_packet)
 		return FIRST_DESCRIPTOR;
 	if (descriptor_first(descriptor)) {
-		if (descriptor_header_mode(descriptor))
+		if (descriptor_header_mode(descriptor) > HEADER_EDIT_WITH_TWO_MORE_DESCRIPTORS)
 			return HEADER_SELECT;
-		engine->in_packet = true;
-		engine->length = 0;
+		start_packet(engine, descriptor);
 	}
 	if (bytes > sizeof(engine->packet) - engine->length)
 		return TOO_LONG;
-	if (!from)
+	if (bytes && !from)
 		return MEMORY_READ;
-	memcpy(engine->packet + engine->length, from, bytes);
+	if (bytes)
+		memcpy(engine->packet + engine->length, from, bytes);
 	engine->length += bytes;
+	if (descriptor_first(descriptor) && descriptor_header_mode(descriptor) == HEADER_STORE)
+		memcpy(engine->headers[descriptor_header_index(descriptor)], engine->packet,
+		       MIN(bytes, STORED_HEADER_SIZE));
 	return descriptor_last(descriptor) ? finish_packet(engine) : 0;
+}
+
+static void advance_head(struct engine *engine, uint32_t count)
+{
+	uint64_t *head = &REG_AT(engine->source.pci, SEND_DMA_HEAD, engine->source.number);
+
+	*head = (*head + 1) % count;
+	engine->generation += !*head;
 }
 
 /* The descriptor is copied first, since the guest may change it meanwhile. */
@@ -121,13 +176,19 @@ static unsigned int run_descriptor(struct engine *engine)
 	if (!stored)
 		return MEMORY_READ;
 	memcpy(descriptor, stored, descriptor_size);
+	if (engine->in_packet && engine->edits_to_come) {
+		engine->edits_to_come--;
+		for (size_t at = 0; at < descriptor_size; at += edit_size)
+			edit_header(engine, descriptor + at);
+		advance_head(engine, count);
+		return 0;
+	}
 	if (ring & CHECK_GENERATION && descriptor_generation(descriptor) != engine->generation % 4)
 		return GENERATION_MISMATCH;
 	error = gather(engine, descriptor);
 	if (error)
 		return error;
-	*head = (*head + 1) % count;
-	engine->generation += !*head;
+	advance_head(engine, count);
 	if (descriptor_store_head(descriptor))
 		dma_store(pci, REG_AT(pci, SEND_DMA_HEAD_ADDR, n), *head);
 	if (descriptor_interrupt(descriptor) && REG_AT(pci, SEND_DMA_CTRL, n) & INTERRUPT_ENABLE)

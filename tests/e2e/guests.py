@@ -9,8 +9,10 @@ A boot is slow, so leave the fabric as you found it: `guests.await_active(host)`
 """
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
+from typing import Iterator
 
 from harness import Fabric, wait_until
 
@@ -52,6 +54,16 @@ class GuestFabric(Fabric):
     def sh(self, script: str, host: str = GUEST) -> str:
         """The output of a script for sh, which starts much sooner than bash in a guest."""
         return self.exec("sh", "-ec", script, host=host).stdout
+
+    @contextlib.contextmanager
+    def header_generation(self) -> Iterator[None]:
+        """Turns HFI1_CAP_SDMA_AHG on in the guest, for the kernel and for programs."""
+        path, bits = "/sys/module/hfi1/parameters/cap_mask", 1 << 2 | 1 << 26
+        before = self.sh(f"mask=$(cat {path}); echo $((mask | {bits})) >{path}; echo $mask")
+        try:
+            yield
+        finally:
+            self.sh(f"echo {before.strip()} >{path}")
 
     def await_active(self, host: str) -> None:
         wait_until(lambda: "ACTIVE" in self.sh(f"cat {PORT}/state || true", host),

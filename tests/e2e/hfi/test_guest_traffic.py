@@ -109,6 +109,14 @@ def test_tid_rdma_through_loss(guests, our_trace, step, direction, loss, sign):
     assert f"reason=fault_{direction}" in trace and sign in trace
 
 
+def test_generated_headers(guests):
+    with guests.header_generation(), ftrace(guests, "hfi1_sdma_user_header_ahg") as theirs:
+        check(guests, MTU_4096, "send0")
+        outputs = run_both(guests, "psmcheck", 1)
+    assert all("round 1\ndone" in output for output in outputs)
+    assert re.search(r"hfi1_sdma_user_header_ahg: .* TIDVal=0x[1-9a-f]", theirs[0]), theirs
+
+
 def test_psm2(guests, our_trace):
     with ftrace(guests, "hfi1_exp_tid_reg") as theirs:
         outputs = run_both(guests, "psmcheck", 5)

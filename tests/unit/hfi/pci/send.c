@@ -186,7 +186,7 @@ static const struct {
 	{ { { FIRST | BYTES(4) | DATA_AT }, { FIRST | BYTES(4) | DATA_AT } }, 0x10 },
 	{ { { FIRST | LAST | BYTES(44) | (BOARD_RAM - 40) } }, 0x20 },
 	{ { { FIRST | LAST | BYTES(40) | DATA_AT } }, 0x80 },
-	{ { { FIRST | LAST | BYTES(44) | DATA_AT, 1 << 13 } }, 0x400 },
+	{ { { FIRST | LAST | BYTES(44) | DATA_AT, 5 << 13 } }, 0x400 },
 };
 
 LOOP_TEST(a_wrong_descriptor_halts_the_engine_until_it_is_restarted, ARRAY_SIZE(wrong_descriptors))
@@ -205,6 +205,44 @@ LOOP_TEST(a_wrong_descriptor_halts_the_engine_until_it_is_restarted, ARRAY_SIZE(
 	board_start_engine(a);
 	board_sdma(a, &outgoing);
 	ck_assert_uint_eq(arrived(boards), 1);
+	boards_free(boards);
+}
+
+/* Of 16 bits, in the datagram's last dword of header, which holds its source QP. */
+#define EDIT(shift, value) (BIT(31) | (shift) << 24 | 8 << 16 | (value))
+
+LOOP_TEST(a_packet_can_start_with_an_edited_copy_of_a_stored_header, 3)
+{
+	struct boards *boards = boards_new_active();
+	struct outgoing outgoing = outgoing_datagram((struct packet_route){ 0 }, 8);
+	struct board *a = &boards->a;
+	const uint64_t entry = 7 << 8, header = 36;
+	const uint8_t *got = boards->b.ram + QUEUE_AT(1);
+
+	memcpy(a->ram + DATA_AT, outgoing.bytes, outgoing.length);
+	board_post(a, FIRST | LAST | BYTES(outgoing.length) | DATA_AT, 1 << 13 | entry);
+	board_post(a, FIRST, EDIT(0, 0x1100) << 32 | (2 + _i) << 13 | entry | header / 4 << 4);
+	for (int i = 1; i <= _i; i++)
+		board_post(a, 0, EDIT(16, 0x2200 + i) << 32 | 0xf);
+	board_post(a, LAST | BYTES(8) | (DATA_AT + header), 0);
+	ck_assert_uint_eq(arrived(boards), 2);
+
+	const uint8_t *first = memmem(got, 128, outgoing.bytes + pbc_size, header - pbc_size);
+
+	ck_assert_ptr_nonnull(first);
+	ck_assert_mem_eq(first + 128, first, 24);
+	ck_assert_uint_eq(wire_load(first + 128 + 24, 2), 0x1100);
+	ck_assert_uint_eq(wire_load(first + 128 + 26, 2),
+			  _i ? 0x2200u + _i : wire_load(first + 26, 2));
+	boards_free(boards);
+}
+
+TEST(clearing_the_details_of_an_overrun_does_not_set_them)
+{
+	struct boards *boards = boards_new_active();
+
+	SET(&boards->a, RCV_ERR_INFO, 0x20);
+	ck_assert_uint_eq(GET(&boards->a, RCV_ERR_INFO), 0);
 	boards_free(boards);
 }
 
