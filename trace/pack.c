@@ -37,7 +37,7 @@ static void escape_field(struct copy *copy, const struct trace_place *place, boo
 	if (trace_printable_span(text, length) == length)
 		return;
 
-	char *escaped = trace_escape_bytes(text, length);
+	char *escaped = trace_escape_event_bytes(text, length);
 
 	if (!put_escaped(copy, place, escaped, ends_line ? "\n" : ""))
 		for (size_t at = 0; (at += trace_printable_span(text + at, length - at)) < length;)

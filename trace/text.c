@@ -273,6 +273,6 @@ void trace_text_print(struct trace_text *text, FILE *out, const struct trace_rec
 		return;
 	if (!names_itself(text, record->format))
 		fprintf(out, "%s: ", record->format->name);
-	trace_escape(out, body, length);
+	trace_escape_event(out, body, length);
 	fputc('\n', out);
 }

@@ -53,7 +53,17 @@ void trace_escape(FILE *out, const char *text, size_t length)
 	}
 }
 
-char *trace_escape_bytes(const char *text, size_t length)
+void trace_escape_event(FILE *out, const char *text, size_t length)
+{
+	for (const char *tab; (tab = memchr(text, '\t', length)); text = tab + 1) {
+		trace_escape(out, text, tab - text);
+		fputc('\t', out);
+		length -= tab + 1 - text;
+	}
+	trace_escape(out, text, length);
+}
+
+static char *copy_with(typeof(trace_escape) escape, const char *text, size_t length)
 {
 	size_t size;
 	char *copy;
@@ -63,7 +73,17 @@ char *trace_escape_bytes(const char *text, size_t length)
 
 	FILE *out = must_have(open_memstream(&copy, &size));
 
-	trace_escape(out, text, length);
+	escape(out, text, length);
 	fclose(out);
 	return copy;
+}
+
+char *trace_escape_bytes(const char *text, size_t length)
+{
+	return copy_with(trace_escape, text, length);
+}
+
+char *trace_escape_event_bytes(const char *text, size_t length)
+{
+	return copy_with(trace_escape_event, text, length);
 }

@@ -13,6 +13,10 @@ void trace_escape(FILE *out, const char *text, size_t length);
 /* The caller frees the result. */
 char *trace_escape_bytes(const char *text, size_t length);
 
+/* Likewise for an event's text, which keeps its tabs since the driver's messages have some. */
+void trace_escape_event(FILE *out, const char *text, size_t length);
+char *trace_escape_event_bytes(const char *text, size_t length);
+
 static inline char *trace_escape_copy(const char *text)
 {
 	return trace_escape_bytes(text, strlen(text));

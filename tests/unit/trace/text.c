@@ -29,6 +29,14 @@ LOOP_TEST(only_printable_text_passes, ARRAY_SIZE(escapes))
 	free(escaped);
 }
 
+TEST(an_events_text_keeps_its_tabs)
+{
+	char *escaped = trace_escape_event_bytes("\ta\n\t\tb\t", 7);
+
+	ck_assert_str_eq(escaped, "\ta\\x0a\t\tb\t");
+	free(escaped);
+}
+
 static const char *const lines[] = {
 	[TRACE_STYLE_KERNEL] =
 		"        sw\\x0a\"0-5       [000]    12.000031: sample: serial=1 lid=2 colour=red text=a\\x1b\n",
