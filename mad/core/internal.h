@@ -97,6 +97,7 @@ bool follows_ib_rules(const struct port *port, const uint8_t *mad);
 uint16_t key_for_sending(const struct port *port, const uint8_t *mad, uint16_t index);
 /* If not, it counts the discard. */
 bool key_admits_local_smp(struct port *port, const uint8_t *mad, uint16_t index);
+bool key_is_refused_by_pma(const struct port *port, const uint8_t *mad, uint16_t pkey);
 /* The index to report for a datagram's P_Key, or -1 if the key does not allow this MAD. */
 int key_for_receiving(const struct port *port, const struct mad_datagram *datagram, bool local);
 uint16_t key_for_reply(const struct port *port, const uint8_t *mad, uint16_t request_index);

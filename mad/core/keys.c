@@ -74,14 +74,17 @@ static bool allows_pma_request(const struct port *port, uint16_t pkey)
 	       (pkey == PKEY_MANAGEMENT_LIMITED && pkey_find(port, PKEY_MANAGEMENT_FULL) < 0);
 }
 
+bool key_is_refused_by_pma(const struct port *port, const uint8_t *mad, uint16_t pkey)
+{
+	return mad_is_opa(mad) && mad_class(mad) == UMAD_CLASS_PERF_MGMT && !mad_is_response(mad) &&
+	       !allows_pma_request(port, pkey);
+}
+
 static bool allows_remote(const struct port *port, const uint8_t *mad, uint16_t pkey)
 {
 	if (class_is_smp(mad_class(mad)))
 		return is_management(pkey) && allows_smp(port, mad, pkey);
-	if (mad_is_opa(mad) && mad_class(mad) == UMAD_CLASS_PERF_MGMT && !mad_is_response(mad) &&
-	    !allows_pma_request(port, pkey))
-		return false;
-	return pkey_admits(port, pkey);
+	return !key_is_refused_by_pma(port, mad, pkey) && pkey_admits(port, pkey);
 }
 
 int key_for_receiving(const struct port *port, const struct mad_datagram *datagram, bool local)

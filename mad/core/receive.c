@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* One MAD enters a node: checks, its directed route, then the SMA, the PMA or an agent. */
 #include "mad/core/events.h"
+#include "mad/core/pkey.h"
 #include "mad/core/responder.h"
 #include "mad/sma/trap.h"
 
@@ -11,6 +12,7 @@ DROP_REASON(
 	mad_malformed, driver_drops,
 	"A MAD has a wrong base version, length or CM method, or the wrong QP, SC or kind of LID.");
 DROP_REASON(mad_qkey, COUNT, "A MAD for QP1 has the wrong Q_Key.");
+DROP_REASON(pma_pkey, COUNT, "A port has a request's P_Key, but its PMA does not accept that key.");
 DROP_REASON(mad_gid, COUNT, "A MAD's GRH names a GID that the port does not have.");
 DROP_REASON(trap_no_manager, driver_drops, "A trap has reached a port whose issm nobody holds.");
 DROP_REASON(mad_no_agent, COUNT, "No agent is registered for a MAD that needs no reply.");
@@ -227,6 +229,11 @@ static const struct drop_reason *check(const struct port *port, const struct mad
 
 static void refuse_pkey(struct port *port, const struct mad_datagram *datagram)
 {
+	if (pkey_admits(port, datagram->pkey) &&
+	    key_is_refused_by_pma(port, datagram->data, datagram->pkey)) {
+		port_drop(datagram->via, &drop_pma_pkey, datagram->slid, datagram->dlid);
+		return;
+	}
 	port_drop_keyed(datagram->via, &drop_mad_pkey, datagram->slid, datagram->dlid,
 			datagram->pkey);
 	if (datagram->destination_qpn)

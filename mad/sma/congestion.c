@@ -48,6 +48,7 @@ WIRE_LAYOUT(any_event, LOG_ENTRY_SIZE, ANY_EVENT);
 
 #define SL_SETTING(F, t)         \
 	F(t, increase, 0, 0, 8)  \
+	F(t, reserved, 1, 0, 8)  \
 	F(t, timer, 2, 0, 16)    \
 	F(t, log_index, 4, 0, 8) \
 	F(t, least_index, 5, 0, 8)
@@ -304,6 +305,8 @@ static uint16_t set_adapter_setting(struct smp *smp, const uint8_t *data)
 
 	memcpy(setting, data, smp->size);
 	adapter_setting_set_control(setting, CONTROL_BY_SL); /* hfi1 has no other mode */
+	for (size_t at = adapter_setting_sls_at; at < adapter_setting_size; at += sl_setting_size)
+		sl_setting_set_reserved(setting + at, 0);
 	return MAD_OK;
 }
 

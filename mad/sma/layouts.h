@@ -37,8 +37,8 @@
 	F(t, mkey_violations, 30, 0, 16)      \
 	F(t, pkey_violations, 32, 0, 16)      \
 	F(t, qkey_violations, 34, 0, 16)      \
-	F(t, trap_qpn, 37, 0, 24)             \
-	F(t, sa_qpn, 41, 0, 24)               \
+	F(t, trap_qpn, 36, 0, 32)             \
+	F(t, sa_qpn, 40, 0, 32)               \
 	F(t, neighbor_port, 44, 0, 8)         \
 	F(t, down_reason, 45, 0, 8)           \
 	F(t, neighbor_down_reason, 46, 0, 8)  \

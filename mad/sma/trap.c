@@ -35,7 +35,7 @@ static void send_first(struct trap_queue *queue)
 	uint8_t mad[MAD_SIZE_IB] = { 0 };
 	struct mad_address manager = {
 		.lid = port->sm_lid,
-		.qpn = port->tables->trap_qpn,
+		.qpn = port->tables->trap_qpn & wire_mask(24), /* hfi1 keeps the reserved byte */
 		.pkey_index = MAX(pkey_find(port, PKEY_MANAGEMENT_LIMITED), 0),
 	};
 

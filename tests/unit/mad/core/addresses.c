@@ -128,6 +128,8 @@ LOOP_TEST(only_the_full_key_reads_the_counters_of_a_full_member, 2)
 	to.pkey_index = _i ? INDEX_FULL : INDEX_LIMITED;
 	ask();
 	ck_assert_uint_eq(asker->received, _i);
-	ck_assert_uint_eq(rig_trace_count(rig, "node=host2 port=1 reason=mad_pkey"), !_i);
+	ck_assert_uint_eq(rig_trace_count(rig, "node=host2 port=1 reason=pma_pkey"), !_i);
+	ck_assert_uint_eq(port_counter(rig_port(rig, "host2", 1), COUNTER_rcv_constraint_errors),
+			  0);
 	tear_down();
 }
