@@ -37,6 +37,11 @@ def pattern_of(line):
     return re.compile(".*".join(map(re.escape, pieces)))
 
 
+def tooltips_of(picture):
+    """What it says of each line. Where things lie depends on Graphviz and its fonts."""
+    return sorted(re.findall('xlink:title="(.*?)"', picture.read_text()))
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_the_sessions_run_as_printed(name, tmp_path, network):
     steps = steps_of(ROOT / name)
@@ -54,6 +59,8 @@ def test_the_sessions_run_as_printed(name, tmp_path, network):
             match = pattern_of(line).search(text, position)
             assert match, f"$ {command}\nshould print: {line}\n{printed[-3000:]}"
             position = match.start()
+    for drawn in tmp_path.glob("*.svg"):
+        assert tooltips_of(ROOT / "docs" / drawn.name) == tooltips_of(drawn) != []
 
 
 def test_the_recipe_for_pytest(tmp_path):
