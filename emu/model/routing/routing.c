@@ -52,10 +52,9 @@ static void assign_sm_lids(struct router *router)
 
 	if (own.node != TOPO_NO_NODE)
 		place_manager(router, &fabric->nodes[own.node]->ports[own.port], stack);
-	for (const struct topo_host *host = topology->hosts;
-	     host < topology->hosts + topology->host_count; host++)
-		for (uint32_t unit = 0; unit < host->adapter_count; unit++)
-			for_each_port(fabric->nodes[host->adapters[unit]], port)
+	for (uint32_t i = 0; i < topology->host_count; i++)
+		for (uint32_t unit = 0; unit < topology->hosts[i].adapter_count; unit++)
+			for_each_port(fabric->nodes[topology->hosts[i].adapters[unit]], port)
 				place_manager(router, port, stack);
 	free(stack);
 }
