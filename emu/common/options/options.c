@@ -10,7 +10,7 @@
 UP_OPTION(topology) = { .name = "topology",
 			.letter = 't',
 			.argument = "TOPOLOGY",
-			.help = "a file, or a generator: pair, star:N, fattree:N" };
+			.help = "a file, or a generator: pair, star:N, fattree:N, torus:XxY" };
 UP_OPTION(sm) = { .name = "sm",
 		  .argument = "MANAGER",
 		  .choices = "static|opafm|opensm|none",
