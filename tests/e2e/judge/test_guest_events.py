@@ -3,7 +3,7 @@
 import re
 import struct
 
-from guests import GUEST, OTHER_GUEST, address_of
+from guests import GUEST, OTHER_GUEST, PORT, address_of
 from harness import softhfi
 from judging import assert_agree, judge
 from tracing import parse, replay
@@ -12,6 +12,8 @@ TRACEFS = "/sys/kernel/tracing"
 PAGE, PADDING, TIME_EXTEND = 4096, 29, 30
 FILTERS = ["etype == 4", "etype == BYPASS", "nosuch == 1", 'dev ~ "0000:81*" && tlen > 300',
            "eflags & 0x8000000000000000", "etail == -1"]
+# The kernel hides what it prints with %p behind a hash, or altogether until it has entropy.
+POINTER = re.compile(r"(\b|(?<=piobase:0x))[0-9a-f]{16}\b|\(____ptrval____\)")
 
 
 def our_events():
@@ -55,27 +57,44 @@ def records_in(pages):
 
 
 def test_linuxs_records_print_in_its_words(guests, tmp_path):
-    events = [event for event in our_events() if not re.search("hfi1_fault_|rpcrdma", event)]
+    """The text of ctxt_rsm_hist is not in its record: it counts all that Linux has ever printed."""
+    events = [event for event in our_events()
+              if not re.search("hfi1_fault_|rpcrdma|ctxt_rsm_hist", event)]
     lid = int(guests.sh("cat /sys/class/infiniband/hfi1_0/ports/1/lid"), 16)
-    guests.sh(f"""
-        here=$PWD; mkdir {TRACEFS}/instances/judge; cd {TRACEFS}/instances/judge
-        echo 0 >tracing_on; echo 4096 >buffer_size_kb
-        echo {' '.join(events)} >set_event; echo 1 >tracing_on
-        smpquery -D nodeinfo 0,1 && opasmaquery -o bfrctrl && hfi1probe {lid}
-        verbscheck resizing && cmprobe {address_of(GUEST)} {address_of(OTHER_GUEST)}
-        echo 0 >tracing_on; cat trace >$here/kernel.txt
-        dd if=per_cpu/cpu0/trace_pipe_raw iflag=nonblock bs={PAGE} of=$here/kernel.pages || :
-        cd ..; rmdir judge""")
+    instance = f"{TRACEFS}/instances/judge"
+    guests.sh(f"mkdir {instance}")
+    try:
+        # The query tools give up after a second, which a guest on a busy machine can exceed.
+        guests.sh(f"""
+            cd {instance}; echo 0 >tracing_on; echo 4096 >buffer_size_kb
+            echo {' '.join(events)} >set_event; echo 1 >tracing_on
+            until smpquery -D nodeinfo 0,1; do :; done
+            until opasmaquery -o bfrctrl; do :; done
+            until ping -c 1 -W 2 {address_of(OTHER_GUEST)}; do :; done
+            cat {PORT}/counters/port_rcv_errors
+            hfi1probe {lid}
+            verbscheck resizing
+            cmprobe {address_of(GUEST)} {address_of(OTHER_GUEST)}""")
+        with guests.header_generation():
+            guests.exec("hfi1probe", lid, host=GUEST)
+        guests.sh(f"""
+            echo 0 >{instance}/tracing_on; cat {instance}/trace >kernel.txt
+            dd if={instance}/per_cpu/cpu0/trace_pipe_raw iflag=nonblock bs={PAGE} \\
+                of=kernel.pages || :""")
+    finally:
+        guests.sh(f"rmdir {instance}")
     lines = parse((guests.scratch / "kernel.txt").read_text())
     records = records_in((guests.scratch / "kernel.pages").read_bytes())
     entries = [b"\0" + line[4].encode() + b"\0" + record[8:]
                for line, record in zip(lines, records, strict=True)]
 
     def texts(printed):
-        """The kernel hides pointers behind a hash."""
-        return {f"{line[4]} {number}": re.sub(r"\b[0-9a-f]{16}\b|\(____ptrval____\)", "*", line[5])
+        return {f"{line[4]} {number}": POINTER.sub("*", line[5])
                 for number, line in enumerate(printed)}
 
     for printed in replay(tmp_path, entries):
         assert_agree(texts(lines), texts(printed), 500)
-    assert len({line[4] for line in lines}) >= 35
+    fired = {line[4] for line in lines}
+    assert len(fired) >= 35
+    assert fired >= {"hfi1_CNTR", "hfi1_uctxtdata", "hfi1_sdma_descriptor", "hfi1_sdma_user_header",
+                     "hfi1_sdma_user_header_ahg"}

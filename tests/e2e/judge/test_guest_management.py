@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from guests import GUEST, IMITATED, address_of
+from guests import GUEST, IMITATED, OTHER_GUEST, address_of
 from harness import ROOT, wait_until
 from judging import PEER, answers, judge
 
@@ -24,8 +24,12 @@ def test_agents(guests):
         for number, counter in enumerate(COUNTERS, 2):
             guests.softhfi("set", f"{host}/1", counter, 301 * number)
         port = int(host.removeprefix("host")) + 1
-        return answers(guests.exec(sys.executable, "-m", "clients.judge.agentprobe", port,
-                                   host=PEER, env={"PYTHONPATH": str(ROOT / "tests/e2e")}).stdout)
+        with guests.spawn("verbscheck events", host=host) as program:
+            program.wait_for("^ready$")
+            probe = guests.exec(sys.executable, "-m", "clients.judge.agentprobe", port, host=PEER,
+                                env={"PYTHONPATH": str(ROOT / "tests/e2e")})
+            program.wait_for("^port error(?s:.*)^client reregistration 1\n")
+            return {**answers(probe.stdout), "a program's events": str(program.stdout.splitlines())}
 
     manager = guests.status()["manager_pid"]
     os.kill(manager, signal.SIGSTOP)
@@ -35,5 +39,6 @@ def test_agents(guests):
         os.kill(manager, signal.SIGCONT)
         for host in GUEST, IMITATED:
             guests.await_active(host)
-        wait_until(lambda: not guests.exec(f"ping -c 1 -W 1 {address_of(PEER)}", host=GUEST,
+        # Outside a cluster, only a guest has an IP stack to answer with.
+        wait_until(lambda: not guests.exec(f"ping -c 1 -W 2 {address_of(OTHER_GUEST)}", host=GUEST,
                                            status=None).returncode, "IPoIB to return")

@@ -271,6 +271,9 @@ def main():
     ask("when Armed", GET, "PortInfo")
     for logical in INIT, ARMED, ACTIVE:
         change_state("from Armed", logical)
+    # A request to reregister marks the end for whoever watches the port's events.
+    plain = keeping_states(read("PortInfo"))
+    smp(SET, "PortInfo", ONE, patched(plain, 47, bytes([plain[47] | 0x80])))
 
 
 main()
