@@ -146,12 +146,12 @@ void port_announce(struct port *port, enum port_event event)
 }
 
 /* A manager's own key in that place, which only InfiniBand's form allows, is left alone. */
-static void swap_full_key(struct port *port, uint16_t from, uint16_t to)
+static bool swap_full_key(struct port *port, uint16_t from, uint16_t to)
 {
 	if (node_is_switch(port->node) || port->tables->pkeys[FULL_KEY_INDEX] != from)
-		return;
+		return false;
 	port_own_tables(port)->pkeys[FULL_KEY_INDEX] = to;
-	port_announce(port, PORT_EVENT_PKEYS);
+	return true;
 }
 
 static void report_link_change(struct port *port)
@@ -224,8 +224,9 @@ void port_link_up(struct port *port, const struct neighbor *neighbor, struct lin
 	port->state = PORT_INIT;
 	port->phys_state = PHYS_LINK_UP;
 	apply_link_up_defaults(port);
-	if (!port->management_denied && pkey_find(port, PKEY_MANAGEMENT_FULL) < 0)
-		swap_full_key(port, 0, PKEY_MANAGEMENT_FULL);
+	if (!port->management_denied && pkey_find(port, PKEY_MANAGEMENT_FULL) < 0 &&
+	    swap_full_key(port, 0, PKEY_MANAGEMENT_FULL))
+		port_announce(port, PORT_EVENT_PKEYS);
 	report_link_change(port);
 	port_announce(port, PORT_EVENT_LINK_UP);
 }
@@ -253,9 +254,13 @@ void port_link_down(struct port *port, enum link_loss why)
 		port->lid = port->lmc = 0; /* they were the neighbour's */
 	port_count(port, COUNTER_link_downed, 1);
 	trap_discard_all(port);
-	swap_full_key(port, PKEY_MANAGEMENT_FULL, 0);
+
+	bool lost_key = swap_full_key(port, PKEY_MANAGEMENT_FULL, 0);
+
 	report_link_change(port);
 	port_announce(port, PORT_EVENT_DOWN);
+	if (lost_key)
+		port_announce(port, PORT_EVENT_PKEYS);
 }
 
 void port_take_down(struct port *port, enum link_request request, enum link_down_reason reason)

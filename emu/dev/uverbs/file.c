@@ -6,7 +6,7 @@
 #include "emu/dev/errands/threads.h"
 #include "emu/dev/uverbs/uverbs.h"
 
-/* No port event is 0, which is IBV_EVENT_CQ_ERR. */
+/* No port event is 0, which is IBV_EVENT_CQ_ERR. Linux keeps a change of GID to itself. */
 static const enum ibv_event_type port_events[PORT_EVENT_OTHER + 1] = {
 	[PORT_EVENT_ACTIVE] = IBV_EVENT_PORT_ACTIVE,
 	[PORT_EVENT_DOWN] = IBV_EVENT_PORT_ERR,
@@ -14,7 +14,6 @@ static const enum ibv_event_type port_events[PORT_EVENT_OTHER + 1] = {
 	[PORT_EVENT_PKEYS] = IBV_EVENT_PKEY_CHANGE,
 	[PORT_EVENT_SM] = IBV_EVENT_SM_CHANGE,
 	[PORT_EVENT_REREGISTER] = IBV_EVENT_CLIENT_REREGISTER,
-	[PORT_EVENT_GID] = IBV_EVENT_GID_CHANGE,
 };
 
 static bool send_async(struct uverbs *file, uint64_t element, enum ibv_event_type type)

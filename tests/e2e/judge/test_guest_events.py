@@ -14,6 +14,8 @@ FILTERS = ["etype == 4", "etype == BYPASS", "nosuch == 1", 'dev ~ "0000:81*" && 
            "eflags & 0x8000000000000000", "etail == -1"]
 # The kernel hides what it prints with %p behind a hash, or altogether until it has entropy.
 POINTER = re.compile(r"(\b|(?<=piobase:0x))[0-9a-f]{16}\b|\(____ptrval____\)")
+# It gets these numbers of IPoIB's queues and engines by following a pointer, not from the record.
+FOLLOWED = re.compile(r"(?<=sde \*):\d+ cpu \d+|(?<=txq \*),\d+")
 
 
 def our_events():
@@ -89,7 +91,7 @@ def test_linuxs_records_print_in_its_words(guests, tmp_path):
                for line, record in zip(lines, records, strict=True)]
 
     def texts(printed):
-        return {f"{line[4]} {number}": POINTER.sub("*", line[5])
+        return {f"{line[4]} {number}": FOLLOWED.sub("", POINTER.sub("*", line[5]))
                 for number, line in enumerate(printed)}
 
     for printed in replay(tmp_path, entries):
@@ -97,4 +99,4 @@ def test_linuxs_records_print_in_its_words(guests, tmp_path):
     fired = {line[4] for line in lines}
     assert len(fired) >= 35
     assert fired >= {"hfi1_CNTR", "hfi1_uctxtdata", "hfi1_sdma_descriptor", "hfi1_sdma_user_header",
-                     "hfi1_sdma_user_header_ahg"}
+                     "hfi1_sdma_user_header_ahg", "hfi1_tx_produce"}

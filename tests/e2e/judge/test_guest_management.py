@@ -15,6 +15,7 @@ LISTED = {
     "Set S.toS. reserved bits|Set SCtoVLn?t (reserved bits|VL 12|VL 31)": "Reserved bits",
     "Set PortInfo with a P_Key for 8B|PMA Get 0x1 of version 1": "Echoes",
     r"Set PortInfo (byte 49 \^ 0xff|LID 0xffffff)": "Unchecked fields",
+    "events before reregistration 2": "Unchecked fields",  # of the LID 0xffffff
     "PMA Get 0x42 modifier 0x1000000 ports 6": "Unchecked fields",
 }
 
@@ -29,7 +30,9 @@ def test_agents(guests):
             probe = guests.exec(sys.executable, "-m", "clients.judge.agentprobe", port, host=PEER,
                                 env={"PYTHONPATH": str(ROOT / "tests/e2e")})
             program.wait_for("^port error(?s:.*)^client reregistration 1\n")
-            return {**answers(probe.stdout), "a program's events": str(program.stdout.splitlines())}
+            events = program.stdout.replace("\n", "; ").split("client reregistration")
+        return {**answers(probe.stdout),
+                **{f"events before reregistration {n}": text for n, text in enumerate(events, 1)}}
 
     manager = guests.status()["manager_pid"]
     os.kill(manager, signal.SIGSTOP)

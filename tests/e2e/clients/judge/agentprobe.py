@@ -45,6 +45,8 @@ def smp(method, attribute, modifier=None, data=b"", mkey=0, path=(1, PORT), **op
         modifier = ONE if attribute in PER_PORT else 0
     head = struct.pack(">4BH2BQHHIQ2I", OPA, DIRECTED, OPA, method, 0, 0, len(path), next(tids),
                        SMA.get(attribute, attribute), 0, modifier, mkey, 2**32 - 1, 2**32 - 1)
+    # A reply is in whole 8 bytes, and Linux fills up with what its receive buffer held before.
+    data += bytes(-len(data) % 8)
     return exchange((head + bytes([0, *path])).ljust(176, b"\0") + data, 176, **options)
 
 
