@@ -8,6 +8,7 @@
 #define MAX_BOXES_IN_ROW 8
 #define BOX_GAP 8.0
 #define FAN_GAP 110.0 /* between a switch's two columns of adapters, for their lines */
+#define FAN_ROW (BOX_HEIGHT + BOX_GAP / 2)
 #define LEVEL_GAP 110.0
 #define MAX_LEVEL_GAP 700.0
 #define PARALLEL_GAP 18.0
@@ -138,7 +139,7 @@ static double place_adapters(const struct plan *plan, uint32_t sw, uint32_t *nex
 		box->centre.x = start + room / 2;
 		if (fan) {
 			box->centre.x += side * (FAN_GAP + box->width) / 2;
-			box->centre.y = -(double)(i % rows) * (BOX_HEIGHT + BOX_GAP / 2);
+			box->centre.y = -(double)(i % rows) * FAN_ROW;
 			box->inlet = (struct point){ -side * box->width / 2, 0 };
 		} else {
 			box->centre.x += (i - (count - 1) / 2.0) * each;
@@ -235,8 +236,11 @@ static void place_edge(const struct plan *plan, struct edge *edge)
 		edge->curve[i].x += bend.x;
 		edge->curve[i].y += bend.y;
 	}
-	edge->label = lower->inlet.x ? (struct point){ to.x + (from.x - to.x) * 0.8, to.y } :
-				       between(from, to, share);
+	edge->label = between(from, to, share);
+	/* The two columns of a fan share its gap, so their labels take turns. */
+	if (lower->inlet.x)
+		edge->label = (struct point){ to.x + (from.x - to.x) * 0.8,
+					      to.y + copysign(FAN_ROW / 4, lower->inlet.x) };
 	edge->label.x += 0.75 * bend.x;
 	edge->label.y += 0.75 * bend.y;
 }
