@@ -9,15 +9,6 @@
 #include "trace/base/escape.h"
 #include "trace/source.h"
 
-/* Adds an element to an array whose capacity is the next power of two, and yields it. */
-#define APPEND(array, count) \
-	(*((array) = make_room(array, count, sizeof(*(array))), &(array)[(count)++]))
-
-static void *make_room(void *array, size_t count, size_t size)
-{
-	return count & (count - 1) ? array : xreallocarray(array, 2 * count, size);
-}
-
 struct trace_session *trace_session_new(void)
 {
 	return xcalloc(1, sizeof(struct trace_session));
@@ -35,7 +26,7 @@ static const struct trace_format *share_format(struct trace_session *session,
 			return known;
 		}
 	}
-	APPEND(session->formats, session->format_count) = format;
+	APPEND(session->formats, session->format_count, format);
 	format->id = session->format_count;
 	return format;
 }
@@ -85,7 +76,7 @@ void trace_session_add_task(struct trace_session *session, int32_t pid, const ch
 	if (trace_session_task(session, pid)) {
 		free(session->tasks[at].name);
 	} else {
-		APPEND(session->tasks, session->task_count).pid = pid;
+		APPEND(session->tasks, session->task_count, (struct trace_task_name){ 0 });
 		memmove(&session->tasks[at + 1], &session->tasks[at],
 			(session->task_count - 1 - at) * sizeof(*session->tasks));
 	}
@@ -128,7 +119,7 @@ static struct trace_source *add_source(struct trace_session *session,
 	struct trace_source *source = xcalloc(1, sizeof(*source));
 
 	source->settings = settings;
-	APPEND(session->sources, session->source_count) = source;
+	APPEND(session->sources, session->source_count, source);
 	return source;
 }
 
@@ -151,7 +142,7 @@ struct trace_source *trace_session_add_self(struct trace_session *session,
 void trace_session_add_ring(struct trace_session *session, struct trace_source *source,
 			    const struct trace_ring *ring)
 {
-	APPEND(session->cpus, session->cpu_count) = (struct trace_cpu){ source, *ring };
+	APPEND(session->cpus, session->cpu_count, (struct trace_cpu){ source, *ring });
 }
 
 static struct trace_source *find_source(struct trace_session *session, const char *path)
@@ -242,7 +233,7 @@ int trace_session_add_folder(struct trace_session *session, const char *folder)
 
 	if (access(folder, R_OK))
 		return -errno;
-	APPEND(session->folders, session->folder_count) = xstrdup(folder);
+	APPEND(session->folders, session->folder_count, xstrdup(folder));
 	refresh_folder(session, folder);
 	return session->source_count > known ? 0 : -ENOENT;
 }

@@ -5,9 +5,7 @@
 
 void relay_add(struct relay *relay, uint32_t id, int fd)
 {
-	relay->sessions =
-		xreallocarray(relay->sessions, relay->count + 1, sizeof(*relay->sessions));
-	relay->sessions[relay->count++] = (struct relay_session){ id, fd };
+	APPEND(relay->sessions, relay->count, (struct relay_session){ id, fd });
 }
 
 static void hang_up(struct relay_session *session)

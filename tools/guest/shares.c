@@ -28,8 +28,7 @@ static void offer(struct shares *shares, const char *folder, bool writable, bool
 		free(path);
 		return;
 	}
-	shares->list = xreallocarray(shares->list, shares->count + 1, sizeof(*shares->list));
-	shares->list[shares->count++] = (struct share){ path, writable, cached };
+	APPEND(shares->list, shares->count, (struct share){ path, writable, cached });
 }
 
 static void offer_variable(struct shares *shares, const char *name)

@@ -82,6 +82,22 @@ static inline void *xreallocarray(void *memory, size_t count, size_t size)
 	return must_have(reallocarray(memory, count ? count : 1, size));
 }
 
+/* Makes room for element `count` of an array that only ever grows through this function. */
+static inline void *xgrow(void *array, size_t count, size_t size)
+{
+	bool full = (count & (count - 1)) == 0;
+
+	return full ? xreallocarray(array, 2 * count, size) : array;
+}
+
+/* Adds an element to such an array. */
+#define APPEND(array, count, ...)                                \
+	do {                                                     \
+		(array) = xgrow(array, count, sizeof(*(array))); \
+		(array)[count] = (__VA_ARGS__);                  \
+		(count)++;                                       \
+	} while (0)
+
 static inline char *xstrdup(const char *text)
 {
 	return must_have(strdup(text));

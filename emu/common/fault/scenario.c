@@ -4,12 +4,6 @@
 #include "emu/common/topo/builder.h"
 #include "emu/common/words.h"
 
-static void add_word(struct step *step, char *word)
-{
-	step->words = topo_grow(step->words, step->count, sizeof(*step->words));
-	step->words[step->count++] = word;
-}
-
 static const char *split_line(struct step *step, char *line)
 {
 	step->must_fail = *line == '!';
@@ -26,9 +20,9 @@ static const char *split_line(struct step *step, char *line)
 		if (problem)
 			return problem;
 		if (!is_first || strcmp(word, "softhfi") != 0)
-			add_word(step, word);
+			APPEND(step->words, step->count, word);
 	}
-	add_word(step, NULL);
+	APPEND(step->words, step->count, NULL);
 	return --step->count ? NULL : "a command is missing";
 }
 
@@ -36,7 +30,7 @@ const char *scenario_split(struct scenario *scenario, struct text *text)
 {
 	*scenario = (struct scenario){ 0 };
 	for (char *line; (line = text_next_line(text));) {
-		scenario->steps = topo_grow(scenario->steps, scenario->count, sizeof(struct step));
+		scenario->steps = xgrow(scenario->steps, scenario->count, sizeof(struct step));
 
 		struct step *step = &scenario->steps[scenario->count++];
 

@@ -51,8 +51,7 @@ bool is_up_option(const struct option_spec *spec)
 
 void option_list_add(struct option_list *list, const struct option_spec *spec)
 {
-	list->specs = xreallocarray(list->specs, list->count + 1, sizeof(*list->specs));
-	list->specs[list->count++] = spec;
+	APPEND(list->specs, list->count, spec);
 }
 
 static bool is_choice(const char *choices, const char *text)
@@ -85,9 +84,7 @@ static char *add_value(struct options *options, const struct option_spec *spec, 
 		return xasprintf("--%s takes a number, not '%s'", spec->name, text);
 	if (is_up_option(spec) && !spec->repeats && options_get(options, spec->name))
 		return xasprintf("--%s is given twice", spec->name);
-	options->values =
-		xreallocarray(options->values, options->count + 1, sizeof(*options->values));
-	options->values[options->count++] = (struct option_value){ spec, text };
+	APPEND(options->values, options->count, (struct option_value){ spec, text });
 	return NULL;
 }
 

@@ -37,7 +37,7 @@ static struct topo_warning *count_warning(struct topology *topology, const void 
 		}
 	}
 	topology->warnings =
-		topo_grow(topology->warnings, topology->warning_count, sizeof(struct topo_warning));
+		xgrow(topology->warnings, topology->warning_count, sizeof(struct topo_warning));
 	topology->warnings[topology->warning_count] = (struct topo_warning){ .kind = kind };
 	return &topology->warnings[topology->warning_count++];
 }
@@ -83,16 +83,9 @@ void topology_report_warnings(const struct topology *topology,
 	}
 }
 
-void *topo_grow(void *array, size_t count, size_t size)
-{
-	bool full = (count & (count - 1)) == 0;
-
-	return full ? xreallocarray(array, 2 * count, size) : array;
-}
-
 const char *topo_keep(struct topo_builder *builder, char *text)
 {
-	builder->kept = topo_grow(builder->kept, builder->kept_count, sizeof(*builder->kept));
+	builder->kept = xgrow(builder->kept, builder->kept_count, sizeof(*builder->kept));
 	return builder->kept[builder->kept_count++] = text;
 }
 
@@ -148,9 +141,8 @@ int topo_add_node(struct topo_builder *builder, bool is_switch, unsigned long po
 		topo_fail(builder, "more than %d nodes", TOPO_MAX_NODES);
 		return -1;
 	}
-	topology->nodes = topo_grow(topology->nodes, index, sizeof(*topology->nodes));
-	builder->node_places =
-		topo_grow(builder->node_places, index, sizeof(*builder->node_places));
+	topology->nodes = xgrow(topology->nodes, index, sizeof(*topology->nodes));
+	builder->node_places = xgrow(builder->node_places, index, sizeof(*builder->node_places));
 	builder->node_places[index] = builder->at;
 	topology->nodes[topology->node_count++] = (struct topo_node){
 		.is_switch = is_switch,
@@ -194,8 +186,8 @@ static bool add_link(struct topo_builder *builder, struct topo_end a, struct top
 
 	if (!check_free(builder, a) || !check_free(builder, b))
 		return false;
-	topology->links = topo_grow(topology->links, index, sizeof(*topology->links));
-	builder->link_places = topo_grow(builder->link_places, index, sizeof(struct topo_place));
+	topology->links = xgrow(topology->links, index, sizeof(*topology->links));
+	builder->link_places = xgrow(builder->link_places, index, sizeof(struct topo_place));
 	builder->link_places[index] = builder->at;
 	topology->links[topology->link_count++] = (struct topo_link){ { a, b } };
 	topo_port_at(builder, a)->link = topo_port_at(builder, b)->link = index;

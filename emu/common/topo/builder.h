@@ -89,9 +89,6 @@ void topo_disconnect(struct topo_builder *builder, struct topo_end end);
 /* The first call counts. */
 void topo_note_manager(struct topo_builder *builder, struct topo_end end);
 
-/* Makes room for element `count` of an array that only ever grows through this function. */
-void *topo_grow(void *array, size_t count, size_t size);
-
 /* Groups adapters into hosts and names every node. */
 void topo_find_hosts(struct topology *topology);
 void topo_forget_hosts(struct topology *topology);

@@ -167,7 +167,7 @@ static void add_host(struct topology *topology, uint32_t adapter, const char *na
 {
 	uint32_t number = topology->host_count++;
 
-	topology->hosts = topo_grow(topology->hosts, number, sizeof(*topology->hosts));
+	topology->hosts = xgrow(topology->hosts, number, sizeof(*topology->hosts));
 	topology->hosts[number] = (struct topo_host){ .name = xstrdup(name),
 						      .adapters = xmalloc(sizeof(adapter)),
 						      .adapter_count = 1 };
@@ -187,7 +187,7 @@ int topology_add_node(struct topology *topology, bool is_switch, const char *nam
 	*error = check_newcomer(topology, is_switch, name, port_count);
 	if (*error)
 		return -1;
-	topology->nodes = topo_grow(topology->nodes, node, sizeof(*topology->nodes));
+	topology->nodes = xgrow(topology->nodes, node, sizeof(*topology->nodes));
 	topology->nodes[topology->node_count++] = plain_node(is_switch, name, port_count);
 	index->node_names = xreallocarray(index->node_names, node + 1, sizeof(char *));
 	index->node_names[node] = xstrdup(name);

@@ -116,7 +116,7 @@ static int add_host(struct topology *topology, char *name, uint32_t capacity)
 		free(name);
 		name = longer;
 	}
-	topology->hosts = topo_grow(topology->hosts, index, sizeof(*topology->hosts));
+	topology->hosts = xgrow(topology->hosts, index, sizeof(*topology->hosts));
 	topology->hosts[index] = (struct topo_host){
 		.name = name,
 		.adapters = xcalloc(capacity, sizeof(uint32_t)),

@@ -61,8 +61,7 @@ bool ibsim_add_alias(struct ibsim *ibsim, struct quoted name, const struct topo_
 				 "duplicate alias \"%.64s\": line %u has it too", full.text,
 				 ibsim->aliases[other].place.line);
 	topo_map_put(&ibsim->alias_names, full.text, full.length, ibsim->alias_count);
-	ibsim->aliases = topo_grow(ibsim->aliases, ibsim->alias_count, sizeof(*half));
-	ibsim->aliases[ibsim->alias_count++] = *half;
+	APPEND(ibsim->aliases, ibsim->alias_count, *half);
 	return true;
 }
 
@@ -354,10 +353,8 @@ bool ibsim_is_command(const char *line)
 
 void ibsim_add_command(struct ibsim *ibsim, const char *line)
 {
-	ibsim->commands =
-		topo_grow(ibsim->commands, ibsim->command_count, sizeof(*ibsim->commands));
-	ibsim->commands[ibsim->command_count++] =
-		(struct ibsim_command){ ibsim->listing->builder->at, ibsim->module, line };
+	APPEND(ibsim->commands, ibsim->command_count,
+	       (struct ibsim_command){ ibsim->listing->builder->at, ibsim->module, line });
 }
 
 static bool is_at_end(const char *cursor)

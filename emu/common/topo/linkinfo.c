@@ -158,8 +158,7 @@ static bool read_row(struct reader *reader, char *line)
 	if (row.far.description && !is_down && !read_rate(link + 3, &row.half.rate))
 		return topo_fail(reader->builder, "unknown width or speed in \"%.40s\"",
 				 skip_blanks(link + 3));
-	reader->rows = topo_grow(reader->rows, reader->count, sizeof(row));
-	reader->rows[reader->count++] = row;
+	APPEND(reader->rows, reader->count, row);
 	return true;
 }
 

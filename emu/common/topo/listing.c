@@ -18,8 +18,7 @@ static const char *const asides[] = {
 
 void topo_listing_add(struct topo_listing *listing, const struct topo_half *half)
 {
-	listing->halves = topo_grow(listing->halves, listing->count, sizeof(*half));
-	listing->halves[listing->count++] = *half;
+	APPEND(listing->halves, listing->count, *half);
 }
 
 void topo_listing_add_both(struct topo_listing *listing, const struct topo_half *half,

@@ -32,8 +32,7 @@ void input_note(const struct stat *file)
 {
 	if (!S_ISREG(file->st_mode))
 		return;
-	inputs = xreallocarray(inputs, noted + 1, sizeof(*inputs));
-	inputs[noted++] = (struct input){ file->st_dev, file->st_ino };
+	APPEND(inputs, noted, (struct input){ file->st_dev, file->st_ino });
 }
 
 void input_note_path(const char *path)

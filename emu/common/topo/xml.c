@@ -107,7 +107,7 @@ static struct element add_record(struct reader *reader, enum xml_kind kind, uint
 {
 	struct xml_records *records = &reader->records;
 
-	records->all = topo_grow(records->all, records->count, sizeof(*records->all));
+	records->all = xgrow(records->all, records->count, sizeof(*records->all));
 	records->all[records->count] = (struct xml_record){
 		.kind = kind,
 		.line = reader->builder->at.line,

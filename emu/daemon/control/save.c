@@ -70,7 +70,7 @@ static struct saved_key *gather_keys(const struct fabric *fabric, size_t *count)
 
 			if (!value)
 				continue;
-			keys = topo_grow(keys, *count, sizeof(*keys));
+			keys = xgrow(keys, *count, sizeof(*keys));
 			keys[(*count)++] = (struct saved_key){ driver_keys[key].name, value, i };
 		}
 	}

@@ -117,8 +117,8 @@ static char *read_specs(struct traffic *traffic, struct text *text, bool is_save
 	for (size_t i = 0; i < count; i++)
 		flows += flow_spec_count(fabric, &traffic->specs[i]);
 	for (char *line; (line = text_next_line(text)); count++) {
-		traffic->specs = topo_grow(traffic->specs, count, sizeof(*traffic->specs));
-		traffic->ids = topo_grow(traffic->ids, count, sizeof(*traffic->ids));
+		traffic->specs = xgrow(traffic->specs, count, sizeof(*traffic->specs));
+		traffic->ids = xgrow(traffic->ids, count, sizeof(*traffic->ids));
 
 		char *error = read_spec(traffic->daemon, line, is_saved, &traffic->specs[count]);
 

@@ -18,12 +18,6 @@
 #define QUEUE_LENGTH 4096
 #define SCOPE_INTERFACE 1
 
-#define APPEND(list, count, item)                                           \
-	do {                                                                \
-		(list) = xreallocarray(list, (count) + 1, sizeof(*(list))); \
-		(list)[(count)++] = (item);                                 \
-	} while (0)
-
 /* Any socket of the host's takes an interface's requests. */
 static bool ask(const struct netdev *netdev, unsigned long what, struct ifreq *request)
 {
@@ -178,8 +172,8 @@ static void take_ipv4_route(struct reading *reading, char **word, size_t count)
 
 	if (count > 7 && !strcmp(word[0], reading->name))
 		APPEND(config->routes, config->route_count,
-		       ((struct ip_route){ ipv4_prefix(hex(word[1]), hex(word[7])),
-					   ip_from_v4(ntohl(hex(word[2]))) }));
+		       (struct ip_route){ ipv4_prefix(hex(word[1]), hex(word[7])),
+					  ip_from_v4(ntohl(hex(word[2]))) });
 }
 
 static void take_ipv6_route(struct reading *reading, char **word, size_t count)
@@ -188,9 +182,8 @@ static void take_ipv6_route(struct reading *reading, char **word, size_t count)
 
 	if (count > 9 && !strcmp(word[9], reading->name))
 		APPEND(config->routes, config->route_count,
-		       ((struct ip_route){
-			       { from_hex(word[0]), MIN(hex(word[1]), IP_ADDRESS_BITS) },
-			       from_hex(word[4]) }));
+		       (struct ip_route){ { from_hex(word[0]), MIN(hex(word[1]), IP_ADDRESS_BITS) },
+					  from_hex(word[4]) });
 }
 
 /* An interface's line starts with its index, and those of its groups with eight digits. */

@@ -68,9 +68,9 @@ static int join(struct uverbs *uverbs, struct device_call *call)
 	if (known && process_memory_has_guard(known, *guard))
 		return 0;
 	forget_the_departed(uverbs);
-	uverbs->joined = xreallocarray(uverbs->joined, uverbs->joined_count + 1, sizeof(void *));
-	uverbs->joined[uverbs->joined_count++] = process_memory_open_other(
-		call->file, call->pid, *guard, call->fd_count ? call->fds[0] : -1);
+	APPEND(uverbs->joined, uverbs->joined_count,
+	       process_memory_open_other(call->file, call->pid, *guard,
+					 call->fd_count ? call->fds[0] : -1));
 	call->fds[0] = -1;
 	return 0;
 }

@@ -105,8 +105,7 @@ static bool survive_faults(struct path *path, const struct faults *faults, bool 
 									"fault_in",
 				    "fault %u will %s the packet", fault->id,
 				    fault_kind_name(fault->spec.kind));
-		path->faults = xreallocarray(path->faults, path->fault_count + 1, sizeof(fault));
-		path->faults[path->fault_count++] = fault;
+		APPEND(path->faults, path->fault_count, fault);
 	}
 	return true;
 }
@@ -144,11 +143,9 @@ static const struct drop_reason *travel(struct path *path, struct walk *walk)
 
 	while (!reason && !walk_has_ended(walk)) {
 		if (walk->stage == WALK_CROSS) {
-			path->hops =
-				xreallocarray(path->hops, path->hop_count + 1, sizeof(*path->hops));
-			path->hops[path->hop_count++] =
-				(struct path_hop){ walk->port, walk->port->end->peer,
-						   walk_vl(walk) };
+			APPEND(path->hops, path->hop_count,
+			       (struct path_hop){ walk->port, walk->port->end->peer,
+						  walk_vl(walk) });
 		}
 		reason = walk_step(walk);
 	}

@@ -156,10 +156,8 @@ static void note_manager(struct router *router, struct port *port)
 	for (size_t i = router->manager_count; i--;)
 		if (router->managers[i] == port)
 			router->managers[i] = router->managers[--router->manager_count];
-	if (port->capabilities & PORT_CAP_IS_SM) {
-		router->managers = xreallocarray(router->managers, before + 1, sizeof(port));
-		router->managers[router->manager_count++] = port;
-	}
+	if (port->capabilities & PORT_CAP_IS_SM)
+		APPEND(router->managers, router->manager_count, port);
 	if (before && !router->manager_count)
 		model_defer(&router->fabric->model, &router->sweep);
 }

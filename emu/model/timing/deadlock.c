@@ -87,11 +87,9 @@ static void record(struct wire *wire, struct lane *start)
 	do {
 		unsigned int index = lane_index(lane);
 
-		deadlock->steps = xreallocarray(deadlock->steps, deadlock->length + 1,
-						sizeof(*deadlock->steps));
-		deadlock->steps[deadlock->length++] =
-			(struct deadlock_step){ lane->port->port,
-						index == LANE_MANAGEMENT ? VL_MANAGEMENT : index };
+		APPEND(deadlock->steps, deadlock->length,
+		       (struct deadlock_step){ lane->port->port,
+					       index == LANE_MANAGEMENT ? VL_MANAGEMENT : index });
 		deadlock->since_ns = MAX(deadlock->since_ns, lane->starved_since / PS_PER_NS);
 		lane = awaited_by(wire, lane);
 	} while (lane != start);

@@ -23,8 +23,7 @@ static void note(struct load *load, struct load_entry entry)
 {
 	if (!entry.amount)
 		return;
-	load->entries = topo_grow(load->entries, load->count, sizeof(entry));
-	load->entries[load->count++] = entry;
+	APPEND(load->entries, load->count, entry);
 }
 
 static void note_port(struct load *load, struct port *port, struct port_counters *counters)

@@ -17,22 +17,16 @@ static const struct {
 
 static void spares_push(struct spares *spares, uint32_t number)
 {
-	if (spares->count == spares->room) {
-		spares->room = MAX(16, 2 * spares->room);
-		spares->numbers = xreallocarray(spares->numbers, spares->room, sizeof(number));
-	}
-	spares->numbers[spares->count++] = number;
+	APPEND(spares->numbers, spares->count, number);
 }
 
 static uint32_t take_handle(struct context *context)
 {
 	struct spares *spares = &context->spare_handles;
-	uint32_t count = context->handle_count;
 
 	if (spares->count)
 		return spares->numbers[--spares->count];
-	if (!(count & (count - 1)))
-		context->objects = xreallocarray(context->objects, 2 * count, sizeof(void *));
+	context->objects = xgrow(context->objects, context->handle_count, sizeof(void *));
 	return context->handle_count++;
 }
 

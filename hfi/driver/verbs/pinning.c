@@ -52,8 +52,7 @@ static void add_hole(struct mr *mr, const struct memory_change *change)
 	for (uint32_t i = 0; i < mr->hole_count; i++)
 		if (mr->holes[i].start <= hole.start && hole.end <= mr->holes[i].end)
 			return;
-	mr->holes = xreallocarray(mr->holes, mr->hole_count + 1, sizeof(hole));
-	mr->holes[mr->hole_count++] = hole;
+	APPEND(mr->holes, mr->hole_count, hole);
 }
 
 static void take_back_holes(struct mr *mr, uint32_t call)

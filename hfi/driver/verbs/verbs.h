@@ -111,7 +111,6 @@ struct context_ops {
 struct spares {
 	uint32_t *numbers;
 	uint32_t count;
-	uint32_t room;
 };
 
 /* A part of the shared memory's stage, for one piece of a message. */

@@ -9,17 +9,8 @@
 
 struct records {
 	struct kernel_record *list;
-	size_t count, room;
+	size_t count;
 };
-
-static void add(struct records *records, const struct kernel_record *record)
-{
-	if (records->count == records->room) {
-		records->room = MAX(2 * records->room, 256);
-		records->list = xreallocarray(records->list, records->room, sizeof(*record));
-	}
-	records->list[records->count++] = *record;
-}
 
 /* The kernel says how many only if the page has room for that. */
 static uint64_t lost_before(const uint8_t *data, uint64_t commit, size_t end)
@@ -67,7 +58,7 @@ static void read_page(struct records *records, const uint8_t *page)
 		record.data = data + at + header;
 		record.size = length - header;
 		if (record.size >= sizeof(struct trace_common) && record.size <= TRACE_RECORD_MAX) {
-			add(records, &record);
+			APPEND(records->list, records->count, record);
 			record.lost = 0;
 		}
 	}

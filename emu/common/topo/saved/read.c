@@ -36,7 +36,7 @@ bool reader_number(struct reader *reader, const char *what, uint64_t max, uint64
 
 static const char *keep(struct saved *saved, const char *text)
 {
-	saved->texts = topo_grow(saved->texts, saved->text_count, sizeof(char *));
+	saved->texts = xgrow(saved->texts, saved->text_count, sizeof(char *));
 	return saved->texts[saved->text_count++] = xstrdup(text ?: "");
 }
 
@@ -77,9 +77,7 @@ static bool read_settings(struct reader *reader)
 	if (topo_map_get_guid(reader->settings, name) >= 0)
 		return topo_fail(reader->builder, "other settings have this number");
 	topo_map_put_guid(&reader->settings, name, saved->settings_count);
-	saved->settings =
-		topo_grow(saved->settings, saved->settings_count, sizeof(struct port_tables *));
-	saved->settings[saved->settings_count++] = xcalloc(1, sizeof(struct port_tables));
+	APPEND(saved->settings, saved->settings_count, xcalloc(1, sizeof(struct port_tables)));
 	return true;
 }
 
@@ -107,7 +105,7 @@ static bool read_host(struct reader *reader)
 
 	uint32_t number = topology->host_count++;
 
-	topology->hosts = topo_grow(topology->hosts, number, sizeof(*topology->hosts));
+	topology->hosts = xgrow(topology->hosts, number, sizeof(*topology->hosts));
 	topology->hosts[number] = (struct topo_host){ .name = xstrdup(name) };
 	topo_map_put_name(&topology->index->host_names, name, number);
 
@@ -129,7 +127,7 @@ static bool read_host(struct reader *reader)
 					 TOPO_MAX_ADAPTERS_IN_HOST);
 		node->host = number;
 		node->unit = host->adapter_count++;
-		host->adapters = topo_grow(host->adapters, node->unit, sizeof(*host->adapters));
+		host->adapters = xgrow(host->adapters, node->unit, sizeof(*host->adapters));
 		host->adapters[node->unit] = index;
 	} while (!is_at_end(reader));
 	return true;
@@ -143,9 +141,9 @@ static bool read_key(struct reader *reader)
 
 	if (node < 0 || !value)
 		return topo_fail(reader->builder, "expected a key and a value, in quotes");
-	saved->keys = topo_grow(saved->keys, saved->key_count, sizeof(*saved->keys));
-	saved->keys[saved->key_count++] = (struct saved_key){ keep(saved, key), keep(saved, value),
-							      node, reader->builder->at.line };
+	APPEND(saved->keys, saved->key_count,
+	       (struct saved_key){ keep(saved, key), keep(saved, value), node,
+				   reader->builder->at.line });
 	return true;
 }
 
@@ -191,8 +189,7 @@ static bool read_fault(struct reader *reader)
 	fault.node = node;
 	fault.kind = keep(saved, fault.kind);
 	fault.settings = keep(saved, fault.settings);
-	saved->faults = topo_grow(saved->faults, saved->fault_count, sizeof(fault));
-	saved->faults[saved->fault_count++] = fault;
+	APPEND(saved->faults, saved->fault_count, fault);
 	return true;
 }
 
@@ -203,9 +200,8 @@ static bool read_flow(struct reader *reader)
 
 	if (!words)
 		return topo_fail(reader->builder, "expected the flow's words, in quotes");
-	saved->flows = topo_grow(saved->flows, saved->flow_count, sizeof(*saved->flows));
-	saved->flows[saved->flow_count++] =
-		(struct saved_flow){ keep(saved, words), reader->builder->at.line };
+	APPEND(saved->flows, saved->flow_count,
+	       (struct saved_flow){ keep(saved, words), reader->builder->at.line });
 	return true;
 }
 

@@ -47,10 +47,10 @@ static bool read_node(struct reader *reader)
 		topo_tables(&plan->tables);
 	else
 		plan->role = node.type;
-	saved->ports = topo_grow(saved->ports, index, sizeof(struct saved_port *));
+	saved->ports = xgrow(saved->ports, index, sizeof(struct saved_port *));
 	saved->ports[saved->node_count++] = xcalloc(node.ports + 1, sizeof(struct saved_port));
 	topo_map_put_name(&reader->names, name, index);
-	reader->node_names = topo_grow(reader->node_names, index, sizeof(char *));
+	reader->node_names = xgrow(reader->node_names, index, sizeof(char *));
 	reader->node_names[index] = name;
 	return true;
 }
