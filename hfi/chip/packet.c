@@ -103,6 +103,14 @@ uint8_t *packet_begin(struct packet *packet, const struct packet_route *route)
 	return bth;
 }
 
+void packet_make_management(struct packet *packet, uint32_t source_qpn, uint32_t destination_qpn)
+{
+	lrh16_set_l4(packet->header, L4_MANAGEMENT);
+	packet->header_length = lrh16_size + mgmt16_size;
+	mgmt16_set_destination_qpn(packet->header + lrh16_size, destination_qpn);
+	mgmt16_set_source_qpn(packet->header + lrh16_size, source_qpn);
+}
+
 /* A 9B packet is whole dwords, a 16B packet whole flits of 8 bytes. */
 static uint32_t padded_length(const struct packet *packet)
 {

@@ -72,6 +72,9 @@ struct packet_route {
 
 /* Writes LRH and GRH, and returns the BTH, which is zero but for the P_Key. */
 uint8_t *packet_begin(struct packet *packet, const struct packet_route *route);
+/* Puts the management header in place of that BTH, in a 16B packet without a GRH. */
+void packet_make_management(struct packet *packet, uint32_t source_qpn, uint32_t destination_qpn);
+
 /* Appends `size` zeroed bytes of header, and returns them. */
 uint8_t *packet_extend(struct packet *packet, size_t size);
 /* Attaches the payload, without holding `batch`, and writes pad count and lengths. */

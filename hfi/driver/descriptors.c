@@ -21,8 +21,7 @@
 WIRE_LAYOUT_LE(descriptor, 16, DESCRIPTOR_FIELDS);
 
 /* The driver traces a first descriptor while its generation still says how it is mapped: 1. */
-static void fire(const struct trace_task *task, struct hfi *hfi, uint64_t address, uint32_t length,
-		 bool last)
+static void fire(struct hfi *hfi, uint64_t address, uint32_t length, bool last)
 {
 	uint32_t count = kernel_of(hfi)->descriptors_traced++, slot = count % RING_DESCRIPTORS;
 	bool first = address == HEADER_ADDRESS;
@@ -34,17 +33,16 @@ static void fire(const struct trace_task *task, struct hfi *hfi, uint64_t addres
 	descriptor_set_last(words, last);
 	descriptor_set_head_to_host(words, last);
 	descriptor_set_generation(words, first ? 1 : count / RING_DESCRIPTORS % 4);
-	trace(task, hfi1_sdma_descriptor, .dev = hfi->pci_name,
+	trace(&hfi->node.task, hfi1_sdma_descriptor, .dev = hfi->pci_name,
 	      .descp = (void *)(uintptr_t)(RING_ADDRESS + slot * sizeof(words)), .desc0 = words[0],
 	      .desc1 = words[1], .e = slot);
 }
 
 /* One for the PBC and the headers, and one for each page of payload. */
-void fire_descriptors(const struct trace_task *task, struct hfi *hfi, uint32_t header_length,
-		      uint32_t payload_length)
+void fire_descriptors(struct hfi *hfi, uint32_t header_length, uint32_t payload_length)
 {
-	fire(task, hfi, HEADER_ADDRESS, pbc_size + header_length, !payload_length);
+	fire(hfi, HEADER_ADDRESS, pbc_size + header_length, !payload_length);
 	for (uint32_t done = 0; done < payload_length; done += ADAPTER_PAGE)
-		fire(task, hfi, PAYLOAD_ADDRESS + done, MIN(payload_length - done, ADAPTER_PAGE),
+		fire(hfi, PAYLOAD_ADDRESS + done, MIN(payload_length - done, ADAPTER_PAGE),
 		     payload_length - done <= ADAPTER_PAGE);
 }

@@ -89,14 +89,9 @@ void hfi_send_mad(struct port *port, const struct mad_datagram *datagram)
 	packet_from_mad(&packet, datagram);
 	/* Whatever the length, QP0 sends by PIO and QP1 by SDMA (hfi1/verbs.c). */
 	if (datagram->source_qpn)
-		trace_output_ibhdr(&hfi->node.task, sdma_output_ibhdr, hfi->pci_name, packet.header,
-				   packet.header_length, packet.bypass, datagram->sc);
+		trace_sdma_output(hfi, &packet);
 	else
-		trace_output_ibhdr(&hfi->node.task, pio_output_ibhdr, hfi->pci_name, packet.header,
-				   packet.header_length, packet.bypass, datagram->sc);
-	if (datagram->source_qpn)
-		trace_descriptors(&hfi->node.task, hfi, packet.header_length,
-				  packet.payload_length);
+		trace_output(hfi, pio_output_ibhdr, &packet);
 	if (datagram->source_qpn && datagram->dlid == LID_PERMISSIVE)
 		hfi_arrive(port, &packet);
 	else

@@ -20,10 +20,7 @@ void packet_from_mad(struct packet *packet, const struct mad_datagram *datagram)
 	uint8_t *transport = packet_begin(packet, &route);
 
 	if (bypass) {
-		lrh16_set_l4(packet->header, L4_MANAGEMENT);
-		packet->header_length = lrh16_size + mgmt16_size;
-		mgmt16_set_destination_qpn(transport, datagram->destination_qpn);
-		mgmt16_set_source_qpn(transport, datagram->source_qpn);
+		packet_make_management(packet, datagram->source_qpn, datagram->destination_qpn);
 	} else {
 		uint8_t *deth = packet_extend(packet, deth_size);
 

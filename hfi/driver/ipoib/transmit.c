@@ -92,9 +92,7 @@ static void submit(struct ipoib_queue *queue, struct packet *packet, bool more_f
 		trace_queue(queue, hfi1_flow_switch);
 	trace_request(queue, hfi1_tx_consume, queue->sent);
 	bth_set_psn((uint8_t *)packet_bth(packet), queue->sent++);
-	trace_output_ibhdr(&hfi->node.task, sdma_output_ibhdr, hfi->pci_name, packet->header,
-			   packet->header_length, packet->bypass, packet_sc(packet));
-	trace_descriptors(&hfi->node.task, hfi, packet->header_length, packet->payload_length);
+	trace_sdma_output(hfi, packet);
 	packet->sender = queue->sender;
 	hfi_send_or_loop(queue->ipoib->port, packet);
 	trace_queue(queue, hfi1_txq_complete);

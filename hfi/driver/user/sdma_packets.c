@@ -222,8 +222,7 @@ static void send_window(struct user_file *file, struct sdma_request *request,
 			return;
 		trace_request(file, request, hfi1_sdma_user_compute_length, .value = length);
 		make_header(file, request, pbc, length);
-		trace_descriptors(context_task(file->context), file->adapter->hfi, USER_HEADER_SIZE,
-				  ROUND_UP(length, 4));
+		trace_descriptors(file->adapter->hfi, USER_HEADER_SIZE, ROUND_UP(length, 4));
 		egress_send(file->context, pbc, window->bytes + (cursor->bytes - window->start),
 			    ROUND_UP(length, 4), window->batch);
 		advance(cursor, length);

@@ -143,28 +143,16 @@ bool engine_gather(struct qp *qp, const struct buffer *buffer, uint32_t offset, 
 	return buffer_read(qp->object.context, buffer, offset, room, length);
 }
 
-static void trace_output(struct hfi *hfi, const struct packet *packet, enum send_method method)
-{
-#define TRACE_OUTPUT(event)                                                       \
-	trace_output_ibhdr(&hfi->node.task, event, hfi->pci_name, packet->header, \
-			   packet->header_length, packet->bypass, packet_sc(packet))
-	if (method == BY_PIO)
-		TRACE_OUTPUT(pio_output_ibhdr);
-	else if (method == BY_SDMA)
-		TRACE_OUTPUT(sdma_output_ibhdr);
-	else
-		TRACE_OUTPUT(ack_output_ibhdr);
-#undef TRACE_OUTPUT
-	if (method == BY_SDMA)
-		trace_descriptors(&hfi->node.task, hfi, packet->header_length,
-				  packet->payload_length);
-}
-
 void engine_send(struct qp *qp, struct port *port, struct packet *packet, enum send_method method)
 {
 	struct verbs *verbs = qp->verbs;
 
-	trace_output(verbs->hfi, packet, method);
+	if (method == BY_PIO)
+		trace_output(verbs->hfi, pio_output_ibhdr, packet);
+	else if (method == BY_SDMA)
+		trace_sdma_output(verbs->hfi, packet);
+	else
+		trace_output(verbs->hfi, ack_output_ibhdr, packet);
 	qp->counters.sent++;
 	verbs->budget -= MIN(verbs->budget, cost_of(packet->payload_length));
 	if (unlikely(!qp->sender))

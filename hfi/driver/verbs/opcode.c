@@ -110,15 +110,6 @@ static void encode_extension(const struct transport *transport, uint32_t traits,
 			       swap_note(traits, transport->note));
 }
 
-static void encode_management(const struct transport *transport, struct packet *packet,
-			      uint8_t *header)
-{
-	lrh16_set_l4(packet->header, L4_MANAGEMENT);
-	packet->header_length = lrh16_size + mgmt16_size;
-	mgmt16_set_destination_qpn(header, transport->qpn);
-	mgmt16_set_source_qpn(header, transport->source_qpn);
-}
-
 static void encode_bth(const struct transport *transport, struct packet *packet, uint8_t *bth)
 {
 	uint8_t opcode = find_opcode(transport);
@@ -146,7 +137,7 @@ void transport_encode(const struct transport *transport, struct packet *packet,
 
 	if (route->bypass && !route->global && transport->qp_type == IBV_QPT_UD &&
 	    transport->qpn <= 1)
-		encode_management(transport, packet, header);
+		packet_make_management(packet, transport->source_qpn, transport->qpn);
 	else
 		encode_bth(transport, packet, header);
 }

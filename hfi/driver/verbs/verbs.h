@@ -173,12 +173,6 @@ int pd_create(struct context *context, struct pd **created);
 int mr_create_in(struct pd *pd, struct client_memory *memory,
 		 const struct ib_uverbs_reg_mr *request, struct mr **created);
 
-static inline int mr_create(struct pd *pd, const struct ib_uverbs_reg_mr *request,
-			    struct mr **created)
-{
-	return mr_create_in(pd, pd->object.context->memory, request, created);
-}
-
 int ah_create(struct pd *pd, const struct ib_uverbs_qp_dest *given, struct ah **created);
 
 int cq_create(struct context *context, uint32_t capacity, struct cq **created);

@@ -91,3 +91,9 @@ struct noise {
 
 void noise_start(struct noise *noise, struct port *port);
 void noise_stop(struct noise *noise);
+
+static inline int mr_create(struct pd *pd, const struct ib_uverbs_reg_mr *request,
+			    struct mr **created)
+{
+	return mr_create_in(pd, pd->object.context->memory, request, created);
+}
