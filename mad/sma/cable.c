@@ -10,25 +10,6 @@
 #define STATUS_AT 2
 #define STATUS_FLAT_MEMORY 0x04 /* there are no further pages */
 
-/* Upper page 0, whose first byte has address 128. */
-#define CABLE_PAGE(F, t)                    \
-	F(t, identifier, 0, 0, 8)           \
-	F(t, connector, 2, 0, 8)            \
-	F(t, rate_100_mbps, 12, 0, 8)       \
-	F(t, metres, CABLE_METRES_AT, 0, 8) \
-	F(t, technology, 19, 0, 4)          \
-	F(t, vendor, 20, 0, 128)            \
-	F(t, part, 40, 0, 128)              \
-	F(t, revision, 56, 0, 16)           \
-	F(t, base_checksum, 63, 0, 8)       \
-	F(t, serial, 68, 0, 128)            \
-	F(t, date, 84, 0, 64)               \
-	F(t, rate_250_mbps, 94, 0, 8)       \
-	F(t, extended_checksum, 95, 0, 8)   \
-	F(t, opa_certified, 122, 0, 8)      \
-	F(t, opa_rates, 124, 0, 8)
-WIRE_LAYOUT(cable, CABLE_PAGE_SIZE, CABLE_PAGE);
-
 static void put_text(uint8_t *field, size_t size, const char *text)
 {
 	memset(field, ' ', size);
@@ -42,6 +23,13 @@ static uint8_t checksum(const uint8_t *page, size_t from, size_t to)
 	while (from < to)
 		sum += page[from++];
 	return sum;
+}
+
+void cable_mend_checksums(uint8_t *page)
+{
+	cable_set_base_checksum(page, checksum(page, 0, cable_base_checksum_at));
+	cable_set_extended_checksum(
+		page, checksum(page, cable_base_checksum_at + 1, cable_extended_checksum_at));
 }
 
 /* One metre of passive copper. */
@@ -63,9 +51,7 @@ static void make_up_page(const struct port *port, uint8_t *page)
 	put_text(page + cable_date_at, 8, "160101");
 	cable_set_opa_certified(page, 0xab);
 	cable_set_opa_rates(page, 0x02); /* 4 lanes of 25 Gb/s */
-	cable_set_base_checksum(page, checksum(page, 0, cable_base_checksum_at));
-	cable_set_extended_checksum(
-		page, checksum(page, cable_base_checksum_at + 1, cable_extended_checksum_at));
+	cable_mend_checksums(page);
 }
 
 uint8_t *port_own_cable_info(struct port *port)

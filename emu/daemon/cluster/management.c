@@ -129,7 +129,7 @@ void management_stop(struct cluster_host *host)
 
 static void list_hosts(struct table *table, struct daemon *daemon, struct node *node)
 {
-	const struct topo_node *adapter = &daemon->topology->nodes[fabric_node_index(node)];
+	const struct topo_node *adapter = node_plan(node);
 
 	if (!daemon->cluster || adapter->is_switch || adapter->unit ||
 	    !cluster_is_made(daemon, adapter->host))

@@ -40,7 +40,7 @@ pid_t manager_pid(const struct daemon *daemon)
 
 static uint32_t own_host(const struct manager *manager)
 {
-	return manager->daemon->topology->nodes[fabric_node_index(manager->port->node)].host;
+	return node_plan(manager->port->node)->host;
 }
 
 bool manager_runs_on(const struct daemon *daemon, uint32_t host)

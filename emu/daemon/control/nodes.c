@@ -22,16 +22,6 @@ static bool is_whole(struct request *request)
 		       "LIDs; change the topology file, and start them again");
 }
 
-static uint32_t host_of(const struct node *adapter)
-{
-	return fabric_of(adapter)->topology->nodes[fabric_node_index(adapter)].host;
-}
-
-static bool is_of_host(const struct node *node)
-{
-	return topo_is_of_host(&fabric_of(node)->topology->nodes[fabric_node_index(node)]);
-}
-
 static void write_host_names(struct daemon *daemon)
 {
 	int error = daemon->cluster ? cluster_write_names(daemon) : 0;
@@ -69,14 +59,14 @@ static void handle_remove(struct request *request)
 
 	if (!node || !is_whole(request) || !request_needs_imitation(request, node))
 		return;
-	if (!node_is_switch(node) && manager_runs_on(daemon, host_of(node))) {
+	if (!node_is_switch(node) && manager_runs_on(daemon, node_plan(node)->host)) {
 		request_refuse(request, "the manager runs on %s; 'softhfi node off' cuts it off",
 			       node->name);
 		return;
 	}
 	fabric_remove_node(node);
-	if (is_of_host(node) && daemon->cluster) {
-		cluster_release(daemon, host_of(node));
+	if (topo_is_of_host(node_plan(node)) && daemon->cluster) {
+		cluster_release(daemon, node_plan(node)->host);
 		write_host_names(daemon);
 	}
 }

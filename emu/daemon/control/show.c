@@ -161,19 +161,11 @@ const char *port_state_name(const struct port *port)
 	return names[port->state];
 }
 
-/* Where a node has its LID: port 0 of a switch, or the first cabled port of an adapter. */
-static struct port *main_port(struct node *node)
-{
-	for_each_port(node, port)
-		if (port->end->peer)
-			return end_port(port);
-	return end_port(&node->ports[1]);
-}
-
 static void list_node(struct table *table, struct daemon *daemon, struct node *node)
 {
-	const struct topo_node *plan = &daemon->topology->nodes[fabric_node_index(node)];
-	const struct port *port = main_port(node);
+	const struct topo_node *plan = node_plan(node);
+	const struct port *port =
+		end_port(first_cabled_port(node) ?: &node->ports[1]); /* has its LID */
 
 	table_row(table);
 	table_text(table, "type", "%s", topo_is_of_host(plan) ? "hfi" : topo_type_name(plan));

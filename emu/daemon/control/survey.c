@@ -13,17 +13,12 @@ static bool has_cable(const struct port *port)
 
 struct port *manager_port(const struct daemon *daemon, uint32_t number)
 {
-	const struct topo_host *host = &daemon->topology->hosts[number];
 	struct topo_end own = daemon->topology->manager;
 
 	if (own.node != TOPO_NO_NODE && number == topology_manager_host(daemon->topology) &&
 	    has_cable(&daemon->fabric->nodes[own.node]->ports[own.port]))
 		return &daemon->fabric->nodes[own.node]->ports[own.port];
-	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
-		for_each_port(daemon->fabric->nodes[host->adapters[unit]], port)
-			if (has_cable(port))
-				return port;
-	return NULL;
+	return host_cabled_port(daemon->fabric, number);
 }
 
 static void handle_manager_port(struct request *request)
@@ -81,36 +76,23 @@ static void survey_port(struct survey *survey, const struct daemon *daemon, stru
 
 struct survey survey_plane(const struct daemon *daemon, struct port *start)
 {
-	size_t node_count = daemon->fabric->node_count, count = 0;
-	struct node **switches = xcalloc(node_count, sizeof(*switches));
-	bool *seen = xcalloc(node_count, sizeof(*seen));
-	struct port *first = start->state == PORT_DOWN ? NULL : start->end->peer;
+	struct node **switches = switches_reached_from(start);
 	struct survey survey = { 0 };
 
-	if (first && node_is_switch(first->node)) {
-		switches[count++] = first->node;
-		seen[fabric_node_index(first->node)] = true;
-	} else if (first) {
+	if (!*switches && has_cable(start) && start->state != PORT_DOWN) {
 		survey_port(&survey, daemon, start);
-		survey_port(&survey, daemon, first);
+		survey_port(&survey, daemon, start->end->peer);
 	}
-	for (size_t i = 0; i < count; i++) {
-		for_each_port(switches[i], port) {
-			struct port *peer = port->end->peer;
-
-			if (!peer || port->state == PORT_DOWN)
+	for (struct node **each = switches; *each; each++) {
+		for_each_port(*each, port) {
+			if (!has_cable(port) || port->state == PORT_DOWN)
 				continue;
 			survey_port(&survey, daemon, port);
-			if (!node_is_switch(peer->node)) {
-				survey_port(&survey, daemon, peer);
-			} else if (!seen[fabric_node_index(peer->node)]) {
-				seen[fabric_node_index(peer->node)] = true;
-				switches[count++] = peer->node;
-			}
+			if (!node_is_switch(port->end->peer->node))
+				survey_port(&survey, daemon, port->end->peer);
 		}
 	}
 	free(switches);
-	free(seen);
 	return survey;
 }
 

@@ -7,24 +7,17 @@
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
 #include "emu/model/fabric/fabric.h"
+#include "mad/sma/cable.h"
 
-#define CABLE_PAGE_ADDRESS 128
 #define MAX_CABLE_METERS 255
-
-/* SFF-8636, upper page 0. */
-enum {
-	CABLE_LENGTH = 146,
-	CABLE_BASE_CHECK = 191, /* the low byte of the sum from 128 */
-	CABLE_EXTENDED_CHECK = 223, /* and from 192 */
-};
 
 static const struct cable_text {
 	const char *key;
-	unsigned int address, size;
+	unsigned int offset, size;
 } cable_texts[] = {
-	{ "cable_vendor", 148, 16 },
-	{ "cable_part", 168, 16 },
-	{ "cable_serial", 196, 16 },
+	{ "cable_vendor", cable_vendor_at, 16 },
+	{ "cable_part", cable_part_at, 16 },
+	{ "cable_serial", cable_serial_at, 16 },
 };
 
 static void set_width(const struct setting *setting)
@@ -82,17 +75,8 @@ REGISTER(control_keys, struct control_key,
 	 quality) = { "quality", "0 to 5", "this port's LinkQualityIndicator; 5 is the best", true,
 		      .set = set_quality };
 
-static uint8_t sum_of(const uint8_t *page, unsigned int first, unsigned int end)
-{
-	uint8_t sum = 0;
-
-	while (first < end)
-		sum += page[first++ - CABLE_PAGE_ADDRESS];
-	return sum;
-}
-
 /* Both ends read the same. Whole pages are taken as they are; a changed field mends the sums. */
-static void write_cable(const struct setting *setting, unsigned int address, const void *bytes,
+static void write_cable(const struct setting *setting, unsigned int offset, const void *bytes,
 			size_t size)
 {
 	if (!request_needs_cable(setting->request, setting->port))
@@ -100,13 +84,9 @@ static void write_cable(const struct setting *setting, unsigned int address, con
 
 	uint8_t *page = port_own_cable_info(setting->port);
 
-	memcpy(page + address - CABLE_PAGE_ADDRESS, bytes, size);
-	if (size < TOPO_CABLE_INFO_SIZE) {
-		page[CABLE_BASE_CHECK - CABLE_PAGE_ADDRESS] =
-			sum_of(page, CABLE_PAGE_ADDRESS, CABLE_BASE_CHECK);
-		page[CABLE_EXTENDED_CHECK - CABLE_PAGE_ADDRESS] =
-			sum_of(page, CABLE_BASE_CHECK + 1, CABLE_EXTENDED_CHECK);
-	}
+	memcpy(page + offset, bytes, size);
+	if (size < TOPO_CABLE_INFO_SIZE)
+		cable_mend_checksums(page);
 	memcpy(port_own_cable_info(setting->port->end->peer), page, TOPO_CABLE_INFO_SIZE);
 }
 
@@ -133,7 +113,7 @@ static void set_cable_text(const struct setting *setting)
 	for (unsigned int i = 0; fits && i < field->size; i++)
 		fits = padded[i] >= ' ' && padded[i] <= '~';
 	if (fits)
-		write_cable(setting, field->address, padded, field->size);
+		write_cable(setting, field->offset, padded, field->size);
 	else
 		request_invalid(setting->request, "%s takes up to %u characters of ASCII",
 				field->key, field->size);
@@ -151,7 +131,7 @@ static void set_cable_length(const struct setting *setting)
 	uint64_t meters;
 
 	if (setting_number(setting, MAX_CABLE_METERS, &meters))
-		write_cable(setting, CABLE_LENGTH, &(uint8_t){ meters }, 1);
+		write_cable(setting, cable_metres_at, &(uint8_t){ meters }, 1);
 }
 
 REGISTER(control_keys, struct control_key, cable_length) = { "cable_length", "METERS",
@@ -170,7 +150,7 @@ static void set_cable_info(const struct setting *setting)
 	}
 	for (size_t i = 0; i < sizeof(page); i++)
 		page[i] = strtoul((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
-	write_cable(setting, CABLE_PAGE_ADDRESS, page, sizeof(page));
+	write_cable(setting, 0, page, sizeof(page));
 }
 
 REGISTER(control_keys, struct control_key,

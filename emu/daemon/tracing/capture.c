@@ -7,16 +7,13 @@
 #include "emu/daemon/tracing/tracing.h"
 #include "emu/model/fabric/fabric.h"
 #include "hfi/chip/rhf.h"
+#include "hfi/chip/send.h"
 #include "hfi/events/dbg.h"
 #include "mad/core/mad.h"
 #include "trace/pcap.h"
 
 #define BUFFER_SIZE (32 << 20)
 #define WRITE_SIZE (256 << 10)
-
-#define PBC_DWORDS 2
-#define PBC_BYPASS BIT(28)
-#define PBC_FIFTH_SC_BIT BIT(30)
 
 /* A port, or all of a node's. */
 struct place {
@@ -160,8 +157,12 @@ static bool is_plain_infiniband(const struct packet *packet)
 
 static uint64_t pbc_of(const struct packet *packet, size_t length)
 {
-	return (length / 4 + PBC_DWORDS) | (packet->bypass ? PBC_BYPASS : 0) |
-	       (packet->sc_high ? PBC_FIFTH_SC_BIT : 0);
+	uint8_t pbc[pbc_size] = { 0 };
+
+	pbc_set_dwords(pbc, (pbc_size + length) / 4);
+	pbc_set_bypass(pbc, packet->bypass);
+	pbc_set_sc_high(pbc, packet->sc_high);
+	return wire_load(pbc, pbc_size);
 }
 
 static uint64_t rhf_of(const struct packet *packet, size_t length)

@@ -42,16 +42,11 @@ static void netdev_free(struct ipoib *ipoib)
 
 static const struct ipoib_ops ops = { deliver, changed, netdev_free };
 
-static const struct topo_node *plan_of(const struct daemon *daemon, const struct node *node)
-{
-	return &daemon->topology->nodes[fabric_node_index(node)];
-}
-
 /* What the host would have set at boot. A child's IPv4 address is for the user to choose. */
 static void configure_as_new(struct netdev *netdev)
 {
 	struct ipoib *ipoib = &netdev->ipoib;
-	uint32_t unit = plan_of(netdev->daemon, ipoib->port->node)->unit;
+	uint32_t unit = node_plan(ipoib->port->node)->unit;
 	struct ipoib_config config = { true, .addresses = xcalloc(2, sizeof(struct ip_prefix)) };
 
 	config.addresses[config.address_count++] = ipoib_link_local(ipoib);
@@ -64,7 +59,7 @@ static void configure_as_new(struct netdev *netdev)
 
 static struct netdev *netdev_new(struct daemon *daemon, struct port *port, uint16_t child_pkey)
 {
-	const struct topo_node *plan = plan_of(daemon, port->node);
+	const struct topo_node *plan = node_plan(port->node);
 	struct netdev *netdev = xmalloc(sizeof(*netdev));
 
 	*netdev = (struct netdev){ { &ops, port, child_pkey, netdev_static_mtu(daemon) },
@@ -94,10 +89,10 @@ struct netdev *netdev_parent(struct daemon *daemon, struct node *node)
 {
 	if (ipoib_first(node))
 		return netdev_of(ipoib_first(node));
-	if (!are_wanted(daemon) || !topo_is_of_host(plan_of(daemon, node)) ||
-	    !kernel_of(hfi_of(node)) || daemon_foreign_node(daemon, fabric_node_index(node)))
+	if (!are_wanted(daemon) || !topo_is_of_host(node_plan(node)) || !kernel_of(hfi_of(node)) ||
+	    daemon_foreign_node(daemon, fabric_node_index(node)))
 		return NULL;
-	return netdev_new(daemon, first_cabled_port(node), 0);
+	return netdev_new(daemon, first_cabled_port(node) ?: &node->ports[1], 0);
 }
 
 int netdev_add_child(struct netdev *parent, uint16_t pkey)

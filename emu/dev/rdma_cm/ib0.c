@@ -95,29 +95,19 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 REGISTER(sysfs_contributors, struct sysfs_contributor, ib0) = { .adapter = describe_ib0 };
 
 /* Whether links that are up lead there, whatever the switches' tables say. */
-static bool is_linked(const struct fabric *fabric, struct port *from, const struct port *to)
+static bool is_linked(const struct port *from, const struct port *to)
 {
-	bool *seen = xcalloc(fabric->node_count, sizeof(*seen));
-	struct node **queue = xcalloc(fabric->node_count + 1, sizeof(struct node *));
-	size_t count = 0;
-	bool found = false;
+	const struct port *last = to->end->peer;
 
-	queue[count++] = from->node;
-	for (size_t next = 0; next < count && !found; next++) {
-		for_each_port(queue[next], port) {
-			struct port *far = port->end->peer;
+	if (!last || last->state == PORT_DOWN)
+		return false;
 
-			if (!far || port->state == PORT_DOWN || (!next && port != from))
-				continue;
-			found |= far == to;
-			if (node_is_switch(far->node) && !seen[fabric_node_index(far->node)]) {
-				seen[fabric_node_index(far->node)] = true;
-				queue[count++] = far->node;
-			}
-		}
-	}
-	free(queue);
-	free(seen);
+	struct node **switches = switches_reached_from(from);
+	bool found = last == from;
+
+	for (struct node **each = switches; *each; each++)
+		found |= *each == last->node;
+	free(switches);
 	return found;
 }
 
@@ -130,7 +120,7 @@ static bool arrives(const struct daemon *daemon, struct port *from, struct port 
 
 	bool arrived =
 		!path.stop || (daemon_foreign_node(daemon, fabric_node_index(path.stop->node)) &&
-			       is_linked(daemon->fabric, from, to));
+			       is_linked(from, to));
 
 	path_destroy(&path);
 	return arrived;
@@ -147,7 +137,7 @@ static bool reaches(const struct daemon *daemon, uint32_t host, uint32_t peer)
 
 	/* Only static routing gives another daemon's ports their LIDs and P_Keys here. */
 	if (daemon_foreign_host(daemon, peer) && !fabric->directory)
-		return from->state == PORT_ACTIVE && is_linked(fabric, from, to);
+		return from->state == PORT_ACTIVE && is_linked(from, to);
 	return pkey_same_partition(ib0_pkey(from), ib0_pkey(to)) && arrives(daemon, from, to) &&
 	       arrives(daemon, to, from);
 }

@@ -116,9 +116,9 @@ static int complete(struct view *view)
 
 static struct view *view_of(const struct daemon *daemon, const struct node *node)
 {
-	if (!daemon->sysfs || !topo_is_of_host(&daemon->topology->nodes[fabric_node_index(node)]))
+	if (!daemon->sysfs || !topo_is_of_host(node_plan(node)))
 		return NULL;
-	return daemon->sysfs->views[daemon->topology->nodes[fabric_node_index(node)].host];
+	return daemon->sysfs->views[node_plan(node)->host];
 }
 
 void sysfs_refresh(struct daemon *daemon, struct node *node)
@@ -344,7 +344,7 @@ static bool is_adapter(const struct setting *setting)
 static bool is_name_taken(const struct daemon *daemon, struct node *node, const char *name)
 {
 	const struct topology *topology = daemon->topology;
-	const struct topo_node *plan = &topology->nodes[fabric_node_index(node)];
+	const struct topo_node *plan = node_plan(node);
 	const struct topo_host *host = topo_is_of_host(plan) ? &topology->hosts[plan->host] : NULL;
 
 	for (uint32_t unit = 0; host && unit < host->adapter_count; unit++)

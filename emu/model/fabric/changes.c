@@ -27,15 +27,13 @@ struct node *fabric_add_node(struct fabric *fabric, bool is_switch, const char *
 static void for_whole_machine(struct node *node, void (*change)(struct node *node))
 {
 	const struct fabric *fabric = fabric_of(node);
-	const struct topology *topology = fabric->topology;
 
-	if (!topo_is_of_host(&topology->nodes[fabric_node_index(node)])) {
+	if (!topo_is_of_host(node_plan(node))) {
 		change(node);
 		return;
 	}
 
-	const struct topo_host *host =
-		&topology->hosts[topology->nodes[fabric_node_index(node)].host];
+	const struct topo_host *host = &fabric->topology->hosts[node_plan(node)->host];
 
 	for (uint32_t unit = 0; unit < host->adapter_count; unit++)
 		change(fabric->nodes[host->adapters[unit]]);
@@ -141,7 +139,7 @@ char *fabric_set_description(struct node *node, const char *description)
 char *fabric_set_guid(struct node *node, uint64_t guid)
 {
 	struct topology *topology = fabric_of(node)->topology;
-	const struct topo_node *plan = &topology->nodes[fabric_node_index(node)];
+	const struct topo_node *plan = node_plan(node);
 	char *error = topology_set_guid(topology, fabric_node_index(node), guid);
 	bool was_off = node_is_off(node);
 

@@ -139,6 +139,51 @@ void fabric_free(struct fabric *fabric)
 	free(fabric);
 }
 
+struct port *first_cabled_port(const struct node *node)
+{
+	for_each_port(node, port)
+		if (port->end->peer)
+			return port;
+	return NULL;
+}
+
+struct port *host_cabled_port(const struct fabric *fabric, uint32_t host)
+{
+	const struct topo_host *plan = &fabric->topology->hosts[host];
+	struct port *port = NULL;
+
+	for (uint32_t unit = 0; !port && unit < plan->adapter_count; unit++)
+		port = first_cabled_port(fabric->nodes[plan->adapters[unit]]);
+	return port;
+}
+
+/* Adds the switch at the far end of a link that is up, unless it has been seen. */
+static void reach(const struct port *port, bool *seen, struct node ***end)
+{
+	struct node *far =
+		port->end->peer && port->state != PORT_DOWN ? port->end->peer->node : NULL;
+
+	if (far && node_is_switch(far) && !seen[fabric_node_index(far)]) {
+		seen[fabric_node_index(far)] = true;
+		*(*end)++ = far;
+	}
+}
+
+struct node **switches_reached_from(const struct port *port)
+{
+	const struct fabric *fabric = fabric_of(port->node);
+	struct node **switches = xcalloc(fabric->switch_count + 1, sizeof(*switches)),
+		    **end = switches;
+	bool *seen = xcalloc(fabric->node_count, sizeof(*seen));
+
+	reach(port, seen, &end);
+	for (struct node **next = switches; *next; next++)
+		for_each_port(*next, onward)
+			reach(onward, seen, &end);
+	free(seen);
+	return switches;
+}
+
 void fabric_settle(struct fabric *fabric)
 {
 	while (model_run(&fabric->model, UINT_MAX))

@@ -73,6 +73,19 @@ static inline struct fabric *fabric_of(const struct node *node)
 	return container_of(node->model, struct fabric, model);
 }
 
+/* What the topology says of it: its host, for one. */
+static inline const struct topo_node *node_plan(const struct node *node)
+{
+	return &fabric_of(node)->topology->nodes[fabric_node_index(node)];
+}
+
+/* These give NULL if there is none. A host's is on the first of its adapters that has one. */
+struct port *first_cabled_port(const struct node *node);
+struct port *host_cabled_port(const struct fabric *fabric, uint32_t host);
+
+/* The switches that links which are up lead to, nearest first, up to a NULL. To free. */
+struct node **switches_reached_from(const struct port *port);
+
 /* The ports that have a LID: a switch's port 0, or all of an adapter's. */
 #define for_each_end_port(node, each)                         \
 	for (struct port *each = end_port(&(node)->ports[1]); \
@@ -80,7 +93,7 @@ static inline struct fabric *fabric_of(const struct node *node)
 
 static inline bool node_is_removed(const struct node *node)
 {
-	return fabric_of(node)->topology->nodes[fabric_node_index(node)].is_removed;
+	return node_plan(node)->is_removed;
 }
 
 /* To its host's programs: it is off or removed, or its driver is not loaded. */

@@ -12,9 +12,7 @@
 
 static const struct topo_port *plan_of(const struct port *port)
 {
-	const struct topology *topology = fabric_of(port->node)->topology;
-
-	return &topology->nodes[fabric_node_index(port->node)].ports[port->number];
+	return &node_plan(port->node)->ports[port->number];
 }
 
 uint32_t fabric_file_lid(const struct port *port)

@@ -213,14 +213,12 @@ bool fault_strikes(struct fault *fault)
 
 int faults_errno(struct faults *faults, uint32_t host, const char *device, const char *call)
 {
-	const struct topo_node *nodes = faults->fabric->topology->nodes;
 	struct fault *fault;
 
 	TAILQ_FOREACH(fault, &faults->all, link) {
 		const struct fault_spec *spec = &fault->spec;
 
-		if (spec->kind == FAULT_ERRNO &&
-		    nodes[fabric_node_index(fault->node)].host == host &&
+		if (spec->kind == FAULT_ERRNO && node_plan(fault->node)->host == host &&
 		    !strcmp(spec->call, call) &&
 		    (!fault_has(spec, KEY_DEVICE) || !strcmp(spec->device, device)) &&
 		    fault_strikes(fault))

@@ -168,17 +168,11 @@ bool ip_cm_read(const uint8_t *header, union address *source, union address *des
 	return true;
 }
 
-struct port *first_cabled_port(struct node *adapter)
-{
-	for_each_port(adapter, port)
-		if (port->end->peer)
-			return port;
-	return &adapter->ports[1];
-}
-
 struct port *ib0_port(const struct fabric *fabric, uint32_t host)
 {
-	return first_cabled_port(fabric->nodes[fabric->topology->hosts[host].adapters[0]]);
+	struct node *adapter = fabric->nodes[fabric->topology->hosts[host].adapters[0]];
+
+	return first_cabled_port(adapter) ?: &adapter->ports[1];
 }
 
 uint16_t ib0_pkey(const struct port *port)

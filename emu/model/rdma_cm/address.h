@@ -55,8 +55,6 @@ bool ip_cm_read(const uint8_t *header, union address *source, union address *des
 /* The host whose ib0 has the address, which may be beyond the topology; or -1. */
 int64_t ib0_host(const union address *address);
 
-/* Or else its first. */
-struct port *first_cabled_port(struct node *adapter);
 /* The first cabled port of the host's first adapter. Of another daemon's, only the GUID holds. */
 struct port *ib0_port(const struct fabric *fabric, uint32_t host);
 uint16_t ib0_pkey(const struct port *port);

@@ -77,7 +77,7 @@ struct port *host_next_port(const struct ucma_file *file, struct port *port)
 	if (port && port->number < port->node->port_count)
 		return port + 1;
 	if (port)
-		unit = fabric->topology->nodes[fabric_node_index(port->node)].unit + 1;
+		unit = node_plan(port->node)->unit + 1;
 	return unit < host->adapter_count ? &fabric->nodes[host->adapters[unit]]->ports[1] : NULL;
 }
 

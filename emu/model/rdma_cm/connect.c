@@ -183,7 +183,7 @@ enum cm_verdict ucma_take_request(struct cm_listener *handle, struct cm_id *conn
 				  const struct cm_request *request)
 {
 	struct ucma *ucma = container_of(handle, struct ucma, listener);
-	uint32_t host = ucma->fabric->topology->nodes[fabric_node_index(request->port->node)].host;
+	uint32_t host = node_plan(request->port->node)->host;
 	struct ends ends = ip_ends(ucma, host, request);
 	enum cm_verdict verdict = CM_NO_SERVICE;
 

@@ -278,7 +278,7 @@ static void write_port(struct writer *writer, const struct port *port)
 
 static void write_node(struct writer *writer, const struct node *node)
 {
-	const struct topo_node *plan = &writer->fabric->topology->nodes[fabric_node_index(node)];
+	const struct topo_node *plan = node_plan(node);
 	struct saved_node identity = {
 		.description = node->description,
 		.label = plan->name,

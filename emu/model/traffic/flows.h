@@ -22,8 +22,6 @@ struct flow_spec {
 	uint8_t sl;
 };
 
-/* The port by which a host takes part in patterns, or NULL if it has no cable. */
-struct port *flow_host_port(const struct fabric *fabric, uint32_t host);
 /* Why the spec cannot run on this fabric, as a message to free, or NULL. */
 char *flow_spec_problem(const struct fabric *fabric, const struct flow_spec *spec);
 /* How many flows it stands for. */

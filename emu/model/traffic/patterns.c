@@ -2,22 +2,9 @@
 /* From specs to flows: who sends to whom. */
 #include "emu/model/traffic/flow.h"
 
-struct port *flow_host_port(const struct fabric *fabric, uint32_t host)
-{
-	const struct topo_host *plan = &fabric->topology->hosts[host];
-
-	for (uint32_t unit = 0; unit < plan->adapter_count; unit++)
-		for_each_port(fabric->nodes[plan->adapters[unit]], port)
-			if (port->end->peer)
-				return port;
-	return NULL;
-}
-
 static bool is_on_host_of(const struct port *a, const struct port *b)
 {
-	const struct topo_node *nodes = fabric_of(a->node)->topology->nodes;
-
-	return nodes[fabric_node_index(a->node)].host == nodes[fabric_node_index(b->node)].host;
+	return node_plan(a->node)->host == node_plan(b->node)->host;
 }
 
 /* How many hosts send in a pattern. The slowest of their ports goes to `slowest`. */
@@ -30,7 +17,7 @@ static size_t count_senders(const struct fabric *fabric, const struct flow_spec 
 	if (*slowest)
 		return 1;
 	for (uint32_t host = 0; host < fabric->topology->host_count; host++) {
-		const struct port *port = flow_host_port(fabric, host);
+		const struct port *port = host_cabled_port(fabric, host);
 
 		if (!port || (spec->pattern == PATTERN_INCAST && is_on_host_of(port, spec->to)))
 			continue;
@@ -163,7 +150,7 @@ void flows_lay_out(struct flows *flows, const struct flow_spec *specs, size_t co
 
 	flows->hosts = xcalloc(fabric->topology->host_count, sizeof(struct port *));
 	for (uint32_t host = 0; host < fabric->topology->host_count; host++)
-		if ((flows->hosts[flows->host_count] = flow_host_port(fabric, host)))
+		if ((flows->hosts[flows->host_count] = host_cabled_port(fabric, host)))
 			flows->host_count++;
 	for (size_t i = 0; i < count; i++)
 		room += specs[i].pattern == PATTERN_PAIR ? 1 : flows->host_count;

@@ -28,10 +28,11 @@ static void start(struct storm *storm)
 	struct flow_spec specs[ARRAY_SIZE(routes)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
-		specs[i] = (struct flow_spec){ PATTERN_PAIR, flow_host_port(fabric, routes[i].from),
-					       flow_host_port(fabric, routes[i].to),
-					       .rate = draw(storm, 3) * UINT64_C(30000000000),
-					       .size = 4096 << draw(storm, 2) };
+		specs[i] =
+			(struct flow_spec){ PATTERN_PAIR, host_cabled_port(fabric, routes[i].from),
+					    host_cabled_port(fabric, routes[i].to),
+					    .rate = draw(storm, 3) * UINT64_C(30000000000),
+					    .size = 4096 << draw(storm, 2) };
 	if (fabric->model.wire)
 		storm->flows = flows_start(fabric->model.wire, specs, ARRAY_SIZE(specs), 0);
 	else

@@ -24,7 +24,7 @@ void trial_free(struct trial *trial)
 
 struct port *trial_host(struct trial *trial, unsigned int number)
 {
-	return flow_host_port(trial->rig->fabric, number);
+	return host_cabled_port(trial->rig->fabric, number);
 }
 
 struct flow_spec *trial_pattern(struct trial *trial, enum flow_pattern pattern)
