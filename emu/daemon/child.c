@@ -35,8 +35,7 @@ int child_stop(struct child *child)
 	kill(child->pid, SIGKILL);
 	waitpid(child->pid, &status, 0);
 	child->pid = 0;
-	daemon_unwatch(child->daemon, &child->alive);
-	close(child->alive.fd);
+	daemon_close_watch(child->daemon, &child->alive);
 	return status;
 }
 

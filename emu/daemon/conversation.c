@@ -28,8 +28,7 @@ static void end(struct conversation *conversation)
 	while (conversation->unsent)
 		forget_oldest(conversation);
 	DL_DELETE(conversation->daemon->conversations, conversation);
-	daemon_unwatch(conversation->daemon, &conversation->watch);
-	close(conversation->watch.fd);
+	daemon_close_watch(conversation->daemon, &conversation->watch);
 	free(conversation);
 }
 
@@ -116,11 +115,6 @@ void conversations_catch_up(struct daemon *daemon, conversation_handler *handler
 			converse(&conversation->watch, POLLIN);
 }
 
-static int start(struct daemon *daemon)
-{
-	return 0;
-}
-
 static void stop(struct daemon *daemon)
 {
 	struct conversation *conversation, *next;
@@ -129,4 +123,4 @@ static void stop(struct daemon *daemon)
 		end(conversation);
 }
 
-DAEMON_HOOK(conversations) = { PHASE_SERVICES, start, stop };
+DAEMON_HOOK(conversations) = { PHASE_SERVICES, .stop = stop };

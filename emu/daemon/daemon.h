@@ -60,7 +60,7 @@ enum daemon_phase {
 
 struct daemon_hook {
 	enum daemon_phase phase;
-	/* Returns 0, or what daemon_fail() returned. */
+	/* Optional. Returns 0, or what daemon_fail() returned. */
 	int (*start)(struct daemon *daemon);
 	/* Optional. Runs only if `start` succeeded. */
 	void (*stop)(struct daemon *daemon);
@@ -70,6 +70,10 @@ struct daemon_hook {
 
 /* Tells the user why the daemon cannot start, and returns `status`. */
 PRINTF_LIKE(2, 3) int daemon_fail(int status, const char *format, ...);
+/* The same with a message, which it frees. Returns 0 if that is NULL. */
+int daemon_fail_with(int status, char *message);
+/* The same for an entry of the fabric directory, by errno. */
+int daemon_cannot_make(const struct daemon *daemon, const char *name);
 
 /* Adds a line with the time to the log, which is standard error in the foreground. */
 PRINTF_LIKE(1, 2) void daemon_log(const char *format, ...);
@@ -109,3 +113,5 @@ void daemon_watch(struct daemon *daemon, struct watch *watch);
 
 /* Must come before closing the descriptor. The callback may call it and free the watch. */
 void daemon_unwatch(struct daemon *daemon, struct watch *watch);
+/* Does both, and sets `fd` to -1. Harmless if it is that already. */
+void daemon_close_watch(struct daemon *daemon, struct watch *watch);

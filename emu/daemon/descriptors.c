@@ -2,6 +2,7 @@
 /* The daemon's supply of descriptors. */
 #include <errno.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "emu/daemon/daemon.h"
 
@@ -27,4 +28,13 @@ bool descriptor_may_stay(int fd)
 	daemon_log("refused a client: too many open files; raise `ulimit -n`");
 	errno = ENFILE;
 	return false;
+}
+
+void daemon_close_watch(struct daemon *daemon, struct watch *watch)
+{
+	if (watch->fd < 0)
+		return;
+	daemon_unwatch(daemon, watch);
+	close(watch->fd);
+	watch->fd = -1;
 }

@@ -192,8 +192,7 @@ static void close_file(struct open_file *file)
 	}
 	TAILQ_REMOVE(&daemon->devices->files, file, link);
 	daemon->devices->by_id[file->id] = NULL;
-	daemon_unwatch(daemon, &file->watch);
-	close(file->watch.fd);
+	daemon_close_watch(daemon, &file->watch);
 	free(file);
 }
 

@@ -111,29 +111,19 @@ static void handle_guest(struct request *request)
 
 REGISTER(control_commands, struct control_command, guest) = { "guest", handle_guest };
 
-static int cannot_make(const struct daemon *daemon, const char *name)
-{
-	char *error = errno == EEXIST ? fabric_dir_taken(daemon->dir, name) :
-					xasprintf("cannot make %s/%s: %m", daemon->dir, name);
-
-	daemon_fail(EXIT_REFUSED, "%s", error);
-	free(error);
-	return EXIT_REFUSED;
-}
-
 static int make_files(const struct daemon *daemon, uint32_t host)
 {
 	char name[64];
 
 	snprintf(name, sizeof(name), FABRIC_GUESTS "/%u", host);
 	if (mkdirat(daemon->dir_fd, name, S_IRWXU))
-		return cannot_make(daemon, name);
+		return daemon_cannot_make(daemon, name);
 	snprintf(name, sizeof(name), FABRIC_GUEST_CONSOLE, host);
 	entry_remove(daemon->dir_fd, name);
 
 	int console = openat(daemon->dir_fd, name, O_WRONLY | O_CREAT | O_EXCL, MARKED_FILE);
 
-	return console < 0 ? cannot_make(daemon, name) : close(console);
+	return console < 0 ? daemon_cannot_make(daemon, name) : close(console);
 }
 
 /* The hook that offers the adapters has checked the text. */
@@ -239,7 +229,7 @@ static int start(struct daemon *daemon)
 	if (status || !options_get(&daemon->options, "guest"))
 		return status;
 	if (mkdirat(daemon->dir_fd, FABRIC_GUESTS, MARKED_FOLDER))
-		return cannot_make(daemon, FABRIC_GUESTS);
+		return daemon_cannot_make(daemon, FABRIC_GUESTS);
 	directory = getcwd(NULL, 0) ?: xstrdup("/");
 	for (size_t i = 0; !status && (text = options_nth(&daemon->options, "guest", i)); i++)
 		status = add_guest(daemon, text);

@@ -15,6 +15,13 @@ static int cannot(const char *verb, const struct daemon *daemon)
 	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, daemon->dir, strerror(errno));
 }
 
+int daemon_cannot_make(const struct daemon *daemon, const char *name)
+{
+	if (errno == EEXIST)
+		return daemon_fail_with(EXIT_REFUSED, fabric_dir_taken(daemon->dir, name));
+	return daemon_fail(EXIT_REFUSED, "cannot make %s/%s: %m", daemon->dir, name);
+}
+
 static int take_lock(struct daemon *daemon)
 {
 	int fd = openat(daemon->dir_fd, FABRIC_LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
@@ -50,11 +57,8 @@ int home_claim(struct daemon *daemon)
 	char *error;
 
 	daemon->dir_fd = fabric_dir_prepare(daemon->dir, &error);
-	if (daemon->dir_fd < 0) {
-		daemon_fail(EXIT_REFUSED, "%s", error);
-		free(error);
-		return EXIT_REFUSED;
-	}
+	if (daemon->dir_fd < 0)
+		return daemon_fail_with(EXIT_REFUSED, error);
 
 	int status = take_lock(daemon)			       ?:
 			     make_folder(daemon, FABRIC_HOSTS) ?:
@@ -84,3 +88,16 @@ void home_clean(struct daemon *daemon)
 			  faccessat(daemon->dir_fd, FABRIC_LOCK, F_OK, 0)))
 		entries_clean(daemon->dir_fd);
 }
+
+/* `softhfi run` removes its directory itself, unless it was killed. */
+static void remove_if_orphaned(struct daemon *daemon)
+{
+	uint64_t owner = options_number(&daemon->options, "owner", 0);
+
+	if (owner && owner != (uint64_t)getppid()) {
+		fabric_dir_clean(daemon->dir);
+		remove_tree(daemon->dir);
+	}
+}
+
+DAEMON_HOOK(temporary) = { PHASE_TRACING, .stop = remove_if_orphaned };

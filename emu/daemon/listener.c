@@ -89,8 +89,7 @@ int listener_open(struct listener *listener, struct daemon *daemon)
 
 void listener_close(struct listener *listener)
 {
-	daemon_unwatch(listener->daemon, &listener->watch);
-	close(listener->watch.fd);
+	daemon_close_watch(listener->daemon, &listener->watch);
 	if (listener->spare_fd >= 0)
 		close(listener->spare_fd);
 }

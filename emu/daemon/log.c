@@ -27,6 +27,15 @@ int daemon_fail(int status, const char *format, ...)
 	return status;
 }
 
+int daemon_fail_with(int status, char *message)
+{
+	if (!message)
+		return 0;
+	daemon_fail(status, "%s", message);
+	free(message);
+	return status;
+}
+
 void daemon_log(const char *format, ...)
 {
 	time_t now = time(NULL);

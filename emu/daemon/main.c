@@ -39,13 +39,6 @@ static struct process *process_of(struct daemon *daemon)
 	return container_of(daemon, struct process, daemon);
 }
 
-static int fail_with(int status, char *error)
-{
-	daemon_fail(status, "%s", error);
-	free(error);
-	return status;
-}
-
 static int cannot(const char *verb, const char *object)
 {
 	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, object, strerror(errno));
@@ -72,7 +65,7 @@ static int load_topology(struct daemon *daemon)
 		error = topology_load_names(daemon->topology, map);
 	if (error) {
 		topology_free(daemon->topology);
-		return fail_with(EXIT_BAD_INPUT, error);
+		return daemon_fail_with(EXIT_BAD_INPUT, error);
 	}
 	if (!options_get(&daemon->options, "no-warnings"))
 		topology_report_warnings(daemon->topology, warn_user);
@@ -195,9 +188,10 @@ static const struct daemon_hook foundations[] = {
 
 static int start_step(struct process *process, const struct daemon_hook *hook)
 {
-	int status = process->started_count < MAX_STEPS ?
-			     hook->start(&process->daemon) :
-			     daemon_fail(EXIT_REFUSED, "more than %d services", MAX_STEPS);
+	if (process->started_count == MAX_STEPS)
+		return daemon_fail(EXIT_REFUSED, "more than %d services", MAX_STEPS);
+
+	int status = hook->start ? hook->start(&process->daemon) : 0;
 
 	if (!status)
 		process->started[process->started_count++] = hook;
@@ -296,7 +290,7 @@ static int parse_arguments(struct options *options, int argc, char **argv)
 
 	free(known.specs);
 	if (error)
-		return fail_with(EXIT_BAD_INPUT, error);
+		return daemon_fail_with(EXIT_BAD_INPUT, error);
 	if (options_get(options, "version"))
 		return puts("softhfid " SOFTHFI_VERSION) < 0;
 	if (options_get(options, "help"))

@@ -261,9 +261,7 @@ void process_memory_close(struct client_memory *memory)
 	struct process_memory *process = process_of(memory);
 
 	LIST_REMOVE(process, link);
-	daemon_unwatch(process->daemon, &process->exit);
-	if (process->exit.fd >= 0)
-		close(process->exit.fd);
+	daemon_close_watch(process->daemon, &process->exit);
 	if (process->mem_fd >= 0)
 		close(process->mem_fd);
 	free(process);

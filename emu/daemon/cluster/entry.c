@@ -17,8 +17,7 @@ struct visitor {
 static void dismiss(struct visitor *visitor)
 {
 	TAILQ_REMOVE(&visitor->daemon->cluster->visitors, visitor, link);
-	daemon_unwatch(visitor->daemon, &visitor->watch);
-	close(visitor->watch.fd);
+	daemon_close_watch(visitor->daemon, &visitor->watch);
 	free(visitor);
 }
 

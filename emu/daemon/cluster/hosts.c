@@ -43,7 +43,7 @@ static void make_room(struct cluster *cluster, uint32_t number)
 static void forget(struct cluster_host *host)
 {
 	host->daemon->cluster->hosts[host->number] = NULL;
-	management_stop(host);
+	daemon_close_watch(host->daemon, &host->management);
 	spaces_close(&host->spaces);
 	free(host);
 }

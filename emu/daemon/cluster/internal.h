@@ -31,4 +31,3 @@ char *host_dns_name(const struct daemon *daemon, uint32_t number);
 
 /* Brings up lo and eth0. Returns 0 or a negative errno. */
 int management_start(struct cluster_host *host);
-void management_stop(struct cluster_host *host);

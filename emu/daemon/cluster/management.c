@@ -58,7 +58,7 @@ static void relay(struct watch *watch, short revents)
 		if (size < 0) {
 			/* Any other error lasts: a program has deleted the interface. */
 			if (errno != EAGAIN)
-				management_stop(host);
+				daemon_close_watch(host->daemon, &host->management);
 			return;
 		}
 		if (has_power(host->daemon, host->number) && deliver(host->daemon, &frame, size))
@@ -116,15 +116,6 @@ int management_start(struct cluster_host *host)
 		daemon_watch(host->daemon, &host->management);
 	}
 	return result;
-}
-
-void management_stop(struct cluster_host *host)
-{
-	if (host->management.fd < 0)
-		return;
-	daemon_unwatch(host->daemon, &host->management);
-	close(host->management.fd);
-	host->management.fd = -1;
 }
 
 static void list_hosts(struct table *table, struct daemon *daemon, struct node *node)

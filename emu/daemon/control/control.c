@@ -41,6 +41,15 @@ bool request_refuse(struct request *request, const char *format, ...)
 	return false;
 }
 
+bool request_reject(struct request *request, char *error)
+{
+	if (!error)
+		return false;
+	request_invalid(request, "%s", error);
+	free(error);
+	return true;
+}
+
 static struct json_object *result_of(struct request *request)
 {
 	return request->result = request->result ?: json_object_new_object();
@@ -111,14 +120,6 @@ int request_host_number(struct request *request)
 	return -1;
 }
 
-static void *not_found(struct request *request, char *error)
-{
-	if (error)
-		request_invalid(request, "%s", error);
-	free(error);
-	return NULL;
-}
-
 static struct node *own_node(struct request *request, uint32_t index)
 {
 	struct node *node = request->daemon->fabric->nodes[index];
@@ -136,7 +137,8 @@ struct node *request_node(struct request *request, const char *key)
 	char *error = NULL;
 	int index = name ? topology_find_node(request->daemon->topology, name, &error) : -1;
 
-	return index < 0 ? not_found(request, error) : own_node(request, index);
+	request_reject(request, error);
+	return index < 0 ? NULL : own_node(request, index);
 }
 
 struct port *request_port(struct request *request, const char *key)
@@ -145,8 +147,10 @@ struct port *request_port(struct request *request, const char *key)
 	struct topo_end end;
 	char *error = NULL;
 
-	if (!name || !topology_find_port(request->daemon->topology, name, &end, &error))
-		return not_found(request, error);
+	if (!name || !topology_find_port(request->daemon->topology, name, &end, &error)) {
+		request_reject(request, error);
+		return NULL;
+	}
 
 	struct node *node = own_node(request, end.node);
 

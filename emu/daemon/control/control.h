@@ -48,6 +48,8 @@ void control_end(struct request *request); /* at any point after control_begin()
 /* These make the reply an error, and return false. The first error stands. */
 PRINTF_LIKE(2, 3) bool request_invalid(struct request *request, const char *format, ...);
 PRINTF_LIKE(2, 3) bool request_refuse(struct request *request, const char *format, ...);
+/* If there is an error, makes the request invalid with it, frees it and returns true. */
+bool request_reject(struct request *request, char *error);
 
 /*
  * Arguments by key. One that is missing or wrong fails the request and gives NULL or false, so ask

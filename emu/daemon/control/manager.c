@@ -223,14 +223,8 @@ static int open_log(struct daemon *daemon, const char *manager)
 
 	int log = entry_open_log(daemon->dir_fd, name);
 
-	if (log < 0) {
-		char *error = errno == EEXIST ?
-				      fabric_dir_taken(daemon->dir, name) :
-				      xasprintf("cannot make %s/%s: %m", daemon->dir, name);
-
-		daemon_fail(EXIT_REFUSED, "%s", error);
-		free(error);
-	}
+	if (log < 0)
+		daemon_cannot_make(daemon, name);
 	free(name);
 	return log;
 }

@@ -6,13 +6,6 @@
 #include "emu/model/fabric/changes.h"
 #include "emu/model/routing/routing.h"
 
-static void reject(struct request *request, char *error)
-{
-	if (error)
-		request_invalid(request, "%s", error);
-	free(error);
-}
-
 static bool is_whole(struct request *request)
 {
 	return !request->daemon->udp ||
@@ -45,7 +38,7 @@ static void handle_add(struct request *request)
 	if (!is_switch && daemon->cluster && daemon->topology->host_count >= CLUSTER_HOSTS_MAX)
 		request_refuse(request, "--cluster has addresses for %u hosts", CLUSTER_HOSTS_MAX);
 	else if (!fabric_add_node(daemon->fabric, is_switch, name, ports, &error))
-		reject(request, error);
+		request_reject(request, error);
 	else if (!is_switch)
 		write_host_names(daemon);
 }
@@ -136,7 +129,7 @@ REGISTER(control_commands, struct control_command, link_remove) = { "link remove
 
 static void set_description(const struct setting *setting)
 {
-	reject(setting->request, fabric_set_description(setting->node, setting->value));
+	request_reject(setting->request, fabric_set_description(setting->node, setting->value));
 }
 
 REGISTER(control_keys, struct control_key, description) = {
@@ -156,7 +149,8 @@ static void set_guid(const struct setting *setting)
 		request_invalid(setting->request,
 				"guid takes 0x and up to 16 hexadecimal digits, not '%s'", value);
 	else if (is_whole(setting->request))
-		reject(setting->request, fabric_set_guid(setting->node, strtoull(value, NULL, 16)));
+		request_reject(setting->request,
+			       fabric_set_guid(setting->node, strtoull(value, NULL, 16)));
 }
 
 REGISTER(control_keys, struct control_key, guid) = {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Requests that change the fabric, and its status. */
-#include "emu/common/directory.h"
 #include "emu/common/text.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
@@ -195,21 +194,3 @@ static void handle_status(struct request *request)
 }
 
 REGISTER(control_commands, struct control_command, status) = { "status", handle_status };
-
-static int start(struct daemon *daemon)
-{
-	return 0;
-}
-
-/* `softhfi run` removes its directory itself, unless it was killed. */
-static void remove_if_orphaned(struct daemon *daemon)
-{
-	uint64_t owner = options_number(&daemon->options, "owner", 0);
-
-	if (owner && owner != (uint64_t)getppid()) {
-		fabric_dir_clean(daemon->dir);
-		remove_tree(daemon->dir);
-	}
-}
-
-DAEMON_HOOK(temporary) = { PHASE_TRACING, start, remove_if_orphaned };

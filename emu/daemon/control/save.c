@@ -68,10 +68,9 @@ static struct saved_key *gather_keys(const struct fabric *fabric, size_t *count)
 		for (size_t key = 0; key < ARRAY_SIZE(driver_keys); key++) {
 			char *value = driver_keys[key].get(hfi_of(fabric->nodes[i]));
 
-			if (!value)
-				continue;
-			keys = xgrow(keys, *count, sizeof(*keys));
-			keys[(*count)++] = (struct saved_key){ driver_keys[key].name, value, i };
+			if (value)
+				APPEND(keys, *count,
+				       (struct saved_key){ driver_keys[key].name, value, i });
 		}
 	}
 	return keys;
@@ -223,11 +222,12 @@ static int resume_flows(struct daemon *daemon, const struct saved *saved)
 		page_put(&lines, saved->flows[i].words);
 	}
 
-	char *error = lines.text ? traffic_read(daemon, saved->source, lines.text, true) : NULL;
-	int status = error ? daemon_fail(EXIT_BAD_INPUT, "%s", error) : 0;
+	int status = lines.text ?
+			     daemon_fail_with(EXIT_BAD_INPUT, traffic_read(daemon, saved->source,
+									   lines.text, true)) :
+			     0;
 
 	free(lines.text);
-	free(error);
 	if (!status && saved->header.traffic)
 		traffic_turn_on(daemon);
 	return status;

@@ -29,8 +29,7 @@ struct exchange {
 static void end_exchange(struct exchange *exchange)
 {
 	TAILQ_REMOVE(&exchange->daemon->control_socket->exchanges, exchange, link);
-	daemon_unwatch(exchange->daemon, &exchange->watch);
-	close(exchange->watch.fd);
+	daemon_close_watch(exchange->daemon, &exchange->watch);
 	if (exchange->request)
 		control_end(exchange->request);
 	free(exchange->text);

@@ -88,9 +88,7 @@ static void handle_add(struct request *request)
 			result_number(request, "id", fault->id);
 		faults_intercept_if_needed(request->daemon);
 	}
-	if (error)
-		request_invalid(request, "%s", error);
-	free(error);
+	request_reject(request, error);
 }
 
 REGISTER(control_commands, struct control_command, fault_add) = { "fault add", handle_add };

@@ -62,12 +62,8 @@ static void stop_tapping(struct capture *capture)
 static void close_file(struct capture *capture)
 {
 	stop_tapping(capture);
-	if (capture->watching)
-		daemon_unwatch(capture->daemon, &capture->watch);
-	if (capture->watch.fd >= 0)
-		close(capture->watch.fd);
+	daemon_close_watch(capture->daemon, &capture->watch);
 	capture->watching = false;
-	capture->watch.fd = -1;
 }
 
 static void capture_free(struct capture *capture)
@@ -274,11 +270,8 @@ static bool find_place(struct request *request, const char *name, struct place *
 		topology_find_port(topology, name, &end, &error);
 	else if (node < 0)
 		topology_find_node(topology, name, &error);
-	if (error) {
-		request_invalid(request, "%s", error);
-		free(error);
+	if (request_reject(request, error))
 		return false;
-	}
 
 	const char *part = daemon_foreign_node(request->daemon, end.node);
 
@@ -352,11 +345,7 @@ static int check_output(const struct options *options, const char *path)
 		if (options->values[i].text != path)
 			input_note_path(options->values[i].text);
 
-	char *refusal = output_refusal(path, "pcap");
-	int status = refusal ? daemon_fail(EXIT_BAD_INPUT, "%s", refusal) : 0;
-
-	free(refusal);
-	return status;
+	return daemon_fail_with(EXIT_BAD_INPUT, output_refusal(path, "pcap"));
 }
 
 static int start(struct daemon *daemon)

@@ -158,16 +158,9 @@ static void handle_add(struct request *request)
 	const char *source = request_has(request, "file") ? request_string(request, "file") : NULL;
 	uint32_t first = traffic->last_id + 1;
 
-	if (!lines || !traffic_needs_one_part(request))
+	if (!lines || !traffic_needs_one_part(request) ||
+	    request_reject(request, traffic_read(request->daemon, source, lines, false)))
 		return;
-
-	char *error = traffic_read(request->daemon, source, lines, false);
-
-	if (error) {
-		request_invalid(request, "%s", error);
-		free(error);
-		return;
-	}
 	result_number(request, "id", first);
 	result_number(request, "last_id", traffic->last_id);
 	steady_await(request);

@@ -196,9 +196,7 @@ static bool read_arguments(struct request *request, struct run *run)
 	const char *time = request_string(request, "time");
 	char *error = time ? simulation_time_from_text(time, &run->until_ns) : NULL;
 
-	if (error)
-		request_invalid(request, "%s", error);
-	free(error);
+	request_reject(request, error);
 	run->seed = request->daemon->model->options.seed;
 	if (request_has(request, "seed"))
 		request_number(request, "seed", UINT64_MAX, &run->seed);

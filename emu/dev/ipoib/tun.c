@@ -175,19 +175,10 @@ int tun_plug(struct netdev *netdev)
 	return 0;
 }
 
-static void close_watch(struct daemon *daemon, struct watch *watch)
-{
-	if (watch->fd >= 0) {
-		daemon_unwatch(daemon, watch);
-		close(watch->fd);
-	}
-	watch->fd = -1;
-}
-
 void tun_unplug(struct netdev *netdev)
 {
 	timer_stop(netdev->daemon->model, &netdev->reader);
 	timer_stop(netdev->daemon->model, &netdev->sync);
-	close_watch(netdev->daemon, &netdev->tun);
-	close_watch(netdev->daemon, &netdev->notices);
+	daemon_close_watch(netdev->daemon, &netdev->tun);
+	daemon_close_watch(netdev->daemon, &netdev->notices);
 }

@@ -41,9 +41,7 @@ static void hang_up(struct slot *slot)
 {
 	if (slot->connection.fd < 0)
 		return;
-	daemon_unwatch(slot->listener.daemon, &slot->connection);
-	close(slot->connection.fd);
-	slot->connection.fd = -1;
+	daemon_close_watch(slot->listener.daemon, &slot->connection);
 	vfio_hang_up(&slot->server);
 	complain(&slot->server, "its VM has gone, and the adapter is reset");
 }

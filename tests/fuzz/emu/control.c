@@ -69,7 +69,7 @@ FUZZ_TARGET(control_requests)
 				 .runner = &runner };
 
 	FOR_EACH_REGISTERED(daemon_hooks, struct daemon_hook, hook)
-		if (hook->phase == PHASE_SERVICES && hook->start(&daemon))
+		if (hook->phase == PHASE_SERVICES && hook->start && hook->start(&daemon))
 			abort();
 	serve_lines(&daemon, (const char *)data, (const char *)data + size);
 	FOR_EACH_REGISTERED(daemon_hooks, struct daemon_hook, hook)
