@@ -1,3 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-common_sources += files('cluster.c', 'control.c', 'ipoib.c', 'options.c', 'routing.c',
-  'tid_rdma.c', 'tracing.c', 'udp.c')
+common_sources += files('options.c', 'up.c')

@@ -7,36 +7,6 @@
 
 #define FIRST_LONG_CODE 256 /* above every letter */
 
-UP_OPTION(topology) = { .name = "topology",
-			.letter = 't',
-			.argument = "TOPOLOGY",
-			.help = "a file, or a generator: pair, star:N, fattree:N, torus:XxY" };
-UP_OPTION(sm) = { .name = "sm",
-		  .argument = "MANAGER",
-		  .choices = "static|opafm|opensm|none",
-		  .help = "who programs the fabric (default: static, or opafm with --guest)" };
-UP_OPTION(guest_memory) = { .name = "guest-memory",
-			    .argument = "MB",
-			    .number = true,
-			    .help = "Each guest's memory (default: 1024)." };
-UP_OPTION(guest_cpus) = { .name = "guest-cpus",
-			  .argument = "N",
-			  .number = true,
-			  .help = "Each guest's processors (default: 1)." };
-UP_OPTION(guest_share) = { .name = "guest-share",
-			   .argument = "DIR",
-			   .repeats = true,
-			   .help = "Let guests read this folder too. May be repeated." };
-UP_OPTION(strict) = { .name = "strict", .help = "do only what a real hfi1 does" };
-UP_OPTION(slowdown) = { .name = "slowdown",
-			.argument = "N",
-			.number = true,
-			.help = "put time on the wire, with links N times slower than real ones" };
-UP_OPTION(seed) = { .name = "seed",
-		    .argument = "N",
-		    .number = true,
-		    .help = "seed for the model's random choices" };
-
 static const struct option_spec help_option = { "help", 'h' };
 
 bool is_up_option(const struct option_spec *spec)

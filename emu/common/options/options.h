@@ -15,10 +15,8 @@ struct option_spec {
 };
 
 /*
- * An option of `softhfi up`, `softhfi run` and softhfid. Register it in a file among
- * common_sources, so that the command can check, list and forward it and the daemon can read it:
- *
- *	UP_OPTION(seed) = { .name = "seed", .argument = "N", .number = true, .help = "..." };
+ * An option of `softhfi up`, `softhfi run` and softhfid. Register it in up.c, so that the command
+ * can check, list and forward it and the daemon can read it.
  */
 #define UP_OPTION(id) REGISTER(up_options, struct option_spec, id)
 #define FOR_EACH_UP_OPTION(spec) FOR_EACH_REGISTERED(up_options, struct option_spec, spec)
