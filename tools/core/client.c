@@ -21,6 +21,16 @@ struct json_object *request_new(const char *command, ...)
 	return request;
 }
 
+struct json_object *request_of(const struct call *call)
+{
+	struct json_object *request = request_new(call->command->name, NULL);
+
+	for (int i = 0; i < call->count; i++)
+		json_object_object_add(request, call->command->keys[i],
+				       json_object_new_string(call->args[i]));
+	return request;
+}
+
 const char *member_text(struct json_object *object, const char *key)
 {
 	return json_object_get_string(json_object_object_get(object, key));
@@ -102,17 +112,27 @@ int request_send(struct json_object *request, struct json_object **result)
 	return error ? fail_with(status, error) : status;
 }
 
-int request_print(const struct call *call, struct json_object *request)
+bool request_quietly(struct json_object *request, struct json_object **result)
 {
-	struct json_object *rows;
+	char *error;
+	int status = request_try(request, result, &error);
+
+	free(error);
+	return status == STATUS_OK;
+}
+
+int request_forward(const struct call *call)
+{
+	return request_send(request_of(call), NULL);
+}
+
+int request_print(const struct call *call)
+{
+	struct json_object *request = request_of(call), *rows;
+
+	row_bool(request, "columns", !option(call, "json"));
+
 	int status = request_send(request, &rows);
 
-	if (status)
-		return status;
-	if (option(call, "json"))
-		print_json(rows);
-	else
-		print_table(rows);
-	json_object_put(rows);
-	return STATUS_OK;
+	return status ?: print_rows(call, rows);
 }

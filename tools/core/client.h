@@ -10,6 +10,12 @@ int fabric_connect(char **error);
 /* Starts a request. Pairs of key and text follow, up to a NULL key; a NULL text is left out. */
 __attribute__((sentinel)) struct json_object *request_new(const char *command, ...);
 
+/* The request that has the command's name, and its arguments by the command's `keys`. */
+struct json_object *request_of(const struct call *call);
+/* The `run` of a command that only sends that, and of one that also prints the rows it gets. */
+int request_forward(const struct call *call);
+int request_print(const struct call *call);
+
 /*
  * Sends and frees a request. Returns an enum status, having printed any error. If `result` is not
  * NULL it receives the result, for json_object_put().
@@ -19,7 +25,9 @@ int request_send(struct json_object *request, struct json_object **result);
 /* The same, but gives the error to the caller to free instead of printing it. */
 int request_try(struct json_object *request, struct json_object **result, char **error);
 
-/* The same for a reply that takes long. `await` returns once the descriptor can be read. */
+/* The same, but only says whether it worked. */
+bool request_quietly(struct json_object *request, struct json_object **result);
+/* As request_try(), for a reply that takes long. `await` returns once it can be read. */
 int request_try_slow(struct json_object *request, void (*await)(int fd, void *context),
 		     void *context, struct json_object **result, char **error);
 
@@ -32,5 +40,5 @@ void print_json(struct json_object *value);
 /* Prints an array of objects in aligned columns, with control characters escaped. */
 void print_table(struct json_object *rows);
 
-/* Sends a request whose result is such an array, and prints it as a table or, with -j, as JSON. */
-int request_print(const struct call *call, struct json_object *request);
+/* Prints such an array as a table or, with -j, as JSON, and frees it. Gives STATUS_OK. */
+int print_rows(const struct call *call, struct json_object *rows);

@@ -42,6 +42,8 @@ int fail(enum status status, const char *format, ...)
 
 int fail_with(enum status status, char *message)
 {
+	if (!message)
+		return STATUS_OK;
 	fail(status, "%s", message);
 	free(message);
 	return status;
@@ -151,7 +153,7 @@ int command_parse(struct call *call, int count, char **words)
 	call->count = call->options.arg_count;
 	free(program);
 	free(known.specs);
-	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, error);
 }
 
 static int check_call(const struct call *call)

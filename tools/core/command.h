@@ -39,6 +39,8 @@ struct command {
 	bool starts_fabric; /* it takes the daemon's options: see emu/common/options/options.h */
 	bool runs_program; /* a scenario forks for it; any number of arguments end the options */
 	bool foreign_options; /* they are another program's: all but a first --help are arguments */
+	const char *keys[3]; /* by which request_of() names the arguments */
+
 	/* Optional: checks the arguments without a fabric and without any effect. */
 	int (*check)(const struct call *call);
 	int (*run)(const struct call *call);
@@ -68,7 +70,7 @@ int command_parse(struct call *call, int count, char **words);
 
 /* Prints "softhfi: MESSAGE" on standard error, and returns `status`. */
 PRINTF_LIKE(2, 3) int fail(enum status status, const char *format, ...);
-int fail_with(enum status status, char *message); /* and frees it */
+int fail_with(enum status status, char *message); /* frees it; STATUS_OK if it is NULL */
 PRINTF_LIKE(1, 2) void warning(const char *format, ...);
 
 /* Puts "FILE:LINE: " before such messages, until it is called with NULL. */

@@ -22,12 +22,9 @@ static void offer_commands(const char *group)
 static void offer_column(const char *table, const char *key)
 {
 	struct json_object *rows;
-	char *error;
 
-	if (request_try(request_new("show", "table", table, NULL), &rows, &error)) {
-		free(error);
+	if (!request_quietly(request_new("show", "table", table, NULL), &rows))
 		return;
-	}
 	for (size_t i = 0; i < json_object_array_length(rows); i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
 

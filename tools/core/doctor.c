@@ -174,8 +174,7 @@ static int doctor(const struct call *call)
 			status = STATUS_REFUSED;
 		free(trouble);
 	}
-	(option(call, "json") ? print_json : print_table)(rows);
-	json_object_put(rows);
+	print_rows(call, rows);
 	return status;
 }
 

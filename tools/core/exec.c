@@ -162,8 +162,8 @@ static int enter_unless_guest(const struct call *call, char **guest_name, char *
 		return status;
 	option_number(call, "ranks-per-host", INT32_MAX, &block);
 	request = request_new("host", "name", option(call, "node"), NULL);
-	json_object_object_add(request, "turn", json_object_new_uint64(placement.rank / block));
-	json_object_object_add(request, "live", json_object_new_boolean(!!option(call, "mount")));
+	row_number(request, "turn", placement.rank / block);
+	row_bool(request, "live", option(call, "mount"));
 	status = request_send(request, &host);
 	if (status)
 		return status;

@@ -36,11 +36,6 @@ REGISTER(commands, struct command, node_add) = {
 	.run = add,
 };
 
-static int send_node(const struct call *call)
-{
-	return request_send(request_new(call->command->name, "node", call->args[0], NULL), NULL);
-}
-
 REGISTER(commands, struct command, node_remove) = {
 	.name = "node remove",
 	.usage = "NODE",
@@ -49,7 +44,8 @@ REGISTER(commands, struct command, node_remove) = {
 	.example = "softhfi node remove host3",
 	.min_args = 1,
 	.max_args = 1,
-	.run = send_node,
+	.keys = { "node" },
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, node_off) = {
@@ -61,7 +57,8 @@ REGISTER(commands, struct command, node_off) = {
 	.example = "softhfi node off sw1",
 	.min_args = 1,
 	.max_args = 1,
-	.run = send_node,
+	.keys = { "node" },
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, node_on) = {
@@ -72,14 +69,9 @@ REGISTER(commands, struct command, node_on) = {
 	.example = "softhfi node on sw1",
 	.min_args = 1,
 	.max_args = 1,
-	.run = send_node,
+	.keys = { "node" },
+	.run = request_forward,
 };
-
-static int add_link(const struct call *call)
-{
-	return request_send(
-		request_new("link add", "from", call->args[0], "to", call->args[1], NULL), NULL);
-}
 
 REGISTER(commands, struct command, link_add) = {
 	.name = "link add",
@@ -89,13 +81,9 @@ REGISTER(commands, struct command, link_add) = {
 	.example = "softhfi link add login1 sw0/9",
 	.min_args = 2,
 	.max_args = 2,
-	.run = add_link,
+	.keys = { "from", "to" },
+	.run = request_forward,
 };
-
-static int remove_link(const struct call *call)
-{
-	return request_send(request_new("link remove", "port", call->args[0], NULL), NULL);
-}
 
 REGISTER(commands, struct command, link_remove) = {
 	.name = "link remove",
@@ -104,5 +92,6 @@ REGISTER(commands, struct command, link_remove) = {
 	.example = "softhfi link remove sw0/48",
 	.min_args = 1,
 	.max_args = 1,
-	.run = remove_link,
+	.keys = { "port" },
+	.run = request_forward,
 };

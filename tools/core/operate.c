@@ -2,13 +2,6 @@
 /* Commands that are one request to the running fabric. */
 #include "tools/core/client.h"
 
-static int show(const struct call *call)
-{
-	return request_print(call,
-			     request_new("show", "table", call->args[0], "node", call->args[1],
-					 "columns", option(call, "json") ? NULL : "yes", NULL));
-}
-
 REGISTER(commands, struct command, show) = {
 	.name = "show",
 	.usage = "TABLE [NODE]",
@@ -39,7 +32,8 @@ REGISTER(commands, struct command, show) = {
 	.options = OPTIONS(JSON_OPTION),
 	.min_args = 1,
 	.max_args = 2,
-	.run = show,
+	.keys = { "table", "node" },
+	.run = request_print,
 };
 
 static int status(const struct call *call)
@@ -67,12 +61,6 @@ REGISTER(commands, struct command, status) = {
 	.run = status,
 };
 
-/* The request has the name of the command, and its port if it takes one. */
-static int send_as_named(const struct call *call)
-{
-	return request_send(request_new(call->command->name, "port", call->args[0], NULL), NULL);
-}
-
 REGISTER(commands, struct command, link_down) = {
 	.name = "link down",
 	.usage = "NODE/PORT",
@@ -82,7 +70,8 @@ REGISTER(commands, struct command, link_down) = {
 	.example = "softhfi link down sw0/47",
 	.min_args = 1,
 	.max_args = 1,
-	.run = send_as_named,
+	.keys = { "port" },
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, link_up) = {
@@ -93,15 +82,9 @@ REGISTER(commands, struct command, link_up) = {
 	.example = "softhfi link up sw0/47",
 	.min_args = 1,
 	.max_args = 1,
-	.run = send_as_named,
+	.keys = { "port" },
+	.run = request_forward,
 };
-
-static int set(const struct call *call)
-{
-	return request_send(request_new("set", "target", call->args[0], "key", call->args[1],
-					"value", call->args[2], NULL),
-			    NULL);
-}
 
 REGISTER(commands, struct command, set) = {
 	.name = "set",
@@ -112,7 +95,8 @@ REGISTER(commands, struct command, set) = {
 		   "softhfi set host1 contexts 2",
 	.min_args = 3,
 	.max_args = 3,
-	.run = set,
+	.keys = { "target", "key", "value" },
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, pause) = {
@@ -121,12 +105,12 @@ REGISTER(commands, struct command, pause) = {
 	.help = "Its clock stops, so none of its timeouts expire while a program sits in a debugger. "
 		"Calls on devices wait. Commands such as show still work.",
 	.example = "softhfi pause",
-	.run = send_as_named,
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, resume) = {
 	.name = "resume",
 	.summary = "Let a paused fabric go on",
 	.example = "softhfi resume",
-	.run = send_as_named,
+	.run = request_forward,
 };

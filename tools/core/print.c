@@ -101,3 +101,10 @@ void print_table(struct json_object *rows)
 		}
 	}
 }
+
+int print_rows(const struct call *call, struct json_object *rows)
+{
+	(option(call, "json") ? print_json : print_table)(rows);
+	json_object_put(rows);
+	return STATUS_OK;
+}

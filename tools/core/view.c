@@ -43,7 +43,7 @@ static int print_view(const struct call *call)
 	struct json_object *request = request_new("host", "name", call->args[0], NULL);
 	struct json_object *host;
 
-	json_object_object_add(request, "live", json_object_new_boolean(true));
+	row_bool(request, "live", true);
 
 	int status = request_send(request, &host);
 

@@ -8,9 +8,8 @@
 static int check_add(const struct call *call)
 {
 	struct fault_spec spec;
-	char *error = fault_parse(&spec, call->count, (const char *const *)call->args);
-
-	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT,
+			 fault_parse(&spec, call->count, (const char *const *)call->args));
 }
 
 static int add(const struct call *call)
@@ -69,17 +68,12 @@ REGISTER(commands, struct command, fault_add) = {
 	.run = add,
 };
 
-static int show(const struct call *call)
-{
-	return request_print(call, request_new("fault show", NULL));
-}
-
 REGISTER(commands, struct command, fault_show) = {
 	.name = "fault show",
 	.summary = "List the faults, and how often each has struck",
 	.example = "softhfi fault show",
 	.options = OPTIONS(JSON_OPTION),
-	.run = show,
+	.run = request_print,
 };
 
 static int check_delete(const struct call *call)
@@ -92,11 +86,6 @@ static int check_delete(const struct call *call)
 		    "'%s' is not a fault's number: 'softhfi fault show' lists them", call->args[0]);
 }
 
-static int send_with_id(const struct call *call)
-{
-	return request_send(request_new(call->command->name, "id", call->args[0], NULL), NULL);
-}
-
 REGISTER(commands, struct command, fault_delete) = {
 	.name = "fault delete",
 	.usage = "NUMBER",
@@ -106,20 +95,20 @@ REGISTER(commands, struct command, fault_delete) = {
 	.min_args = 1,
 	.max_args = 1,
 	.check = check_delete,
-	.run = send_with_id,
+	.keys = { "id" },
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, fault_clear) = {
 	.name = "fault clear",
 	.summary = "Remove every fault",
 	.example = "softhfi fault clear",
-	.run = send_with_id,
+	.run = request_forward,
 };
 
 static int move(const struct call *call)
 {
-	struct json_object *request =
-		request_new("link move", "from", call->args[0], "to", call->args[1], NULL);
+	struct json_object *request = request_of(call);
 
 	row_bool(request, "swap", option(call, "swap"));
 	return request_send(request, NULL);
@@ -136,5 +125,6 @@ REGISTER(commands, struct command, link_move) = {
 			     "If the second port has a cable, exchange the two." }),
 	.min_args = 2,
 	.max_args = 2,
+	.keys = { "from", "to" },
 	.run = move,
 };

@@ -40,7 +40,7 @@ static int check_target(const struct call *call, const char *format)
 
 	char *refusal = output_path(call) ? output_refusal(output_path(call), format) : NULL;
 
-	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, refusal);
 }
 
 static const struct format *chosen_format(const struct call *call)

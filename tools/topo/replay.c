@@ -1,11 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tools/core/client.h"
 
-static int replay(const struct call *call)
-{
-	return request_send(request_new("topo replay", NULL), NULL);
-}
-
 REGISTER(commands, struct command, topo_replay) = {
 	.name = "topo replay",
 	.summary = "Put a snapshot's routes back on the switches",
@@ -13,5 +8,5 @@ REGISTER(commands, struct command, topo_replay) = {
 		"writes them again, behind its back, until it next routes. Its SA still tells of "
 		"its own; 'opareport -m' reads the switches.",
 	.example = "softhfi topo replay",
-	.run = replay,
+	.run = request_forward,
 };

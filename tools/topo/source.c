@@ -58,7 +58,7 @@ static int open_live(struct source *source, bool with_pulled, char **error)
 {
 	struct json_object *reply, *request = request_new("topology", NULL);
 
-	json_object_object_add(request, "pulled", json_object_new_boolean(with_pulled));
+	row_bool(request, "pulled", with_pulled);
 
 	int status = request_send(request, &reply) ?:
 			     request_send(request_new("ports", NULL), &source->ports);

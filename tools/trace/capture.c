@@ -50,15 +50,6 @@ static int start_capture(const struct call *call, const char *path)
 	return request_send(request, NULL);
 }
 
-static bool fabric_answers(void)
-{
-	char *error = NULL;
-	bool answers = request_try(request_new("status", NULL), NULL, &error) == STATUS_OK;
-
-	free(error);
-	return answers;
-}
-
 static int refuse_output(const char *name)
 {
 	return fail(STATUS_BAD_INPUT, "cannot write %s: %s", name, strerror(errno));
@@ -107,7 +98,7 @@ static int run_capture(const struct call *call, struct copy *copy)
 	copy->signals = signalfd(-1, &ending, SFD_NONBLOCK | SFD_CLOEXEC);
 	fputs("capturing\n", stderr);
 	status = copy_packets(copy, name);
-	if (!copy->stopped && fabric_answers())
+	if (!copy->stopped && request_quietly(request_new("status", NULL), NULL))
 		stop_capture(copy->pipe_path, false);
 	while (sigtimedwait(&ending, NULL, &(struct timespec){ 0 }) > 0)
 		;
@@ -132,9 +123,7 @@ static int check_capture(const struct call *call)
 		return fail(STATUS_BAD_INPUT,
 			    "a capture is not text; give -w FILE, or pipe it to 'tshark -i -'");
 
-	char *refusal = output_refusal(name, "pcap");
-
-	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, output_refusal(name, "pcap"));
 }
 
 static int capture(const struct call *call)

@@ -68,7 +68,5 @@ int with_trace_or_catalog(const struct call *call,
 
 int check_events(const struct trace_session *session, const char *events)
 {
-	char *message = trace_check_events(session, events);
-
-	return message ? fail_with(STATUS_BAD_INPUT, message) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, trace_check_events(session, events));
 }

@@ -16,9 +16,7 @@ static int report(const char *path, int error)
 
 static int check_save(const struct call *call)
 {
-	char *refusal = output_refusal(call->args[0], "trace.dat");
-
-	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, output_refusal(call->args[0], "trace.dat"));
 }
 
 static int save(const struct call *call, struct trace_session *session)
@@ -67,7 +65,7 @@ int check_run_output(const struct call *call, const char *name, const char *form
 	char *refusal = output_refusal(option(call, name), format);
 
 	inputs_forget(earlier_inputs);
-	return refusal ? fail_with(STATUS_BAD_INPUT, refusal) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, refusal);
 }
 
 static int check_output(const struct call *call)

@@ -56,15 +56,13 @@ static bool is_chosen(const struct trace_record *record, void *context)
 /* Descriptions and GUIDs are known only to a running daemon. */
 static int32_t ask_for_pid(const char *name)
 {
-	struct json_object *result = NULL;
-	char *error = NULL;
+	struct json_object *result;
 
-	request_try(request_new("trace pid", "node", name, NULL), &result, &error);
+	request_quietly(request_new("trace pid", "node", name, NULL), &result);
 
 	int32_t pid = json_object_get_int(result);
 
 	json_object_put(result);
-	free(error);
 	return pid;
 }
 
@@ -162,9 +160,7 @@ static int print_stats(const struct call *call, struct trace_session *session)
 
 	for (size_t cpu = 0; cpu < session->cpu_count; cpu++)
 		json_object_array_add(rows, ring_row(session, cpu));
-	(option(call, "json") ? print_json : print_table)(rows);
-	json_object_put(rows);
-	return STATUS_OK;
+	return print_rows(call, rows);
 }
 
 TRACE_COMMAND(

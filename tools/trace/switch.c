@@ -202,11 +202,6 @@ TRACE_COMMAND(mode, set_mode, .usage = "overwrite|stop",
 	      .summary = "Choose whether a full ring keeps the newest or the oldest events",
 	      .example = "softhfi trace mode stop", .min_args = 1, .max_args = 1);
 
-static int resize(const struct call *call)
-{
-	return request_send(request_new("trace size", "size", call->args[0], NULL), NULL);
-}
-
 REGISTER(commands, struct command, trace_size) = {
 	.name = "trace size",
 	.usage = "SIZE",
@@ -215,5 +210,6 @@ REGISTER(commands, struct command, trace_size) = {
 	.example = "softhfi trace size 64M",
 	.min_args = 1,
 	.max_args = 1,
-	.run = resize,
+	.keys = { "size" },
+	.run = request_forward,
 };

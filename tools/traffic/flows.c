@@ -11,7 +11,7 @@ static int check_add(const struct call *call)
 			      flow_parse_keys(&flow.keys, call->count - 1, call->args + 1) :
 			      flow_parse(&flow, call->count, call->args);
 
-	return error ? fail_with(STATUS_BAD_INPUT, error) : STATUS_OK;
+	return fail_with(STATUS_BAD_INPUT, error);
 }
 
 static void fill_in(struct flow_keys *keys, const struct flow_keys *defaults)
@@ -139,17 +139,12 @@ REGISTER(commands, struct command, traffic_add) = {
 	.run = add,
 };
 
-static int show(const struct call *call)
-{
-	return request_print(call, request_new("traffic show", NULL));
-}
-
 REGISTER(commands, struct command, traffic_show) = {
 	.name = "traffic show",
 	.summary = "List the flows",
 	.example = "softhfi traffic show",
 	.options = OPTIONS(JSON_OPTION),
-	.run = show,
+	.run = request_print,
 };
 
 static bool read_range(const char *text, uint64_t *first, uint64_t *last)
@@ -195,16 +190,11 @@ REGISTER(commands, struct command, traffic_delete) = {
 	.run = delete_flows,
 };
 
-static int send_plain(const struct call *call)
-{
-	return request_send(request_new(call->command->name, NULL), NULL);
-}
-
 REGISTER(commands, struct command, traffic_clear) = {
 	.name = "traffic clear",
 	.summary = "Remove every flow",
 	.example = "softhfi traffic clear",
-	.run = send_plain,
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, traffic_start) = {
@@ -214,12 +204,12 @@ REGISTER(commands, struct command, traffic_start) = {
 		"links, faults or flows change. That is an extrapolation: real packets do not feel "
 		"the load. On a fabric with --slowdown the flows really run, and compete with them.",
 	.example = "softhfi traffic start",
-	.run = send_plain,
+	.run = request_forward,
 };
 
 REGISTER(commands, struct command, traffic_stop) = {
 	.name = "traffic stop",
 	.summary = "Turn the flows off; they stay in the list",
 	.example = "softhfi traffic stop",
-	.run = send_plain,
+	.run = request_forward,
 };

@@ -43,14 +43,12 @@ static void show_progress(struct wait *wait, uint64_t done_ns)
 static void ask_progress(struct wait *wait)
 {
 	struct json_object *request = request_new("traffic progress", NULL), *result;
-	char *error;
 
 	row_number(request, "token", wait->token);
 	row_bool(request, "stop", is_interrupted);
-	request_try(request, &result, &error);
+	request_quietly(request, &result);
 	show_progress(wait, member_number(result, "simulated_ns"));
 	json_object_put(result);
-	free(error);
 }
 
 /* The first SIGINT ends the simulation early, and a second one ends us. */
