@@ -66,3 +66,12 @@ static inline int control_connect(const char *dir)
 {
 	return fabric_socket_connect(dir, CONTROL_SOCKET);
 }
+
+/* The process at the other end. Its pid is 0 if it is in a namespace that we cannot see. */
+static inline struct ucred socket_peer(int fd)
+{
+	struct ucred peer = { .uid = -1 };
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer;
+}

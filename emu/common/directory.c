@@ -77,6 +77,20 @@ char *fabric_dir_path(void)
 	return dir ? absolute_path(dir) : cluster_dir() ?: fabric_dir_default();
 }
 
+char *fabric_path(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *name = xvasprintf(format, arguments), *dir = fabric_dir_path();
+	char *path = xasprintf("%s/%s", dir, name);
+
+	va_end(arguments);
+	free(dir);
+	free(name);
+	return path;
+}
+
 PRINTF_LIKE(3, 4) static bool unfit(const char *dir, char **error, const char *format, ...)
 {
 	va_list arguments;
@@ -180,12 +194,10 @@ void fabric_dir_clean(const char *dir)
 
 int fabric_hosts_open(void)
 {
-	char *dir = fabric_dir_path();
-	char *path = xasprintf("%s/" FABRIC_HOSTS, dir);
+	char *path = fabric_path(FABRIC_HOSTS);
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	free(path);
-	free(dir);
 	return fd;
 }
 

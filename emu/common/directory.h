@@ -14,6 +14,8 @@ char *absolute_path(const char *path);
 /* The absolute path of SOFTHFI_DIR or its default, for the caller to free. It need not exist. */
 char *fabric_dir_path(void);
 char *fabric_dir_default(void);
+/* That of something in it, to free. */
+PRINTF_LIKE(1, 2) char *fabric_path(const char *format, ...);
 
 /* On a host of a cluster, that fabric's directory, to free; it is the default there. Or NULL. */
 char *cluster_dir(void);

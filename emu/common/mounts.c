@@ -11,7 +11,7 @@
 
 bool write_text(const char *path, mode_t mode, const char *format, ...)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
 	va_list arguments;
 
 	if (fd < 0)

@@ -41,3 +41,15 @@ void word_write(FILE *out, const char *word)
 			fputc(*word, out);
 	fputc('\'', out);
 }
+
+char *words_join(int count, const char *const *words)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	for (int i = 0; i < count; i++)
+		fprintf(out, "%s%s", i ? " " : "", words[i]);
+	fclose(out);
+	return text;
+}

@@ -18,3 +18,16 @@ const char *word_cut(char **cursor, bool is_command);
 
 /* Writes a word so that word_cut() gives it back. */
 void word_write(FILE *out, const char *word);
+
+/* The words as they are, with spaces between them. To free. */
+char *words_join(int count, const char *const *words);
+
+/* Of a list that ends with NULL. */
+static inline int words_count(char *const *words)
+{
+	int count = 0;
+
+	while (words[count])
+		count++;
+	return count;
+}

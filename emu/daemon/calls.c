@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "emu/abi/control.h"
 #include "emu/abi/message.h"
 #include "emu/daemon/files.h"
 
@@ -120,7 +121,7 @@ static void answer_call(struct open_file *file, int socket)
 	}
 	call = xmalloc(sizeof(*call) + size);
 	*call = (struct call){
-		.base = { &file->base, socket_peer(socket), header.op, call->data, size,
+		.base = { &file->base, socket_peer(socket).pid, header.op, call->data, size,
 			  .fd_count = attached.count },
 		.socket = socket,
 	};

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "emu/common/directory.h"
+#include "emu/common/words.h"
 
 /* In the child of a threaded process, so only system calls. */
 static void become_command(char **words, pid_t daemon, int output, int alive)
@@ -49,11 +50,7 @@ static void hung_up(struct watch *watch, short revents)
 static pid_t spawn(char *const *args, const char *directory, int output, int alive)
 {
 	pid_t daemon = getpid();
-	size_t count = 0;
-
-	while (args[count])
-		count++;
-
+	size_t count = words_count(args);
 	char **words = xcalloc(count + 2, sizeof(*words));
 
 	words[0] = installed_file("softhfi") ?: xstrdup("softhfi");

@@ -5,21 +5,9 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "emu/abi/control.h"
 #include "emu/abi/message.h"
 #include "emu/common/directory.h"
-
-static struct ucred peer_credentials(int fd)
-{
-	struct ucred peer = { .uid = -1 };
-
-	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-	return peer;
-}
-
-pid_t socket_peer(int fd)
-{
-	return peer_credentials(fd).pid;
-}
 
 static void take_spare(struct listener *listener)
 {
@@ -56,7 +44,7 @@ static void accept_client(struct watch *watch, short revents)
 		close(fd);
 		return;
 	}
-	peer = peer_credentials(fd);
+	peer = socket_peer(fd);
 	if (peer.uid == listener->owner) {
 		listener->accepted(listener, fd);
 		return;

@@ -17,6 +17,3 @@ struct listener {
 /* Set `name` and `accepted` first. Returns 0, or what daemon_fail() returned. */
 int listener_open(struct listener *listener, struct daemon *daemon);
 void listener_close(struct listener *listener);
-
-/* The process at the other end, or 0 if it is in a namespace that we cannot see. */
-pid_t socket_peer(int fd);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 
+#include "emu/common/words.h"
 #include "tools/cluster/join.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
@@ -66,10 +67,8 @@ static void read_setting(struct login *login, const char *setting)
 /* Reads the options that follow words[0]. Returns the first word after them, or NULL. */
 static char **read_options(struct login *login, char **words)
 {
-	int count = 0, letter;
+	int count = words_count(words), letter;
 
-	while (words[count])
-		count++;
 	optind = 0;
 	while ((letter = getopt(count, words, "+:l:no:s" IGNORED REFUSED)) != -1) {
 		if (letter == 'l')
@@ -213,17 +212,6 @@ static char *subsystem_command(const char *name)
 	return server;
 }
 
-static char *joined(char **words)
-{
-	char *text;
-	FILE *out = must_have(open_memstream(&text, &(size_t){ 0 }));
-
-	for (char **word = words; *word; word++)
-		fprintf(out, "%s%s", word == words ? "" : " ", *word);
-	fclose(out);
-	return text;
-}
-
 /* False, after saying why, for a host that is off or another part's. */
 static bool takes_programs(const char *name, bool *is_guest)
 {
@@ -249,7 +237,8 @@ static int log_in(const struct login *login)
 
 	if (host && takes_programs(host, &is_guest))
 		command = login->subsystem ? subsystem_command(login->words[0]) :
-					     joined(login->words);
+					     words_join(words_count(login->words),
+							(const char *const *)login->words);
 
 	if (command) {
 		char *shell = find_program(getenv("SHELL") ?: "/bin/sh") ?: xstrdup("/bin/sh");

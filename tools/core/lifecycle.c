@@ -43,6 +43,17 @@ int wait_or_signal(int fd, int ms)
 	return signalled ? info.ssi_signo : 0;
 }
 
+pid_t fork_dependant(int signal)
+{
+	fflush(NULL);
+
+	pid_t parent = getpid(), child = fork();
+
+	if (!child && (prctl(PR_SET_PDEATHSIG, signal) || getppid() != parent))
+		_exit(STATUS_REFUSED);
+	return child;
+}
+
 int check_start_options(const struct call *call)
 {
 	int status = STATUS_OK;
@@ -120,13 +131,10 @@ static void detach(const struct call *call, int ready_fd)
 
 static pid_t spawn_daemon(const struct call *call, char *program, bool temporary, int ready_fd)
 {
-	pid_t parent = getpid();
-	pid_t pid = fork();
+	pid_t pid = temporary ? fork_dependant(SIGTERM) : fork();
 
 	if (pid)
 		return pid;
-	if (temporary && (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent))
-		_exit(STATUS_REFUSED);
 	detach(call, ready_fd);
 	leave_host();
 	execv(program, daemon_arguments(call, program, temporary, ready_fd));
@@ -324,18 +332,18 @@ static int stop_by_lock(pid_t pid)
 /* The socket names the daemon even across pid namespaces, which the lock file cannot. */
 static int down(const struct call *call)
 {
-	struct ucred peer = { 0 };
-	socklen_t size = sizeof(peer);
 	char *error;
 	int fd = fabric_connect(&error);
 
 	if (fd < 0)
 		return fail_with(STATUS_REFUSED, error);
-	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+
+	pid_t daemon = socket_peer(fd).pid;
+
 	close(fd);
-	if (peer.pid <= 0)
+	if (daemon <= 0)
 		return fail(STATUS_REFUSED, "the daemon runs outside this pid namespace");
-	return stop_by_lock(peer.pid);
+	return stop_by_lock(daemon);
 }
 
 REGISTER(commands, struct command, down) = {

@@ -22,6 +22,9 @@ static inline int shell_status(int status)
 /* Waits for `fd` (unless -1) to be readable, or `ms` (unless -1). Gives a held signal, or 0. */
 int wait_or_signal(int fd, int ms);
 
+/* As fork(), but the child gets `signal` when this process ends, or ends if that has happened. */
+pid_t fork_dependant(int signal);
+
 /*
  * Starts the fabric in SOFTHFI_DIR and waits until it is usable; signals must be held. A temporary
  * one ends with this process, and takes its directory along. On failure nothing is left running.

@@ -33,8 +33,7 @@ static int print_matches(FILE *file, const char *path, const regex_t *pattern)
 
 int print_log_from(const char *name, off_t start, const char *expression)
 {
-	char *dir = fabric_dir_path();
-	char *path = xasprintf("%s/%s", dir, name);
+	char *path = fabric_path("%s", name);
 	FILE *file = fopen(path, "re");
 	regex_t pattern;
 	int count = 0;
@@ -47,6 +46,5 @@ int print_log_from(const char *name, off_t start, const char *expression)
 	if (file)
 		fclose(file);
 	free(path);
-	free(dir);
 	return count;
 }

@@ -18,13 +18,10 @@ struct run {
 
 static pid_t start_program(const struct run *run)
 {
-	fflush(NULL);
-
-	pid_t pid = fork();
+	pid_t pid = fork_dependant(SIGKILL);
 
 	if (pid)
 		return pid;
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigprocmask(SIG_SETMASK, &run->mask_before, NULL);
 	_exit(exec_as_host(run->call));
 }

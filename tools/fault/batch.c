@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /* softhfi -b: runs a scenario. */
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -25,13 +24,10 @@ bool step_is(const struct step *step, const char *first, const char *second)
 
 pid_t step_spawn(int count, char **words, int out, int err)
 {
-	fflush(NULL);
-
-	pid_t child = fork();
+	pid_t child = fork_dependant(SIGTERM);
 
 	if (child)
 		return child;
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	dup2(out, STDOUT_FILENO);
 	dup2(err, STDERR_FILENO);
 

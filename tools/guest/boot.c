@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* softhfi guest boot: runs a guest's QEMU, relays commands to it and reports its fate. */
 #include <sys/file.h>
-#include <sys/prctl.h>
 
 #include "tools/core/client.h"
 #include "tools/core/lifecycle.h"
@@ -43,10 +42,8 @@ static bool tell_clients(struct machine *machine, const char *text)
 
 	for (size_t i = 0; i < machine->relay.count; i++) {
 		int fd = machine->relay.sessions[i].fd;
-		struct ucred peer = { 0 };
 
-		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-		if (peer.pid != machine->mirror)
+		if (socket_peer(fd).pid != machine->mirror)
 			heard |= message_send(fd, MESSAGE_NOTICE, text,
 					      MIN(strlen(text), MESSAGE_DATA_MAX));
 	}
@@ -198,23 +195,20 @@ static int serve(struct machine *machine)
 }
 
 /* The child ends with us, and `down` waits for all who hold its lock. */
-static pid_t fork_dependant(void)
+static pid_t fork_helper(void)
 {
-	pid_t self = getpid(), pid = fork();
+	pid_t pid = fork_dependant(SIGKILL);
 
-	if (pid)
-		return pid;
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != self)
-		_exit(STATUS_REFUSED);
-	flock(dup(fabric_hosts_open()), LOCK_SH | LOCK_NB);
-	return 0;
+	if (!pid)
+		flock(dup(fabric_hosts_open()), LOCK_SH | LOCK_NB);
+	return pid;
 }
 
 static int start_mirror(struct machine *machine)
 {
 	int listener = guest_listen(machine->guest.folder, GUEST_MIRROR);
 
-	machine->mirror = listener < 0 ? -1 : fork_dependant();
+	machine->mirror = listener < 0 ? -1 : fork_helper();
 	if (machine->mirror < 0)
 		return fail(STATUS_REFUSED, "cannot follow the trace of %s: %m",
 			    machine->guest.name);
@@ -252,7 +246,7 @@ static int start_qemu(struct machine *machine)
 	machine->serial = serial[0];
 	machine->relay.port = port[0];
 	status = guest_command_line(&machine->guest, serial[1], port[1], &words);
-	if (!status && !(machine->qemu = fork_dependant()))
+	if (!status && !(machine->qemu = fork_helper()))
 		become_qemu(words, serial[1], port[1]);
 	if (machine->qemu < 0)
 		status = fail(STATUS_REFUSED, "cannot start QEMU: %m");

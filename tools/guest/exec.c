@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 
+#include "emu/common/words.h"
 #include "tools/core/lifecycle.h"
 #include "tools/guest/guest.h"
 #include "tools/guest/protocol.h"
@@ -323,11 +324,7 @@ int guest_script(const char *name, const char *folder, const char *script, char 
 {
 	struct client client = { name, folder, .output = output };
 	const char *shell[] = { "sh", "-c", script, name };
-	size_t count = 0;
-
-	while (args && args[count])
-		count++;
-
+	size_t count = args ? words_count(args) : 0;
 	char **words = xcalloc(ARRAY_SIZE(shell) + count + 1, sizeof(*words));
 
 	memcpy(words, shell, sizeof(shell));

@@ -15,13 +15,11 @@ int guest_open(struct guest *guest, const char *name)
 		return fail_with(STATUS_REFUSED, error);
 	}
 
-	char *dir = fabric_dir_path();
 	unsigned int host = member_number(guest->facts, "host");
 
 	guest->name = member_text(guest->facts, "name");
-	guest->folder = xasprintf("%s/" FABRIC_GUESTS "/%u", dir, host);
-	guest->console = xasprintf("%s/" FABRIC_GUEST_CONSOLE, dir, host);
-	free(dir);
+	guest->folder = fabric_path(FABRIC_GUESTS "/%u", host);
+	guest->console = fabric_path(FABRIC_GUEST_CONSOLE, host);
 	return STATUS_OK;
 }
 
@@ -35,10 +33,8 @@ void guest_close(struct guest *guest)
 
 char *guest_folder(uint32_t host)
 {
-	char *dir = fabric_dir_path();
-	char *folder = xasprintf("%s/" FABRIC_GUESTS "/%u", dir, host);
+	char *folder = fabric_path(FABRIC_GUESTS "/%u", host);
 
-	free(dir);
 	if (!access(folder, F_OK))
 		return folder;
 	free(folder);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* QEMU's command line, and the settings that go into a guest's image with it. */
+#include "emu/common/mounts.h"
 #include "tools/core/client.h"
 #include "tools/guest/shares.h"
 
@@ -139,12 +140,10 @@ static bool write_setting(const struct guest *guest, const char *name, const cha
 		mkdir(path, S_IRWXU);
 	}
 
-	FILE *file = fopen(path, "we");
+	bool written = write_text(path, DEFFILEMODE, "%s", value);
 
 	free(path);
-	if (file)
-		fputs(value, file);
-	return file && !fclose(file);
+	return written;
 }
 
 static int write_settings(const struct guest *guest, const char *mounts)
@@ -204,9 +203,8 @@ static int print_arguments(const struct call *call)
 	if (status)
 		return status;
 
-	char *dir = fabric_dir_path();
 	char *name = guest_socket_name(member_number(guest.facts, "node"));
-	char *socket = xasprintf("%s/%s", dir, name);
+	char *socket = fabric_path("%s", name);
 
 	add_adapter(&words, &guest, socket);
 	if (strlen(socket) >= sizeof(((struct sockaddr_un *)NULL)->sun_path))
@@ -218,7 +216,6 @@ static int print_arguments(const struct call *call)
 	words_free(words.list);
 	free(socket);
 	free(name);
-	free(dir);
 	guest_close(&guest);
 	return status;
 }

@@ -67,14 +67,12 @@ int manager_exec(char **words)
 /* The daemon watches its own child, and gives its process id as the manager's. */
 static int run_manager(const struct manager *manager, char **words, const struct manager_logs *logs)
 {
-	struct ucred daemon = { 0 };
 	char *error;
 	int fabric = fabric_connect(&error);
 
 	if (fabric < 0)
 		return fail_with(STATUS_REFUSED, error);
-	getsockopt(fabric, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){ sizeof(daemon) });
-	if (daemon.pid && daemon.pid == getppid())
+	if (getppid() && socket_peer(fabric).pid == getppid())
 		return manager_exec(words);
 	return manager_supervise(manager, words, logs, fabric);
 }

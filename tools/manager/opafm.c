@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Intel's Omni-Path fabric manager: its SM and PM, and never the FE, which listens on TCP. */
+#include <sys/stat.h>
+
 #include "emu/common/directory.h"
+#include "emu/common/mounts.h"
 #include "tools/manager/ipoib.h"
 #include "tools/manager/manager.h"
 
@@ -44,23 +47,19 @@ static const char policy[] =
 
 static bool write_config(const struct manager_setup *setup)
 {
-	FILE *file = fopen(setup->config, "we");
-
-	if (!file)
-		return false;
 	/* The empty elements are mandatory. */
-	fprintf(file,
-		"<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<Config>\n <Common>\n%s"
-		"  <Shared><CoreDumpLimit>0</CoreDumpLimit><SubnetSize>%u</SubnetSize>\n"
-		"   <SyslogFacility>local6</SyslogFacility><LogLevel>2</LogLevel>\n"
-		"   <LogFile>%s</LogFile></Shared>\n" SERVICES " </Common>\n <Fm>\n"
-		"  <Shared><Start>1</Start><Name>fm0</Name><Hfi>%u</Hfi><Port>%u</Port>\n"
-		"   <SubnetPrefix>0xfe80000000000000</SubnetPrefix></Shared>\n"
-		"  <Sm/><Fe/><Pm/>\n </Fm>\n</Config>\n",
-		policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16), setup->log,
-		broadcast_mtu(), setup->end_ports <= MAX_PORTS_SWEPT_EACH_SECOND ? 1 : 2,
-		setup->unit + 1, setup->port);
-	return !fclose(file);
+	return write_text(setup->config, DEFFILEMODE,
+			  "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<Config>\n <Common>\n%s"
+			  "  <Shared><CoreDumpLimit>0</CoreDumpLimit><SubnetSize>%u</SubnetSize>\n"
+			  "   <SyslogFacility>local6</SyslogFacility><LogLevel>2</LogLevel>\n"
+			  "   <LogFile>%s</LogFile></Shared>\n" SERVICES " </Common>\n <Fm>\n"
+			  "  <Shared><Start>1</Start><Name>fm0</Name><Hfi>%u</Hfi><Port>%u</Port>\n"
+			  "   <SubnetPrefix>0xfe80000000000000</SubnetPrefix></Shared>\n"
+			  "  <Sm/><Fe/><Pm/>\n </Fm>\n</Config>\n",
+			  policy, MAX(MIN_SUBNET_SIZE, setup->end_ports + setup->end_ports / 16),
+			  setup->log, broadcast_mtu(),
+			  setup->end_ports <= MAX_PORTS_SWEPT_EACH_SECOND ? 1 : 2, setup->unit + 1,
+			  setup->port);
 }
 
 static bool configure(const struct manager_setup *setup, const char *words[MANAGER_MAX_WORDS])

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* OpenSM, with partitions under which Omni-Path programs work. */
 #include <fnmatch.h>
+#include <sys/stat.h>
 
+#include "emu/common/mounts.h"
 #include "tools/manager/ipoib.h"
 #include "tools/manager/manager.h"
 
@@ -15,16 +17,6 @@
  * 0x0001. `ipoib` creates a broadcast group, which under -W only ports with the limited key may join.
  */
 #define PARTITIONS "Mgmt=0x7fff,ipoib,mtu=%d:ALL=both,SELF=both;\nApp=0x0001:ALL=full;\n"
-
-static bool write_text(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "we");
-
-	if (!file)
-		return false;
-	fputs(text, file);
-	return !fclose(file);
-}
 
 /* Whether a configuration gives a key any value but the usual one. */
 static bool changes(const char *config, const char *key, const char *usual)
@@ -57,7 +49,6 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 {
 	static char guid[32], partition_file[PATH_MAX];
 	int mtu_code = broadcast_mtu() > 2048 ? 5 : 4;
-	char partitions[sizeof(PARTITIONS)];
 	const struct {
 		const char *key, *unchosen, *option, *value;
 	} settings[] = {
@@ -69,7 +60,6 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 
 	snprintf(guid, sizeof(guid), "0x%jx", (uintmax_t)setup->guid);
 	snprintf(partition_file, sizeof(partition_file), "%s.partitions", setup->config);
-	snprintf(partitions, sizeof(partitions), PARTITIONS, mtu_code);
 	*words++ = "-d2";
 	*words++ = "-F";
 	*words++ = setup->own_config ?: setup->config;
@@ -80,7 +70,8 @@ static bool configure(const struct manager_setup *setup, const char *words[MANAG
 		if (settings[i].value)
 			*words++ = settings[i].value;
 	}
-	return write_text(partition_file, partitions) && write_text(setup->config, "");
+	return write_text(partition_file, DEFFILEMODE, PARTITIONS, mtu_code) &&
+	       write_text(setup->config, DEFFILEMODE, "%s", "");
 }
 
 const struct manager opensm = {

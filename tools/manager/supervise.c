@@ -2,7 +2,6 @@
 /* Stays beside a manager that the daemon did not start, to end it and to explain its failure. */
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -75,7 +74,6 @@ int manager_supervise(const struct manager *manager, char **words, const struct 
 		      int fabric)
 {
 	static const int also_held[] = { SIGCHLD, SIGALRM, SIGUSR1, SIGUSR2 };
-	pid_t self = getpid();
 	sigset_t held, before;
 
 	/* It stays open until this process has ended, which is what `down` waits for. */
@@ -87,14 +85,13 @@ int manager_supervise(const struct manager *manager, char **words, const struct 
 	sigprocmask(SIG_BLOCK, &held, NULL);
 
 	int signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
-	struct watched child = { signals < 0 ? -1 : fork() };
+	struct watched child = { signals < 0 ? -1 : fork_dependant(SIGKILL) };
 
 	if (child.pid < 0)
 		return fail(STATUS_REFUSED, "cannot start %s: %s", manager->name, strerror(errno));
 	if (!child.pid) {
 		sigprocmask(SIG_SETMASK, &before, NULL);
-		_exit(prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != self ? STATUS_REFUSED :
-									      manager_exec(words));
+		_exit(manager_exec(words));
 	}
 	if (!await_end(&child, signals, fabric))
 		return STATUS_OK;

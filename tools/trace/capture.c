@@ -133,8 +133,7 @@ static int capture(const struct call *call)
 	if (status)
 		return status;
 
-	char *dir = fabric_dir_path();
-	struct copy copy = { xasprintf("%s/" TRACE_FOLDER "/capture-%d", dir, getpid()) };
+	struct copy copy = { fabric_path(TRACE_FOLDER "/capture-%d", getpid()) };
 
 	unlink(copy.pipe_path);
 	mkfifo(copy.pipe_path, 0600);
@@ -148,7 +147,6 @@ static int capture(const struct call *call)
 	}
 	unlink(copy.pipe_path);
 	free(copy.pipe_path);
-	free(dir);
 	return status;
 }
 

@@ -2,8 +2,8 @@
 #include "tools/trace/mads.h"
 
 #include <ctype.h>
-#include <errno.h>
 
+#include "emu/common/text.h"
 #include "mad/events/compact.h"
 #include "mad/events/names.h"
 #include "trace/base/nearest.h"
@@ -100,7 +100,6 @@ static const struct criterion {
 static int read_wanted(struct wanted *wanted, const struct criterion *criterion, const char *text)
 {
 	struct nearest nearest = { text, strlen(text) };
-	char *end;
 
 	*wanted = (struct wanted){ criterion };
 	if (criterion->offer_names && !isdigit((unsigned char)*text)) {
@@ -111,9 +110,7 @@ static int read_wanted(struct wanted *wanted, const struct criterion *criterion,
 		return fail(STATUS_BAD_INPUT, "no %s is called '%s'; did you mean '%s'?",
 			    criterion->option, text, nearest.best ?: "");
 	}
-	errno = 0;
-	wanted->number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (isdigit((unsigned char)*text) && !*end && !errno && wanted->number <= criterion->max)
+	if (number_from_text(text, criterion->max, &wanted->number))
 		return STATUS_OK;
 	return fail(STATUS_BAD_INPUT, "--%s takes a number from 0 to %#jx, not '%s'",
 		    criterion->option, (uintmax_t)criterion->max, text);

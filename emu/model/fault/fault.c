@@ -2,6 +2,7 @@
 #include "emu/model/fault/fault.h"
 
 #include "emu/common/topo/saved/format.h"
+#include "emu/common/words.h"
 #include "emu/model/fault/chip.h"
 
 #define MAX_WORDS (2 + 2 * FAULT_KEY_COUNT)
@@ -75,19 +76,6 @@ static char *find_node(struct fault *fault, const char *name)
 	return NULL;
 }
 
-static char *join_words(int count, const char *const *words)
-{
-	char *text = xstrdup(count ? words[0] : "");
-
-	for (int i = 1; i < count; i++) {
-		char *longer = xasprintf("%s %s", text, words[i]);
-
-		free(text);
-		text = longer;
-	}
-	return text;
-}
-
 /* Each fault draws from a stream of its own, so that other traffic does not change what it hits. */
 static void seed(struct fault *fault)
 {
@@ -119,7 +107,7 @@ static struct fault *enter(struct faults *faults, int count, const char *const *
 		return NULL;
 	}
 	fault->id = ++faults->last_id;
-	fault->text = join_words(count - 2, words + 2);
+	fault->text = words_join(count - 2, words + 2);
 	fault->started = fault_model(fault)->now;
 	seed(fault);
 	faults->count++;

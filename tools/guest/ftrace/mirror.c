@@ -269,13 +269,12 @@ static void update(struct mirror *mirror)
 
 static bool make_source(struct mirror *mirror)
 {
-	char *dir = fabric_dir_path(), path[PATH_MAX];
+	char path[PATH_MAX];
 	struct trace_ring ring;
 
-	mirror->traces = xasprintf("%s/" TRACE_FOLDER, dir);
+	mirror->traces = fabric_path(TRACE_FOLDER);
 	mirror->source = xasprintf("%s/" TRACE_GUEST_SOURCE "%ju-%d", mirror->traces,
 				   (uintmax_t)monotonic_ns(), getpid());
-	free(dir);
 	if (mkdir(mirror->source, S_IRWXU))
 		return false;
 	mirror->settings = trace_settings_create(trace_path(path, mirror->source, TRACE_SETTINGS));
