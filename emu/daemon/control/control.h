@@ -134,6 +134,7 @@ struct control_key {
 	bool (*matches)(const char *key); /* for a family of keys; otherwise NULL */
 	void (*set)(const struct setting *setting); /* changes nothing if it fails the request */
 	bool of_end_port; /* with `of_port`: see request_end_port() */
+	bool of_adapter; /* a switch has no such key */
 };
 
 bool setting_number(const struct setting *setting, uint64_t max, uint64_t *value);

@@ -52,8 +52,11 @@ static void handle_set(struct request *request)
 	} else {
 		setting.node = request_node(request, "target");
 	}
-	if (setting.node &&
-	    ((key->of_port && !key->of_end_port) || request_needs_imitation(request, setting.node)))
+	if (setting.node && key->of_adapter && node_is_switch(setting.node))
+		request_invalid(request, "%s is a switch, and only adapters have '%s'",
+				setting.node->name, setting.key);
+	else if (setting.node && ((key->of_port && !key->of_end_port) ||
+				  request_needs_imitation(request, setting.node)))
 		key->set(&setting);
 }
 

@@ -102,21 +102,12 @@ static void list_tids(struct table *table, struct daemon *daemon, struct node *n
 
 REGISTER(control_tables, struct control_table, tids) = { "tids", list_tids };
 
-static struct user_adapter *adapter_to_set(const struct setting *setting)
-{
-	if (!node_is_switch(setting->node))
-		return hfi1_adapter(setting->node);
-	request_invalid(setting->request, "%s is a switch, and only adapters have contexts",
-			setting->node->name);
-	return NULL;
-}
-
 static void set_contexts(const struct setting *setting)
 {
-	struct user_adapter *adapter = adapter_to_set(setting);
+	struct user_adapter *adapter = hfi1_adapter(setting->node);
 	uint64_t count;
 
-	if (!adapter || !setting_number(setting, USER_CONTEXTS_MAX, &count))
+	if (!setting_number(setting, USER_CONTEXTS_MAX, &count))
 		return;
 	if (count < adapter->context_count) {
 		request_refuse(setting->request, "%s has %u contexts in use; close some first",
@@ -132,14 +123,15 @@ REGISTER(control_keys, struct control_key, contexts) = {
 	.values = "N",
 	.help = "How many user contexts the adapter has",
 	.set = set_contexts,
+	.of_adapter = true,
 };
 
 static void set_queue_full(const struct setting *setting)
 {
-	struct user_adapter *adapter = adapter_to_set(setting);
+	struct user_adapter *adapter = hfi1_adapter(setting->node);
 	bool drop = !strcmp(setting->value, "drop");
 
-	if (adapter && (drop || !strcmp(setting->value, "hold")))
+	if (drop || !strcmp(setting->value, "hold"))
 		adapter->drop_when_full = drop;
 	else
 		request_invalid(setting->request, "queue_full is hold or drop, not '%s'",
@@ -151,4 +143,5 @@ REGISTER(control_keys, struct control_key, queue_full) = {
 	.values = "hold|drop",
 	.help = "What user contexts opened from now on do with packets when a queue is full",
 	.set = set_queue_full,
+	.of_adapter = true,
 };

@@ -334,18 +334,11 @@ static void hear_node(struct node_listener *listener, struct node *node, enum no
 	}
 }
 
-static bool is_adapter(const struct setting *setting)
-{
-	return !node_is_switch(setting->node) ||
-	       request_invalid(setting->request, "%s is a switch, and only adapters have '%s'",
-			       setting->node->name, setting->key);
-}
-
 static bool is_name_taken(const struct daemon *daemon, struct node *node, const char *name)
 {
-	const struct topology *topology = daemon->topology;
 	const struct topo_node *plan = node_plan(node);
-	const struct topo_host *host = topo_is_of_host(plan) ? &topology->hosts[plan->host] : NULL;
+	const struct topo_host *host =
+		topo_is_of_host(plan) ? &daemon->topology->hosts[plan->host] : NULL;
 
 	for (uint32_t unit = 0; host && unit < host->adapter_count; unit++)
 		if (unit != node->unit &&
@@ -360,10 +353,6 @@ static void set_name(const struct setting *setting)
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
 	struct daemon *daemon = setting->request->daemon;
 	size_t length = strlen(setting->value);
-
-	if (!is_adapter(setting))
-		return;
-
 	struct hfi *hfi = hfi_of(setting->node);
 
 	if (!length || length >= sizeof(hfi->name) || strspn(setting->value, letters) != length) {
@@ -384,13 +373,14 @@ REGISTER(control_keys, struct control_key, name) = {
 	.values = "NAME",
 	.help = "the adapter's name in sysfs, such as udev's opap129s0",
 	.set = set_name,
+	.of_adapter = true,
 };
 
 static void set_present(const struct setting *setting)
 {
 	bool present;
 
-	if (is_adapter(setting) && setting_bool(setting, &present))
+	if (setting_bool(setting, &present))
 		fabric_set_driver(setting->node, present);
 }
 
@@ -399,6 +389,7 @@ REGISTER(control_keys, struct control_key, present) = {
 	.values = "yes|no",
 	.help = "whether the adapter's driver is loaded: without it, no devices and no link",
 	.set = set_present,
+	.of_adapter = true,
 };
 
 static int start(struct daemon *daemon)

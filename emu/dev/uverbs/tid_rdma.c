@@ -17,10 +17,7 @@ static void set_for_adapter(const struct setting *setting)
 {
 	bool on;
 
-	if (node_is_switch(setting->node))
-		request_invalid(setting->request, "%s is a switch, and has no queue pairs",
-				setting->node->name);
-	else if (setting_bool(setting, &on))
+	if (setting_bool(setting, &on))
 		verbs_of(hfi_of(setting->node))->tid_rdma = on;
 }
 
@@ -29,4 +26,5 @@ REGISTER(control_keys, struct control_key, tid_rdma) = {
 	.values = "on|off",
 	.help = "whether the adapter's new queue pairs offer TID RDMA",
 	.set = set_for_adapter,
+	.of_adapter = true,
 };
