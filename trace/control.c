@@ -47,7 +47,6 @@ char *trace_check_events(const struct trace_session *session, const char *events
 	const char *name = events[colon] && events[colon + 1] ? events + colon + 1 : events;
 	struct nearest nearest = { name, strcspn(name, ":/") };
 	const char *system = NULL;
-	char *message;
 
 	for (size_t i = 0; i < session->format_count; i++) {
 		const struct trace_format *format = session->formats[i];
@@ -61,14 +60,12 @@ char *trace_check_events(const struct trace_session *session, const char *events
 	}
 
 	char *shown = trace_escape_copy(events);
+	char *message = xasprintf("no event or system matches '%s'; did you mean '%s%s%s'? "
+				  "'softhfi trace list' names them all",
+				  shown, system ?: "", system ? ":" : "", nearest.best ?: "all");
 
-	if (asprintf(&message,
-		     "no event or system matches '%s'; did you mean '%s%s%s'? "
-		     "'softhfi trace list' names them all",
-		     shown, system ?: "", system ? ":" : "", nearest.best ?: "all") < 0)
-		message = NULL;
 	free(shown);
-	return must_have(message);
+	return message;
 }
 
 size_t trace_enable(const struct trace_session *session, const char *events, bool on)

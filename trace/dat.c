@@ -7,6 +7,8 @@
 #include "trace/base/replace.h"
 #include "trace/pack.h"
 
+#define CLOCK "[mono]\n"
+
 enum {
 	OPTION_DONE = 0,
 	OPTION_DATE = 1,
@@ -74,7 +76,6 @@ static void fill_in(struct image *image, size_t room, size_t width, uint64_t val
 }
 
 /* Runs a statement that writes to the image, with the size of what it writes before it. */
-#define CLOCK "[mono]\n"
 #define SIZED(image, width, statement)                                           \
 	do {                                                                     \
 		size_t room_ = leave_room(image, width);                         \

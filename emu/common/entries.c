@@ -92,7 +92,8 @@ static bool is_ours(int dir_fd, const char *name, const struct stat *status)
 	return (marked || entry->content_suffices) && content_fits(dir_fd, name, entry);
 }
 
-bool entry_is_foreign(int dir_fd, const char *name)
+/* Whether the directory holds something by this name that no fabric made. */
+static bool entry_is_foreign(int dir_fd, const char *name)
 {
 	struct stat status;
 

@@ -17,10 +17,7 @@
 #define MARKED_FILE (S_ISVTX | S_IRUSR | S_IWUSR)
 #define MARKED_FOLDER (S_ISVTX | S_IRWXU)
 
-/* Whether the directory holds something by this name that no fabric made. */
-bool entry_is_foreign(int dir_fd, const char *name);
-
-/* The first foreign entry that stands in every fabric's way, or NULL. */
+/* The first foreign entry, one that no fabric made, that stands in every fabric's way, or NULL. */
 const char *entry_in_the_way(int dir_fd);
 
 /* Leaves a foreign entry alone, and in a folder of ours whatever a user has added. */

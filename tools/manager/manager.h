@@ -42,8 +42,7 @@ struct manager_logs {
 	off_t start, syslog_start;
 };
 
-/* Those of the manager on a host number, from their present ends. */
-/* `host` is a number, or NULL for the host on which `up` starts a manager. */
+/* From their present ends. `host` is a number, or NULL for the one where `up` starts a manager. */
 struct manager_logs manager_logs_now(const struct manager *manager, const char *dir,
 				     const char *host);
 

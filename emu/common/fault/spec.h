@@ -48,6 +48,7 @@ enum fault_key {
 #define FAULT_OUT 1
 #define FAULT_IN 2
 #define FAULT_NAME_SIZE 32
+#define FAULT_MAX_WORDS (2 + 2 * FAULT_KEY_COUNT)
 
 struct fault_spec {
 	enum fault_kind kind;

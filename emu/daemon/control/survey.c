@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include "emu/daemon/control/survey.h"
 
+#include "emu/common/topo/builder.h"
 #include "emu/daemon/control/control.h"
 
-/* Omni-Path puts the port's number, less one, in these bits of a port GUID. */
-#define GUID_PORT_BITS (UINT64_C(3) << 30)
+#define GUID_PORT_BITS (UINT64_C(3) << TOPO_PORT_GUID_SHIFT)
 
 static bool has_cable(const struct port *port)
 {

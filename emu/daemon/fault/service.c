@@ -5,8 +5,6 @@
 #include "emu/daemon/device.h"
 #include "emu/model/fault/fault.h"
 
-#define MAX_WORDS (2 + 2 * FAULT_KEY_COUNT)
-
 static int inject(struct device_file *file, const char *call)
 {
 	return faults_errno(file->daemon->faults, file->host, file->type->name, call);
@@ -61,20 +59,20 @@ static bool check_target(struct request *request, const struct fault_spec *spec,
 	return request_node(request, "target");
 }
 
-static int gather_words(struct request *request, const char *words[MAX_WORDS])
+static int gather_words(struct request *request, const char *words[FAULT_MAX_WORDS])
 {
 	struct json_object *list = json_object_object_get(request->arguments, "words");
 	size_t count =
 		json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
 
-	for (size_t i = 0; i < MIN(count, MAX_WORDS); i++)
+	for (size_t i = 0; i < MIN(count, FAULT_MAX_WORDS); i++)
 		words[i] = json_object_get_string(json_object_array_get_idx(list, i)) ?: "";
-	return MIN(count, MAX_WORDS);
+	return MIN(count, FAULT_MAX_WORDS);
 }
 
 static void handle_add(struct request *request)
 {
-	const char *words[MAX_WORDS];
+	const char *words[FAULT_MAX_WORDS];
 	int count = gather_words(request, words);
 	struct fault_spec spec;
 	char *error = fault_parse(&spec, count, words);

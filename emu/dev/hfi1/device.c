@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The daemon's half of /dev/hfi1_N: it lends the driver in hfi/user/ what needs a system. */
+/* The daemon's half of /dev/hfi1_N: it lends hfi/driver/user/ what needs a system. */
 #include <errno.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* An open /dev/infiniband/uverbsN: the kernel's write() commands, over hfi/verbs/. */
+/* An open /dev/infiniband/uverbsN: the kernel's write() commands, over hfi/driver/verbs/. */
 #pragma once
 
 #include "emu/daemon/device.h"

@@ -5,8 +5,6 @@
 #include "emu/common/words.h"
 #include "emu/model/fault/chip.h"
 
-#define MAX_WORDS (2 + 2 * FAULT_KEY_COUNT)
-
 static const struct {
 	void (*start)(struct fault *fault);
 	void (*stop)(struct fault *fault);
@@ -133,13 +131,13 @@ struct fault *fault_add(struct faults *faults, int count, const char *const *wor
 char *fault_resume(struct faults *faults, const struct saved_fault *saved)
 {
 	char target[32], *settings = xstrdup(saved->settings), *rest, *error;
-	const char *words[MAX_WORDS + 1] = { saved->kind, target };
+	const char *words[FAULT_MAX_WORDS + 1] = { saved->kind, target };
 	int count = 2, length = sprintf(target, "0x%016jx",
 					(uintmax_t)faults->fabric->nodes[saved->node]->guid);
 
 	if (saved->port)
 		sprintf(target + length, "/%u", saved->port);
-	for (char *word = strtok_r(settings, " ", &rest); word && count <= MAX_WORDS;
+	for (char *word = strtok_r(settings, " ", &rest); word && count <= FAULT_MAX_WORDS;
 	     word = strtok_r(NULL, " ", &rest))
 		words[count++] = word;
 	faults->last_id = saved->id - 1;

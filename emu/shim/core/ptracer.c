@@ -7,9 +7,9 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
+#include "emu/abi/control.h"
 #include "emu/shim/core/syscall.h"
 
 /* Each holds the process that it is true of, since a child inherits no ptracer. */
@@ -28,9 +28,8 @@ static void name_daemon(void)
 
 void shim_admit_daemon(int fd)
 {
-	struct ucred peer = { 0 };
+	struct ucred peer = socket_peer(fd);
 
-	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	if (!peer.pid)
 		return; /* it is outside our pid namespace */
 	daemon_pid = peer.pid;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * TID RDMA: large RC reads and writes whose data hardware places, through the receive array and
- * the flow table. These are the points at which hfi/verbs/ hands over to it.
+ * the flow table. These are the points at which hfi/driver/verbs/ hands over to it.
  */
 #pragma once
 

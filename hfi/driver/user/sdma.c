@@ -24,8 +24,8 @@ const uint8_t *sdma_staged(const struct user_file *file, const struct sdma_vecto
 	       vector->staged;
 }
 
-int sdma_read(const struct user_file *file, const struct sdma_vector *vector, uint64_t offset,
-	      void *to, size_t length)
+static int sdma_read(const struct user_file *file, const struct sdma_vector *vector,
+		     uint64_t offset, void *to, size_t length)
 {
 	const uint8_t *staged = sdma_staged(file, vector);
 

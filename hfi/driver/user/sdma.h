@@ -50,11 +50,7 @@ static inline struct lease **sdma_lease(const struct user_file *file, uint32_t c
 
 /* The bytes of a vector if they are in the stage of the current call, or NULL. */
 const uint8_t *sdma_staged(const struct user_file *file, const struct sdma_vector *vector);
-/* Gives 0 or -EFAULT. */
-int sdma_read(const struct user_file *file, const struct sdma_vector *vector, uint64_t offset,
-	      void *to, size_t length);
-
-/* As sdma_read(), for a payload vector, whose pages the driver has pinned. */
+/* Reads a payload vector, whose pages the driver has pinned. Gives 0 or -EFAULT. */
 int sdma_read_payload(const struct user_file *file, const struct sdma_request *request,
 		      unsigned int index, uint64_t offset, void *to, size_t length);
 /* The pages are about to go, so requests that have yet to read them take a copy. */

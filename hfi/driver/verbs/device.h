@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* What the files of hfi/verbs/ share below the level of a QP. */
+/* What the files of hfi/driver/verbs/ share below the level of a QP. */
 #pragma once
 
 #include <uthash.h>

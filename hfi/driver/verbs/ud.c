@@ -2,8 +2,6 @@
 /* Unreliable datagrams. */
 #include "hfi/driver/verbs/qp.h"
 
-/* In a request, this stands for the QP's own Q_Key. */
-
 DROP_REASON(bad_qkey, COUNT, "The Q_Key is not the QP's.");
 DROP_REASON(datagram_too_long, driver_drops, "A datagram and its GRH exceed the posted receive.");
 DROP_REASON(permissive_datagram, driver_drops, "Only QP0 takes packets with a permissive LID.");

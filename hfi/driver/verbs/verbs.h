@@ -11,7 +11,7 @@
 #include "hfi/driver/verbs/shared.h"
 
 #define HFI_PART_ID 0x24f0
-#define QKEY_CONTROLLED 0x80000000U
+#define QKEY_CONTROLLED 0x80000000U /* in a request, it stands for the QP's own Q_Key */
 #define HFI_REVISION 0x11
 #define HFI_FIRMWARE_MAJOR 1
 #define HFI_FIRMWARE_MINOR 27
