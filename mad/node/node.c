@@ -18,13 +18,7 @@ void node_destroy(struct node *node)
 	for (unsigned int number = 0; number <= node->port_count; number++)
 		port_destroy(&node->ports[number]);
 	free(node->ports);
-	if (node->sw) {
-		free(node->sw->lft);
-		free(node->sw->mft);
-		free(node->sw->group_by_lid);
-		free(node->sw->groups);
-		free(node->sw);
-	}
+	switch_state_free(node->sw);
 }
 
 void node_announce_removal(struct node *node)

@@ -8,6 +8,7 @@
 #define NODE_DESCRIPTION_SIZE 64
 #define VENDOR_MELLANOX 0x0002c9
 #define LFT_NO_ROUTE 0xff
+#define MFT_CAP 8192 /* multicast LIDs */
 #define MFT_WORDS 4 /* 64 ports each */
 #define PORT_GROUPS 256
 
@@ -87,6 +88,18 @@ void node_reset(struct node *node);
  * it while the links are still up, so that peers hear of it. Verbs contexts stay, as hfi1's do.
  */
 void node_announce_removal(struct node *node);
+
+/* Inline, since the readers of topology files fill such tables without linking the model. */
+static inline void switch_state_free(struct switch_state *sw)
+{
+	if (!sw)
+		return;
+	free(sw->lft);
+	free(sw->mft);
+	free(sw->group_by_lid);
+	free(sw->groups);
+	free(sw);
+}
 
 /* Grow the table to hold `count` entries, and return it. */
 uint8_t *switch_reserve_lft(struct switch_state *sw, uint32_t count);

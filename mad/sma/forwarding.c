@@ -12,7 +12,6 @@ enum {
 
 #define BLOCK_SIZE 64
 #define LFT_CAP LID16_MULTICAST_BASE
-#define MFT_CAP 8192
 #define OPA_MASKS_IN_BLOCK 8 /* of 64 ports */
 #define IB_MASKS_IN_BLOCK 32 /* of 16 ports */
 #define ROUTING_LINEAR 1

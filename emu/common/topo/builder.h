@@ -89,6 +89,11 @@ void topo_disconnect(struct topo_builder *builder, struct topo_end end);
 /* The first call counts. */
 void topo_note_manager(struct topo_builder *builder, struct topo_end end);
 
+/* A host without adapters, under a name that none has. Returns its number. */
+uint32_t topo_add_host(struct topology *topology, const char *name);
+/* Makes an adapter the host's next unit. */
+void topo_join_host(struct topology *topology, uint32_t adapter, uint32_t number);
+
 /* Groups adapters into hosts and names every node. */
 void topo_find_hosts(struct topology *topology);
 void topo_forget_hosts(struct topology *topology);

@@ -163,19 +163,6 @@ static struct topo_node plain_node(bool is_switch, const char *name, unsigned lo
 	return node;
 }
 
-static void add_host(struct topology *topology, uint32_t adapter, const char *name)
-{
-	uint32_t number = topology->host_count++;
-
-	topology->hosts = xgrow(topology->hosts, number, sizeof(*topology->hosts));
-	topology->hosts[number] = (struct topo_host){ .name = xstrdup(name),
-						      .adapters = xmalloc(sizeof(adapter)),
-						      .adapter_count = 1 };
-	topology->hosts[number].adapters[0] = adapter;
-	topology->nodes[adapter].host = number;
-	topo_map_put_name(&topology->index->host_names, name, number);
-}
-
 int topology_add_node(struct topology *topology, bool is_switch, const char *name,
 		      unsigned long port_count, char **error)
 {
@@ -187,8 +174,7 @@ int topology_add_node(struct topology *topology, bool is_switch, const char *nam
 	*error = check_newcomer(topology, is_switch, name, port_count);
 	if (*error)
 		return -1;
-	topology->nodes = xgrow(topology->nodes, node, sizeof(*topology->nodes));
-	topology->nodes[topology->node_count++] = plain_node(is_switch, name, port_count);
+	APPEND(topology->nodes, topology->node_count, plain_node(is_switch, name, port_count));
 	index->node_names = xreallocarray(index->node_names, node + 1, sizeof(char *));
 	index->node_names[node] = xstrdup(name);
 	while (rival(topology, &topology->nodes[node], guid) != NOBODY)
@@ -196,7 +182,7 @@ int topology_add_node(struct topology *topology, bool is_switch, const char *nam
 	give_guid(topology, node, guid);
 	index_description(topology, node);
 	if (!is_switch)
-		add_host(topology, node, name);
+		topo_join_host(topology, node, topo_add_host(topology, name));
 	return node;
 }
 

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "emu/common/topo/builder.h"
+#include "mad/node/node.h"
 
 /* The adapter that a Quantum switch has inside, for SHARP. */
-#define VENDOR_MELLANOX 0x2c9
 #define DEVICE_AGGREGATION_NODE 0xcf09
 
 static const char *const factory_descriptions[] = {
@@ -106,23 +106,36 @@ static struct family *gather_families(struct topology *topology)
 	return families;
 }
 
-static int add_host(struct topology *topology, char *name, uint32_t capacity)
+uint32_t topo_add_host(struct topology *topology, const char *name)
 {
-	uint32_t index = topology->host_count++;
+	topo_map_put_name(&topology->index->host_names, name, topology->host_count);
+	APPEND(topology->hosts, topology->host_count, (struct topo_host){ .name = xstrdup(name) });
+	return topology->host_count - 1;
+}
 
+void topo_join_host(struct topology *topology, uint32_t adapter, uint32_t number)
+{
+	struct topo_host *host = &topology->hosts[number];
+
+	topology->nodes[adapter].host = number;
+	topology->nodes[adapter].unit = host->adapter_count;
+	APPEND(host->adapters, host->adapter_count, adapter);
+}
+
+/* Frees `name`. */
+static int add_unique_host(struct topology *topology, char *name)
+{
 	while (topo_map_get_name(topology->index->host_names, name) >= 0) {
 		char *longer = xasprintf("%s-", name);
 
 		free(name);
 		name = longer;
 	}
-	topology->hosts = xgrow(topology->hosts, index, sizeof(*topology->hosts));
-	topology->hosts[index] = (struct topo_host){
-		.name = name,
-		.adapters = xcalloc(capacity, sizeof(uint32_t)),
-	};
-	topo_map_put_name(&topology->index->host_names, name, index);
-	return index;
+
+	int number = topo_add_host(topology, name);
+
+	free(name);
+	return number;
 }
 
 static char *name_by_guid(const struct topo_node *adapter)
@@ -139,9 +152,9 @@ static int host_for(struct topology *topology, const struct topo_node *adapter,
 		    struct family *family)
 {
 	if (family->is_absurd)
-		return add_host(topology, name_by_guid(adapter), 1);
+		return add_unique_host(topology, name_by_guid(adapter));
 	if (family->host < 0)
-		family->host = add_host(topology, first_word(adapter), family->size);
+		family->host = add_unique_host(topology, first_word(adapter));
 	return family->host;
 }
 
@@ -206,15 +219,10 @@ static void join_host(struct topology *topology, uint32_t index, struct family *
 {
 	struct topo_node *node = &topology->nodes[index];
 
-	if (!topo_is_of_host(node)) {
+	if (topo_is_of_host(node))
+		topo_join_host(topology, index, host_for(topology, node, &families[node->host]));
+	else
 		node->host = TOPO_NO_HOST;
-		return;
-	}
-	node->host = host_for(topology, node, &families[node->host]);
-
-	struct topo_host *host = &topology->hosts[node->host];
-
-	host->adapters[host->adapter_count++] = index;
 }
 
 void topo_forget_hosts(struct topology *topology)

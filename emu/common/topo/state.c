@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #define MAX_TABLE_BYTES (UINT64_C(2) << 30)
-#define MFT_ENTRIES 8192
 
 struct topo_port_state *topo_port_state(struct topo_port_state **state)
 {
@@ -18,17 +17,6 @@ struct topo_port_state *topo_port_state(struct topo_port_state **state)
 struct switch_state *topo_tables(struct switch_state **tables)
 {
 	return *tables = *tables ?: xcalloc(1, sizeof(**tables));
-}
-
-void topo_tables_free(struct switch_state *tables)
-{
-	if (!tables)
-		return;
-	free(tables->lft);
-	free(tables->mft);
-	free(tables->group_by_lid);
-	free(tables->groups);
-	free(tables);
 }
 
 void topo_set_counter(struct topo_port_state **state, enum counter counter, uint64_t units,
@@ -74,7 +62,7 @@ static bool set_entry(struct topo_builder *builder, struct switch_state *sw, enu
 		return set_by_lid(builder, &sw->group_by_lid, &sw->group_by_lid_size, index, value);
 	case TOPO_MFT:
 		index -= index <= UINT16_MAX ? LID16_MULTICAST_BASE : LID_MULTICAST_BASE;
-		if (index >= MFT_ENTRIES || word >= MFT_WORDS)
+		if (index >= MFT_CAP || word >= MFT_WORDS)
 			return false;
 		sw->mft = reserve(builder, sw->mft, &sw->mft_size, index, sizeof(*sw->mft), 0);
 		sw->mft[index][word] = value;

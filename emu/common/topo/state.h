@@ -21,7 +21,6 @@ struct topo_port_state {
 /* Each makes one at first use: a healthy port that has counted nothing, or empty tables. */
 struct topo_port_state *topo_port_state(struct topo_port_state **state);
 struct switch_state *topo_tables(struct switch_state **tables);
-void topo_tables_free(struct switch_state *tables);
 
 /* Sets a counter from a number of units, such as flits, as far as its range allows. */
 void topo_set_counter(struct topo_port_state **state, enum counter counter, uint64_t units,

@@ -31,7 +31,7 @@ void topology_free(struct topology *topology)
 		}
 		free(node->ports);
 		free(node->name);
-		topo_tables_free(node->tables);
+		switch_state_free(node->tables);
 	}
 	topo_forget_hosts(topology);
 	for (size_t i = 0; i < topology->warning_count; i++)

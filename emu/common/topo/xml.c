@@ -404,7 +404,7 @@ void topo_read_xml(struct topo_builder *builder, struct text *text)
 		free(reader.records.all[i].description);
 		free(reader.records.all[i].cable_info);
 		free(reader.records.all[i].state);
-		topo_tables_free(reader.records.all[i].tables);
+		switch_state_free(reader.records.all[i].tables);
 	}
 	free(reader.records.all);
 }

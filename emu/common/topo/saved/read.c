@@ -103,13 +103,7 @@ static bool read_host(struct reader *reader)
 	if (topo_map_get_name(topology->index->host_names, name) >= 0)
 		return topo_fail(reader->builder, "a host is called \"%s\" already", name);
 
-	uint32_t number = topology->host_count++;
-
-	topology->hosts = xgrow(topology->hosts, number, sizeof(*topology->hosts));
-	topology->hosts[number] = (struct topo_host){ .name = xstrdup(name) };
-	topo_map_put_name(&topology->index->host_names, name, number);
-
-	struct topo_host *host = &topology->hosts[number];
+	uint32_t number = topo_add_host(topology, name);
 
 	do {
 		int index = read_name(reader);
@@ -122,13 +116,10 @@ static bool read_host(struct reader *reader)
 		if (!topo_is_of_host(node) || node->host != TOPO_NO_HOST)
 			return topo_fail(reader->builder, "\"%s\" is no adapter, or has a host",
 					 reader->node_names[index]);
-		if (host->adapter_count == TOPO_MAX_ADAPTERS_IN_HOST)
+		if (topology->hosts[number].adapter_count == TOPO_MAX_ADAPTERS_IN_HOST)
 			return topo_fail(reader->builder, "a host has %d adapters at most",
 					 TOPO_MAX_ADAPTERS_IN_HOST);
-		node->host = number;
-		node->unit = host->adapter_count++;
-		host->adapters = xgrow(host->adapters, node->unit, sizeof(*host->adapters));
-		host->adapters[node->unit] = index;
+		topo_join_host(topology, index, number);
 	} while (!is_at_end(reader));
 	return true;
 }
