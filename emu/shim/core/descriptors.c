@@ -160,8 +160,7 @@ static int copied(int fd, int copy)
 	if (tracked)
 		return copy;
 	REAL(close)(copy);
-	errno = EMFILE;
-	return -1;
+	return shim_fail(EMFILE);
 }
 
 static void before_replacing(int fd)

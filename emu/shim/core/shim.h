@@ -9,6 +9,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <sys/types.h>
 #include <sys/uio.h>
 
@@ -35,6 +36,13 @@ void *shim_find_real(const struct real_function *function);
 		void *found_ = atomic_load_explicit(&address_, memory_order_relaxed);      \
 		(__typeof__(&function))(likely(found_) ? found_ : shim_find_real(&real_)); \
 	})
+
+/* Fails as libc's functions do. */
+static inline int shim_fail(int error)
+{
+	errno = error;
+	return -1;
+}
 
 /* As they were when the process started. shim_dir() is NULL outside `softhfi exec`. */
 const char *shim_dir(void);

@@ -43,8 +43,7 @@ static long set_errno(long result)
 {
 	if ((unsigned long)result < -4095UL)
 		return result;
-	errno = -result;
-	return -1;
+	return shim_fail(-result);
 }
 
 #define CALL(name, ...) set_errno(memory_call(by_name, SYS_##name, (const long[6]){ __VA_ARGS__ }))

@@ -28,8 +28,7 @@ SHIM_EXPORT int gethostname(char *buffer, size_t size)
 	memcpy(buffer, names.nodename, MIN(size, strlen(names.nodename) + 1));
 	if (size > strlen(names.nodename))
 		return 0;
-	errno = ENAMETOOLONG;
-	return -1;
+	return shim_fail(ENAMETOOLONG);
 }
 
 SHIM_EXPORT int __gethostname_chk(char *buffer, size_t size, size_t room)

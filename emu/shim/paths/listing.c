@@ -186,8 +186,7 @@ static int scan(DIR *dir, struct dirent ***result, int (*wanted)(const struct di
 		while (count)
 			free(list[--count]);
 		free(list);
-		errno = ENOMEM;
-		return -1;
+		return shim_fail(ENOMEM);
 	}
 	if (order && count)
 		qsort(list, count, sizeof(void *), order);

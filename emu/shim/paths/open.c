@@ -8,12 +8,6 @@
 #include "emu/shim/paths/resolve.h"
 #include "emu/shim/sysfs/description.h"
 
-static int failure(int error)
-{
-	errno = error;
-	return -1;
-}
-
 static bool is_device(const char *seen)
 {
 	return !strncmp(seen, "/dev/", strlen("/dev/")) &&
@@ -30,13 +24,13 @@ int path_open_special(const struct path *path, int flags, mode_t mode)
 	path_note_opened();
 	if (path->rule->read_only && flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) &&
 	    !is_description(path))
-		return failure(EACCES);
+		return shim_fail(EACCES);
 	/* A device is there only while the host's tree has its placeholder. */
 	if (is_device(path->seen) && REAL(access)(path->real, F_OK))
 		return -1;
 	if (!(flags & (O_PATH | O_DIRECTORY)) && shim_open_device(path->seen, flags, &fd)) {
 		errno = saved;
-		return fd < 0 ? failure(-fd) : fd;
+		return fd < 0 ? shim_fail(-fd) : fd;
 	}
 	errno = saved;
 	return path->rule->open ? path->rule->open(path, flags, mode) : PATH_DECLINED;

@@ -32,6 +32,5 @@ int description_open(const struct path *path, int flags)
 	snprintf(device, sizeof(device), NO_PATH "%.*s", (int)(end - name), name);
 	if (shim_open_device(device, flags, &fd) && fd >= 0)
 		return fd;
-	errno = -fd;
-	return -1;
+	return shim_fail(-fd);
 }

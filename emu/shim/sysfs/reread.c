@@ -90,12 +90,6 @@ static int renew(int fd)
 	return result;
 }
 
-static ssize_t failure(int result)
-{
-	errno = -result;
-	return -1;
-}
-
 /* Judging by what was read spares nearly every other read() a system call. */
 static ssize_t read_again(int fd, void *buffer, size_t size, ssize_t done)
 {
@@ -109,18 +103,18 @@ static ssize_t read_again(int fd, void *buffer, size_t size, ssize_t done)
 	if (!renewed)
 		return done;
 	REAL(lseek)(fd, 0, SEEK_SET);
-	return renewed < 0 ? failure(renewed) : REAL(read)(fd, buffer, size);
+	return renewed < 0 ? shim_fail(-renewed) : REAL(read)(fd, buffer, size);
 }
 
 SHIM_FILTER(reread) = { .after_read = read_again };
 
-#define WRAP_PREAD(name, parameters, ...)                                        \
-	ssize_t name parameters;                                                 \
-	SHIM_EXPORT ssize_t name parameters                                      \
-	{                                                                        \
-		int renewed = offset ? 0 : renew(fd);                            \
-                                                                                 \
-		return renewed < 0 ? failure(renewed) : REAL(name)(__VA_ARGS__); \
+#define WRAP_PREAD(name, parameters, ...)                                           \
+	ssize_t name parameters;                                                    \
+	SHIM_EXPORT ssize_t name parameters                                         \
+	{                                                                           \
+		int renewed = offset ? 0 : renew(fd);                               \
+                                                                                    \
+		return renewed < 0 ? shim_fail(-renewed) : REAL(name)(__VA_ARGS__); \
 	}
 
 #define WRAP_SEEK(type, name, file_type, renew_file)                    \

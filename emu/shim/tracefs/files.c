@@ -133,7 +133,5 @@ SHIM_EXPORT ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_o
 			count = -errno;
 	free(pages);
 	shim_file_put(file);
-	if (count < 0)
-		errno = -count;
-	return MAX(count, -1);
+	return count < 0 ? shim_fail(-count) : count;
 }

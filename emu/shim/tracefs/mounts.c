@@ -23,20 +23,14 @@ static void update_tree(const struct path *path)
 		done = shim_control("{\"command\":\"" TRACEFS_COMMAND "\"}", NULL, 0);
 }
 
-static int refuse(int error)
-{
-	errno = error;
-	return -1;
-}
-
 static int refuse_mkdir(const struct path *path, mode_t mode)
 {
-	return refuse(REAL(access)(path->real, F_OK) ? EPERM : EEXIST);
+	return shim_fail(REAL(access)(path->real, F_OK) ? EPERM : EEXIST);
 }
 
 static int refuse_rmdir(const struct path *path)
 {
-	return refuse(EPERM);
+	return shim_fail(EPERM);
 }
 
 static bool uses_libtracefs(void)
@@ -122,15 +116,15 @@ SHIM_EXPORT int mount(const char *source, const char *target, const char *type, 
 	bool is_tracing = is_guarded_type(type);
 
 	if (is_in_view(AT_FDCWD, target))
-		return is_tracing || flags & MS_REMOUNT ? 0 : refuse(EPERM);
+		return is_tracing || flags & MS_REMOUNT ? 0 : shim_fail(EPERM);
 	if (is_tracing || is_in_view(AT_FDCWD, source))
-		return refuse(EPERM);
+		return shim_fail(EPERM);
 	return REAL(mount)(source, target, type, flags, data);
 }
 
 SHIM_EXPORT int umount2(const char *target, int flags)
 {
-	return is_in_view(AT_FDCWD, target) ? refuse(EBUSY) : REAL(umount2)(target, flags);
+	return is_in_view(AT_FDCWD, target) ? shim_fail(EBUSY) : REAL(umount2)(target, flags);
 }
 
 SHIM_EXPORT int umount(const char *target)
@@ -147,7 +141,7 @@ SYSCALL_AS(umount2, true, umount2((char *)word[0], word[1]));
  * an older kernel, and libmount goes back to mount(). Only from 2.36 on does libc declare them.
  */
 #define WRAP_STEP(name, parameters, concerns_us, error, ...)   \
-	SYSCALL_AS(name, concerns_us, refuse(error));          \
+	SYSCALL_AS(name, concerns_us, shim_fail(error));       \
 	SHIM_EXPORT int wrap_##name parameters __asm__(#name); \
 	int wrap_##name parameters                             \
 	{                                                      \

@@ -125,8 +125,7 @@ static int control(int fd, unsigned long request, void *argument)
 
 	int error = answer(code, argument, &ib0);
 
-	errno = error ?: errno;
-	return error ? -1 : 0;
+	return error ? shim_fail(error) : 0;
 }
 
 SHIM_FILTER(netdevice) = { .ioctl = control };

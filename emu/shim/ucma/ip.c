@@ -152,8 +152,7 @@ static int bind_to_host(int fd, const struct sockaddr *address, socklen_t size)
 
 	if (host < 0 || (uint32_t)host == shim_host())
 		return FILTER_DECLINED;
-	errno = EADDRNOTAVAIL;
-	return -1;
+	return shim_fail(EADDRNOTAVAIL);
 }
 
 bool ip_may_cross(const void *destination, socklen_t size)
