@@ -24,9 +24,9 @@ int request_send(struct json_object *request, struct json_object **result);
 
 /* The same, but gives the error to the caller to free instead of printing it. */
 int request_try(struct json_object *request, struct json_object **result, char **error);
-
 /* The same, but only says whether it worked. */
 bool request_quietly(struct json_object *request, struct json_object **result);
+
 /* As request_try(), for a reply that takes long. `await` returns once it can be read. */
 int request_try_slow(struct json_object *request, void (*await)(int fd, void *context),
 		     void *context, struct json_object **result, char **error);

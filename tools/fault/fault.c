@@ -8,6 +8,7 @@
 static int check_add(const struct call *call)
 {
 	struct fault_spec spec;
+
 	return fail_with(STATUS_BAD_INPUT,
 			 fault_parse(&spec, call->count, (const char *const *)call->args));
 }

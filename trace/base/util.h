@@ -82,7 +82,7 @@ static inline void *xreallocarray(void *memory, size_t count, size_t size)
 	return must_have(reallocarray(memory, count ? count : 1, size));
 }
 
-/* Makes room for element `count` of an array that only ever grows through this function. */
+/* Makes room for element `count` of an array that nothing else allocates. It may shrink. */
 static inline void *xgrow(void *array, size_t count, size_t size)
 {
 	bool full = (count & (count - 1)) == 0;

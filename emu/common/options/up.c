@@ -40,6 +40,7 @@ UP_OPTION(sm_args) = { .name = "sm-args",
 
 /* The process id of the `softhfi run` that made the directory. */
 UP_OPTION(owner) = { .name = "owner", .argument = "PID", .number = true };
+
 UP_OPTION(extended_lids) = {
 	.name = "extended-lids",
 	.help = "With --sm static, give out LIDs above 0xBFFF, so that packets are 16B.",

@@ -36,10 +36,8 @@ static struct topo_warning *count_warning(struct topology *topology, const void 
 			return NULL;
 		}
 	}
-	topology->warnings =
-		xgrow(topology->warnings, topology->warning_count, sizeof(struct topo_warning));
-	topology->warnings[topology->warning_count] = (struct topo_warning){ .kind = kind };
-	return &topology->warnings[topology->warning_count++];
+	APPEND(topology->warnings, topology->warning_count, (struct topo_warning){ .kind = kind });
+	return &topology->warnings[topology->warning_count - 1];
 }
 
 void topo_warn(struct topo_builder *builder, const char *format, ...)

@@ -222,10 +222,8 @@ static int resume_flows(struct daemon *daemon, const struct saved *saved)
 		page_put(&lines, saved->flows[i].words);
 	}
 
-	int status = lines.text ?
-			     daemon_fail_with(EXIT_BAD_INPUT, traffic_read(daemon, saved->source,
-									   lines.text, true)) :
-			     0;
+	char *error = lines.text ? traffic_read(daemon, saved->source, lines.text, true) : NULL;
+	int status = daemon_fail_with(EXIT_BAD_INPUT, error);
 
 	free(lines.text);
 	if (!status && saved->header.traffic)

@@ -164,8 +164,8 @@ const char *port_state_name(const struct port *port)
 static void list_node(struct table *table, struct daemon *daemon, struct node *node)
 {
 	const struct topo_node *plan = node_plan(node);
-	const struct port *port =
-		end_port(first_cabled_port(node) ?: &node->ports[1]); /* has its LID */
+	/* Where a node has its LID: port 0 of a switch, or the first cabled port of an adapter. */
+	const struct port *port = end_port(first_cabled_port(node) ?: &node->ports[1]);
 
 	table_row(table);
 	table_text(table, "type", "%s", topo_is_of_host(plan) ? "hfi" : topo_type_name(plan));

@@ -172,8 +172,8 @@ static void reach(const struct port *port, bool *seen, struct node ***end)
 struct node **switches_reached_from(const struct port *port)
 {
 	const struct fabric *fabric = fabric_of(port->node);
-	struct node **switches = xcalloc(fabric->switch_count + 1, sizeof(*switches)),
-		    **end = switches;
+	struct node **switches = xcalloc(fabric->switch_count + 1, sizeof(*switches));
+	struct node **end = switches;
 	bool *seen = xcalloc(fabric->node_count, sizeof(*seen));
 
 	reach(port, seen, &end);

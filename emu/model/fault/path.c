@@ -142,11 +142,10 @@ static const struct drop_reason *travel(struct path *path, struct walk *walk)
 	const struct drop_reason *reason = NULL;
 
 	while (!reason && !walk_has_ended(walk)) {
-		if (walk->stage == WALK_CROSS) {
+		if (walk->stage == WALK_CROSS)
 			APPEND(path->hops, path->hop_count,
 			       (struct path_hop){ walk->port, walk->port->end->peer,
 						  walk_vl(walk) });
-		}
 		reason = walk_step(walk);
 	}
 	if (reason == &drop_forwarding_loop)

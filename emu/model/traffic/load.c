@@ -21,9 +21,8 @@ struct sampler {
 
 static void note(struct load *load, struct load_entry entry)
 {
-	if (!entry.amount)
-		return;
-	APPEND(load->entries, load->count, entry);
+	if (entry.amount)
+		APPEND(load->entries, load->count, entry);
 }
 
 static void note_port(struct load *load, struct port *port, struct port_counters *counters)
