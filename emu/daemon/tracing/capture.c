@@ -6,8 +6,8 @@
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/tracing/tracing.h"
 #include "emu/model/fabric/fabric.h"
-#include "hfi/chip/rhf.h"
 #include "hfi/chip/send.h"
+#include "hfi/chip/steer.h"
 #include "hfi/events/dbg.h"
 #include "mad/core/mad.h"
 #include "trace/pcap.h"
@@ -163,11 +163,7 @@ static uint64_t pbc_of(const struct packet *packet, size_t length)
 
 static uint64_t rhf_of(const struct packet *packet, size_t length)
 {
-	enum rhf_type type = packet->bypass	     ? RHF_BYPASS :
-			     packet_is_kdeth(packet) ? RHF_EAGER :
-						       RHF_IB;
-
-	return rhf_make_dwords(length / 4) | rhf_make_type(type) |
+	return rhf_make_dwords(length / 4) | rhf_make_type(packet_type(packet)) |
 	       rhf_make_sc_high(packet->sc_high) | packet->errors;
 }
 

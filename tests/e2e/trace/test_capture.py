@@ -84,6 +84,21 @@ def test_16b_packets_are_marked_and_not_malformed(new_fabric):
     assert set(rows) == {"\t1"}
 
 
+def test_the_rhf_tells_expected_packets_from_eager_ones(new_fabric):
+    fabric = new_fabric("--tid-rdma", network=True)
+    capture = fabric.start("softhfi capture -w a.pcap host0")
+    capture.wait_for("capturing")
+    run_pair(fabric, "ib_write_bw -F -s 262144 -n 20 -t 1")
+    fabric.down()
+    capture.wait()
+    rows = run("tshark", "-r", fabric.scratch / "a.pcap", "-Y", "opa.snc.rhf.rcvtype", "-T",
+               "fields", "-eopa.bth.opcode", "-eopa.snc.rhf.rcvtype").stdout.splitlines()
+    types = {tuple(int(word, 0) for word in row.split()) for row in rows}
+    write_request, write_data, eager, expected = 0xe0, 0xe2, 1, 0
+    assert {pair for pair in types if pair[0] in (write_request, write_data)} == {
+        (write_request, eager), (write_data, expected)}
+
+
 def test_a_stalled_reader_loses_packets_and_does_not_hold_the_fabric(new_fabric):
     fabric = new_fabric(network=True)
     stalled, killed = (fabric.start("softhfi capture -w /dev/null") for _ in range(2))
