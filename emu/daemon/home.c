@@ -15,13 +15,6 @@ static int cannot(const char *verb, const struct daemon *daemon)
 	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, daemon->dir, strerror(errno));
 }
 
-int daemon_cannot_make(const struct daemon *daemon, const char *name)
-{
-	if (errno == EEXIST)
-		return daemon_fail_with(EXIT_REFUSED, fabric_dir_taken(daemon->dir, name));
-	return daemon_fail(EXIT_REFUSED, "cannot make %s/%s: %m", daemon->dir, name);
-}
-
 static int take_lock(struct daemon *daemon)
 {
 	int fd = openat(daemon->dir_fd, FABRIC_LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW,

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include <errno.h>
 #include <stdarg.h>
 #include <time.h>
 
+#include "emu/common/directory.h"
 #include "emu/daemon/daemon.h"
 #include "trace/base/escape.h"
 
@@ -34,6 +36,13 @@ int daemon_fail_with(int status, char *message)
 	daemon_fail(status, "%s", message);
 	free(message);
 	return status;
+}
+
+int daemon_cannot_make(const struct daemon *daemon, const char *name)
+{
+	if (errno == EEXIST)
+		return daemon_fail_with(EXIT_REFUSED, fabric_dir_taken(daemon->dir, name));
+	return daemon_fail(EXIT_REFUSED, "cannot make %s/%s: %m", daemon->dir, name);
 }
 
 void daemon_log(const char *format, ...)

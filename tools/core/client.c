@@ -2,6 +2,7 @@
 #include "tools/core/client.h"
 
 #include "emu/common/directory.h"
+#include "emu/common/row.h"
 
 struct json_object *request_new(const char *command, ...)
 {

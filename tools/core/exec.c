@@ -2,6 +2,7 @@
 #include "tools/core/exec.h"
 
 #include "emu/common/directory.h"
+#include "emu/common/row.h"
 #include "emu/common/text.h"
 #include "tools/cluster/join.h"
 #include "tools/core/client.h"

@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 
 #include "emu/common/mounts.h"
+#include "emu/common/row.h"
 #include "tools/core/client.h"
 #include "tools/core/exec.h"
 

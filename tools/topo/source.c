@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "tools/topo/source.h"
 
+#include "emu/common/row.h"
 #include "trace/base/replace.h"
 
 static enum link_health health_of(struct json_object *port)
