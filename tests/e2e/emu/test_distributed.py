@@ -138,7 +138,7 @@ def test_ip_crosses_the_cut(stack, manager):
     for index in 1, 0:
         parts.add(index, "--cluster")
     wait_until(lambda: pings(parts[0], "host3-opa", "-W 1"))
-    assert pings(parts[1], link_local(parts[0], "host1"), host="host2")
+    wait_until(lambda: pings(parts[1], link_local(parts[0], "host1"), "-W 1", host="host2"))
     assert parts[0].exec("ssh host1 hostname").stdout == "host1\n"
     assert "belongs to part p1" in parts[0].exec("ssh host3 true", status=255).stderr
     job = parts[0].softhfi("mpirun -host host0,host3 true", status=None,
@@ -148,9 +148,8 @@ def test_ip_crosses_the_cut(stack, manager):
 
 def test_mpi_crosses_the_cut(parts):
     """Ranks 0 and 1, which exchange the most, are in different parts."""
-    ranks = " : ".join(f"-np {count} -x SOFTHFI_DIR={parts[index].dir} "
-                       "softhfi exec --by-rank -- mpicheck 0"
-                       for index, count in [(0, 1), (1, 2), (0, 1)])
+    ranks = (f"-np 4 sh -c 'case $OMPI_COMM_WORLD_RANK in 1 | 2) SOFTHFI_DIR={parts[1].dir}; esac; "
+             "exec softhfi exec --by-rank -- mpicheck 0'")
     before = [packets_to(parts[1], host) for host in ("host2", "host3")]
     output = parts[0].run(f"mpirun --oversubscribe --bind-to none --mca pml cm --mca mtl psm2 "
                           f"{ranks}").stdout

@@ -55,7 +55,8 @@ def groups(fabric, host):
 def test_ping_reaches_a_host_that_was_never_used(fabric):
     before = sent(fabric, "host3")
     assert pings(fabric, "host3-opa") and sent(fabric, "host3") >= before + 2
-    assert pings(fabric, link_local(fabric, "host2"))
+    # The sender joins a group to solicit, and a manager may route it after the last attempt.
+    wait_until(lambda: pings(fabric, link_local(fabric, "host2"), "-W 1"))
     for target in "host3-opa", link_local(fabric, "host2"):
         assert pings(fabric, target, "-W 20 -s 30000")
     neighbour = next(row for row in fabric.show("neighbours", "host0")

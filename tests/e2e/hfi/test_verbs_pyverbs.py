@@ -41,7 +41,9 @@ def test_suite(new_fabric, manager):
     fabric = new_fabric(f"--sm {manager}", network=True)
     unpack(fabric.scratch / "tests")
     run, env = "/usr/bin/python3 tests/run_tests.py --dev hfi1_0 -v", {"PYTHONPATH": "."}
-    listed = re.findall(r"^tests\.\S+$", fabric.exec(f"{run} --list-tests", env=env).stdout, re.M)
+    listing = fabric.exec(f"{run} --list-tests", env=env, status=None)  # 5 since Python 3.12
+    listed = re.findall(r"^tests\.\S+$", listing.stdout, re.M)
+    assert listed, listing
     chosen = [name for name in listed if not name.endswith(NEVER)]
     output = fabric.exec(*run.split(), *chosen, timeout=300, env=env).stderr
     passed = {test for test, result in results_of(output).items() if result == "ok"}

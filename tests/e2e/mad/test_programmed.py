@@ -95,8 +95,9 @@ def test_only_failed_exchanges_time_out(fabric):
         wait_until(lambda: fabric.softhfi("trace show -e ib_umad_read_send").stdout)
     assert not compact(fabric, "--status timeout")
     assert not re.search(" timeout ", compact(fabric))
-    fabric.exec("smpquery -t 5 nodedesc 77", status=None)
-    assert re.search(r"host0 +timeout +SubnGet", compact(fabric, "--status timeout"))
+    # smpquery waits only as long as the MAD layer does, so it may end first and cancel its MAD.
+    wait_until(lambda: fabric.exec("smpquery -t 5 nodedesc 77", status=None)
+               and re.search(r"host0 +timeout +SubnGet", compact(fabric, "--status timeout")))
 
 
 def test_traps_have_names(fabric):

@@ -81,7 +81,7 @@ def test_16b_packets_are_marked_and_not_malformed(new_fabric):
     fabric.down()
     rows = run("tshark", "-r", fabric.scratch / "a.pcap", "-T", "fields", "-e_ws.malformed",
                "-eopa.snc.pbc.pbcpacketbypass").stdout.splitlines()
-    assert set(rows) == {"\t1"}
+    assert set(rows) in ({"\t1"}, {"\tTrue"})  # by the version of tshark
 
 
 def test_the_rhf_tells_expected_packets_from_eager_ones(new_fabric):

@@ -234,7 +234,7 @@ def test_several_fabrics_share_a_timeline(new_fabric):
     for fabric in (first, second):
         fabric.softhfi("trace save --date a.dat")
     text = report("-i", first.scratch / "a.dat", "-i", second.scratch / "a.dat")
-    lines = re.findall(r"(host\d)-\d +\[000\] +(\d+)\.", text)
+    lines = re.findall(r"(host\d)-\d +\[000\] +(?:\S{5} +)?(\d+)\.", text)
     assert [host for host, _ in lines] == ["host0", "host1", "host2"]
     assert abs(int(lines[0][1]) - time.time()) < 600
 
