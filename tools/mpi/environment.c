@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* What PSM2 and Open MPI must be told, as they can see that all ranks share one machine. */
 #include <libdeflate.h>
+#include <libgen.h>
 
 #include "tools/cluster/join.h"
+#include "tools/core/exec.h"
 #include "tools/mpi/settings.h"
 
 /*
@@ -41,9 +43,24 @@ static void suggest_transport_key(void)
 	free(key);
 }
 
+/* Up to version 4, Open MPI has its daemon orted beside its other programs. */
+static bool path_has_open_mpi_5(void)
+{
+	char *info = find_program("ompi_info");
+	char *orted = info ? xasprintf("%s/orted", dirname(info)) : NULL;
+	bool found = orted && access(orted, F_OK);
+
+	free(orted);
+	free(info);
+	return found;
+}
+
 static void prepare(const struct call *call, const struct placement *placement)
 {
 	bool own_node = is_on_cluster() || getenv("SOFTHFI_HOSTNAME");
+	/* `softhfi mpirun` asks its launcher for the version. On a node, any other may be started. */
+	bool open_mpi_5 = getenv("PRTE_LAUNCHED") ||
+			  (own_node && !getenv("SOFTHFI_MPIRUN") && path_has_open_mpi_5());
 
 	/* Inside a blocking call, only a yield lets the shim wake the daemon. */
 	setenv("PSM2_YIELD_SPIN_COUNT", "10", false);
@@ -51,15 +68,14 @@ static void prepare(const struct call *call, const struct placement *placement)
 	setenv("PSM2_DEVICES", "self,shm,hfi", false);
 	if (placement->by_rank || option(call, "node") || own_node) {
 		setenv("OMPI_MCA_mtl_psm2_priority", "40", false);
-		/* A rank of Open MPI 5, whose launcher may be outside the fabric. */
-		if (getenv("PRTE_LAUNCHED"))
+		if (open_mpi_5)
 			for (const struct setting *row = open_mpi_5_settings; row->name; row++)
 				setenv(row->name, row->value, false);
 		/*
 		 * PSM2 spins while it connects and calls nothing, so each connection lasts until
 		 * every rank has had a time slice. Made together, they all share that wait.
 		 */
-		if (!getenv("PRTE_LAUNCHED"))
+		if (!open_mpi_5)
 			setenv("OMPI_MCA_mpi_add_procs_cutoff", "1024", false);
 		/* Debian excludes pt2pt, the one component that has windows over PSM2. */
 		if (strcmp(getenv("OMPI_MCA_pml") ?: "", "ucx") != 0)
