@@ -32,21 +32,39 @@ ALWAYS = {
     "relaxed_ordering": "ro_rc_traffic ro_ud_traffic",
 }
 
-# These wait for their own port's multicast, which an hfi1 does not turn back.
-NEVER = "multicast_traffic"
+# By the end of a test's name.
+LEFT_OUT = {"multicast_traffic": "waits for its own port's multicast, which an hfi1 does not loop"}
+EXPECTED_ERRORS = {
+    ("device", "get_pkey_index"): "looks for P_Key 0x8001 in the wrong byte order (Debian 13)",
+}
+
+# In a cycle, as a skipped test leaves, Python's collector closes a pyverbs context before its
+# queues, which then use freed memory. So nothing is collected, not even at the exit.
+WITHOUT_COLLECTOR = """
+import gc, os, runpy, sys
+gc.disable()
+sys.path[:0] = ["tests", "."]
+try:
+    runpy.run_path("tests/run_tests.py", run_name="__main__")
+except SystemExit:
+    sys.stdout.flush()
+    os._exit(0)
+"""
 
 
 @pytest.mark.parametrize("manager", ["static", "opafm"])
 def test_suite(new_fabric, manager):
     fabric = new_fabric(f"--sm {manager}", network=True)
     unpack(fabric.scratch / "tests")
-    run, env = "/usr/bin/python3 tests/run_tests.py --dev hfi1_0 -v", {"PYTHONPATH": "."}
-    listing = fabric.exec(f"{run} --list-tests", env=env, status=None)  # 5 since Python 3.12
-    listed = re.findall(r"^tests\.\S+$", listing.stdout, re.M)
-    assert listed, listing
-    chosen = [name for name in listed if not name.endswith(NEVER)]
-    output = fabric.exec(*run.split(), *chosen, timeout=300, env=env).stderr
-    passed = {test for test, result in results_of(output).items() if result == "ok"}
+    run = "/usr/bin/python3", "-c", WITHOUT_COLLECTOR, "--dev", "hfi1_0", "-v"
+    listed = re.findall(r"^tests\.\S+$", fabric.exec(*run, "--list-tests").stdout, re.M)
+    chosen = [name for name in listed if not name.endswith(tuple(LEFT_OUT))]
+    output = fabric.exec(*run, *chosen, timeout=300).stderr
+    results = results_of(output)
+    passed = {test for test, result in results.items() if result == "ok"}
     wanted = {(module, name) for module, names in ALWAYS.items() for name in names.split()}
     assert len(wanted) == 54 and wanted - passed == set()
-    assert re.search(r"^OK \(skipped=\d+\)$", output, re.M)
+    expected = results.keys() & EXPECTED_ERRORS.keys()
+    assert {test for test in results if results[test] == "ERROR"} == expected, output
+    verdict = rf"FAILED \(errors={len(expected)}, " if expected else r"OK \("
+    assert re.search(rf"^Ran {len(chosen)} tests.*\n\n{verdict}skipped=\d+\)$", output, re.M)
