@@ -187,7 +187,7 @@ def test_a_picture_is_ordered_and_shows_a_hot_cable_in_a_bundle(new_fabric):
 def test_labels_of_facing_adapters_do_not_meet(new_fabric):
     fabric = new_fabric("-t star:10")
     for host in "host0", "host5":
-        fabric.softhfi("link down", host)
+        fabric.softhfi(f"link down {host}")
     svg = ElementTree.fromstring(fabric.softhfi("topo draw live -f svg").stdout)
     left, right = (text for text in svg.findall(".//{*}text") if ", Down" in text.text)
     assert abs(float(left.get("y")) - float(right.get("y"))) > float(left.get("font-size"))
