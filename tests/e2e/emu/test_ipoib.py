@@ -133,10 +133,13 @@ def test_udpong(fabric):
     options = f"-p {port} -C 100 -S 1000 -b 10.77.0.%d"
     server = fabric.spawn(f"udpong {options % 1}")
     wait_until(lambda: f":{port} " in fabric.exec("ss -lun").stdout)
-    before = sent(fabric, "host0")
-    assert re.search(r"^custom +1000 +100 ", fabric.exec(f"udpong -s host0-opa {options % 4}",
-                                                         host="host3").stdout, re.MULTILINE)
-    assert sent(fabric, "host0") >= before + 2
+    before, asked = fabric.counters("host0"), sent(fabric, "host3")
+    done = fabric.exec(f"udpong -s host0-opa {options % 4}", host="host3")
+    # rsockets starts by UDP, and the last datagram, by RDMA, can overtake some of those uncounted.
+    assert 0 < int(re.search(r"^custom +1000 +(\d+) ", done.stdout, re.MULTILINE)[1]) <= 100
+    assert sent(fabric, "host3") >= asked + 100
+    assert fabric.counters("host0")["rcv_packets"] >= before["rcv_packets"] + 100
+    assert sent(fabric, "host0") >= before["xmit_packets"] + 2
     server.kill()
 
 

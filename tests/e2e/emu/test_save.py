@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Fabrics that are saved and brought back, as managers and stock tools see them."""
+import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -76,6 +78,10 @@ def test_infiniband_diags_see_the_same_under_opensm(new_fabric):
     managed = "--sm", "opensm", "--sm-args=-l 1 -Q"
     fabric = troubled(new_fabric, *managed)
     switch, host = fabric.lid("sw0"), fabric.lid("host3")
+    # opensm sets the multicast top only from its second sweep on.
+    os.kill(fabric.status()["manager_pid"], signal.SIGHUP)
+    wait_until(lambda: int(dotted(fabric.exec(f"smpquery switchinfo {switch}").stdout)
+                           ["MulticastFDBTop"], 0))
     before, paths = diags(), sorted(fabric.exec("saquery -p").stdout.split("PathRecord dump"))
     assert "lmc 1" in before[0] and len(paths) > 50
 
