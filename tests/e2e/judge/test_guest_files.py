@@ -51,7 +51,7 @@ def test_rdma_netlink(guests):
         hide = anonymous(guests, host)
         queries = ["dev", "link", "resource", "resource show qp type GSI",
                    "resource show qp type SMI", "statistic"]
-        lines = guests.sh("\n".join(f"rdma -j -d {query}" for query in queries), host).splitlines()
+        lines = [guests.sh(f"rdma -j -d {query}", host) for query in queries]
         return {f"{query}: {key}":
                 "a number" if query == "statistic" or key in ("lid", "sq-psn", "ifindex")
                 else hide(str(value))

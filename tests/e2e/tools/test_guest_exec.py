@@ -146,7 +146,8 @@ def test_only_the_working_directory_can_be_written(guests):
         assert (done.stdout, (folder / "out").read_text()) == (f"{folder}\n", text)
     # QEMU refuses, whatever the guest's root does to its mounts.
     programs = guests.run("sh", "-c", "dirname $(command -v softhfi)").stdout.strip()
-    text = guests.sh(f"mount -o remount,rw {programs}; touch {programs}/new 2>&1 || true;"
+    text = guests.sh("export LIBMOUNT_FORCE_MOUNT2=always;"  # 9p refuses the newer calls' remount
+                     f"mount -o remount,rw {programs}; touch {programs}/new 2>&1 || true;"
                      f"mount -o remount,ro {programs}")
     assert "Read-only file system" in text
     (guests.scratch.parent / "private").write_text("")

@@ -74,7 +74,7 @@ def test_switches_filters_and_saving_cover_guests(guests):
 def test_nfs_over_rdma_calls_back_on_the_same_connection(guests):
     server, data = address_of(OTHER_GUEST), os.urandom(2 << 20)
     (guests.scratch / "original").write_bytes(data)
-    guests.sh("""mkdir -p /export /var/lib/nfs && touch /var/lib/nfs/etab
+    guests.sh("""mkdir -p /export /var/lib/nfs/v4recovery && touch /var/lib/nfs/etab
         mount -t tmpfs none /export
         modprobe -a nfsd rpcrdma
         mount -t nfsd nfsd /proc/fs/nfsd
