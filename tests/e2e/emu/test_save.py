@@ -75,13 +75,16 @@ def test_infiniband_diags_see_the_same_under_opensm(new_fabric):
             f"smpquery sl2vl {switch} 1", f"smpquery vlarb {switch} 1",
             f"smpquery portinfo {host}", f"smpquery pkeys {host}")]
 
+    def sweep_again():
+        """opensm's first sweep leaves the multicast top at 0, and a second may come at any time."""
+        os.kill(fabric.status()["manager_pid"], signal.SIGHUP)
+        wait_until(lambda: int(dotted(fabric.exec(f"smpquery switchinfo {switch}").stdout)
+                               ["MulticastFDBTop"], 0))
+
     managed = "--sm", "opensm", "--sm-args=-l 1 -Q"
     fabric = troubled(new_fabric, *managed)
     switch, host = fabric.lid("sw0"), fabric.lid("host3")
-    # opensm sets the multicast top only from its second sweep on.
-    os.kill(fabric.status()["manager_pid"], signal.SIGHUP)
-    wait_until(lambda: int(dotted(fabric.exec(f"smpquery switchinfo {switch}").stdout)
-                           ["MulticastFDBTop"], 0))
+    sweep_again()
     before, paths = diags(), sorted(fabric.exec("saquery -p").stdout.split("PathRecord dump"))
     assert "lmc 1" in before[0] and len(paths) > 50
 
@@ -91,6 +94,7 @@ def test_infiniband_diags_see_the_same_under_opensm(new_fabric):
 
     fabric.down()
     fabric.up("-t", "twin.fabric", *managed)
+    sweep_again()
     assert diags() == before
     assert sorted(fabric.exec("saquery -p").stdout.split("PathRecord dump")) == paths
     assert not complaints(fabric, "opensm")
