@@ -15,6 +15,9 @@ if get_option('fuzz')
 endif
 
 cc = meson.get_compiler('c')
+# Without it, a prefetch for writing is one for reading.
+add_project_arguments(cc.get_supported_arguments('-mprfchw'), language: 'c')
+
 root = include_directories('.')
 private_libdir = get_option('libdir') / 'softhfi'
 

@@ -5,11 +5,17 @@
 
 #include "mad/core/internal.h"
 
+/* Cheaper than uthash's own, which a MAD would pay for five times. */
+static unsigned int tid_hash(uint64_t tid)
+{
+	return tid * 0x9e3779b97f4a7c15 >> 32;
+}
+
 static struct mad_send *oldest_with_tid(const struct mad_agent *agent, uint64_t tid)
 {
 	struct mad_send *send;
 
-	HASH_FIND(hh, agent->pending, &tid, sizeof(tid), send);
+	HASH_FIND_BYHASHVALUE(hh, agent->pending, &tid, sizeof(tid), tid_hash(tid), send);
 	return send;
 }
 
@@ -18,7 +24,8 @@ static void add_pending(struct mad_agent *agent, struct mad_send *send)
 	struct mad_send *oldest = oldest_with_tid(agent, send->tid);
 
 	if (!oldest)
-		HASH_ADD(hh, agent->pending, tid, sizeof(send->tid), send);
+		HASH_ADD_BYHASHVALUE(hh, agent->pending, tid, sizeof(send->tid),
+				     tid_hash(send->tid), send);
 	DL_APPEND(oldest, send);
 	agent->pending_count++;
 }
@@ -32,7 +39,8 @@ static void remove_pending(struct mad_agent *agent, struct mad_send *send)
 	if (was_oldest) {
 		HASH_DEL(agent->pending, send);
 		if (oldest)
-			HASH_ADD(hh, agent->pending, tid, sizeof(oldest->tid), oldest);
+			HASH_ADD_BYHASHVALUE(hh, agent->pending, tid, sizeof(oldest->tid),
+					     tid_hash(oldest->tid), oldest);
 	}
 	agent->pending_count--;
 }

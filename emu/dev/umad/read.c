@@ -38,6 +38,8 @@ static void fill_slot(struct umad *umad, const struct ib_user_mad_hdr *header, c
 	slot->length = length;
 	memcpy(slot->mad, mad, MIN(length, sizeof(slot->mad)));
 	atomic_store_explicit(&slot->end, umad->read_head, memory_order_release);
+	/* The reader has these lines, and the stores that wait for them would hold up all others. */
+	umad_prefetch(&umad->shared->read_slots[(umad->read_head + 2) % UMAD_SLOTS], 1);
 }
 
 static void free_message(struct umad *umad, struct umad_message *message)

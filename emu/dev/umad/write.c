@@ -85,8 +85,10 @@ static void serve_write(struct umad *umad, const struct umad_slot *slot)
 	uint8_t mad[MAD_SIZE_OPA];
 
 	length = MIN(length, sizeof(mad));
-	memcpy(mad, slot->mad, length);
-	if (length < MAD_SIZE_IB)
+	memcpy(mad, slot->mad, MAD_SIZE_IB); /* a fixed size is quicker */
+	if (length > MAD_SIZE_IB)
+		memcpy(mad + MAD_SIZE_IB, slot->mad + MAD_SIZE_IB, length - MAD_SIZE_IB);
+	else if (length < MAD_SIZE_IB)
 		memset(mad + length, 0, MAD_SIZE_IB - length);
 	if (!slot->wants_verdict) {
 		send_mad(umad, &header, mad, length);

@@ -103,6 +103,7 @@ static int write_slot(struct shim_file *file, int fd, const struct ib_user_mad_h
 	memcpy(slot->mad, mad, length);
 	atomic_store_explicit(&slot->end, position + 1, memory_order_release);
 	shared->writes = position + 1;
+	umad_prefetch(&shared->write_slots[(position + 2) % UMAD_SLOTS], 1);
 	shim_ring(file);
 	if (routine)
 		return 0;
