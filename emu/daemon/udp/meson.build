@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-daemon_sources += files('service.c', 'socket.c')
+daemon_sources += files('neighbors.c', 'service.c', 'socket.c')

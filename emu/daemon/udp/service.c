@@ -7,12 +7,15 @@
 #include "emu/daemon/courtesy.h"
 #include "emu/daemon/loop.h"
 #include "emu/daemon/runner.h"
+#include "emu/daemon/udp/neighbors.h"
 #include "emu/daemon/udp/socket.h"
 #include "emu/model/udp/trunk.h"
 #include "trace/base/clock.h"
 
 /* Long enough for an answer to cross a local network, in which time we do not sleep. */
 #define LINGER_NS (200 * NS_PER_US)
+/* The passes between sending a lone packet and yielding, in which no answer can have come. */
+#define POLLS_BEFORE_YIELD 2
 #define BIND_ATTEMPTS 50
 #define BIND_PAUSE_US 10000
 
@@ -25,6 +28,8 @@ struct udp_service {
 	bool polling; /* instead of watching */
 	uint64_t last_traffic;
 	uint64_t packets_out, packets_in; /* as last seen in `cables` */
+	unsigned int polls_to_skip;
+	struct neighbors neighbors;
 	struct udp_socket socket;
 };
 
@@ -122,6 +127,8 @@ static void note_traffic(struct udp_service *udp, uint64_t now)
 		udp->last_traffic = now;
 	if (sent)
 		courtesy_note(HANDOVER_NETWORK);
+	if (sent == 1 && !udp->polls_to_skip)
+		udp->polls_to_skip = POLLS_BEFORE_YIELD + 1;
 	udp->packets_out = cables->packets_out;
 	udp->packets_in = cables->packets_in;
 }
@@ -139,10 +146,14 @@ static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 		start_polling(udp);
 	if (!udp->polling)
 		return SOURCES_QUIET;
+	if (udp->polls_to_skip && --udp->polls_to_skip && lingers)
+		return SOURCES_LINGERING;
 	/* A small message is rarely followed by another, and its reader may need our core. */
 	received = udp_socket_receive(&udp->socket, udp->cables);
 	if (received)
 		courtesy_note(HANDOVER_UNKNOWN);
+	if (received && lingers)
+		neighbors_avoid(&udp->neighbors, udp->cables, now);
 	if (received && (received >= DATAGRAM_MIN || !lingers))
 		return SOURCES_BUSY;
 	if (lingers)
@@ -177,6 +188,7 @@ static int join_parts(struct daemon *daemon)
 		return 0;
 	if (open_socket(udp))
 		return EXIT_REFUSED;
+	neighbors_init(&udp->neighbors);
 	udp->socket.network.announce = announce;
 	udp->cables = cables_new(daemon->fabric, udp->placement, udp->own, &udp->socket.network,
 				 options_get(&daemon->options, "extended-lids") != NULL,

@@ -20,6 +20,7 @@ struct network {
 	/* The state of a trunk has changed. */
 	void (*announce)(struct network *network, uint32_t part, const char *state);
 	uint32_t window; /* bytes from each part that it can hold for us */
+	uint32_t core; /* names the machine and CPU that we run on, or is 0; see neighbors.h */
 };
 
 #define DATAGRAM_DROPS(F) F(stranger) F(short) F(oversized) F(damaged) F(stale)
@@ -48,6 +49,7 @@ struct trunk {
 	bool is_up;
 	uint64_t session, peer_session;
 	uint32_t datagram_size;
+	uint32_t peer_core;
 	struct stream stream;
 
 	struct stream_report reported; /* what the peer last heard from us */

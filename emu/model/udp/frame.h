@@ -25,6 +25,7 @@ enum frame_kind {
 	F(t, crc, 4, 0, 32)     \
 	F(t, version, 8, 0, 16) \
 	F(t, kind, 10, 0, 8)    \
+	F(t, core, 12, 0, 32)   \
 	F(t, sender, 16, 0, 64) \
 	F(t, receiver, 24, 0, 64)
 WIRE_LAYOUT(frame, 32, FRAME);

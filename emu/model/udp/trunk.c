@@ -59,6 +59,7 @@ static void send_frame(struct trunk *trunk, enum frame_kind kind, uint8_t *heade
 	frame_set_magic(header, FRAME_MAGIC);
 	frame_set_version(header, FRAME_VERSION);
 	frame_set_kind(header, kind);
+	frame_set_core(header, network->core);
 	frame_set_sender(header, trunk->session);
 	frame_set_receiver(header, trunk->peer_session);
 	crc = frame_checksum(header, header_size);
@@ -362,6 +363,7 @@ static bool hear_data(struct trunk *trunk, const uint8_t *frame, size_t size)
 
 	if (!stream_hear(stream, &report))
 		return false;
+	trunk->peer_core = frame_core(frame);
 	if (stream->acknowledged != acknowledged) {
 		trunk->probes = 0;
 		timer_stop(model_of(trunk), &trunk->probe);

@@ -165,6 +165,18 @@ TEST(packets_pass_through_a_middle_part)
 	parts_free(parts);
 }
 
+TEST(a_part_hears_where_the_other_runs)
+{
+	struct parts *parts = start(TWO_PARTS, 2, 1);
+
+	parts->part[0].network.core = 0x12345678;
+	send_numbered(port_in(parts, 0, "host0", 1), LID_HOST2, 0, 0);
+	parts_advance(parts, SOON);
+	ck_assert_uint_eq(trunk_in(parts, 1)->peer_core, 0x12345678);
+	ck_assert_uint_eq(trunk_in(parts, 0)->peer_core, 0);
+	parts_free(parts);
+}
+
 TEST(a_wrong_icrc_crosses_the_cable)
 {
 	struct parts *parts = start(TWO_PARTS, 2, 1);
