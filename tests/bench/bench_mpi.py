@@ -39,6 +39,7 @@ def mpi(scratch: Path) -> Iterator[Sides]:
 
 
 @benchmark(Row("MPI beside one busy process, 8 bytes", "latency_8B_us", "us", PEER),
+           Row("the same: the mean, not the median", "latency_8B_mean_us", "us", PEER),
            Row("MPI beside one busy process, 1 MiB", "bandwidth_1MiB_MBps", "MB/s", PEER))
 def mpi_busy(scratch: Path) -> Iterator[Sides]:
     with fabric() as env, background("sh", "-c", "while :; do :; done"):
