@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "emu/daemon/courtesy.h"
 #include "hfi/chip/crc.h"
 
 #define LOOK_PERIOD_NS (2 * NS_PER_MS)
@@ -23,16 +24,24 @@ void neighbors_init(struct neighbors *neighbors)
 	close(fd);
 }
 
-/* Of two parts, the later one moves. A part that has since been silent no longer counts. */
-static bool shares_core(struct cables *cables)
+/*
+ * Of two parts on one core, the later moves. The first part moves off its client's core instead,
+ * so that each hand-over goes to the other core. A part that has since been silent does not count.
+ */
+static bool should_move(const struct neighbors *neighbors, struct cables *cables)
 {
-	bool shares = false;
+	bool shares = false, follows = false, leads = false;
 
-	for (struct trunk *trunk = cables->trunks; trunk->part < cables->own; trunk++) {
-		shares |= trunk->peer_core == cables->network->core;
+	for (uint32_t part = 0; part < cables->placement->part_count; part++) {
+		struct trunk *trunk = &cables->trunks[part];
+		bool near = trunk->peer_core - neighbors->machine < CPU_SETSIZE;
+
+		shares |= part < cables->own && trunk->peer_core == cables->network->core;
+		follows |= near && part < cables->own;
+		leads |= near && part > cables->own;
 		trunk->peer_core = 0;
 	}
-	return shares;
+	return follows ? shares : leads && courtesy_client_is_here();
 }
 
 static void leave_cpu(int cpu)
@@ -57,6 +66,6 @@ void neighbors_avoid(struct neighbors *neighbors, struct cables *cables, uint64_
 	if (now < neighbors->next_look)
 		return;
 	neighbors->next_look = now + LOOK_PERIOD_NS;
-	if (shares_core(cables))
+	if (should_move(neighbors, cables))
 		leave_cpu(cpu);
 }
