@@ -3,18 +3,10 @@
 
 static enum handover latest;
 static struct keep keep;
-static bool client_is_here;
 
 void courtesy_note(enum handover handover)
 {
 	latest = MAX(latest, handover);
-	if (handover == HANDOVER_HERE || handover == HANDOVER_ELSEWHERE)
-		client_is_here = handover == HANDOVER_HERE;
-}
-
-bool courtesy_client_is_here(void)
-{
-	return client_is_here;
 }
 
 bool courtesy_keeps_cpu(uint64_t now)

@@ -17,6 +17,4 @@ enum handover {
 };
 
 void courtesy_note(enum handover handover);
-/* Whether the client that last got news was on our CPU. */
-bool courtesy_client_is_here(void);
 bool courtesy_keeps_cpu(uint64_t now);

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "emu/daemon/courtesy.h"
+#include "emu/dev/errands/threads.h"
 #include "hfi/chip/crc.h"
 
 #define LOOK_PERIOD_NS (2 * NS_PER_MS)
@@ -24,14 +24,34 @@ void neighbors_init(struct neighbors *neighbors)
 	close(fd);
 }
 
-/*
- * Of two parts on one core, the later moves. The first part moves off its client's core instead,
- * so that each hand-over goes to the other core. A part that has since been silent does not count.
- */
-static bool should_move(const struct neighbors *neighbors, struct cables *cables)
+/* Goes to a CPU, or to any other one, and may then run anywhere again. */
+static void move(int cpu, bool onto)
+{
+	cpu_set_t allowed, wanted;
+
+	if (cpu < 0 || cpu >= CPU_SETSIZE || onto == (cpu == sched_getcpu()) ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed) || !CPU_ISSET(cpu, &allowed))
+		return;
+	CPU_ZERO(&wanted);
+	CPU_SET(cpu, &wanted);
+	if (!onto)
+		CPU_XOR(&wanted, &wanted, &allowed);
+	if (!sched_setaffinity(0, sizeof(wanted), &wanted))
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
+void neighbors_avoid(struct neighbors *neighbors, struct cables *cables, bool bulk, uint64_t now)
 {
 	bool shares = false, follows = false, leads = false;
+	int cpu = sched_getcpu();
 
+	if (!neighbors->machine || cpu < 0)
+		return;
+	cables->network->core = neighbors->machine + cpu;
+	neighbors->saw_bulk |= bulk;
+	if (now < neighbors->next_look)
+		return;
+	neighbors->next_look = now + LOOK_PERIOD_NS;
 	for (uint32_t part = 0; part < cables->placement->part_count; part++) {
 		struct trunk *trunk = &cables->trunks[part];
 		bool near = trunk->peer_core - neighbors->machine < CPU_SETSIZE;
@@ -39,33 +59,11 @@ static bool should_move(const struct neighbors *neighbors, struct cables *cables
 		shares |= part < cables->own && trunk->peer_core == cables->network->core;
 		follows |= near && part < cables->own;
 		leads |= near && part > cables->own;
-		trunk->peer_core = 0;
+		trunk->peer_core = 0; /* a part that is then silent no longer counts */
 	}
-	return follows ? shares : leads && courtesy_client_is_here();
-}
-
-static void leave_cpu(int cpu)
-{
-	cpu_set_t allowed, others;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return;
-	others = allowed;
-	CPU_CLR(cpu, &others);
-	if (!sched_setaffinity(0, sizeof(others), &others))
-		sched_setaffinity(0, sizeof(allowed), &allowed);
-}
-
-void neighbors_avoid(struct neighbors *neighbors, struct cables *cables, uint64_t now)
-{
-	int cpu = sched_getcpu();
-
-	if (!neighbors->machine || cpu < 0)
-		return;
-	cables->network->core = neighbors->machine + cpu;
-	if (now < neighbors->next_look)
-		return;
-	neighbors->next_look = now + LOOK_PERIOD_NS;
-	if (should_move(neighbors, cables))
-		leave_cpu(cpu);
+	if (shares)
+		move(cpu, false);
+	else if (leads && !follows)
+		move(news_latest_cpu(), neighbors->saw_bulk);
+	neighbors->saw_bulk = false;
 }

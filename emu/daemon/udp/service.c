@@ -153,7 +153,7 @@ static enum sources_state poll_socket(struct daemon *daemon, bool may_linger)
 	if (received)
 		courtesy_note(HANDOVER_UNKNOWN);
 	if (received && lingers)
-		neighbors_avoid(&udp->neighbors, udp->cables, now);
+		neighbors_avoid(&udp->neighbors, udp->cables, received >= DATAGRAM_MIN, now);
 	if (received && (received >= DATAGRAM_MIN || !lingers))
 		return SOURCES_BUSY;
 	if (lingers)

@@ -14,11 +14,19 @@
 /* A thread that polled so lately will again, if only after the copy that it is making. */
 #define POLLING_NS (100 * NS_PER_US)
 
+static int latest_cpu = -1;
+
+int news_latest_cpu(void)
+{
+	return latest_cpu;
+}
+
 void news_announce(struct news *news)
 {
 	int cpu = sched_getcpu();
 
-	courtesy_note(news->client_cpu == cpu ? HANDOVER_HERE : HANDOVER_ELSEWHERE);
+	latest_cpu = news->client_cpu;
+	courtesy_note(latest_cpu == cpu ? HANDOVER_HERE : HANDOVER_ELSEWHERE);
 	atomic_store_explicit(&news->daemon_cpu, cpu, memory_order_relaxed);
 	news->count++;
 	if (news->asleep && atomic_exchange(&news->asleep, false))

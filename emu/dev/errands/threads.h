@@ -9,6 +9,8 @@
 
 /* Wakes the threads that poll, if they sleep. */
 void news_announce(struct news *news);
+/* Of the client that last got news, by its own word; or -1. */
+int news_latest_cpu(void);
 /* These two serve struct errands_ops. */
 void wake_for_errand(struct errand_ring *ring, struct news *news, bool for_atomic);
 void preempt_cpu(int cpu);
