@@ -11,8 +11,7 @@ struct page_copy {
 
 /* Steps through the records of one page. */
 struct walk {
-	size_t offset;
-	uint64_t time;
+	struct trace_page_walk page;
 	uint64_t next_record;
 };
 
@@ -58,32 +57,21 @@ static bool copy_page(const struct trace_ring *ring, uint64_t number, struct pag
 
 static struct walk walk_start(const struct page_copy *copy)
 {
-	return (struct walk){ .time = copy->page.time, .next_record = copy->first_record };
+	const struct trace_page *page = &copy->page;
+
+	return (struct walk){ { page->data, page->data + page->commit, page->time },
+			      copy->first_record };
 }
 
-/* Returns the next payload, or NULL at the end of the page and at anything malformed. */
-static uint8_t *walk_step(struct walk *walk, struct trace_page *page, size_t *size)
+/* Records are known by their number, so nothing after a malformed one is of use. */
+static uint8_t *walk_step(struct walk *walk, size_t *size)
 {
-	while (walk->offset + 8 <= page->commit) {
-		const uint32_t *word = (const uint32_t *)(page->data + walk->offset);
-		unsigned int kind = word[0] & (BIT(TRACE_KIND_BITS) - 1);
+	const uint8_t *data = trace_page_next(&walk->page, size);
 
-		walk->time += word[0] >> TRACE_KIND_BITS;
-		walk->offset += kind == TRACE_KIND_LONG || kind == TRACE_KIND_TIME_EXTEND ? 8 : 4;
-		if (kind == TRACE_KIND_TIME_EXTEND) {
-			walk->time += (uint64_t)word[1] << TRACE_DELTA_BITS;
-			continue;
-		}
-		*size = kind == TRACE_KIND_LONG ? word[1] - 4 : kind * 4;
-		if (kind > TRACE_KIND_SHORT_MAX || *size % 4 ||
-		    *size < sizeof(struct trace_common) ||
-		    *size > MIN(page->commit - walk->offset, TRACE_RECORD_MAX))
-			break;
-		walk->offset += *size;
-		walk->next_record++;
-		return page->data + walk->offset - *size;
-	}
-	return NULL;
+	if (!data || *size < sizeof(struct trace_common) || *size > TRACE_RECORD_MAX)
+		return NULL;
+	walk->next_record++;
+	return (uint8_t *)data; /* in our own copy */
 }
 
 static uint64_t oldest_page(const struct trace_ring *ring, uint64_t pages_begun)
@@ -97,8 +85,7 @@ static void look_ahead(struct cursor *cursor, const struct trace_source *source)
 
 	record->data = NULL;
 	while (cursor->at < cursor->count) {
-		uint8_t *data =
-			walk_step(&cursor->walk, &cursor->copies[cursor->at].page, &record->size);
+		uint8_t *data = walk_step(&cursor->walk, &record->size);
 		struct trace_common *common = (struct trace_common *)data;
 
 		if (!data) {
@@ -107,7 +94,7 @@ static void look_ahead(struct cursor *cursor, const struct trace_source *source)
 		} else if (cursor->walk.next_record > cursor->returned &&
 			   common->id < TRACE_EVENTS_MAX && source->formats[common->id]) {
 			record->format = source->formats[common->id];
-			record->time = cursor->walk.time;
+			record->time = cursor->walk.page.time;
 			record->lost = cursor->walk.next_record - 1 - cursor->returned;
 			record->pid = common->pid;
 			record->data = data;
@@ -251,12 +238,12 @@ static void count_page(struct trace_stats *stats, struct page_copy *copy, uint64
 	struct walk walk = walk_start(copy);
 	size_t size;
 
-	for (size_t start = 0; walk_step(&walk, &copy->page, &size); start = walk.offset) {
+	for (const uint8_t *start = walk.page.at; walk_step(&walk, &size); start = walk.page.at) {
 		if (walk.next_record <= consumed)
 			continue;
-		if (!stats->entries++ || walk.time < stats->oldest_time)
-			stats->oldest_time = walk.time;
-		stats->bytes += walk.offset - start;
+		if (!stats->entries++ || walk.page.time < stats->oldest_time)
+			stats->oldest_time = walk.page.time;
+		stats->bytes += walk.page.at - start;
 	}
 }
 

@@ -81,3 +81,37 @@ size_t trace_ring_parse_size(const char *text)
 
 	return count <= TRACE_RING_BYTES_MAX >> shift ? count << shift : 0;
 }
+
+const uint8_t *trace_page_next(struct trace_page_walk *walk, size_t *size)
+{
+	uint32_t words[2];
+
+	for (size_t left; (left = walk->end - walk->at) >= sizeof(words);) {
+		memcpy(words, walk->at, sizeof(words));
+
+		unsigned int kind = words[0] & (BIT(TRACE_KIND_BITS) - 1);
+		uint64_t delta = words[0] >> TRACE_KIND_BITS;
+
+		if (kind >= TRACE_KIND_TIME_EXTEND) {
+			delta |= (uint64_t)words[1] << TRACE_DELTA_BITS;
+			walk->time = kind == TRACE_KIND_TIME_STAMP ? delta : walk->time + delta;
+			walk->at += sizeof(words);
+			continue;
+		}
+
+		bool is_padding = kind == TRACE_KIND_PADDING;
+		size_t header = kind == TRACE_KIND_LONG || is_padding ? 8 : 4;
+		size_t length = 4 + (header == 8 ? (size_t)words[1] : 4 * kind);
+
+		/* Padding without a time fills the rest of the page. */
+		if (length > left || length < header || length % 4 || (is_padding && !delta))
+			break;
+		walk->at += length;
+		if (!is_padding) {
+			walk->time += delta;
+			*size = length - header;
+			return walk->at - *size;
+		}
+	}
+	return NULL;
+}

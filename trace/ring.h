@@ -32,7 +32,9 @@ struct trace_page {
 #define TRACE_DELTA_BITS 27
 #define TRACE_KIND_LONG 0 /* a u32 with the length follows */
 #define TRACE_KIND_SHORT_MAX 28 /* up to here, the length in words */
+#define TRACE_KIND_PADDING 29 /* as long; only a kernel writes this, and a time stamp */
 #define TRACE_KIND_TIME_EXTEND 30
+#define TRACE_KIND_TIME_STAMP 31
 
 struct trace_common {
 	uint16_t id;
@@ -106,3 +108,12 @@ static inline uint8_t *trace_record_open(uint8_t *at, uint64_t delta, size_t siz
 	}
 	return (uint8_t *)word;
 }
+
+/* Steps through the records of a page, ours or a kernel's, trusting nothing in them. */
+struct trace_page_walk {
+	const uint8_t *at, *end;
+	uint64_t time; /* of the page, and then of the last record */
+};
+
+/* Returns the next payload, or NULL at the end of the page and at anything malformed. */
+const uint8_t *trace_page_next(struct trace_page_walk *walk, size_t *size);

@@ -3,8 +3,6 @@
 
 #include "trace/trace.h"
 
-#define KIND_PADDING 29
-#define KIND_TIME_STAMP 31
 #define COMMIT_SIZE_MASK (TRACE_PAGE_LOST_COUNT - 1)
 
 struct records {
@@ -25,38 +23,17 @@ static uint64_t lost_before(const uint8_t *data, uint64_t commit, size_t end)
 static void read_page(struct records *records, const uint8_t *page)
 {
 	const uint8_t *data = page + offsetof(struct trace_page, data);
-	struct kernel_record record = { 0 };
-	uint64_t commit;
-	uint32_t words[2];
+	uint64_t time, commit;
 
-	memcpy(&record.time, page + offsetof(struct trace_page, time), sizeof(record.time));
+	memcpy(&time, page + offsetof(struct trace_page, time), sizeof(time));
 	memcpy(&commit, page + offsetof(struct trace_page, commit), sizeof(commit));
 
-	size_t end = MIN(commit & COMMIT_SIZE_MASK, TRACE_PAGE_DATA), length;
+	size_t end = MIN(commit & COMMIT_SIZE_MASK, TRACE_PAGE_DATA);
+	struct trace_page_walk walk = { data, data + end, time };
+	struct kernel_record record = { .lost = lost_before(data, commit, end) };
 
-	record.lost = lost_before(data, commit, end);
-	for (size_t at = 0; at + sizeof(words) <= end; at += length) {
-		memcpy(words, data + at, sizeof(words));
-
-		unsigned int kind = words[0] & (BIT(TRACE_KIND_BITS) - 1);
-		uint64_t delta = words[0] >> TRACE_KIND_BITS;
-		size_t header = kind == TRACE_KIND_LONG ? 8 : 4;
-
-		if (kind >= TRACE_KIND_TIME_EXTEND) {
-			delta |= (uint64_t)words[1] << TRACE_DELTA_BITS;
-			record.time = kind == KIND_TIME_STAMP ? delta : record.time + delta;
-			length = sizeof(words);
-			continue;
-		}
-		length = 4 + (kind == TRACE_KIND_LONG || kind == KIND_PADDING ? (size_t)words[1] :
-										4 * kind);
-		if (length > end - at || length < header || (kind == KIND_PADDING && !delta))
-			return;
-		if (kind == KIND_PADDING)
-			continue;
-		record.time += delta;
-		record.data = data + at + header;
-		record.size = length - header;
+	while ((record.data = trace_page_next(&walk, &record.size))) {
+		record.time = walk.time;
 		if (record.size >= sizeof(struct trace_common) && record.size <= TRACE_RECORD_MAX) {
 			APPEND(records->list, records->count, record);
 			record.lost = 0;
