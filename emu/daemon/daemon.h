@@ -4,20 +4,16 @@
  * model thread, and so is every callback; none of them may block.
  *
  * `softhfid --ready-fd N` is how `up` starts it. Until the fabric is ready, errors go to standard
- * error and end the daemon with an EXIT_ status below. Then it points its standard streams at the
+ * error and end the daemon with an enum status. Then it points its standard streams at the
  * log, writes one byte to N and closes it. SIGTERM, SIGINT and SIGHUP stop it in good order.
  */
 #pragma once
 
 #include <sys/types.h>
 
+#include "emu/abi/control.h"
 #include "emu/common/options/options.h"
 #include "emu/model/fabric/fabric.h"
-
-enum {
-	EXIT_BAD_INPUT = 1,
-	EXIT_REFUSED = 2
-};
 
 struct daemon {
 	struct options options;
@@ -69,9 +65,9 @@ struct daemon_hook {
 #define DAEMON_HOOK(id) REGISTER(daemon_hooks, struct daemon_hook, id)
 
 /* Tells the user why the daemon cannot start, and returns `status`. */
-PRINTF_LIKE(2, 3) int daemon_fail(int status, const char *format, ...);
+PRINTF_LIKE(2, 3) int daemon_fail(enum status status, const char *format, ...);
 /* The same with a message, which it frees. Returns 0 if that is NULL. */
-int daemon_fail_with(int status, char *message);
+int daemon_fail_with(enum status status, char *message);
 /* The same for an entry of the fabric directory, by errno. */
 int daemon_cannot_make(const struct daemon *daemon, const char *name);
 

@@ -157,19 +157,19 @@ static int check_options(const struct options *options)
 
 	for (size_t i = 0; !options_get(options, "guest") && i < ARRAY_SIZE(needing_one); i++)
 		if (options_get(options, needing_one[i]))
-			return daemon_fail(EXIT_BAD_INPUT, "--%s needs --guest", needing_one[i]);
+			return daemon_fail(STATUS_BAD_INPUT, "--%s needs --guest", needing_one[i]);
 	if (options_get(options, "guest") && !strcmp(options_get(options, "sm"), "opensm"))
-		return daemon_fail(EXIT_BAD_INPUT,
+		return daemon_fail(STATUS_BAD_INPUT,
 				   "opensm cannot bring up a guest, since Linux's hfi1 answers no "
 				   "InfiniBand SMP but NodeInfo: leave out --sm opensm");
 	if (memory < MIN_MEMORY_MB || memory > MAX_MEMORY_MB)
-		return daemon_fail(EXIT_BAD_INPUT, "--guest-memory takes %d to %d megabytes",
+		return daemon_fail(STATUS_BAD_INPUT, "--guest-memory takes %d to %d megabytes",
 				   MIN_MEMORY_MB, MAX_MEMORY_MB);
 	if (!cpus || cpus > MAX_CPUS)
-		return daemon_fail(EXIT_BAD_INPUT, "--guest-cpus takes 1 to %d", MAX_CPUS);
+		return daemon_fail(STATUS_BAD_INPUT, "--guest-cpus takes 1 to %d", MAX_CPUS);
 	for (size_t i = 0; (share = options_nth(options, "guest-share", i)); i++)
 		if (stat(share, &status) || !S_ISDIR(status.st_mode) || access(share, R_OK | X_OK))
-			return daemon_fail(EXIT_BAD_INPUT,
+			return daemon_fail(STATUS_BAD_INPUT,
 					   "--guest-share: %s is no folder that can be read",
 					   share);
 	return 0;
@@ -203,7 +203,7 @@ static int make_room_for_manager(struct daemon *daemon)
 		}
 	}
 	return daemon_fail(
-		EXIT_BAD_INPUT,
+		STATUS_BAD_INPUT,
 		"%s needs a host with a cable that is no guest; add one, or give --sm none "
 		"and run a manager inside a guest",
 		name);

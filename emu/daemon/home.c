@@ -12,7 +12,7 @@ static atomic_int lock = -1; /* once it is held */
 
 static int cannot(const char *verb, const struct daemon *daemon)
 {
-	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, daemon->dir, strerror(errno));
+	return daemon_fail(STATUS_REFUSED, "cannot %s %s: %s", verb, daemon->dir, strerror(errno));
 }
 
 static int take_lock(struct daemon *daemon)
@@ -26,7 +26,7 @@ static int take_lock(struct daemon *daemon)
 		return errno != EWOULDBLOCK ?
 			       cannot("lock", daemon) :
 			       daemon_fail(
-				       EXIT_REFUSED,
+				       STATUS_REFUSED,
 				       "a fabric is already running in %s; stop it with `softhfi down`, or set SOFTHFI_DIR for another",
 				       daemon->dir);
 	lock = fd;
@@ -51,7 +51,7 @@ int home_claim(struct daemon *daemon)
 
 	daemon->dir_fd = fabric_dir_prepare(daemon->dir, &error);
 	if (daemon->dir_fd < 0)
-		return daemon_fail_with(EXIT_REFUSED, error);
+		return daemon_fail_with(STATUS_REFUSED, error);
 
 	int status = take_lock(daemon)			       ?:
 			     make_folder(daemon, FABRIC_HOSTS) ?:

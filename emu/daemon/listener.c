@@ -64,7 +64,7 @@ int listener_open(struct listener *listener, struct daemon *daemon)
 		error = errno;
 		if (fd >= 0)
 			close(fd);
-		return daemon_fail(EXIT_REFUSED, "cannot listen on %s/%s: %s", daemon->dir,
+		return daemon_fail(STATUS_REFUSED, "cannot listen on %s/%s: %s", daemon->dir,
 				   listener->name, strerror(error));
 	}
 	listener->daemon = daemon;

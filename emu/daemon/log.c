@@ -19,7 +19,7 @@ PRINTF_LIKE(2, 0) static void print_line(const char *prefix, const char *format,
 	free(safe);
 }
 
-int daemon_fail(int status, const char *format, ...)
+int daemon_fail(enum status status, const char *format, ...)
 {
 	va_list arguments;
 
@@ -29,7 +29,7 @@ int daemon_fail(int status, const char *format, ...)
 	return status;
 }
 
-int daemon_fail_with(int status, char *message)
+int daemon_fail_with(enum status status, char *message)
 {
 	if (!message)
 		return 0;
@@ -41,8 +41,8 @@ int daemon_fail_with(int status, char *message)
 int daemon_cannot_make(const struct daemon *daemon, const char *name)
 {
 	if (errno == EEXIST)
-		return daemon_fail_with(EXIT_REFUSED, fabric_dir_taken(daemon->dir, name));
-	return daemon_fail(EXIT_REFUSED, "cannot make %s/%s: %m", daemon->dir, name);
+		return daemon_fail_with(STATUS_REFUSED, fabric_dir_taken(daemon->dir, name));
+	return daemon_fail(STATUS_REFUSED, "cannot make %s/%s: %m", daemon->dir, name);
 }
 
 void daemon_log(const char *format, ...)

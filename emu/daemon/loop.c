@@ -142,17 +142,17 @@ static int choose_poller(struct loop *loop)
 	bool uring_only = !strcmp(wanted, "uring"), epoll_only = !strcmp(wanted, "epoll");
 
 	if (*wanted && !uring_only && !epoll_only)
-		return daemon_fail(EXIT_BAD_INPUT, "SOFTHFI_LOOP takes uring or epoll, not '%s'",
+		return daemon_fail(STATUS_BAD_INPUT, "SOFTHFI_LOOP takes uring or epoll, not '%s'",
 				   wanted);
 	if (!epoll_only)
 		loop->poller = uring_poller_new();
 	loop->uses_uring = loop->poller;
 	if (!loop->poller && uring_only)
-		return daemon_fail(EXIT_REFUSED,
+		return daemon_fail(STATUS_REFUSED,
 				   "io_uring is refused here (%s); unset SOFTHFI_LOOP to use epoll",
 				   strerror(errno));
 	if (!loop->poller && !(loop->poller = epoll_poller_new()))
-		return daemon_fail(EXIT_REFUSED, "cannot make an epoll instance: %s",
+		return daemon_fail(STATUS_REFUSED, "cannot make an epoll instance: %s",
 				   strerror(errno));
 	return 0;
 }
@@ -164,7 +164,7 @@ static int start_thread(struct loop *loop)
 	loop->stop_fd = eventfd(0, EFD_CLOEXEC);
 	error = loop->stop_fd < 0 ? errno : pthread_create(&loop->thread, NULL, io_thread, loop);
 	if (error)
-		return daemon_fail(EXIT_REFUSED, "cannot start the I/O thread: %s",
+		return daemon_fail(STATUS_REFUSED, "cannot start the I/O thread: %s",
 				   strerror(error));
 	pthread_setname_np(loop->thread, loop->uses_uring ? "io_uring" : "epoll");
 	loop->poller->arm(loop->poller, loop->stop_fd, POLLIN, TOKEN_STOP);

@@ -41,7 +41,7 @@ static struct process *process_of(struct daemon *daemon)
 
 static int cannot(const char *verb, const char *object)
 {
-	return daemon_fail(EXIT_REFUSED, "cannot %s %s: %s", verb, object, strerror(errno));
+	return daemon_fail(STATUS_REFUSED, "cannot %s %s: %s", verb, object, strerror(errno));
 }
 
 PRINTF_LIKE(1, 2) static void warn_user(const char *format, ...)
@@ -65,7 +65,7 @@ static int load_topology(struct daemon *daemon)
 		error = topology_load_names(daemon->topology, map);
 	if (error) {
 		topology_free(daemon->topology);
-		return daemon_fail_with(EXIT_BAD_INPUT, error);
+		return daemon_fail_with(STATUS_BAD_INPUT, error);
 	}
 	if (!options_get(&daemon->options, "no-warnings"))
 		topology_report_warnings(daemon->topology, warn_user);
@@ -158,7 +158,7 @@ static int build_fabric(struct daemon *daemon)
 	uint64_t slowdown = options_number(&daemon->options, "slowdown", 0);
 
 	if (options_get(&daemon->options, "slowdown") && (!slowdown || slowdown > SLOWDOWN_MAX))
-		return daemon_fail(EXIT_BAD_INPUT,
+		return daemon_fail(STATUS_BAD_INPUT,
 				   "--slowdown takes a number from 1 to %d; try 1000",
 				   SLOWDOWN_MAX);
 	daemon->fabric = fabric_new(daemon->topology, &options, daemon->trace_writer);
@@ -189,7 +189,7 @@ static const struct daemon_hook foundations[] = {
 static int start_step(struct process *process, const struct daemon_hook *hook)
 {
 	if (process->started_count == MAX_STEPS)
-		return daemon_fail(EXIT_REFUSED, "more than %d services", MAX_STEPS);
+		return daemon_fail(STATUS_REFUSED, "more than %d services", MAX_STEPS);
 
 	int status = hook->start ? hook->start(&process->daemon) : 0;
 
@@ -245,7 +245,7 @@ static int serve(struct process *process, int ready_fd)
 	struct daemon *daemon = &process->daemon;
 
 	if (ready_fd >= 0 && detach(daemon))
-		return EXIT_REFUSED;
+		return STATUS_REFUSED;
 	daemon_log("softhfid %s serves %u nodes in %s, with %s", SOFTHFI_VERSION,
 		   daemon->topology->node_count, daemon->dir,
 		   loop_uses_uring(daemon) ? "io_uring" : "epoll");
@@ -290,13 +290,13 @@ static int parse_arguments(struct options *options, int argc, char **argv)
 
 	free(known.specs);
 	if (error)
-		return daemon_fail_with(EXIT_BAD_INPUT, error);
+		return daemon_fail_with(STATUS_BAD_INPUT, error);
 	if (options_get(options, "version"))
 		return puts("softhfid " SOFTHFI_VERSION) < 0;
 	if (options_get(options, "help"))
 		return print_help();
 	if (options->arg_count)
-		return daemon_fail(EXIT_BAD_INPUT, "softhfid does not take '%s'; try --help",
+		return daemon_fail(STATUS_BAD_INPUT, "softhfid does not take '%s'; try --help",
 				   options->args[0]);
 	return -1;
 }

@@ -8,12 +8,13 @@ static int start(struct daemon *daemon)
 	bool extended = options_get(&daemon->options, "extended-lids");
 
 	if (strcmp(manager, "static") != 0)
-		return extended ? daemon_fail(EXIT_BAD_INPUT, "--extended-lids needs --sm static") :
-				  0;
+		return extended ?
+			       daemon_fail(STATUS_BAD_INPUT, "--extended-lids needs --sm static") :
+			       0;
 
 	const char *problem = routing_install(daemon->fabric, extended);
 
-	return problem ? daemon_fail(EXIT_BAD_INPUT, "%s", problem) : 0;
+	return problem ? daemon_fail(STATUS_BAD_INPUT, "%s", problem) : 0;
 }
 
 DAEMON_HOOK(routing) = { PHASE_ROUTING, start };

@@ -117,7 +117,7 @@ static void send_call(struct client *client, uint32_t procedure)
 
 	if (procedure == PING_ECHO)
 		size = plan_echo(slot, options->size, size);
-	slot->sent_at = client->heard_at = now_ns();
+	slot->sent_at = client->heard_at = monotonic_ns();
 	link_send_rpc(&client->link, &slot->header, slot->call.data, size);
 }
 
@@ -245,7 +245,7 @@ static void handle_message(struct client *client, const struct message *message)
 	size_t size = message->size - start;
 	uint32_t xid, direction;
 
-	client->heard_at = now_ns();
+	client->heard_at = monotonic_ns();
 	if (!status && header.type == RPCRDMA_MSG && rpc_peek(rpc, size, &xid, &direction) &&
 	    direction == CALL)
 		answer_callback(client, &header, rpc, size);
@@ -271,7 +271,7 @@ static void send_next(struct client *client)
 		client->owes_readiness = false;
 		send_call(client, PING_CALL_BACK);
 	} else {
-		client->next_call_at = now_ns() + client->options->interval_ns;
+		client->next_call_at = monotonic_ns() + client->options->interval_ns;
 		send_call(client, client->options->echo ? PING_ECHO : PING_NULL);
 	}
 }
@@ -288,11 +288,11 @@ static void converse(struct client *client)
 					      client->heard_at + client->options->timeout_ns :
 					      NO_DEADLINE;
 
-		if (now_ns() >= call_at)
+		if (monotonic_ns() >= call_at)
 			send_next(client);
 		else if (link_receive(link, &message, MIN(call_at, give_up_at)))
 			handle_message(client, &message);
-		else if (now_ns() >= give_up_at)
+		else if (monotonic_ns() >= give_up_at)
 			link_fail(link, "the server does not answer");
 	}
 }
@@ -324,14 +324,14 @@ int run_client(struct options *options)
 	struct link *link = &client.link;
 
 	if (link_connect(link, (struct sockaddr *)&options->address, options->timeout_ns)) {
-		uint64_t start = now_ns();
+		uint64_t start = monotonic_ns();
 
 		signal(SIGINT, interrupt);
 		signal(SIGTERM, interrupt);
 		printf("RPCPING [%s]:%s %s, %u bytes of data\n", link->peer.address,
 		       link->peer.port, options->echo ? "ECHO" : "NFS NULL", options->size);
 		converse(&client);
-		print_summary(&client, now_ns() - start);
+		print_summary(&client, monotonic_ns() - start);
 		if (link->error[0])
 			warnx("connection to [%s]:%s lost: %s", link->peer.address, link->peer.port,
 			      link->error);

@@ -3,20 +3,11 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <time.h>
 
 #define RECEIVE_SLOTS (FORWARD_CREDITS + BACKWARD_CREDITS)
 #define SEND_SLOT RECEIVE_SLOTS
 #define RETRIES 7
 #define REJECT_NO_SERVICE 8 /* the CM's "invalid service ID" */
-
-uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 struct endpoint endpoint_of(const struct sockaddr *address)
 {
@@ -84,8 +75,8 @@ static bool create_queues(struct link *link)
 
 static int wait_readable(struct pollfd *files, int count, uint64_t deadline)
 {
-	uint64_t now = now_ns(), left = deadline - MIN(deadline, now);
-	struct timespec timeout = { left / NS_PER_S, left % NS_PER_S };
+	uint64_t now = monotonic_ns(), left = deadline - MIN(deadline, now);
+	struct timespec timeout = to_timespec(left);
 
 	return ppoll(files, count, deadline == NO_DEADLINE ? NULL : &timeout, NULL);
 }
@@ -143,7 +134,7 @@ bool link_connect(struct link *link, struct sockaddr *address, uint64_t timeout_
 		return link_fail(link, "cannot resolve a route: %m");
 	if (!create_queues(link) || rdma_connect(link->id, &parameters))
 		return link_fail(link, "cannot send the request: %m");
-	return expect_event(link, RDMA_CM_EVENT_ESTABLISHED, now_ns() + timeout_ns);
+	return expect_event(link, RDMA_CM_EVENT_ESTABLISHED, monotonic_ns() + timeout_ns);
 }
 
 bool link_accept(struct link *link, struct rdma_cm_id *request)

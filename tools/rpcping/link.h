@@ -6,6 +6,7 @@
 #include <rdma/rdma_cma.h>
 
 #include "tools/rpcping/header.h"
+#include "trace/base/monotonic.h"
 
 #define FORWARD_CREDITS 32
 #define BACKWARD_CREDITS 2
@@ -39,7 +40,6 @@ struct link {
 	char error[128]; /* why the link is of no more use, or empty */
 };
 
-uint64_t now_ns(void);
 struct endpoint endpoint_of(const struct sockaddr *address);
 
 /* Sets link->error, unless there is an earlier cause, and gives false. */

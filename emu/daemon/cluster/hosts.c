@@ -219,16 +219,16 @@ static int start(struct daemon *daemon)
 	if (!options_get(&daemon->options, "cluster"))
 		return 0;
 	if (daemon->topology->host_count > CLUSTER_HOSTS_MAX)
-		return daemon_fail(EXIT_BAD_INPUT, "--cluster has addresses for %u hosts, not %u",
+		return daemon_fail(STATUS_BAD_INPUT, "--cluster has addresses for %u hosts, not %u",
 				   CLUSTER_HOSTS_MAX, daemon->topology->host_count);
 	if (is_in_shm(daemon->dir))
-		return daemon_fail(EXIT_BAD_INPUT,
+		return daemon_fail(STATUS_BAD_INPUT,
 				   "--cluster gives each host its own /dev/shm, which would hide "
 				   "%s; set SOFTHFI_DIR to another place",
 				   daemon->dir);
 
 	char *error = make_cluster(daemon);
-	int status = error ? daemon_fail(EXIT_REFUSED, "--cluster %s", error) : 0;
+	int status = error ? daemon_fail(STATUS_REFUSED, "--cluster %s", error) : 0;
 
 	free(error);
 	return status;

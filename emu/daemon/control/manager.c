@@ -240,8 +240,8 @@ static int start_manager(struct daemon *daemon)
 	struct port *port = daemon->topology->host_count ? manager_port(daemon, host) : NULL;
 
 	if (!port)
-		return daemon_fail(EXIT_BAD_INPUT, "%s runs on the first host, which needs a cable",
-				   name);
+		return daemon_fail(STATUS_BAD_INPUT,
+				   "%s runs on the first host, which needs a cable", name);
 	if (daemon_foreign_host(daemon, host)) {
 		fprintf(stderr, "softhfi: %s runs in part %s, which has %s\n", name,
 			daemon_foreign_host(daemon, host),
@@ -249,12 +249,12 @@ static int start_manager(struct daemon *daemon)
 		return 0;
 	}
 	if (!strcmp(name, "opafm") && check_guids_for_opafm(daemon, port))
-		return EXIT_BAD_INPUT;
+		return STATUS_BAD_INPUT;
 
 	int log = open_log(daemon, name);
 
 	if (log < 0)
-		return EXIT_REFUSED;
+		return STATUS_REFUSED;
 	daemon->manager = xmalloc(sizeof(*daemon->manager));
 	*daemon->manager = (struct manager){ .daemon = daemon,
 					     .name = name,

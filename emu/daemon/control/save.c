@@ -162,7 +162,7 @@ static int check_options(struct daemon *daemon)
 
 	for (size_t i = 0; daemon->topology->saved && i < ARRAY_SIZE(refusals); i++)
 		if (options_get(&daemon->options, refusals[i][0]))
-			return daemon_fail(EXIT_BAD_INPUT,
+			return daemon_fail(STATUS_BAD_INPUT,
 					   "a saved fabric cannot start with --%s: %s; "
 					   "'softhfi topo convert' gives its cables alone",
 					   refusals[i][0], refusals[i][1]);
@@ -205,9 +205,9 @@ static int fail_at(const struct saved *saved, unsigned int line, char *error)
 {
 	if (!error)
 		return 0;
-	daemon_fail(EXIT_BAD_INPUT, "%s:%u: %s", saved->source, line, error);
+	daemon_fail(STATUS_BAD_INPUT, "%s:%u: %s", saved->source, line, error);
 	free(error);
-	return EXIT_BAD_INPUT;
+	return STATUS_BAD_INPUT;
 }
 
 /* Each flow stands on the line that it has in the file, for messages. */
@@ -223,7 +223,7 @@ static int resume_flows(struct daemon *daemon, const struct saved *saved)
 	}
 
 	char *error = lines.text ? traffic_read(daemon, saved->source, lines.text, true) : NULL;
-	int status = daemon_fail_with(EXIT_BAD_INPUT, error);
+	int status = daemon_fail_with(STATUS_BAD_INPUT, error);
 
 	free(lines.text);
 	if (!status && saved->header.traffic)

@@ -110,7 +110,7 @@ int check_guids_for_opafm(const struct daemon *daemon, const struct port *own)
 
 	if (lacks_company_id(own))
 		return daemon_fail(
-			EXIT_BAD_INPUT,
+			STATUS_BAD_INPUT,
 			"opafm cannot run on %s, whose GUID starts with 32 zero bits; %s",
 			own->node->name, cure);
 	for (size_t i = 0; i < daemon->fabric->node_count; i++) {

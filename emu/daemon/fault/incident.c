@@ -19,10 +19,10 @@ static int add_drops(struct daemon *daemon, const struct port *port,
 	if (fault_add(daemon->faults, ARRAY_SIZE(words) - (state->drop_attribute ? 0 : 2), words,
 		      &error))
 		return 0;
-	daemon_fail(EXIT_BAD_INPUT, "the file's Error for %s/%u: %s", port->node->name,
+	daemon_fail(STATUS_BAD_INPUT, "the file's Error for %s/%u: %s", port->node->name,
 		    port->number, error);
 	free(error);
-	return EXIT_BAD_INPUT;
+	return STATUS_BAD_INPUT;
 }
 
 static int add_faults_of_file(struct daemon *daemon)
@@ -34,7 +34,7 @@ static int add_faults_of_file(struct daemon *daemon)
 
 			if (state && state->drop_percent && port->end->peer &&
 			    !daemon_foreign_node(daemon, i) && add_drops(daemon, port, state))
-				return EXIT_BAD_INPUT;
+				return STATUS_BAD_INPUT;
 		}
 	}
 	return 0;

@@ -341,7 +341,7 @@ static int check_output(const struct options *options, const char *path)
 		if (options->values[i].text != path)
 			input_note_path(options->values[i].text);
 
-	return daemon_fail_with(EXIT_BAD_INPUT, output_refusal(path, "pcap"));
+	return daemon_fail_with(STATUS_BAD_INPUT, output_refusal(path, "pcap"));
 }
 
 static int start(struct daemon *daemon)
@@ -351,11 +351,11 @@ static int start(struct daemon *daemon)
 
 	TAILQ_INIT(&daemon->tracing->captures);
 	if (erf && !path)
-		return daemon_fail(EXIT_BAD_INPUT, "--erf goes with --pcap FILE");
+		return daemon_fail(STATUS_BAD_INPUT, "--erf goes with --pcap FILE");
 	if (path && check_output(&daemon->options, path))
-		return EXIT_BAD_INPUT;
+		return STATUS_BAD_INPUT;
 	if (path && !capture_new(daemon, path, erf))
-		return daemon_fail(EXIT_BAD_INPUT, "cannot write %s: %m", path);
+		return daemon_fail(STATUS_BAD_INPUT, "cannot write %s: %m", path);
 	return 0;
 }
 

@@ -97,7 +97,7 @@ static int refuse_events(struct trace_settings *settings, const char *events)
 	trace_session_add_self(session, settings);
 
 	char *message = trace_check_events(session, events);
-	int status = daemon_fail(EXIT_BAD_INPUT, "-e: %s", message);
+	int status = daemon_fail(STATUS_BAD_INPUT, "-e: %s", message);
 
 	free(message);
 	trace_session_free(session);
@@ -141,7 +141,7 @@ static int start(struct daemon *daemon)
 	size_t bytes = size ? trace_ring_parse_size(size) : RING_BYTES_DEFAULT;
 
 	if (!bytes)
-		return daemon_fail(EXIT_BAD_INPUT, "--trace-size: " BAD_SIZE, size);
+		return daemon_fail(STATUS_BAD_INPUT, "--trace-size: " BAD_SIZE, size);
 
 	struct tracing *tracing = daemon->tracing = xcalloc(1, sizeof(*tracing));
 
@@ -150,7 +150,7 @@ static int start(struct daemon *daemon)
 	daemon->trace_writer = &tracing->writer.head;
 
 	int error = create_source(tracing, daemon, bytes);
-	int status = error ? daemon_fail(EXIT_REFUSED, "cannot make the trace ring in %s: %s",
+	int status = error ? daemon_fail(STATUS_REFUSED, "cannot make the trace ring in %s: %s",
 					 tracing->folder, strerror(-error)) :
 			     choose_events(tracing->writer.settings, &daemon->options);
 

@@ -55,7 +55,7 @@ static struct placement_file *read_placement(const char *path, const struct topo
 		problem ? NULL : placement_parse(path, &text, topology, &error);
 
 	if (!placement)
-		daemon_fail(EXIT_BAD_INPUT, "%s", error);
+		daemon_fail(STATUS_BAD_INPUT, "%s", error);
 	free(error);
 	text_free(&text);
 	return placement;
@@ -70,16 +70,16 @@ static int load_placement(struct daemon *daemon)
 
 	if (!path || !name)
 		return path || name ?
-			       daemon_fail(EXIT_BAD_INPUT, "--placement and --part go together") :
+			       daemon_fail(STATUS_BAD_INPUT, "--placement and --part go together") :
 			       0;
 	placement = read_placement(path, daemon->topology);
 	if (!placement)
-		return EXIT_BAD_INPUT;
+		return STATUS_BAD_INPUT;
 	own = placement_find(placement, name);
 	if (own < 0) {
 		placement_free(placement);
 		return daemon_fail(
-			EXIT_BAD_INPUT,
+			STATUS_BAD_INPUT,
 			"%s has no part '%s'; a part's name is the first word of its line", path,
 			name);
 	}
@@ -175,7 +175,7 @@ static int open_socket(struct udp_service *udp)
 		usleep(BIND_PAUSE_US);
 	if (!error)
 		return 0;
-	return daemon_fail(EXIT_REFUSED, "part %s cannot listen on %s: %s%s", part->name,
+	return daemon_fail(STATUS_REFUSED, "part %s cannot listen on %s: %s%s", part->name,
 			   part->address_text, strerror(error),
 			   error == EADDRNOTAVAIL ? "; is that this machine's address?" : "");
 }
@@ -187,7 +187,7 @@ static int join_parts(struct daemon *daemon)
 	if (!udp)
 		return 0;
 	if (open_socket(udp))
-		return EXIT_REFUSED;
+		return STATUS_REFUSED;
 	neighbors_init(&udp->neighbors);
 	udp->socket.network.announce = announce;
 	udp->cables = cables_new(daemon->fabric, udp->placement, udp->own, &udp->socket.network,

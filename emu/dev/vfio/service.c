@@ -148,9 +148,9 @@ static int add_guest(struct daemon *daemon, const char *text)
 			    topology_find_node(daemon->topology, spec.host, &error) :
 			    -1;
 	const char *problem = index < 0 ? NULL : objection(daemon, index);
-	int status = index < 0 ? daemon_fail(EXIT_BAD_INPUT, "%s", error) :
-		     problem   ? daemon_fail(EXIT_BAD_INPUT, "--guest: %s %s", spec.host, problem) :
-				 open_slot(daemon, index);
+	int status = index < 0 ? daemon_fail(STATUS_BAD_INPUT, "%s", error) :
+		     problem ? daemon_fail(STATUS_BAD_INPUT, "--guest: %s %s", spec.host, problem) :
+			       open_slot(daemon, index);
 
 	guest_spec_free(&spec);
 	free(error);
