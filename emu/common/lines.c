@@ -183,6 +183,15 @@ char *text_next_line(struct text *text)
 	return NULL;
 }
 
+char *text_placed(const char *source, unsigned int line, char *cause)
+{
+	char *message = line ? xasprintf("%s:%u: %s", source, line, cause) :
+			       xasprintf("%s: %s", source, cause);
+
+	free(cause);
+	return message;
+}
+
 size_t text_offset(const struct text *text, unsigned int lines)
 {
 	const struct mark *mark = mark_of(text);

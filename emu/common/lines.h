@@ -28,6 +28,9 @@ void text_free(struct text *text);
 /* Cuts out and trims the next line that is neither blank nor a # comment. NULL at the end. */
 char *text_next_line(struct text *text);
 
+/* "SOURCE:LINE: CAUSE", or without the line if that is 0. To free; it frees `cause`. */
+char *text_placed(const char *source, unsigned int line, char *cause);
+
 /* Where in `bytes` the first word after so many lines starts, while no line is cut out. */
 size_t text_offset(const struct text *text, unsigned int lines);
 

@@ -3,16 +3,12 @@
 
 #include <inttypes.h>
 
+#include "emu/common/lines.h"
+
 PRINTF_LIKE(2, 0)
 static char *placed(const struct topo_builder *builder, const char *format, va_list arguments)
 {
-	char *cause = xvasprintf(format, arguments);
-	char *message = builder->at.line ? xasprintf("%s:%u: %s", builder->at.source,
-						     builder->at.line, cause) :
-					   xasprintf("%s: %s", builder->at.source, cause);
-
-	free(cause);
-	return message;
+	return text_placed(builder->at.source, builder->at.line, xvasprintf(format, arguments));
 }
 
 bool topo_fail(struct topo_builder *builder, const char *format, ...)

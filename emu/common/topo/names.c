@@ -53,10 +53,7 @@ static char *read_names(struct topology *topology, const char *source, struct te
 		problem = read_line(topology, line);
 	topo_find_hosts(topology);
 	text_free(text);
-	if (!problem)
-		return NULL;
-	return text->line ? xasprintf("%s:%u: %s", source, text->line, problem) :
-			    xasprintf("%s: %s", source, problem);
+	return problem ? text_placed(source, text->line, xstrdup(problem)) : NULL;
 }
 
 char *topology_load_names(struct topology *topology, const char *path)

@@ -203,11 +203,8 @@ static char *set_key(struct daemon *daemon, const struct saved_key *key)
 
 static int fail_at(const struct saved *saved, unsigned int line, char *error)
 {
-	if (!error)
-		return 0;
-	daemon_fail(STATUS_BAD_INPUT, "%s:%u: %s", saved->source, line, error);
-	free(error);
-	return STATUS_BAD_INPUT;
+	return error ? daemon_fail_with(STATUS_BAD_INPUT, text_placed(saved->source, line, error)) :
+		       0;
 }
 
 /* Each flow stands on the line that it has in the file, for messages. */

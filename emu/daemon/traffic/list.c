@@ -142,13 +142,7 @@ char *traffic_read(struct daemon *daemon, const char *source, const char *lines,
 	char *cause = problem ? xstrdup(problem) : read_specs(daemon->traffic, &text, is_saved);
 
 	text_free(&text);
-	if (!cause || !source)
-		return cause;
-
-	char *error = xasprintf("%s:%u: %s", source, text.line, cause);
-
-	free(cause);
-	return error;
+	return cause && source ? text_placed(source, text.line, cause) : cause;
 }
 
 static void handle_add(struct request *request)

@@ -22,14 +22,10 @@ struct parser {
 PRINTF_LIKE(2, 3) static bool refuse(struct parser *parser, const char *format, ...)
 {
 	va_list arguments;
-	char *cause;
 
 	va_start(arguments, format);
-	cause = xvasprintf(format, arguments);
+	*parser->error = text_placed(parser->name, parser->line, xvasprintf(format, arguments));
 	va_end(arguments);
-	*parser->error = parser->line ? xasprintf("%s:%u: %s", parser->name, parser->line, cause) :
-					xasprintf("%s: %s", parser->name, cause);
-	free(cause);
 	return false;
 }
 
