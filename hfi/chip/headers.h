@@ -67,14 +67,17 @@ enum {
 	F(t, dgid, 24, 0, 128)
 WIRE_LAYOUT(grh, 40, GRH_FIELDS);
 
-/* A 16B packet has a wider pad count, moves the migration bit, and keeps its P_Key in the LRH. */
+/* A 16B packet has a wider pad count, moves the migration bit, and has P_Key and marks in the LRH. */
 #define BTH_FIELDS(F, t)             \
 	F(t, opcode, 0, 0, 8)        \
 	F(t, solicited, 1, 0, 1)     \
 	F(t, migrated, 1, 1, 1)      \
 	F(t, pad, 1, 2, 2)           \
 	F(t, pad16, 1, 1, 3)         \
+	F(t, version, 1, 4, 4)       \
 	F(t, pkey, 2, 0, 16)         \
+	F(t, fecn, 4, 0, 1)          \
+	F(t, becn, 4, 1, 1)          \
 	F(t, migrated16, 4, 0, 1)    \
 	F(t, extended, 4, 7, 1)      \
 	F(t, qpn, 5, 0, 24)          \

@@ -12,8 +12,6 @@
 /* What the driver prints but the model has no use for. */
 #define LRH16_EXTRA(F, t) F(t, rc, 4, 25, 3) F(t, age, 12, 16, 8)
 WIRE_LAYOUT_LE(traced_lrh16, lrh16_size, LRH16_EXTRA);
-#define BTH_EXTRA(F, t) F(t, version, 1, 4, 4) F(t, fecn, 4, 0, 1) F(t, becn, 4, 1, 1)
-WIRE_LAYOUT(traced_bth, bth_size, BTH_EXTRA);
 
 /* The input event's fields, which include all of the output events'. */
 typedef struct trace_args_input_ibhdr decoded;
@@ -25,7 +23,7 @@ static void decode_bth(decoded *fields, const uint8_t *bth)
 	fields->se = bth_solicited(bth);
 	fields->mig = bth_migrated(bth);
 	fields->pad = bth_pad(bth);
-	fields->tver = traced_bth_version(bth);
+	fields->tver = bth_version(bth);
 	fields->qpn = bth_qpn(bth);
 	fields->ack = bth_ack_request(bth);
 	fields->psn = bth_psn(bth);
@@ -45,8 +43,8 @@ static void decode_9b(decoded *fields, const uint8_t *lrh, bool fifth_sc_bit)
 	fields->len = lrh_dwords(lrh);
 	fields->slid = lrh_slid(lrh);
 	fields->pkey = bth_pkey(bth);
-	fields->fecn = traced_bth_fecn(bth);
-	fields->becn = traced_bth_becn(bth);
+	fields->fecn = bth_fecn(bth);
+	fields->becn = bth_becn(bth);
 	decode_bth(fields, bth);
 }
 

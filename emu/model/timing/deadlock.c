@@ -85,11 +85,8 @@ static void record(struct wire *wire, struct lane *start)
 
 	deadlock->length = deadlock->since_ns = 0;
 	do {
-		unsigned int index = lane_index(lane);
-
 		APPEND(deadlock->steps, deadlock->length,
-		       (struct deadlock_step){ lane->port->port,
-					       index == LANE_MANAGEMENT ? VL_MANAGEMENT : index });
+		       (struct deadlock_step){ lane->port->port, lane_vl(lane) });
 		deadlock->since_ns = MAX(deadlock->since_ns, lane->starved_since / PS_PER_NS);
 		lane = awaited_by(wire, lane);
 	} while (lane != start);

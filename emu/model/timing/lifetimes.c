@@ -29,10 +29,7 @@ static uint64_t life_of(unsigned int code)
 /* Stall count and head-of-queue life, as in PortInfo. */
 static uint8_t setting_of(const struct lane *lane)
 {
-	unsigned int index = lane_index(lane);
-	unsigned int vl = index == LANE_MANAGEMENT ? VL_MANAGEMENT : index;
-
-	return lane->port->port->tables->transmit_queues[vl] ?: DEFAULT_TRANSMIT_QUEUE;
+	return lane->port->port->tables->transmit_queues[lane_vl(lane)] ?: DEFAULT_TRANSMIT_QUEUE;
 }
 
 static uint64_t head_life(const struct lane *lane)

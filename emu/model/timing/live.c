@@ -14,12 +14,6 @@
 #define OPCODE_CNP 0x80
 #define OPCODE_TID_RDMA_FIRST 0xe0
 
-/* In a 9B packet's BTH. A 16B packet has them in its LRH. */
-#define MARKS(F, t)         \
-	F(t, fecn, 4, 0, 1) \
-	F(t, becn, 4, 1, 1)
-WIRE_LAYOUT(marks, bth_size, MARKS);
-
 struct real_flight {
 	struct flight flight;
 	struct packet packet;
@@ -146,7 +140,7 @@ static void set_fecn(struct packet *packet)
 	if (packet->bypass)
 		lrh16_set_fecn(packet->header, 1);
 	else
-		marks_set_fecn(packet->header + (packet_bth(packet) - packet->header), 1);
+		bth_set_fecn(packet->header + (packet_bth(packet) - packet->header), 1);
 }
 
 static void arrive(struct wire *wire, struct flight *flight)
@@ -228,7 +222,7 @@ static void notify_sender(struct port *port, const struct packet *marked)
 	if (packet.bypass)
 		lrh16_set_becn(packet.header, 1);
 	else
-		marks_set_becn(bth, 1);
+		bth_set_becn(bth, 1);
 	packet_finish(&packet, NULL, 0, NULL);
 	link_transmit(port, &packet);
 }
@@ -248,12 +242,12 @@ bool live_heed_marks(struct wire *wire, struct port *port, const struct packet *
 
 	const uint8_t *bth = packet_bth(packet);
 
-	if (packet->bypass ? lrh16_fecn(packet->header) : marks_fecn(bth)) {
+	if (packet->bypass ? lrh16_fecn(packet->header) : bth_fecn(bth)) {
 		port_count_vl(port, COUNTER_rcv_fecn, port_vl_from(port, 0, packet_sc(packet)), 1);
 		if (driver_answers(port, packet, bth_opcode(bth)))
 			notify_sender(port, packet);
 	}
-	if (!(packet->bypass ? lrh16_becn(packet->header) : marks_becn(bth)))
+	if (!(packet->bypass ? lrh16_becn(packet->header) : bth_becn(bth)))
 		return false;
 	rouse(wire);
 	wire_slow_down(wire, port, packet_sc(packet), packet_slid(packet));

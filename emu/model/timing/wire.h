@@ -211,6 +211,11 @@ static inline unsigned int lane_index(const struct lane *lane)
 	return lane - lane->port->lanes;
 }
 
+static inline uint8_t lane_vl(const struct lane *lane)
+{
+	return lane_index(lane) == LANE_MANAGEMENT ? VL_MANAGEMENT : lane_index(lane);
+}
+
 static inline unsigned int walk_lane(const struct walk *walk)
 {
 	return lane_of(walk->label.sc, walk_vl(walk));

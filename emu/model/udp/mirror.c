@@ -18,8 +18,7 @@ static struct trunk *own_trunk(struct cables *cables)
 
 static bool leads_to(const struct port *port, const struct trunk *trunk)
 {
-	return port->end->carrier &&
-	       container_of(port->end->carrier, struct cable, carrier)->trunk == trunk;
+	return port->end->carrier && cable_of(port)->trunk == trunk;
 }
 
 static void tell_link(struct trunk *trunk, const struct port *port, bool held)
@@ -50,7 +49,7 @@ static void tell_role(struct trunk *trunk, enum record_kind kind, const struct r
 
 static void tell_state(const struct port *port, enum record_kind kind)
 {
-	struct trunk *trunk = container_of(port->end->carrier, struct cable, carrier)->trunk;
+	struct trunk *trunk = cable_of(port)->trunk;
 	uint8_t *record = trunk_reserve(trunk, kind, port);
 
 	if (record)

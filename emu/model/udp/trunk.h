@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The inside of emu/udp: trunk.c runs a session, cables.c and mirror.c make and take its records. */
+/* trunk.c runs a session; cables.c, mirror.c and stops.c make and take its records. */
 #pragma once
 
 #include "emu/model/udp/cables.h"
