@@ -4,6 +4,7 @@
 
 #include "emu/dev/sysfs/sysfs.h"
 #include "hfi/driver/verbs/verbs.h"
+#include "mad/wire.h"
 
 #define VENDOR 0x8086
 #define DEVICE HFI_PART_ID
@@ -14,24 +15,18 @@
 #define LINK_SPEED "8.0 GT/s PCIe"
 #define LINK_LANES 16
 
-static void put_le(uint8_t *at, uint32_t value, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		at[i] = value >> (8 * i);
-}
-
 static void put_express_capability(uint8_t *at)
 {
 	uint32_t link = PCI_EXP_LNKSTA_CLS_8_0GB | LINK_LANES << PCI_EXP_LNKSTA_NLW_SHIFT;
 
 	at[PCI_CAP_LIST_ID] = PCI_CAP_ID_EXP;
-	put_le(at + PCI_EXP_FLAGS, EXPRESS_VERSION, 2);
-	put_le(at + PCI_EXP_LNKCAP, link, 4);
-	put_le(at + PCI_EXP_LNKSTA, link, 2);
-	put_le(at + PCI_EXP_LNKCAP2,
-	       PCI_EXP_LNKCAP2_SLS_2_5GB | PCI_EXP_LNKCAP2_SLS_5_0GB | PCI_EXP_LNKCAP2_SLS_8_0GB,
-	       4);
-	put_le(at + PCI_EXP_LNKCTL2, PCI_EXP_LNKCTL2_TLS_8_0GT, 2);
+	wire_store(at + PCI_EXP_FLAGS, 2, EXPRESS_VERSION);
+	wire_store(at + PCI_EXP_LNKCAP, 4, link);
+	wire_store(at + PCI_EXP_LNKSTA, 2, link);
+	wire_store(at + PCI_EXP_LNKCAP2, 4,
+		   PCI_EXP_LNKCAP2_SLS_2_5GB | PCI_EXP_LNKCAP2_SLS_5_0GB |
+			   PCI_EXP_LNKCAP2_SLS_8_0GB);
+	wire_store(at + PCI_EXP_LNKCTL2, 2, PCI_EXP_LNKCTL2_TLS_8_0GT);
 }
 
 /* Linux shows the capabilities to root alone. Here the fabric's user runs root's tools. */
@@ -39,13 +34,13 @@ static void write_config(const struct sysfs_dir *dir)
 {
 	uint8_t config[PCI_CFG_SPACE_SIZE] = { 0 };
 
-	put_le(config + PCI_VENDOR_ID, VENDOR, 2);
-	put_le(config + PCI_DEVICE_ID, DEVICE, 2);
-	put_le(config + PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER, 2);
-	put_le(config + PCI_CLASS_REVISION, CLASS << 8 | HFI_REVISION, 4);
-	put_le(config + PCI_SUBSYSTEM_VENDOR_ID, VENDOR, 2);
-	put_le(config + PCI_SUBSYSTEM_ID, SUBSYSTEM, 2);
-	put_le(config + PCI_STATUS, PCI_STATUS_CAP_LIST, 2);
+	wire_store(config + PCI_VENDOR_ID, 2, VENDOR);
+	wire_store(config + PCI_DEVICE_ID, 2, DEVICE);
+	wire_store(config + PCI_COMMAND, 2, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
+	wire_store(config + PCI_CLASS_REVISION, 4, CLASS << 8 | HFI_REVISION);
+	wire_store(config + PCI_SUBSYSTEM_VENDOR_ID, 2, VENDOR);
+	wire_store(config + PCI_SUBSYSTEM_ID, 2, SUBSYSTEM);
+	wire_store(config + PCI_STATUS, 2, PCI_STATUS_CAP_LIST);
 	config[PCI_CAPABILITY_LIST] = EXPRESS_AT;
 	put_express_capability(config + EXPRESS_AT);
 	sysfs_binary(dir, "config", config, sizeof(config));
