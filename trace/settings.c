@@ -39,10 +39,8 @@ void trace_settings_set_filter(struct trace_settings *settings, unsigned int id,
 	settings->filtered[id] = filter ? 1 + spare : 0;
 }
 
-bool trace_settings_has_pid(const struct trace_settings *settings, int32_t pid)
+bool trace_settings_has_pid(const struct trace_settings *settings, uint32_t count, int32_t pid)
 {
-	uint32_t count = settings->pid_count;
-
 	for (uint32_t i = 0; i < count && i < TRACE_PIDS_MAX; i++)
 		if (settings->pids[i] == pid)
 			return true;

@@ -36,7 +36,8 @@ void trace_settings_close(struct trace_settings *settings);
 /* Switches those of this process's own events that the pattern names, and counts them. */
 size_t trace_settings_enable(struct trace_settings *settings, const char *events, bool on);
 
-bool trace_settings_has_pid(const struct trace_settings *settings, int32_t pid);
+/* Among the first `count` of `pids`. */
+bool trace_settings_has_pid(const struct trace_settings *settings, uint32_t count, int32_t pid);
 
 /* The pid under which a real thread appears: its own, unless a node has that. */
 static inline int32_t trace_settings_pid_of(const struct trace_settings *settings, int32_t thread)

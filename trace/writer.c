@@ -125,8 +125,8 @@ reserve_slowly(const struct trace_task *task, const struct trace_event *event, s
 	struct trace_settings *settings = writer->settings;
 	uint8_t *record = writer->held;
 
-	if (settings->paused ||
-	    (settings->pid_count && !trace_settings_has_pid(settings, task->pid)))
+	if (settings->paused || (settings->pid_count &&
+				 !trace_settings_has_pid(settings, settings->pid_count, task->pid)))
 		return NULL;
 	writer->filter = trace_settings_filter(settings, event->id);
 	writer->held_name = task->name;

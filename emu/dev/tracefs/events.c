@@ -149,10 +149,11 @@ static int store_pids(struct tracefs_node *node, char *text)
 	for (char *word; (word = strtok_r(text, SPACE, &text));) {
 		if (!number_from_text(word, INT32_MAX, &pid))
 			return -EINVAL;
+		if (trace_settings_has_pid(settings, count, pid))
+			continue;
 		if (count >= TRACE_PIDS_MAX)
 			return -ENOSPC;
-		if (!trace_settings_has_pid(settings, pid))
-			settings->pids[count++] = pid;
+		settings->pids[count++] = pid;
 	}
 	settings->pid_count = count;
 	trace_spread_settings(node->session);

@@ -55,6 +55,12 @@ def test_filters_and_pids(fabric, sh):
                  cat filter; echo 0 > filter; cat filter""") == "hop_ptr >= 2\nnone\n"
 
 
+def test_a_pid_is_listed_once_and_takes_no_more_room(sh):
+    assert sh("echo 7 7 8 7 > set_event_pid; cat set_event_pid").split() == ["7", "8"]
+    assert len(sh("""echo $(seq 256) > set_event_pid && /bin/echo 256 >> set_event_pid &&
+                     cat set_event_pid""").split()) == 256
+
+
 @pytest.mark.parametrize("command, message", [
     ("echo 2 > events/enable", "Invalid argument"),
     ("/bin/echo nosuch >> set_event", "Invalid argument"),
