@@ -16,11 +16,10 @@ static int check_add(const struct call *call)
 static int add(const struct call *call)
 {
 	struct json_object *request = request_new("fault add", NULL), *result;
-	struct json_object *words = json_object_new_array();
+	struct json_object *words = row_array(request, "words");
 
 	for (int i = 0; i < call->count; i++)
 		json_object_array_add(words, json_object_new_string(call->args[i]));
-	json_object_object_add(request, "words", words);
 
 	int status = request_send(request, &result);
 

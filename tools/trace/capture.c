@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 
 #include "emu/common/directory.h"
+#include "emu/common/row.h"
 #include "emu/common/topo/output.h"
 #include "tools/core/client.h"
 #include "tools/trace/trace.h"
@@ -42,11 +43,10 @@ static int start_capture(const struct call *call, const char *path)
 	struct json_object *request =
 		request_new("capture start", "path", path, "erf", option(call, "erf"), "count",
 			    option(call, "count"), NULL);
-	struct json_object *places = json_object_new_array();
+	struct json_object *places = row_array(request, "places");
 
 	for (int i = 0; i < call->count; i++)
 		json_object_array_add(places, json_object_new_string(call->args[i]));
-	json_object_object_add(request, "places", places);
 	return request_send(request, NULL);
 }
 

@@ -136,11 +136,11 @@ TRACE_COMMAND(
 		"trace_pipe, it takes what it reads out of the ring, unless an option narrows it.",
 	.example = "softhfi trace pipe --compact", .options = OPTIONS(VIEW_OPTIONS));
 
-static struct json_object *ring_row(const struct trace_session *session, size_t cpu)
+static void list_ring(struct json_object *rows, const struct trace_session *session, size_t cpu)
 {
 	struct trace_stats stats = trace_stats_of_cpu(session, cpu, session->cpu_count);
 	const struct trace_source *source = session->cpus[cpu].source;
-	struct json_object *row = json_object_new_object();
+	struct json_object *row = row_new(rows);
 
 	row_number(row, "cpu", cpu);
 	row_bool(row, "recording", !source->settings->paused);
@@ -151,7 +151,6 @@ static struct json_object *ring_row(const struct trace_session *session, size_t 
 	row_number(row, "overrun", stats.overrun);
 	row_number(row, "dropped", stats.dropped);
 	row_number(row, "read", stats.read);
-	return row;
 }
 
 static int print_stats(const struct call *call, struct trace_session *session)
@@ -159,7 +158,7 @@ static int print_stats(const struct call *call, struct trace_session *session)
 	struct json_object *rows = json_object_new_array();
 
 	for (size_t cpu = 0; cpu < session->cpu_count; cpu++)
-		json_object_array_add(rows, ring_row(session, cpu));
+		list_ring(rows, session, cpu);
 	return print_rows(call, rows);
 }
 

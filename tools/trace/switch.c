@@ -37,11 +37,11 @@ static char *filter_text(const struct trace_session *session, const struct trace
 			NULL;
 }
 
-static struct json_object *describe(const struct trace_session *session,
-				    const struct trace_format *format)
+static void describe(struct json_object *rows, const struct trace_session *session,
+		     const struct trace_format *format)
 {
 	char *filter = filter_text(session, format);
-	struct json_object *row = json_object_new_object();
+	struct json_object *row = row_new(rows);
 
 	row_text(row, "system", "%s", format->system);
 	row_text(row, "event", "%s", format->name);
@@ -55,7 +55,6 @@ static struct json_object *describe(const struct trace_session *session,
 		if (!trace_field_is_common(&format->fields[i]))
 			json_object_array_add(fields,
 					      json_object_new_string(format->fields[i].name));
-	return row;
 }
 
 static void print_event(const struct call *call, const struct trace_session *session,
@@ -89,7 +88,7 @@ static int list_events(const struct call *call, struct trace_session *session)
 		if (!is_listed(call, *format))
 			continue;
 		if (option(call, "json"))
-			json_object_array_add(rows, describe(session, *format));
+			describe(rows, session, *format);
 		else
 			print_event(call, session, *format);
 	}
