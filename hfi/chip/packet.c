@@ -111,6 +111,18 @@ void packet_make_management(struct packet *packet, uint32_t source_qpn, uint32_t
 	mgmt16_set_source_qpn(packet->header + lrh16_size, source_qpn);
 }
 
+uint8_t *packet_make_ud_send(struct packet *packet, uint32_t source_qpn, uint32_t destination_qpn,
+			     uint32_t qkey)
+{
+	uint8_t *deth = packet_extend(packet, deth_size), *bth = deth - bth_size;
+
+	bth_set_opcode(bth, OPCODE_UD_SEND_ONLY);
+	bth_set_qpn(bth, destination_qpn);
+	deth_set_qkey(deth, qkey);
+	deth_set_source_qpn(deth, source_qpn);
+	return deth;
+}
+
 /* A 9B packet is whole dwords, a 16B packet whole flits of 8 bytes. */
 static uint32_t padded_length(const struct packet *packet)
 {

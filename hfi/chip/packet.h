@@ -74,6 +74,9 @@ struct packet_route {
 uint8_t *packet_begin(struct packet *packet, const struct packet_route *route);
 /* Puts the management header in place of that BTH, in a 16B packet without a GRH. */
 void packet_make_management(struct packet *packet, uint32_t source_qpn, uint32_t destination_qpn);
+/* Makes it a UD send instead, and returns the DETH. */
+uint8_t *packet_make_ud_send(struct packet *packet, uint32_t source_qpn, uint32_t destination_qpn,
+			     uint32_t qkey);
 
 /* Appends `size` zeroed bytes of header, and returns them. */
 uint8_t *packet_extend(struct packet *packet, size_t size);
@@ -134,6 +137,18 @@ static inline bool packet_has_bth(const struct packet *packet)
 static inline const uint8_t *packet_bth(const struct packet *packet)
 {
 	return packet->header + packet_lrh_size(packet) + (packet_grh(packet) ? grh_size : 0);
+}
+
+static inline const uint8_t *packet_deth(const struct packet *packet)
+{
+	return packet_bth(packet) + bth_size;
+}
+
+/* Of a packet that has a BTH. */
+static inline bool packet_is_ud_send(const struct packet *packet)
+{
+	return bth_opcode(packet_bth(packet)) == OPCODE_UD_SEND_ONLY &&
+	       packet_deth(packet) + deth_size == packet->header + packet->header_length;
 }
 
 static inline uint32_t packet_qpn(const struct packet *packet)

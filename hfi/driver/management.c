@@ -17,36 +17,24 @@ void packet_from_mad(struct packet *packet, const struct mad_datagram *datagram)
 		.bypass = bypass,
 		.global = bypass ? NULL : datagram->global,
 	};
-	uint8_t *transport = packet_begin(packet, &route);
 
-	if (bypass) {
+	packet_begin(packet, &route);
+	if (bypass)
 		packet_make_management(packet, datagram->source_qpn, datagram->destination_qpn);
-	} else {
-		uint8_t *deth = packet_extend(packet, deth_size);
-
-		bth_set_opcode(transport, OPCODE_UD_SEND_ONLY);
-		bth_set_qpn(transport, datagram->destination_qpn);
-		deth_set_qkey(deth, datagram->qkey);
-		deth_set_source_qpn(deth, datagram->source_qpn);
-	}
+	else
+		packet_make_ud_send(packet, datagram->source_qpn, datagram->destination_qpn,
+				    datagram->qkey);
 	packet_finish(packet, datagram->data, datagram->length, NULL);
-}
-
-static bool is_ud_send(const struct packet *packet)
-{
-	const uint8_t *bth = packet_bth(packet);
-
-	return bth_opcode(bth) == OPCODE_UD_SEND_ONLY &&
-	       bth + bth_size + deth_size == packet->header + packet->header_length;
 }
 
 bool packet_to_mad(const struct packet *packet, struct port *via, struct mad_datagram *datagram,
 		   struct global_route *global)
 {
-	const uint8_t *transport = packet_bth(packet), *deth = transport + bth_size;
+	const uint8_t *transport = packet_bth(packet), *deth = packet_deth(packet);
 	bool has_bth = packet_has_bth(packet);
 
-	if (packet_qpn(packet) > 1 || (has_bth && !is_ud_send(packet)) || !packet->payload_length) {
+	if (packet_qpn(packet) > 1 || (has_bth && !packet_is_ud_send(packet)) ||
+	    !packet->payload_length) {
 		packet_drop(via, &drop_not_a_mad, packet);
 		return false;
 	}

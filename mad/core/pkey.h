@@ -18,3 +18,9 @@ static inline bool pkey_same_partition(uint16_t a, uint16_t b)
 {
 	return a & PKEY_BASE && !((a ^ b) & PKEY_BASE);
 }
+
+/* Whether their holders can talk. */
+static inline bool pkeys_match(uint16_t a, uint16_t b)
+{
+	return pkey_same_partition(a, b) && (a | b) & PKEY_FULL_MEMBER;
+}

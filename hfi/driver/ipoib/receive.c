@@ -82,18 +82,6 @@ struct ipoib_adapter *ipoib_adapter_get(struct hfi *hfi)
 	return adapter;
 }
 
-static const uint8_t *deth_of(const struct packet *packet)
-{
-	return packet_bth(packet) + bth_size;
-}
-
-static bool is_datagram(const struct packet *packet)
-{
-	return bth_opcode(packet_bth(packet)) == OPCODE_UD_SEND_ONLY &&
-	       deth_of(packet) + deth_size == packet->header + packet->header_length &&
-	       packet->payload_length >= IPOIB_HEADER_SIZE;
-}
-
 /* Returns false if it is malformed. */
 static bool take_payload(struct ipoib *ipoib, const struct packet *packet)
 {
@@ -116,10 +104,11 @@ static const struct drop_reason *refuse_key(const struct ipoib *ipoib, const str
 					    enum violation kind)
 {
 	struct bad_key bad = {
-		.key = kind == VIOLATION_PKEY ? packet_pkey(packet) : deth_qkey(deth_of(packet)),
+		.key = kind == VIOLATION_PKEY ? packet_pkey(packet) :
+						deth_qkey(packet_deth(packet)),
 		.slid = packet_slid(packet),
 		.dlid = packet_dlid(packet),
-		.source_qpn = deth_source_qpn(deth_of(packet)),
+		.source_qpn = deth_source_qpn(packet_deth(packet)),
 		.destination_qpn = ipoib_qpn(ipoib),
 		.sl = ipoib->port->tables->sc_to_sl[packet_sc(packet)],
 	};
@@ -134,15 +123,14 @@ static const struct drop_reason *take(struct ipoib *ipoib, const struct packet *
 {
 	uint16_t pkey = packet_pkey(packet);
 
-	if (!is_datagram(packet))
+	if (!packet_is_ud_send(packet) || packet->payload_length < IPOIB_HEADER_SIZE)
 		return &drop_ipoib_malformed;
 	if (accelerated) {
 		if (!pkey_admits(ipoib->port, pkey))
 			return &drop_ipoib_pkey;
-	} else if (!pkey_same_partition(pkey, ipoib->wire_pkey) ||
-		   !((pkey | ipoib->wire_pkey) & PKEY_FULL_MEMBER)) {
+	} else if (!pkeys_match(pkey, ipoib->wire_pkey)) {
 		return refuse_key(ipoib, packet, VIOLATION_PKEY);
-	} else if (deth_qkey(deth_of(packet)) != ipoib->broadcast->destination.path.qkey) {
+	} else if (deth_qkey(packet_deth(packet)) != ipoib->broadcast->destination.path.qkey) {
 		return refuse_key(ipoib, packet, VIOLATION_QKEY);
 	}
 	return take_payload(ipoib, packet) ? NULL : &drop_ipoib_malformed;

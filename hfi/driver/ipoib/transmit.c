@@ -194,13 +194,12 @@ static void build(struct packet *packet, const struct ipoib *ipoib, const struct
 		route.global = &global;
 	}
 
-	uint8_t *bth = packet_begin(packet, &route), *deth = packet_extend(packet, deth_size);
+	packet_begin(packet, &route);
 
-	bth_set_opcode(bth, OPCODE_UD_SEND_ONLY);
-	bth_set_qpn(bth, to->qpn);
-	deth_set_qkey(deth, ipoib->broadcast->destination.path.qkey);
+	uint8_t *deth = packet_make_ud_send(packet, ipoib_qpn(ipoib), to->qpn,
+					    ipoib->broadcast->destination.path.qkey);
+
 	deth_set_entropy(deth, datagram->entropy);
-	deth_set_source_qpn(deth, ipoib_qpn(ipoib));
 	packet_finish(packet, datagram->bytes, datagram->length, datagram->batch);
 }
 

@@ -39,11 +39,6 @@ void qp_report_key(const struct qp *qp, enum violation kind, const struct transp
 	trap_bad_key(port, kind, &bad);
 }
 
-static bool pkeys_match(uint16_t a, uint16_t b)
-{
-	return pkey_same_partition(a, b) && (a | b) & PKEY_FULL_MEMBER;
-}
-
 const struct drop_reason *qp_admit(struct qp *qp, const struct hfi_received *received,
 				   const struct transport *transport)
 {
