@@ -94,6 +94,9 @@ static void describe_port(const struct sysfs_adapter *adapter, const struct port
 	sysfs_file(&dir, "sm_sl", "%u", port->sm_sl);
 	sysfs_file(&dir, "cap_mask", "0x%08x", port->capabilities);
 	sysfs_file(&dir, "link_layer", "InfiniBand");
+	/* Made later, they would change their parents' mtime, which libibverbs watches. */
+	sysfs_mkdir(&dir, "counters");
+	sysfs_mkdir(&dir, "hw_counters");
 	write_rate(&dir, port);
 	write_tables(&dir, port);
 	write_states(&dir, port);
@@ -130,6 +133,7 @@ static void describe_adapter(const struct sysfs_adapter *adapter)
 	sysfs_file(dir, "boardversion", "ChipABI 3.0, ChipRev 7.17, SW Compat 3");
 	sysfs_file(dir, "serial", "0x%08x",
 		   (unsigned int)((node->guid & 0xffffff) | (node->guid >> 11 & 0xf000000)));
+	sysfs_mkdir(dir, "hw_counters");
 	for_each_port(node, port) {
 		describe_port(adapter, port);
 		describe_mad_device(adapter, port, "umad", 0);

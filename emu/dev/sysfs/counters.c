@@ -51,16 +51,4 @@ static void write_counters(const struct sysfs_adapter *adapter)
 		write_port(adapter, port);
 }
 
-static void make_directories(const struct sysfs_adapter *adapter)
-{
-	for_each_port(adapter->node, port) {
-		struct sysfs_dir dir = sysfs_subdir(&adapter->device, "ports/%u", port->number);
-
-		sysfs_mkdir(&dir, "counters");
-	}
-}
-
-REGISTER(sysfs_contributors, struct sysfs_contributor, counters) = {
-	.adapter = make_directories,
-	.counters = write_counters,
-};
+REGISTER(sysfs_contributors, struct sysfs_contributor, counters) = { .counters = write_counters };

@@ -178,18 +178,5 @@ static void write_counters(const struct sysfs_adapter *adapter)
 	}
 }
 
-/* Made later, they would change their parents' mtime, which libibverbs watches. */
-static void make_directories(const struct sysfs_adapter *adapter)
-{
-	sysfs_mkdir(&adapter->device, "hw_counters");
-	for_each_port(adapter->node, port) {
-		struct sysfs_dir dir = sysfs_subdir(&adapter->device, "ports/%u", port->number);
-
-		sysfs_mkdir(&dir, "hw_counters");
-	}
-}
-
-REGISTER(sysfs_contributors, struct sysfs_contributor, hw_counters) = {
-	.adapter = make_directories,
-	.counters = write_counters,
-};
+REGISTER(sysfs_contributors, struct sysfs_contributor,
+	 hw_counters) = { .counters = write_counters };
