@@ -60,6 +60,8 @@ bool request_flag(const struct request *request, const char *key); /* false if m
 const char *request_string(struct request *request, const char *key);
 bool request_number(struct request *request, const char *key, uint64_t max, uint64_t *value);
 int request_host_number(struct request *request); /* under the key "host"; -1 if it is wrong */
+/* A host for a program, by "name" or "turn", which it also describes in the result; or -1. */
+int request_choose_host(struct request *request);
 struct node *request_node(struct request *request, const char *key); /* host, description, GUID */
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 /* The port that holds the LID. A switch's name alone stands for its port 0. */
