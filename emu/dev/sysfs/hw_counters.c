@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* The files of the driver's hw_counters/ that move. It ends the name of a 32-bit one in ",32". */
+/* The files of the driver's hw_counters/ that move. */
 #include "emu/dev/sysfs/hw_counters.h"
 
 #include <inttypes.h>
@@ -7,70 +7,21 @@
 #include "emu/daemon/daemon.h"
 #include "emu/model/fabric/fabric.h"
 #include "hfi/driver/user/user.h"
+#include "hfi/pci/counters.h"
 
-struct hw_counter {
-	const char *name; /* with '#', there is one for each VL */
-	enum counter counter;
-	uint8_t unit; /* bytes, for data */
-	enum tally tally; /* in place of the counter */
-};
-
-static const struct hw_counter per_device[] = {
-	{ "RcvOverflow,32", COUNTER_excessive_buffer_overruns },
-	{ "RxLenErr,32", .tally = TALLY_LENGTH_ERRORS },
-	{ "RxICrcErr,32", .tally = TALLY_ICRC_ERRORS },
-	{ "RxTIDFullEr,32", .tally = TALLY_EAGER_FULL },
-	{ "RxTIDInvalid,32", .tally = TALLY_TID_INVALID },
-	{ "RxTidFLGMs,32", .tally = TALLY_TID_GENERATION },
-	{ "RxTidFLSMs,32", .tally = TALLY_TID_SEQUENCE },
-	{ "DcUnctblErr", COUNTER_uncorrectable_errors },
-	{ "DcRecvErr", COUNTER_rcv_errors },
-	{ "DcFmCfgErr", COUNTER_fm_config_errors },
-	{ "DcRmtPhyErr", COUNTER_rcv_remote_physical_errors },
-	{ "DcMcXmitPkts", COUNTER_multicast_xmit_packets },
-	{ "DcMcRcvPkts", COUNTER_multicast_rcv_packets },
-	{ "DcXmitFlits", COUNTER_xmit_data, FLIT_SIZE },
-	{ "DcRcvFlits", COUNTER_rcv_data, FLIT_SIZE },
-	{ "DcXmitPkts", COUNTER_xmit_packets },
-	{ "DcRcvPkts", COUNTER_rcv_packets },
-	{ "DcRxFlitVl#", COUNTER_rcv_data, FLIT_SIZE },
-	{ "DcRxPktVl#", COUNTER_rcv_packets },
-	{ "DcRcvFcn", COUNTER_rcv_fecn },
-	{ "DcRcvFcnVl#", COUNTER_rcv_fecn },
-	{ "DcRcvBcn", COUNTER_rcv_becn },
-	{ "DcRcvBcnVl#", COUNTER_rcv_becn },
-	{ "DcRcvBbl", COUNTER_rcv_bubble },
-	{ "DcRcvBblVl#", COUNTER_rcv_bubble },
-	{ "DcMarkFcn", COUNTER_mark_fecn },
-	{ "DcMarkFcnVl#", COUNTER_mark_fecn },
-	{ "DcRxReplay", COUNTER_local_link_integrity_errors },
-	{ "DcLinkSeqCrc", COUNTER_link_error_recovery },
-	{ NULL },
-};
-
-static const struct hw_counter per_port[] = {
-	{ "TxUnVLErr,32", .tally = TALLY_SEND_NO_VL },
-	{ "TxInvalLen,32", .tally = TALLY_SEND_TOO_LONG },
-	{ "TxDropped,32", .tally = TALLY_SEND_NO_LINK },
-	{ "TxPkt", COUNTER_xmit_packets },
-	{ "TxWords", COUNTER_xmit_data, WORD_SIZE },
-	{ "TxWait", COUNTER_xmit_wait },
-	{ "TxFlitVL#", COUNTER_xmit_data, FLIT_SIZE },
-	{ "TxPktVL#", COUNTER_xmit_packets },
-	{ "TxWaitVL#", COUNTER_xmit_wait },
-	{ "RxPkt", COUNTER_rcv_packets },
-	{ "RxWords", COUNTER_rcv_data, WORD_SIZE },
-	{ "SwLinkDown,32", COUNTER_link_downed },
-	{ "XmitDscd,32", COUNTER_xmit_discards },
-	{ "XmitDscdVl#,32", COUNTER_xmit_discards },
-	{ "XmitCstrErr", COUNTER_xmit_constraint_errors },
-	{ "RcvCstrErr", COUNTER_rcv_constraint_errors },
+/* What the driver counts itself. */
+static const struct hw_counter software_counters[] = {
+	{ "SwLinkDown,32", .counter = COUNTER_link_downed },
+	{ "XmitDscd,32", .counter = COUNTER_xmit_discards },
+	{ "XmitDscdVl#,32", .counter = COUNTER_xmit_discards },
+	{ "XmitCstrErr", .counter = COUNTER_xmit_constraint_errors },
+	{ "RcvCstrErr", .counter = COUNTER_rcv_constraint_errors },
 	{ "LoopPkts", .tally = TALLY_LOOPED },
 	{ "RcResend", .tally = TALLY_RC_RESENDS },
 	{ "RnrNak", .tally = TALLY_RNR_NAKS },
 	{ "OtherNak", .tally = TALLY_OTHER_NAKS },
 	{ "RcTimeOut", .tally = TALLY_RC_TIMEOUTS },
-	{ "PktDrop", COUNTER_driver_drops },
+	{ "PktDrop", .counter = COUNTER_driver_drops },
 	{ "RcSeqNak", .tally = TALLY_RC_REQUEST_GAPS },
 	{ "RcDupRew", .tally = TALLY_RC_DUPLICATES },
 	{ "RdmaSeq", .tally = TALLY_RC_RESPONSE_GAPS },
@@ -112,8 +63,8 @@ static uint64_t value_of(const struct hw_counter *row, const struct port *port, 
 	if (row->tally)
 		return port_tallied(port, row->tally);
 
-	uint64_t value = strchr(row->name, '#') ? port_vl_counter(port, row->counter, vl) :
-						  port_counter(port, row->counter);
+	uint64_t value = hw_counter_is_by_vl(row) ? port_vl_counter(port, row->counter, vl) :
+						    port_counter(port, row->counter);
 
 	return value / (row->unit ?: 1);
 }
@@ -125,7 +76,7 @@ static void read_rows(struct hw_counter_reader *reader, const struct hw_counter 
 	char name[HW_NAME_SIZE];
 
 	for (; row->name; row++) {
-		for (unsigned int i = 0; i < (strchr(row->name, '#') ? COUNTED_VLS : 1); i++) {
+		for (unsigned int i = 0; i < (hw_counter_is_by_vl(row) ? COUNTED_VLS : 1); i++) {
 			unsigned int vl = i < DATA_VLS ? i : VL_MANAGEMENT;
 			uint64_t sum = 0;
 
@@ -143,7 +94,8 @@ void hw_read_port(struct hw_counter_reader *reader, const struct port *port)
 		HFI_KERNEL_CONTEXTS + (user ? user->context_limit : USER_CONTEXTS_DEFAULT);
 	char name[HW_NAME_SIZE];
 
-	read_rows(reader, per_port, port, 1);
+	read_rows(reader, hw_port_counters, port, 1);
+	read_rows(reader, software_counters, port, 1);
 	reader->take(reader, "SwLinkUp,32", port->link_ups);
 	for (unsigned int i = 0; i < count; i++)
 		reader->take(reader, hw_counter_name(name, "RcvHdrOvr#", i),
@@ -170,7 +122,8 @@ static void write_counters(const struct sysfs_adapter *adapter)
 	struct hw_counter_files files = hw_counter_files(adapter, NULL);
 
 	/* A real hfi1 has one port, and files some of its counters under the device. */
-	read_rows(&files.reader, per_device, adapter->node->ports + 1, adapter->node->port_count);
+	read_rows(&files.reader, hw_device_counters, adapter->node->ports + 1,
+		  adapter->node->port_count);
 	sysfs_file(&files.dir, "DRIVER_CtxtsOpen", "%u", open_contexts(adapter->host));
 	for_each_port(adapter->node, port) {
 		files = hw_counter_files(adapter, port);
