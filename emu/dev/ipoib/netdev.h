@@ -23,6 +23,8 @@ struct netdev {
 	struct watch notices; /* rtnetlink, which tells when the host changes its settings */
 	struct timer sync;
 	uint64_t next_sync; /* the earliest time for it */
+	bool changed; /* a notice has come since the settings were read */
+	bool awaits_sync; /* the reader does, for that reason */
 	unsigned int mtu; /* as last seen or set */
 	unsigned int chosen_mtu; /* by the host, or 0 to follow the broadcast group's */
 };

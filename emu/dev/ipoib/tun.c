@@ -31,6 +31,12 @@ static void sync_soon(struct netdev *netdev)
 		timer_start(model, &netdev->sync, MAX(netdev->next_sync, model->now) - model->now);
 }
 
+/* A timer that is due at once fires in the next pass, with no word from the I/O thread. */
+static void read_in_next_pass(struct netdev *netdev)
+{
+	timer_start(netdev->daemon->model, &netdev->reader, 1);
+}
+
 static void sync_now(struct timer *timer)
 {
 	struct netdev *netdev = container_of(timer, struct netdev, sync);
@@ -42,15 +48,22 @@ static void sync_now(struct timer *timer)
 	if (error && error != -ENODEV)
 		daemon_log("%s: cannot read the settings of %s: %s", netdev->ipoib.port->node->name,
 			   netdev->name, strerror(-error));
+	if (netdev->awaits_sync)
+		read_in_next_pass(netdev);
+	netdev->changed = false;
 }
 
 /* What a notice says does not matter, nor whether some were lost. */
 static void hear_notices(struct watch *watch, short revents)
 {
-	for (int i = 0; i < TURN_PACKETS; i++)
+	struct netdev *netdev = container_of(watch, struct netdev, notices);
+
+	for (int i = 0; i < TURN_PACKETS; i++) {
 		if (recv(watch->fd, NULL, 0, MSG_DONTWAIT) < 0 && errno != ENOBUFS)
 			break;
-	sync_soon(container_of(watch, struct netdev, notices));
+		netdev->changed = true;
+		sync_soon(netdev);
+	}
 }
 
 /* No notice tells of a join or leave, but the host sends IGMP, or MLD behind a hop-by-hop header. */
@@ -71,12 +84,6 @@ static void lose_device(struct netdev *netdev)
 	ipoib_configure(&netdev->ipoib, &(struct ipoib_config){});
 }
 
-/* A timer that is due at once fires in the next pass, with no word from the I/O thread. */
-static void read_in_next_pass(struct netdev *netdev)
-{
-	timer_start(netdev->daemon->model, &netdev->reader, 1);
-}
-
 static void read_packets(struct timer *timer)
 {
 	enum {
@@ -87,6 +94,12 @@ static void read_packets(struct timer *timer)
 	size_t bytes = 0;
 	ssize_t size = 0;
 
+	/* A packet may need a route that was added just before. One turn follows each reading. */
+	if (!netdev->awaits_sync)
+		hear_notices(&netdev->notices, 0);
+	netdev->awaits_sync = netdev->changed && !netdev->awaits_sync;
+	if (netdev->awaits_sync)
+		return;
 	for (int i = 0; i < TURN_PACKETS && bytes < TURN_BYTES; i++, bytes += size) {
 		if ((size = read(netdev->tun.fd, frame, sizeof(frame))) < header)
 			break;
@@ -104,7 +117,7 @@ static void read_packets(struct timer *timer)
 
 static void start_reading(struct netdev *netdev)
 {
-	if (timer_running(&netdev->reader))
+	if (timer_running(&netdev->reader) || netdev->awaits_sync)
 		return;
 	daemon_unwatch(netdev->daemon, &netdev->tun);
 	read_in_next_pass(netdev);
@@ -165,6 +178,7 @@ int tun_plug(struct netdev *netdev)
 	netdev->reader.fire = read_packets;
 	netdev->sync.fire = sync_now;
 	netdev->chosen_mtu = 0;
+	netdev->changed = netdev->awaits_sync = false;
 
 	int error = open_device(netdev);
 

@@ -283,6 +283,12 @@ def test_addresses_routes_and_going_down_are_followed(static):
     assert pings(static, link_local(static, "host2"), host="host1")
 
 
+def test_the_first_packet_follows_a_new_route(static):
+    static.shell("ip route add local 203.0.113.0/24 dev lo", host="host2")
+    static.shell("for i in $(seq 30); do ip route add 203.0.113.$i via 10.77.0.3; "
+                 "ping -c 1 -W 20 203.0.113.$i || exit; done", host="host1")
+
+
 def test_opensms_groups_take_the_mtu_option(new_fabric):
     assert pings(new_fabric("--cluster --sm opensm --ipoib-mtu 4092"), "host3-opa",
                  "-W 20 -M do -s 4064")
