@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pyverbs_suite import results_of, unpack
+from pyverbs_suite import RUN, listed, results_of, unpack
 
 # The tests that apply to an hfi1 on every run. Ten more in test_qp skip by a random draw.
 ALWAYS = {
@@ -32,34 +32,17 @@ ALWAYS = {
     "relaxed_ordering": "ro_rc_traffic ro_ud_traffic",
 }
 
-# By the end of a test's name.
-LEFT_OUT = {"multicast_traffic": "waits for its own port's multicast, which an hfi1 does not loop"}
 EXPECTED_ERRORS = {
     ("device", "get_pkey_index"): "looks for P_Key 0x8001 in the wrong byte order (Debian 13)",
 }
-
-# In a cycle, as a skipped test leaves, Python's collector closes a pyverbs context before its
-# queues, which then use freed memory. So nothing is collected, not even at the exit.
-WITHOUT_COLLECTOR = """
-import gc, os, runpy, sys
-gc.disable()
-sys.path[:0] = ["tests", "."]
-try:
-    runpy.run_path("tests/run_tests.py", run_name="__main__")
-except SystemExit:
-    sys.stdout.flush()
-    os._exit(0)
-"""
 
 
 @pytest.mark.parametrize("manager", ["static", "opafm"])
 def test_suite(new_fabric, manager):
     fabric = new_fabric(f"--sm {manager}", network=True)
     unpack(fabric.scratch / "tests")
-    run = "/usr/bin/python3", "-c", WITHOUT_COLLECTOR, "--dev", "hfi1_0", "-v"
-    listed = re.findall(r"^tests\.\S+$", fabric.exec(*run, "--list-tests").stdout, re.M)
-    chosen = [name for name in listed if not name.endswith(tuple(LEFT_OUT))]
-    output = fabric.exec(*run, *chosen, timeout=300).stderr
+    chosen = listed(fabric)
+    output = fabric.exec(*RUN, *chosen, timeout=300).stderr
     results = results_of(output)
     passed = {test for test, result in results.items() if result == "ok"}
     wanted = {(module, name) for module, names in ALWAYS.items() for name in names.split()}

@@ -7,7 +7,7 @@ import sys
 from guests import GUEST, address_of
 from harness import ROOT
 from judging import PEER, answers, judge
-from pyverbs_suite import results_of, unpack
+from pyverbs_suite import RUN, listed, results_of, unpack
 
 # test_umad.py and test_verbs_device.py hold the imitation to the same checks.
 UMAD_CHECKS = """is_a_character_device registration_errors a_method_has_one_owner_until_it_closes
@@ -16,7 +16,7 @@ UMAD_CHECKS = """is_a_character_device registration_errors a_method_has_one_owne
     duplicates_share_the_file a_signal_interrupts_a_read issm_has_one_holder_at_a_time""".split()
 VERBS_CHECKS = """limits registration bad-request bad-list handles overrun resizing fork undumpable
     raw-commands""".split()
-PYVERBS_MODULES = "addr|atomic|cq|cq_events|cqex|device|fork|mr|pd|relaxed_ordering"
+PYVERBS_MODULES = "addr|atomic|cq|cq_events|cqex|device|fork|mr|pd|qp|rdmacm|relaxed_ordering"
 
 
 def test_linux_passes_our_checks_of_umad(guests):
@@ -81,14 +81,13 @@ def test_user_contexts(guests):
 
 
 def test_rdma_cores_python_suite(guests):
-    """test_qp draws its cases at random, and test_rdmacm takes minutes under emulation."""
-    present = [file.stem for file in unpack(guests.scratch / "tests")
-               if re.fullmatch(f"test_({PYVERBS_MODULES}).py", file.name)]
+    """Every test of the other modules skips on an hfi1, which takes minutes under emulation."""
+    unpack(guests.scratch / "tests")
+    chosen = [name for name in listed(guests)
+              if re.match(rf"tests\.test_({PYVERBS_MODULES})\.", name)]
 
     def ask(host):
-        text = guests.exec("/usr/bin/python3", "tests/run_tests.py", "--dev", "hfi1_0", "-v",
-                           *(f"tests.{name}" for name in present), host=host, status=None,
-                           env={"PYTHONPATH": "."}, timeout=300).stderr
+        text = guests.exec(*RUN, *chosen, host=host, timeout=400).stderr
         return {f"{module}.{name}": result for (module, name), result in results_of(text).items()}
 
-    judge(ask, 60)
+    judge(ask, 90)
