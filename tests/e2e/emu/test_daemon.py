@@ -302,4 +302,6 @@ def test_soak():
         wait_until(lambda: holdings(fabric) == before, "descriptors and mappings to be freed")
         assert not [row for row in fabric.show("agents") if row.get("pid")]
         assert fabric.show("qps") == fabric.show("contexts") == []
-        assert heap_kb() - heap < 2048
+        # ASan's allocator keeps more pages, and finds leaks by itself.
+        sanitized = "libasan" in Path(f"/proc/{fabric.pid}/maps").read_text()
+        assert heap_kb() - heap < (8192 if sanitized else 2048)

@@ -53,7 +53,8 @@ def test_up_waits_for_a_pa_whose_thread_runs_late(new_fabric, tmp_path, late):
     # After a late engine, the PA is of no use until the PM renews its lease.
     lease = ["--sm-config", opafm_xml(tmp_path, {"Common/Pm/ServiceLease": "10"})]
     fabric = new_fabric("--sm", "opafm", *(lease if late == "engine" else []), env={
-        "LD_PRELOAD": str(BUILD / "tests/e2e/clients/cli/liblate_pm.so"), "LATE": late})
+        "LD_PRELOAD": str(BUILD / "tests/e2e/clients/cli/liblate_pm.so"), "LATE": late,
+        "ASAN_OPTIONS": "verify_asan_link_order=0"})
     assert "ImageNumber" in fabric.exec("opapaquery -o imageInfo").stdout
     assert f"late {late}" in fabric.log("opafm.log")
 

@@ -10,6 +10,7 @@ def under_yama(guests, scope, script):
     return guests.sh(f"""
         echo {scope} >{SCOPE}
         trap 'echo 0 >{SCOPE}' EXIT
+        export ASAN_OPTIONS=detect_leaks=0 # which would have to trace a sanitized daemon
         SOFTHFI_DIR=/tmp/yama{scope} setpriv --bounding-set=-all --inh-caps=-all \\
             softhfi run -- sh -ec '{script}; softhfi doctor; cat $SOFTHFI_DIR/log'""")
 
