@@ -33,9 +33,11 @@ def test_doctor_names_what_is_lost_and_up_agrees(contained):
 
 @pytest.mark.parametrize("manager", ["opafm", "opensm"])
 def test_a_manager_verbs_and_tracing(contained, manager):
+    # trace-cmd saves nothing if its command ends before its recorder has begun.
+    query = "until smpquery -D nodedesc 0,1,47,1 && test -s trace.dat.cpu0; do :; done"
     output = contained(f"""softhfi run --sm {manager} -- sh -ec '
         ibstat; verbscheck long-writes; pincheck free; ip -br address show ib0
-        trace-cmd record -e ib_mad smpquery -D nodedesc 0,1,47,1; trace-cmd report'""").stdout
+        trace-cmd record -e ib_mad sh -c "{query}"; trace-cmd report'""").stdout
     assert "State: Active" in output and output.count("passed\n") == 2
     assert "ib0 " in output and "host2 hfi1_0" in output and "ib_mad_handle_ib_smi" in output
 
