@@ -24,10 +24,12 @@ bool take_quoted(const char **cursor, struct quoted *quoted)
 bool take_enclosed(const char **cursor, const char *brackets, int base, uint64_t *number)
 {
 	const char *next = *cursor;
+	uint64_t value;
 
-	if (!take_char(&next, brackets[0]) || !take_number(&next, base, number) ||
+	if (!take_char(&next, brackets[0]) || !take_number(&next, base, &value) ||
 	    !take_char(&next, brackets[1]))
 		return false;
+	*number = value;
 	*cursor = next;
 	return true;
 }

@@ -300,6 +300,8 @@ static const struct {
 	{ "caguid=0x2c9g3\nCa 1 \"a\"\n", "f:1: unexpected \"g3\" after the value of caguid" },
 	{ SWITCH_AND_A "do Unlink \"t\"[1]\n", "f:6: the file has no node \"t\"" },
 	{ SWITCH_AND_A "do Link \"s\"[2] \"a\"[1]\n", "f:6: port 1 of \"a\" is already cabled" },
+	{ SWITCH_AND_A "do Link \"s\"[2] \"a\"[200\n", "f:6: expected Link" },
+	{ SWITCH_AND_A "do Guid \"a\"[200 7\n", "f:6: expected Guid" },
 	{ SWITCH_AND_A "do Baselid \"a\"[1] nine\n", "f:6: expected Baselid \"NODE\"[PORT] LID" },
 	{ SWITCH_AND_A "do Error \"a\" 101\n", "f:6: expected Error" },
 	{ "Switch 8 \"s\"\n@[1] \"x\"\n@[2] \"x\"\n", "f:3: duplicate alias \"@x\": line 2" },
