@@ -55,6 +55,9 @@ def assert_sends(guests) -> None:
 
 
 def assert_pings(guests) -> None:
+    # Until it has joined the broadcast group, a new ib0 has the port's MTU. The driver would
+    # complain of a packet that was made for that one.
+    wait_until(lambda: "1" in guests.sh("cat /sys/class/net/ib0/carrier || true"), "ib0's carrier")
     ping = f"ping -c 1 -W 2 -s 9000 {address_of(OTHER_GUEST)} || true"
     wait_until(lambda: "9008 bytes from" in guests.sh(ping), "an answer over IPoIB")
 
