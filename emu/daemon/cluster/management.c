@@ -20,6 +20,7 @@
 #include "emu/daemon/cluster/internal.h"
 #include "emu/daemon/control/control.h"
 #include "emu/model/fabric/changes.h"
+#include "hfi/pci/pci.h"
 
 #define INTERFACE "eth0"
 #define BURST 16 /* packets from one host before the daemon turns to others */
@@ -31,9 +32,20 @@ struct __attribute__((packed)) frame {
 	uint8_t rest[IP_MAXPACKET];
 };
 
+static struct node *first_adapter(const struct daemon *daemon, uint32_t host)
+{
+	return daemon->fabric->nodes[daemon->topology->hosts[host].adapters[0]];
+}
+
 static bool has_power(const struct daemon *daemon, uint32_t host)
 {
-	return !node_is_off(daemon->fabric->nodes[daemon->topology->hosts[host].adapters[0]]);
+	return !node_is_off(first_adapter(daemon, host));
+}
+
+/* A guest has no eth0, and nothing else may answer in its name. */
+static bool is_guest(const struct daemon *daemon, uint32_t host)
+{
+	return topology_has_host(daemon->topology, host) && pci_of(first_adapter(daemon, host));
 }
 
 static bool deliver(struct daemon *daemon, const struct frame *frame, size_t size)
@@ -43,7 +55,8 @@ static bool deliver(struct daemon *daemon, const struct frame *frame, size_t siz
 
 	int64_t to = cluster_management_host(ntohl(frame->ip.daddr));
 
-	return to >= 0 && !cluster_provide(daemon, to) && has_power(daemon, to) &&
+	return to >= 0 && !is_guest(daemon, to) && !cluster_provide(daemon, to) &&
+	       has_power(daemon, to) &&
 	       write(daemon->cluster->hosts[to]->management.fd, frame, size) >= 0;
 }
 

@@ -40,6 +40,12 @@ def test_ssh_gives_the_status_of_a_command_on_a_guest(fabric):
     fabric.exec(f"ssh {GUEST}-opa exit 9", status=9)
 
 
+def test_nothing_answers_at_a_guests_management_address(fabric):
+    assert pings(fabric, "host2", "-W 60")
+    assert not pings(fabric, GUEST, "-W 1")
+    assert not fabric.show("cluster", GUEST)
+
+
 def test_linux_takes_our_tcp_segments_and_we_take_its(fabric):
     script = shutil.copy(ROOT / "tests/e2e/clients/cm/ipcheck.py", fabric.scratch)
     fabric.spawn(f"/usr/bin/python3 {script} echo 7301", host=GUEST).wait_for("ready")
