@@ -205,3 +205,25 @@ void topology_remove_node(struct topology *topology, uint32_t index)
 		topo_map_put_name(&topology->index->host_names, topology->hosts[node->host].name,
 				  NOBODY);
 }
+
+void topology_number_last_hosts(struct topology *topology, const uint32_t *numbers, size_t count)
+{
+	struct topo_host *old = topology->hosts, *first = old;
+	struct topo_host *last = old + topology->host_count - count;
+
+	if (!count)
+		return;
+	topology->hosts = NULL;
+	topology->host_count = 0;
+	for (uint32_t number = 0, total = last - old + count, moved = 0; number < total; number++) {
+		struct topo_host host =
+			moved < count && numbers[moved] == number ? last[moved++] : *first++;
+
+		APPEND(topology->hosts, topology->host_count, host);
+		for (uint32_t unit = 0; unit < host.adapter_count; unit++)
+			topology->nodes[host.adapters[unit]].host = number;
+		if (topology_has_host(topology, number))
+			topo_map_put_name(&topology->index->host_names, host.name, number);
+	}
+	free(old);
+}

@@ -16,6 +16,9 @@ int topology_add_node(struct topology *topology, bool is_switch, const char *nam
 /* The node keeps its place, but nothing finds it. Remove all adapters of a host, or none. */
 void topology_remove_node(struct topology *topology, uint32_t node);
 
+/* Gives the last `count` hosts these rising numbers. The others fill the rest, in their order. */
+void topology_number_last_hosts(struct topology *topology, const uint32_t *numbers, size_t count);
+
 /* These return NULL, or a message to free after changing nothing. Port GUIDs follow the node's. */
 char *topology_set_description(struct topology *topology, uint32_t node, const char *description);
 char *topology_set_guid(struct topology *topology, uint32_t node, uint64_t guid);

@@ -128,9 +128,14 @@ const char *topo_type_name(const struct topo_node *node);
 /* The host on which `up` starts a manager. */
 static inline uint32_t topology_manager_host(const struct topology *topology)
 {
-	return topology->manager.node == TOPO_NO_NODE ?
-		       0 :
-		       topology->nodes[topology->manager.node].host;
+	uint32_t first = 0;
+
+	if (topology->manager.node != TOPO_NO_NODE)
+		return topology->nodes[topology->manager.node].host;
+	while (first + 1 < topology->host_count &&
+	       topology->nodes[topology->hosts[first].adapters[0]].is_removed)
+		first++;
+	return first;
 }
 
 /*

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 #include "emu/model/saved/saved.h"
 
+#include "emu/model/fabric/changes.h"
+
 static void *copy_of(const void *bytes, size_t size)
 {
 	return bytes ? memcpy(xmalloc(size), bytes, size) : NULL;
@@ -68,6 +70,24 @@ static void restore_port(struct port *port, const struct saved_port *saved)
 }
 
 /* Links go down first, while no port knows of a manager to send a trap to. */
+/* A removed host keeps its number, so that those after it keep their IP addresses. */
+static void restore_vacancies(struct fabric *fabric, const struct saved *saved)
+{
+	char name[32], *error;
+
+	for (size_t made = 0, suffix = 0; made < saved->vacancy_count; free(error)) {
+		snprintf(name, sizeof(name), "removed%zu", suffix++);
+
+		struct node *node = fabric_add_node(fabric, false, name, 1, &error);
+
+		if (node) {
+			fabric_remove_node(node);
+			made++;
+		}
+	}
+	topology_number_last_hosts(fabric->topology, saved->vacancies, saved->vacancy_count);
+}
+
 void saved_restore(struct fabric *fabric)
 {
 	struct saved_port **ports = fabric->topology->saved->ports;
@@ -84,4 +104,5 @@ void saved_restore(struct fabric *fabric)
 			fields_copy(saved_switch_fields, node->sw,
 				    fabric->topology->nodes[i].tables);
 	}
+	restore_vacancies(fabric, fabric->topology->saved);
 }

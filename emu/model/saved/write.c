@@ -309,8 +309,10 @@ static void write_hosts(struct writer *writer, const struct save_extras *extras)
 	for (uint32_t i = 0; i < topology->host_count; i++) {
 		const struct topo_host *host = &topology->hosts[i];
 
-		if (!topology_has_host(topology, i))
+		if (!topology_has_host(topology, i)) {
+			page_put(page, "\tremoved\n");
 			continue;
+		}
 		put_text(page, "\thost ", host->name);
 		for (uint32_t unit = 0; unit < host->adapter_count; unit++)
 			put_text(page, " ", topology_node_name(topology, host->adapters[unit]));

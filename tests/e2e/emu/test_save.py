@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import Fabric, softhfi, wait_until
+from ipoib import pings
 from management import complaints, dotted, link_states, opafm_xml
 from psm_support import crossing, mpicheck
 
@@ -65,6 +66,28 @@ def test_opareport_gives_the_same_snapshot_under_opafm(new_fabric, tmp_path):
     assert report() == before
     assert not complaints(fabric, "opafm")
     assert not any(row["link_downed"] for row in fabric.show("counters"))
+
+
+def test_hosts_keep_their_addresses_after_others_were_removed(new_fabric):
+    def names():
+        return fabric.exec("cat /etc/hosts").stdout
+
+    fabric = new_fabric("--cluster -t star:6")
+    for command in "remove host0", "remove host3", "remove host5", "add host removed0":
+        fabric.softhfi(f"node {command}")
+    fabric.softhfi("link add removed0 sw0/20")
+    fabric.softhfi("wait path removed0 host1")
+    before = names()
+    assert "10.77.0.5 host4-opa" in before
+
+    reload(fabric, "--cluster")
+    assert names() == before and fabric.softhfi("save -").stdout.count("\tremoved\n") == 3
+
+    fabric.down()
+    fabric.up("-t", "twin.fabric", "--cluster", "--sm", "opensm")
+    wait_until(lambda: pings(fabric, "10.77.0.5", "-W 1", host="host1"), "an answer from host4")
+    assert "10.77.0.5/" in fabric.exec("ip address show ib0", host="host4").stdout
+    assert not any("removed1" in str(row) for row in fabric.show("nodes"))
 
 
 def test_infiniband_diags_see_the_same_under_opensm(new_fabric):

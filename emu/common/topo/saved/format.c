@@ -286,6 +286,7 @@ void saved_free(struct topology *topology)
 	free(saved->faults);
 	free(saved->keys);
 	free(saved->flows);
+	free(saved->vacancies);
 	free(saved->source);
 	free(saved);
 }

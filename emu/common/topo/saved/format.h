@@ -87,7 +87,9 @@ struct saved {
 	struct saved_key *keys;
 	struct saved_flow *flows;
 	char **texts; /* that those three point to */
-	size_t settings_count, fault_count, key_count, flow_count, text_count;
+	uint32_t *
+		vacancies; /* the numbers of removed hosts, rising; the topology has no such hosts */
+	size_t settings_count, fault_count, key_count, flow_count, text_count, vacancy_count;
 };
 
 extern const struct field saved_header_fields[], saved_node_fields[], saved_link_fields[],

@@ -124,6 +124,15 @@ static bool read_host(struct reader *reader)
 	return true;
 }
 
+static bool read_vacancy(struct reader *reader)
+{
+	struct saved *saved = reader->saved;
+	uint32_t number = reader->builder->topology->host_count + saved->vacancy_count;
+
+	APPEND(saved->vacancies, saved->vacancy_count, number);
+	return true;
+}
+
 static bool read_key(struct reader *reader)
 {
 	struct saved *saved = reader->saved;
@@ -202,6 +211,7 @@ static const struct record other_records[] = {
 	{ "with", BLOCK_SETTINGS, read_setting },
 	{ "hosts", BLOCK_HOSTS, read_nothing, .opens = true },
 	{ "host", BLOCK_HOSTS, read_host },
+	{ "removed", BLOCK_HOSTS, read_vacancy },
 	{ "set", BLOCK_HOSTS, read_key },
 	{ "cables", BLOCK_CABLES, read_nothing, .opens = true },
 	{ "cable", BLOCK_CABLES, read_cable },
@@ -353,6 +363,9 @@ static bool finish_hosts(struct reader *reader)
 	struct topo_builder *builder = reader->builder;
 	struct saved_header *header = &reader->saved->header;
 
+	if (reader->saved->node_count + reader->saved->vacancy_count > TOPO_MAX_NODES)
+		return topo_fail(builder, "with its removed hosts, the fabric has over %d nodes",
+				 TOPO_MAX_NODES);
 	for (uint32_t i = 0; i < reader->saved->node_count; i++) {
 		builder->at = builder->node_places[i];
 		if (topo_is_of_host(topo_node(builder, i)) &&

@@ -138,7 +138,9 @@ TEST(changed_nodes_keep_their_names_and_lids)
 	struct traffic *copy = copy_of(first, true);
 
 	expect_alike(first, copy);
-	ck_assert_uint_eq(copy->rig->topology->host_count, 3);
+	ck_assert(!topology_has_host(copy->rig->topology, 1));
+	ck_assert_int_eq(topology_find_host(copy->rig->topology, "host3", NULL), 3);
+	ck_assert_uint_eq(node_plan(rig_node(copy->rig, "host3 hfi1_1"))->host, 3);
 	ck_assert_str_eq(rig_node(copy->rig, "host3")->description, "host0 \"\\\xff\n# ");
 	ck_assert_uint_eq(rig_node(copy->rig, "host3 hfi1_1")->unit, 1);
 	ck_assert(node_is_off(rig_node(copy->rig, "host2")));
