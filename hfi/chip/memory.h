@@ -43,9 +43,6 @@ static inline bool memory_may_pin(struct client_memory *memory, uint64_t pages)
 	return !memory->ops->may_pin || memory->ops->may_pin(memory, pages);
 }
 
-/* For addresses in this very process. */
-extern const struct client_memory_ops own_memory_ops;
-
 static inline int memory_read(struct client_memory *memory, void *to, uint64_t from, size_t length)
 {
 	struct iovec local = { to, length }, remote = { (void *)from, length };

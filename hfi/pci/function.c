@@ -30,12 +30,13 @@ static void *map_memory(struct client_memory *memory, uint64_t address, size_t l
 static int write_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 			const struct iovec *remote, size_t remote_count)
 {
-	struct iovec to = { map_memory(memory, (uintptr_t)remote->iov_base, remote->iov_len),
-			    remote->iov_len };
+	void *to = map_memory(memory, (uintptr_t)remote->iov_base, remote->iov_len);
 
-	if (!to.iov_base || remote_count != 1)
+	if (!to || remote_count != 1)
 		return -EFAULT;
-	return own_memory_ops.write(memory, local, local_count, &to, 1);
+	for (size_t i = 0; i < local_count; i++)
+		to = mempcpy(to, local[i].iov_base, local[i].iov_len);
+	return 0;
 }
 
 void pci_finish_dma(struct pci *pci)

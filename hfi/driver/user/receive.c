@@ -32,9 +32,16 @@ static void interrupt(struct rcv_context *rcv, const struct packet *packet, uint
 		      .updegr = rhf_uses_eager(rhf), .etail = rhf_eager_index(rhf));
 }
 
+/* The queues are in our own address space. */
+static void *map(struct client_memory *memory, uint64_t address, size_t length)
+{
+	return (void *)address;
+}
+
 void receive_open(struct user_context *context)
 {
-	static struct client_memory own_memory = { &own_memory_ops };
+	static const struct client_memory_ops ops = { .map = map };
+	static struct client_memory own_memory = { &ops };
 	struct user_memory *memory = context->memory;
 
 	for (size_t i = 0; i < USER_EAGER_BUFFERS; i++)

@@ -2,6 +2,7 @@
 /* A chip under a driver that is not ours, set up with the values that Linux's hfi1 writes. */
 #include "hfi/chip/send.h"
 #include "hfi/driver/management.h"
+#include "tests/unit/hfi/chip/own_memory.h"
 #include "tests/unit/rig.h"
 
 #define CONTEXTS 8

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "tests/unit/hfi/chip/own_memory.h"
 #include "tests/unit/hfi/driver/courier.h"
 
 static struct process *owner(struct user_file *file)

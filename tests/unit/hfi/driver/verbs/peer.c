@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "hfi/driver/verbs/client.h"
+#include "tests/unit/hfi/chip/own_memory.h"
 
 static struct peer *peer_of(const struct object *object)
 {

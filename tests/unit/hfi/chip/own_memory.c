@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-#include "hfi/chip/memory.h"
+#include "tests/unit/hfi/chip/own_memory.h"
 
 static int copy(const struct iovec *to, size_t to_count, const struct iovec *from,
 		size_t from_count)
@@ -34,9 +34,4 @@ static int own_write(struct client_memory *memory, const struct iovec *local, si
 	return copy(remote, remote_count, local, local_count);
 }
 
-static void *own_map(struct client_memory *memory, uint64_t address, size_t length)
-{
-	return (void *)address;
-}
-
-const struct client_memory_ops own_memory_ops = { own_read, own_write, .map = own_map };
+const struct client_memory_ops own_memory_ops = { own_read, own_write };
