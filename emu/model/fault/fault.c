@@ -11,8 +11,8 @@ static const struct {
 } actions[FAULT_KIND_COUNT] = {
 	[FAULT_DROP... FAULT_REORDER] = { packet_fault_start, packet_fault_stop },
 	[FAULT_SILENT... FAULT_BUSY] = { agent_fault_update, agent_fault_update },
-	[FAULT_FLAP] = { flap_start, outage_stop },
-	[FAULT_REBOOT] = { reboot_start, outage_stop },
+	[FAULT_FLAP] = { outage_start, outage_stop },
+	[FAULT_REBOOT] = { outage_start, outage_stop },
 	[FAULT_RAMP] = { ramp_start },
 };
 

@@ -78,8 +78,7 @@ static inline struct model *fault_model(const struct fault *fault)
 void packet_fault_start(struct fault *fault);
 void packet_fault_stop(struct fault *fault);
 void agent_fault_update(struct fault *fault);
-void flap_start(struct fault *fault);
-void reboot_start(struct fault *fault);
+void outage_start(struct fault *fault);
 void outage_stop(struct fault *fault);
 void ramp_start(struct fault *fault);
 /* In place of its start, for a flap or a reboot whose next change is due after `delay`. */

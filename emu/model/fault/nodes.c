@@ -48,7 +48,17 @@ void outage_stop(struct fault *fault)
 		link_release(port, HOLD_REBOOTING);
 }
 
-static void flap(struct timer *timer)
+static void go_down(struct fault *fault)
+{
+	fault->is_down = true;
+	if (fault->port)
+		link_hold(fault->port, HOLD_FLAPPING);
+	else
+		for_each_port(fault->node, port)
+			link_hold(port, HOLD_REBOOTING);
+}
+
+static void toggle(struct timer *timer)
 {
 	struct fault *fault = container_of(timer, struct fault, timer);
 	const uint64_t *value = fault->spec.value;
@@ -59,45 +69,27 @@ static void flap(struct timer *timer)
 			timer_start(fault_model(fault), timer, value[KEY_PERIOD] - value[KEY_TIME]);
 		return;
 	}
-	fault->is_down = true;
 	fault->hits++;
-	link_hold(fault->port, HOLD_FLAPPING);
+	go_down(fault);
 	timer_start(fault_model(fault), timer, value[KEY_TIME]);
 }
 
-void flap_start(struct fault *fault)
+/* A reboot is an outage of a whole switch that comes once. */
+void outage_start(struct fault *fault)
 {
-	fault->timer.fire = flap;
-	flap(&fault->timer);
-}
-
-static void power_on(struct timer *timer)
-{
-	outage_stop(container_of(timer, struct fault, timer));
-}
-
-void reboot_start(struct fault *fault)
-{
-	fault->is_down = true;
-	fault->hits = fault->spec.value[KEY_COUNT] = 1;
-	for_each_port(fault->node, port)
-		link_hold(port, HOLD_REBOOTING);
-	fault->timer.fire = power_on;
-	timer_start(fault_model(fault), &fault->timer, fault->spec.value[KEY_TIME]);
+	if (fault->spec.kind == FAULT_REBOOT)
+		fault->spec.value[KEY_COUNT] = 1;
+	fault->timer.fire = toggle;
+	toggle(&fault->timer);
 }
 
 void outage_resume(struct fault *fault, uint64_t delay)
 {
-	if (fault->port) {
-		if (fault->is_down)
-			link_hold(fault->port, HOLD_FLAPPING);
-	} else {
+	if (fault->spec.kind == FAULT_REBOOT)
 		fault->spec.value[KEY_COUNT] = fault->hits;
-		for_each_port(fault->node, port)
-			if (fault->is_down)
-				link_hold(port, HOLD_REBOOTING);
-	}
-	fault->timer.fire = fault->port ? flap : power_on;
+	if (fault->is_down)
+		go_down(fault);
+	fault->timer.fire = toggle;
 	if (fault->is_down || !fault_is_spent(fault))
 		timer_start(fault_model(fault), &fault->timer, delay);
 }
