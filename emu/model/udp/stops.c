@@ -145,27 +145,19 @@ void stops_discard(struct cable *cable)
 		pass_on(cable, stop);
 }
 
-static void dismiss(struct stand_in *stand_in)
-{
-	sender_close(stand_in->sender);
-	free(stand_in);
-}
-
 /* Keeps only the stand-ins whose packets still wait, and only while the session lasts. */
 void stops_age(struct cable *cable)
 {
-	struct stand_in *stand_in = cable->stand_ins;
+	struct stand_in *stand_in, *next;
 
-	HASH_CLEAR(hh, cable->stand_ins);
-	for (struct stand_in *next; stand_in; stand_in = next) {
-		next = stand_in->hh.next;
+	HASH_ITER(hh, cable->stand_ins, stand_in, next) {
 		if (stand_in->sender->holders == 1 || !cable->trunk->is_up) {
-			dismiss(stand_in);
-			continue;
-		}
-		HASH_ADD(hh, cable->stand_ins, destination, sizeof(struct destination), stand_in);
-		if (++stand_in->beats >= STOP_BEATS)
+			HASH_DEL(cable->stand_ins, stand_in);
+			sender_close(stand_in->sender);
+			free(stand_in);
+		} else if (++stand_in->beats >= STOP_BEATS) {
 			tell(stand_in, false);
+		}
 	}
 }
 
