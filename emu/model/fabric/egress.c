@@ -9,7 +9,7 @@ DROP_REASON(cable_full, xmit_discards,
 
 struct port_queues {
 	struct queue by_vl[LANES];
-	uint32_t packets;
+	unsigned int ready; /* a bit for each queue that holds packets */
 	struct arbiter arbiter;
 };
 
@@ -44,21 +44,16 @@ void egress_offer(struct port *port, uint8_t vl, const struct packet *packet)
 		return;
 	}
 	queue_keep(&end->queues->by_vl[place], packet);
-	end->queues->packets++;
+	end->queues->ready |= BIT(place);
 }
 
 /* At least one queue holds a packet. A VL without a weight goes last: it would cross at once. */
 static unsigned int choose(const struct port *port)
 {
 	struct port_queues *queues = port->end->queues;
-	unsigned int ready = 0;
+	int lane = arbiter_choose(&queues->arbiter, port->tables, queues->ready);
 
-	for (size_t i = 0; i < LANES; i++)
-		ready |= !queue_is_empty(&queues->by_vl[i]) << i;
-
-	int lane = arbiter_choose(&queues->arbiter, port->tables, ready);
-
-	return lane == NO_LANE ? __builtin_ctz(ready) : lane;
+	return lane == NO_LANE ? __builtin_ctz(queues->ready) : lane;
 }
 
 static void release(struct link_end *end, unsigned int place)
@@ -67,7 +62,9 @@ static void release(struct link_end *end, unsigned int place)
 
 	arbiter_charge(&queues->arbiter, place, packet_length(queue_first(&queues->by_vl[place])));
 	queue_release_first(&queues->by_vl[place]);
-	if (!--queues->packets) {
+	if (queue_is_empty(&queues->by_vl[place]))
+		queues->ready &= ~BIT(place);
+	if (!queues->ready) {
 		free(queues);
 		end->queues = NULL;
 	}

@@ -8,14 +8,13 @@
 #include "emu/common/text.h"
 
 #define BLANKS " \t"
-#define NO_PART UINT16_MAX
 
 struct parser {
 	const char *name;
 	unsigned int line;
 	const struct topology *topology;
 	struct placement_file *placement;
-	uint16_t *part_of;
+	bool *is_placed; /* by node */
 	char **error;
 };
 
@@ -139,14 +138,15 @@ static const char *placed_name(const struct topology *topology, uint32_t node)
 
 static bool place(struct parser *parser, uint32_t node)
 {
-	uint16_t part = parser->placement->part_count - 1, before = parser->part_of[node];
+	uint8_t part = parser->placement->part_count - 1, before = parser->placement->part_of[node];
 
-	if (before != NO_PART && before != part)
+	if (parser->is_placed[node] && before != part)
 		return refuse(parser, "%s is placed twice: part '%s' on line %u has it too",
 			      placed_name(parser->topology, node),
 			      parser->placement->parts[before].name,
 			      parser->placement->parts[before].line);
-	parser->part_of[node] = part;
+	parser->placement->part_of[node] = part;
+	parser->is_placed[node] = true;
 	return true;
 }
 
@@ -211,12 +211,10 @@ static bool parse_text(struct parser *parser, struct text *text)
 
 static bool check_all_placed(struct parser *parser)
 {
-	for (uint32_t node = 0; node < parser->topology->node_count; node++) {
-		if (parser->part_of[node] == NO_PART)
+	for (uint32_t node = 0; node < parser->topology->node_count; node++)
+		if (!parser->is_placed[node])
 			return refuse(parser, "%s is placed nowhere; add it to a part's patterns",
 				      placed_name(parser->topology, node));
-		parser->placement->part_of[node] = parser->part_of[node];
-	}
 	return true;
 }
 
@@ -224,17 +222,15 @@ struct placement_file *placement_parse(const char *name, struct text *text,
 				       const struct topology *topology, char **error)
 {
 	struct placement_file *placement = xcalloc(1, sizeof(*placement));
-	uint16_t *part_of = xcalloc(topology->node_count, sizeof(*part_of));
-	struct parser parser = { name, 0, topology, placement, part_of, error };
+	bool *is_placed = xcalloc(topology->node_count, sizeof(*is_placed));
+	struct parser parser = { name, 0, topology, placement, is_placed, error };
 
 	placement->part_of = xcalloc(topology->node_count, sizeof(*placement->part_of));
-	for (uint32_t node = 0; node < topology->node_count; node++)
-		part_of[node] = NO_PART;
 	if (!parse_text(&parser, text) || !check_all_placed(&parser)) {
 		placement_free(placement);
 		placement = NULL;
 	}
-	free(part_of);
+	free(is_placed);
 	return placement;
 }
 
