@@ -15,11 +15,6 @@ static const struct {
 	[OBJECT_QP] = { MAX_QPS, qp_release },
 };
 
-static void spares_push(struct spares *spares, uint32_t number)
-{
-	APPEND(spares->numbers, spares->count, number);
-}
-
 static uint32_t take_handle(struct context *context)
 {
 	struct spares *spares = &context->spare_handles;
@@ -57,7 +52,7 @@ int object_destroy(struct object *object)
 	memset(object_shared(object), 0, sizeof(struct shared_object));
 	context->verbs->object_counts[object->kind]--;
 	context->objects[object->handle] = NULL;
-	spares_push(&context->spare_handles, object->handle);
+	APPEND(context->spare_handles.numbers, context->spare_handles.count, object->handle);
 	free(object);
 	return 0;
 }
@@ -108,10 +103,12 @@ bool queue_allocate(struct context *context, struct queue_memory *memory, size_t
 
 void queue_free(struct context *context, struct queue_memory *memory)
 {
+	struct spares *spares = &context->spare_queues[memory->order];
+
 	if (!memory->base)
 		return;
 	context->ops->discard(memory->base, BIT(memory->order));
-	spares_push(&context->spare_queues[memory->order], memory->offset / context->page_size);
+	APPEND(spares->numbers, spares->count, memory->offset / context->page_size);
 	memory->base = NULL;
 }
 

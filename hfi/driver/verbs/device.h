@@ -128,7 +128,7 @@ bool region_resolve(const struct verbs *verbs, const struct pd *pd,
 bool region_invalidate(const struct pd *pd, uint32_t key);
 
 /* The address of these bytes of a buffer. False unless registered, direct and in one piece. */
-bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint32_t offset,
+bool buffer_locate(const struct context *context, const struct buffer *buffer, uint32_t offset,
 		   uint32_t length, uint64_t *address);
 /* Copy at once. False if a region has gone, or the client's memory faults. */
 bool buffer_read(struct context *context, const struct buffer *buffer, uint32_t offset, void *to,
@@ -200,7 +200,7 @@ struct receive {
 	struct ib_uverbs_sge *sges;
 };
 
-int rq_init(struct rq *rq, struct context *context, uint32_t capacity, uint32_t max_sges);
+bool rq_init(struct rq *rq, struct context *context, uint32_t capacity, uint32_t max_sges);
 uint32_t rq_count(const struct rq *rq);
 /* False if the queue is empty. */
 bool rq_take(struct rq *rq, struct receive *receive);

@@ -25,16 +25,6 @@ static void set_region(struct context *context, uint32_t key, const struct regio
 	context->tables->regions[key >> KEY_INDEX_SHIFT] = *region;
 }
 
-static void grow_table(struct region_table *table)
-{
-	uint32_t added = MAX(table->count, 16);
-
-	table->entries =
-		xreallocarray(table->entries, table->count + added, sizeof(*table->entries));
-	memset(table->entries + table->count, 0, added * sizeof(*table->entries));
-	table->count += added;
-}
-
 /* Entries are taken in turn and keys count generations, so a stale key seldom fits again. */
 static uint32_t take_key(struct verbs *verbs)
 {
@@ -45,7 +35,7 @@ static uint32_t take_key(struct verbs *verbs)
 		/* Or each round would repeat the keys of the last. */
 		verbs->key_generation += index == MAX_MRS - 1;
 		if (index == verbs->regions.count)
-			grow_table(&verbs->regions);
+			APPEND(verbs->regions.entries, verbs->regions.count, (struct region){ 0 });
 	} while (verbs->regions.entries[index].domain);
 	do
 		key = index << KEY_INDEX_SHIFT | ++verbs->key_generation << KEY_GENERATION_SHIFT;
@@ -153,21 +143,14 @@ static bool add_pieces(const struct verbs *verbs, const struct buffer *buffer, u
 	return !length;
 }
 
-bool buffer_locate(const struct verbs *verbs, const struct buffer *buffer, uint32_t offset,
+bool buffer_locate(const struct context *context, const struct buffer *buffer, uint32_t offset,
 		   uint32_t length, uint64_t *address)
 {
 	struct iovec pieces[MAX_SRQ_SGES];
 	size_t count = 0;
 
-	for (const struct ib_uverbs_sge *sge = buffer->sges; sge < buffer->sges + buffer->count;
-	     sge++) {
-		const struct region *region =
-			region_find(verbs->regions, buffer->domain, sge->lkey);
-
-		if (region && region->indirect)
-			return false;
-	}
-	if (!add_pieces(verbs, buffer, offset, length, 0, pieces, &count) || count != 1)
+	if (buffer_is_indirect(context, buffer) ||
+	    !add_pieces(context->verbs, buffer, offset, length, 0, pieces, &count) || count != 1)
 		return false;
 	*address = (uintptr_t)pieces->iov_base;
 	return true;

@@ -134,7 +134,7 @@ static bool allocate_queues(struct qp *qp, const struct ib_uverbs_create_qp *req
 	if (!queue_allocate(context, &qp->sq.memory, send_queue_size(&qp->sq.rules)))
 		return false;
 	qp_shared(qp)->queue = qp->sq.memory.offset;
-	return qp->srq || !rq_init(&qp->rq, context, request->max_recv_wr, request->max_recv_sge);
+	return qp->srq || rq_init(&qp->rq, context, request->max_recv_wr, request->max_recv_sge);
 }
 
 int qp_create(struct context *context, const struct ib_uverbs_create_qp *request,

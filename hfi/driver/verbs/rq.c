@@ -10,11 +10,10 @@ static size_t entry_size(const struct rq *rq)
 	return sizeof(struct rvt_rwqe) + rq->max_sges * sizeof(struct rvt_wqe_sge);
 }
 
-int rq_init(struct rq *rq, struct context *context, uint32_t capacity, uint32_t max_sges)
+bool rq_init(struct rq *rq, struct context *context, uint32_t capacity, uint32_t max_sges)
 {
 	*rq = (struct rq){ .capacity = capacity, .max_sges = max_sges };
-	return queue_allocate(context, &rq->memory, ring_size(capacity, entry_size(rq))) ? 0 :
-											   -ENOMEM;
+	return queue_allocate(context, &rq->memory, ring_size(capacity, entry_size(rq)));
 }
 
 uint32_t rq_count(const struct rq *rq)
@@ -66,7 +65,7 @@ int srq_create(struct pd *pd, const struct ib_uverbs_create_srq *request, struct
 	srq->pd = pd;
 	srq->limit = request->srq_limit;
 	pd->object.users++;
-	if (rq_init(&srq->rq, pd->object.context, request->max_wr, request->max_sge)) {
+	if (!rq_init(&srq->rq, pd->object.context, request->max_wr, request->max_sge)) {
 		object_destroy(&srq->object);
 		return -ENOMEM;
 	}
@@ -89,7 +88,7 @@ static int srq_resize(struct srq *srq, uint32_t capacity)
 
 	if (capacity > MAX_SRQ_REQUESTS || capacity < count)
 		return -EINVAL;
-	if (rq_init(&resized, srq->object.context, capacity, old->max_sges))
+	if (!rq_init(&resized, srq->object.context, capacity, old->max_sges))
 		return -ENOMEM;
 	ring_move(resized.memory.base, old->memory.base, old->capacity, entry_size(old), old->tail,
 		  count);

@@ -31,8 +31,8 @@ static uint32_t piece_length(const struct source *source, uint32_t start)
 static bool locate(const struct qp *qp, const struct source *source, uint32_t start,
 		   uint64_t *address)
 {
-	return buffer_locate(qp->verbs, &source->buffer, start, piece_length(source, start),
-			     address);
+	return buffer_locate(qp->object.context, &source->buffer, start,
+			     piece_length(source, start), address);
 }
 
 #define for_each_slot(context, slot)                                                            \
