@@ -37,14 +37,6 @@ void tid_set_aeth(const struct qp *qp, uint8_t *header, uint8_t syndrome)
 	tid_set_msn(header, qp->responder.msn);
 }
 
-static struct port *sending_port(const struct qp *qp)
-{
-	struct route route;
-
-	qp_begin(qp, &route);
-	return route.port;
-}
-
 void tid_send(struct qp *qp, struct packet *packet, const struct segment *window)
 {
 	uint8_t *header = writable_bth(packet) + bth_size;
@@ -56,7 +48,7 @@ void tid_send(struct qp *qp, struct packet *packet, const struct segment *window
 	} else {
 		packet_finish(packet, NULL, 0, NULL);
 	}
-	engine_send(qp, sending_port(qp), packet, BY_SDMA);
+	engine_send(qp, address_port(&qp->address, qp_node(qp)), packet, BY_SDMA);
 }
 
 static bool words_hold(const struct segment *segment, uint32_t mtu)
@@ -129,7 +121,7 @@ void segment_send(struct qp *qp, struct segment *segment, struct payload burst,
 		  enum tid_opcode last_opcode)
 {
 	bool of_read = last_opcode == TID_READ_RESP;
-	struct port *port = sending_port(qp);
+	struct port *port = address_port(&qp->address, qp_node(qp));
 	struct packet packet;
 	uint8_t *header = tid_begin(qp, &packet, of_read ? TID_READ_RESP : TID_WRITE_DATA, 0);
 

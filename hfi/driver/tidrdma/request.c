@@ -47,12 +47,6 @@ bool tid_rdma_request(struct qp *qp, struct wqe *wqe)
 	return wqe->operation->traits & OP_READ ? read_request(qp, wqe) : write_request(qp, wqe);
 }
 
-void tid_rdma_respond(struct qp *qp)
-{
-	if (qp_receives(qp))
-		write_respond(qp);
-}
-
 void tid_rdma_halt(struct qp *qp)
 {
 	struct tid_qp *tid = qp->tid;
@@ -104,13 +98,8 @@ enum verdict tid_check_request(const struct tid_arrival *arrival, uint32_t acces
 void tid_take_unexpected(const struct tid_arrival *arrival)
 {
 	struct qp *qp = arrival->qp;
-	struct responder *responder = &qp->responder;
 
 	qp_drop(qp, &drop_tid_rdma_stale, arrival->packet);
-	if (psn_diff(arrival->psn, responder->expected_psn) <= 0 || responder->nak_sent ||
-	    qp->tid->inbound.pending)
-		return;
-	responder->nak_sent = true;
-	port_tally(qp_port(qp), TALLY_RC_REQUEST_GAPS, 1);
-	reply_acknowledge(qp, responder->expected_psn, NAK_SEQUENCE);
+	if (psn_diff(arrival->psn, qp->responder.expected_psn) > 0 && !qp->tid->inbound.pending)
+		responder_report_gap(qp);
 }

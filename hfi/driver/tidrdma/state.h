@@ -267,7 +267,6 @@ void write_take_ack(const struct tid_arrival *arrival);
 
 /* write_responder.c */
 void write_take_request(const struct tid_arrival *arrival);
-void write_respond(struct qp *qp);
 void write_take_data(const struct tid_arrival *arrival);
 void write_take_resync(const struct tid_arrival *arrival);
 

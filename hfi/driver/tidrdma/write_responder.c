@@ -77,7 +77,7 @@ static void announce(struct qp *qp, struct window *window)
 }
 
 /* A window acknowledges earlier requests, so it must follow the replies to them. */
-void write_respond(struct qp *qp)
+void tid_rdma_respond(struct qp *qp)
 {
 	struct inflow *inflow = &qp->tid->inbound.inflow;
 
@@ -90,7 +90,7 @@ void write_respond(struct qp *qp)
 
 static void answer(struct qp *qp)
 {
-	write_respond(qp);
+	tid_rdma_respond(qp);
 	if (qp->tid->inbound.inflow.waits)
 		reply_acknowledge(qp, qp->responder.expected_psn, SYNDROME_RNR | WAIT_CODE);
 }

@@ -6,11 +6,6 @@
 #define VERBS_MTU_MAX 8192
 #define RATE_CODE_MAX 24 /* enum ibv_rate; 1 is none */
 
-static struct port *port_of(const struct address *address, const struct node *node)
-{
-	return &node->ports[address->given.port_num];
-}
-
 uint64_t port_gid_id(const struct port *port, unsigned int index)
 {
 	if (!index)
@@ -37,17 +32,17 @@ static uint32_t full_lid(const struct ib_uverbs_qp_dest *given)
 
 uint8_t address_sc(const struct address *address, const struct node *node)
 {
-	return port_of(address, node)->tables->sl_to_sc[address->given.sl];
+	return address_port(address, node)->tables->sl_to_sc[address->given.sl];
 }
 
 static uint8_t address_vl(const struct address *address, const struct node *node)
 {
-	return port_of(address, node)->tables->sc_to_vl[address_sc(address, node)];
+	return address_port(address, node)->tables->sc_to_vl[address_sc(address, node)];
 }
 
 uint32_t address_mtu(const struct address *address, const struct node *node)
 {
-	return MIN(port_of(address, node)->tables->vl_mtu[address_vl(address, node)],
+	return MIN(address_port(address, node)->tables->vl_mtu[address_vl(address, node)],
 		   VERBS_MTU_MAX);
 }
 
@@ -71,7 +66,7 @@ void address_route(const struct address *address, const struct node *node, uint1
 		   struct route *route)
 {
 	const struct ib_uverbs_qp_dest *given = &address->given;
-	struct port *port = port_of(address, node);
+	struct port *port = address_port(address, node);
 	uint32_t slid = port->lid | (given->src_path_bits & (BIT(port->lmc) - 1));
 
 	route->port = port;

@@ -164,6 +164,11 @@ void scatter_forget(struct qp *qp);
 
 /* address.c */
 
+static inline struct port *address_port(const struct address *address, const struct node *node)
+{
+	return &node->ports[address->given.port_num];
+}
+
 int address_init(struct address *address, const struct node *node,
 		 const struct ib_uverbs_qp_dest *given);
 uint8_t address_sc(const struct address *address, const struct node *node);

@@ -78,7 +78,7 @@ static void take_turn(struct qp *qp)
 	reply_send_pending(qp);
 	if (qp->failing && !qp->responder.replies_pending)
 		fail_as_planned(qp);
-	if (qp->tid)
+	if (qp->tid && qp_receives(qp))
 		tid_rdma_respond(qp);
 	requester_send(qp);
 	engine_hold(qp->verbs, NULL);

@@ -396,6 +396,8 @@ extern const struct inlet_ops responder_inlet;
 void responder_object(struct qp *qp, enum verdict verdict, const struct packet *packet);
 void responder_finish_atomic(struct qp *qp, const struct transport *request,
 			     const struct ib_uverbs_sge *target, bool done, uint64_t original);
+/* Asks for the request that is due, unless it has done so already. */
+void responder_report_gap(struct qp *qp);
 /* Ends the connection over the request with this PSN. */
 void responder_refuse(struct qp *qp, uint32_t psn, uint8_t nak, enum ibv_wc_status status);
 

@@ -265,6 +265,15 @@ void responder_object(struct qp *qp, enum verdict verdict, const struct packet *
 	}
 }
 
+void responder_report_gap(struct qp *qp)
+{
+	if (qp->responder.nak_sent)
+		return;
+	qp->responder.nak_sent = true;
+	port_tally(qp_port(qp), TALLY_RC_REQUEST_GAPS, 1);
+	reply_acknowledge(qp, qp->responder.expected_psn, NAK_SEQUENCE);
+}
+
 static void take_unexpected(struct qp *qp, const struct transport *request,
 			    const struct packet *packet)
 {
@@ -273,17 +282,12 @@ static void take_unexpected(struct qp *qp, const struct transport *request,
 
 	trace_rc(trace_hfi1, qp, hfi1_rcv_error, request->psn);
 	qp_drop(qp, duplicate ? &drop_rc_duplicate : &drop_rc_request_gap, packet);
-	if (!duplicate) {
-		if (!responder->nak_sent) {
-			port_tally(qp_port(qp), TALLY_RC_REQUEST_GAPS, 1);
-			reply_acknowledge(qp, responder->expected_psn, NAK_SEQUENCE);
-		}
-		responder->nak_sent = true;
-	} else if (request->traits & OP_FETCH) {
+	if (!duplicate)
+		responder_report_gap(qp);
+	else if (request->traits & OP_FETCH)
 		reply_again(qp, request);
-	} else if (request->ack_request) {
+	else if (request->ack_request)
 		reply_acknowledge(qp, psn_add(responder->expected_psn, -1), SYNDROME_ACK);
-	}
 }
 
 static void take(struct qp *qp, const struct transport *request, const struct packet *packet)
