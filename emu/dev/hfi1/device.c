@@ -58,7 +58,7 @@ static void notify(struct user_memory *memory)
 /* Only threads that poll take a context's errands. */
 static void wake_courier(struct errands *errands, bool for_atomic)
 {
-	notify(user_storage_of(container_of(errands, struct user_file, errands))->base);
+	notify(container_of(errands, struct user_file, errands)->context->memory);
 }
 
 static const struct user_ops ops = {
@@ -138,7 +138,7 @@ static void reply_mapping(struct hfi1_file *file, struct device_call *call, uint
 			  uint64_t size)
 {
 	device_reply(call, &(struct hfi1_mapping){ offset, size }, sizeof(struct hfi1_mapping));
-	device_lend_fd(call, user_storage_of(&file->user)->handle);
+	device_lend_fd(call, file->user.context->storage.handle);
 }
 
 static int call_mmap(struct hfi1_file *file, struct device_call *call)
@@ -155,7 +155,7 @@ static int call_mmap(struct hfi1_file *file, struct device_call *call)
 
 static int call_memory(struct hfi1_file *file, struct device_call *call)
 {
-	reply_mapping(file, call, 0, user_storage_of(&file->user)->size);
+	reply_mapping(file, call, 0, file->user.context->storage.size);
 	return file->user.subcontext;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "emu/daemon/device.h"
-#include "hfi/driver/user/user.h"
+#include "hfi/driver/user/context.h"
 
 struct hfi1_file {
 	struct user_file user;

@@ -37,7 +37,7 @@ bool pacing_serve(struct device_file *device)
 
 	if (!file->user.context)
 		return false;
-	news = &user_storage_of(&file->user)->base->hints.news;
+	news = &file->user.context->memory->hints.news;
 	if (news->crowded != crowded)
 		news->crowded = crowded;
 	if (news->daemon_cpu != sched_getcpu())

@@ -6,7 +6,6 @@
 #include "emu/daemon/control/control.h"
 #include "emu/dev/hfi1/file.h"
 #include "emu/dev/sysfs/sysfs.h"
-#include "hfi/driver/user/context.h"
 
 static void describe(const struct sysfs_adapter *sysfs)
 {

@@ -190,8 +190,3 @@ bool user_serve(struct user_file *file)
 	busy |= sdma_serve(file);
 	return busy;
 }
-
-const struct user_storage *user_storage_of(const struct user_file *file)
-{
-	return &file->context->storage;
-}

@@ -71,6 +71,16 @@ struct user_tids {
 	uint32_t invalid[TID_ENTRIES]; /* TID words that TID_INVAL_READ has yet to report */
 };
 
+union ioctl_argument {
+	struct hfi1_user_info user;
+	struct hfi1_ctxt_info context;
+	struct hfi1_base_info base;
+	struct hfi1_tid_info tids;
+	unsigned long events;
+	int number;
+	uint16_t pkey;
+};
+
 #define for_each_sharer(context, file)                                  \
 	for (struct user_file * file, **slot_ = (context)->files;       \
 	     slot_ < (context)->files + HFI1_MAX_SHARED_CTXTS; slot_++) \
@@ -139,6 +149,6 @@ void receive_stop(struct user_context *context);
 /* tids.c */
 void tids_open(struct user_file *file);
 void tids_close(struct user_file *file);
-int tids_update(struct user_file *file, struct hfi1_tid_info *info);
-int tids_free(struct user_file *file, struct hfi1_tid_info *info);
-int tids_read_invalid(struct user_file *file, struct hfi1_tid_info *info);
+int tids_update(struct user_file *file, union ioctl_argument *argument);
+int tids_free(struct user_file *file, union ioctl_argument *argument);
+int tids_read_invalid(struct user_file *file, union ioctl_argument *argument);

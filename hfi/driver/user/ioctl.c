@@ -13,28 +13,18 @@
 	 HFI1_CAP_PKEY_CHECK | HFI1_CAP_STATIC_RATE_CTRL | HFI1_CAP_EARLY_CREDIT_RETURN)
 #define NO_DROP (HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL)
 
-union argument {
-	struct hfi1_user_info user;
-	struct hfi1_ctxt_info context;
-	struct hfi1_base_info base;
-	struct hfi1_tid_info tids;
-	unsigned long events;
-	int number;
-	uint16_t pkey;
-};
-
-static int get_version(struct user_file *file, union argument *argument)
+static int get_version(struct user_file *file, union ioctl_argument *argument)
 {
 	argument->number = USER_VERSION;
 	return 0;
 }
 
-static int assign_context(struct user_file *file, union argument *argument)
+static int assign_context(struct user_file *file, union ioctl_argument *argument)
 {
 	return file->context ? -EINVAL : context_assign(file, &argument->user);
 }
 
-static int get_context_info(struct user_file *file, union argument *argument)
+static int get_context_info(struct user_file *file, union ioctl_argument *argument)
 {
 	const struct user_context *context = file->context;
 	struct hfi1_ctxt_info *info = &argument->context;
@@ -58,7 +48,7 @@ static int get_context_info(struct user_file *file, union argument *argument)
 	return 0;
 }
 
-static int get_base_info(struct user_file *file, union argument *argument)
+static int get_base_info(struct user_file *file, union ioctl_argument *argument)
 {
 	const struct user_context *context = file->context;
 	struct hfi1_base_info *info = &argument->base;
@@ -76,29 +66,14 @@ static int get_base_info(struct user_file *file, union argument *argument)
 	return 0;
 }
 
-static int update_tids(struct user_file *file, union argument *argument)
-{
-	return tids_update(file, &argument->tids);
-}
-
-static int free_tids(struct user_file *file, union argument *argument)
-{
-	return tids_free(file, &argument->tids);
-}
-
-static int read_invalid_tids(struct user_file *file, union argument *argument)
-{
-	return tids_read_invalid(file, &argument->tids);
-}
-
 /* Credits return with every packet, so all are back once what was written has left. */
-static int update_credits(struct user_file *file, union argument *argument)
+static int update_credits(struct user_file *file, union ioctl_argument *argument)
 {
 	pio_serve(file->context);
 	return 0;
 }
 
-static int control_receive(struct user_file *file, union argument *argument)
+static int control_receive(struct user_file *file, union ioctl_argument *argument)
 {
 	if (file->subcontext)
 		return 0;
@@ -109,19 +84,19 @@ static int control_receive(struct user_file *file, union argument *argument)
 	return 0;
 }
 
-static int set_poll_type(struct user_file *file, union argument *argument)
+static int set_poll_type(struct user_file *file, union ioctl_argument *argument)
 {
 	file->context->poll_type = argument->number;
 	return 0;
 }
 
-static int acknowledge_events(struct user_file *file, union argument *argument)
+static int acknowledge_events(struct user_file *file, union ioctl_argument *argument)
 {
 	file->context->memory->events[file->subcontext] &= ~argument->events;
 	return 0;
 }
 
-static int set_pkey(struct user_file *file, union argument *argument)
+static int set_pkey(struct user_file *file, union ioctl_argument *argument)
 {
 	if (pkey_same_partition(argument->pkey, PKEY_MANAGEMENT_LIMITED))
 		return -EINVAL;
@@ -132,7 +107,7 @@ static int set_pkey(struct user_file *file, union argument *argument)
 	return 0;
 }
 
-static int reset_context(struct user_file *file, union argument *argument)
+static int reset_context(struct user_file *file, union ioctl_argument *argument)
 {
 	return context_reset(file->context);
 }
@@ -147,16 +122,16 @@ enum {
 static const struct command {
 	uint32_t request;
 	const char *name;
-	int (*run)(struct user_file *file, union argument *argument);
+	int (*run)(struct user_file *file, union ioctl_argument *argument);
 	unsigned int flags;
 } commands[] = {
 	{ HFI1_IOCTL_GET_VERS, "get_vers", get_version, WRITES | BEFORE_ASSIGNMENT },
 	{ HFI1_IOCTL_ASSIGN_CTXT, "assign_ctxt", assign_context, READS | BEFORE_ASSIGNMENT },
 	{ HFI1_IOCTL_CTXT_INFO, "ctxt_info", get_context_info, WRITES },
 	{ HFI1_IOCTL_USER_INFO, "user_info", get_base_info, WRITES },
-	{ HFI1_IOCTL_TID_UPDATE, "tid_update", update_tids, READS | WRITES },
-	{ HFI1_IOCTL_TID_FREE, "tid_free", free_tids, READS },
-	{ HFI1_IOCTL_TID_INVAL_READ, "tid_inval_read", read_invalid_tids, READS | WRITES },
+	{ HFI1_IOCTL_TID_UPDATE, "tid_update", tids_update, READS | WRITES },
+	{ HFI1_IOCTL_TID_FREE, "tid_free", tids_free, READS },
+	{ HFI1_IOCTL_TID_INVAL_READ, "tid_inval_read", tids_read_invalid, READS | WRITES },
 	{ HFI1_IOCTL_CREDIT_UPD, "credit_upd", update_credits },
 	{ HFI1_IOCTL_RECV_CTRL, "recv_ctrl", control_receive, READS },
 	{ HFI1_IOCTL_POLL_TYPE, "poll_type", set_poll_type, READS },
@@ -168,7 +143,7 @@ static const struct command {
 static int run(struct user_file *file, const struct command *command, uint64_t address)
 {
 	size_t size = _IOC_SIZE(command->request);
-	union argument argument;
+	union ioctl_argument argument;
 	int error;
 
 	if (!file->context && !(command->flags & BEFORE_ASSIGNMENT))

@@ -23,11 +23,6 @@ static uint64_t end_of(const struct tid_entry *entry)
 	return entry->address + tid_entry_bytes(entry);
 }
 
-static const struct user_ops *ops_of(const struct user_file *file)
-{
-	return file->adapter->driver->ops;
-}
-
 static bool is_mapped_within(const struct user_file *file, unsigned int index, uint64_t start,
 			     uint64_t end)
 {
@@ -87,8 +82,9 @@ static unsigned int entries_for(uint32_t pages)
 	return pages / TID_MAX_PAGES + __builtin_popcount(pages % TID_MAX_PAGES);
 }
 
-int tids_update(struct user_file *file, struct hfi1_tid_info *info)
+int tids_update(struct user_file *file, union ioctl_argument *argument)
 {
+	struct hfi1_tid_info *info = &argument->tids;
 	uint64_t wanted = DIV_ROUND_UP((uint64_t)info->length, TID_PAGE), address = info->vaddr;
 	uint32_t words[TID_ENTRIES], pages, count;
 	uint16_t indices[TID_ENTRIES];
@@ -98,7 +94,7 @@ int tids_update(struct user_file *file, struct hfi1_tid_info *info)
 	if (context_hfi(file->context)->node.model->options.strict &&
 	    !memory_may_pin(file->memory, wanted))
 		return -ENOMEM;
-	pages = ops_of(file)->pin(file, address, wanted);
+	pages = file->adapter->driver->ops->pin(file, address, wanted);
 	if (!pages || address + wanted * TID_PAGE < address)
 		return -EFAULT;
 	count = tid_take(&file->context->tids,
@@ -137,8 +133,9 @@ static int free_word(struct user_file *file, uint32_t word)
 	return 0;
 }
 
-int tids_free(struct user_file *file, struct hfi1_tid_info *info)
+int tids_free(struct user_file *file, union ioctl_argument *argument)
 {
+	struct hfi1_tid_info *info = &argument->tids;
 	uint32_t words[TID_ENTRIES];
 	int error;
 
@@ -163,8 +160,9 @@ static void update_event(struct user_file *file)
 		*events &= ~HFI1_EVENT_TID_MMU_NOTIFY;
 }
 
-int tids_read_invalid(struct user_file *file, struct hfi1_tid_info *info)
+int tids_read_invalid(struct user_file *file, union ioctl_argument *argument)
 {
+	struct hfi1_tid_info *info = &argument->tids;
 	struct user_tids *tids = file->tids;
 
 	info->tidcnt = tids->invalid_count;

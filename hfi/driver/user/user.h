@@ -93,7 +93,7 @@ int user_ioctl(struct user_file *file, uint32_t request, uint64_t argument);
 const char *user_ioctl_name(uint32_t request);
 bool user_has_ioctl(const char *name);
 
-/* Gives the offset in user_storage_of() that the mapping starts at. */
+/* Gives the offset in the context's storage that the mapping starts at. */
 int64_t user_mmap(struct user_file *file, uint64_t token, uint64_t length, bool shared,
 		  bool writable);
 
@@ -107,5 +107,3 @@ bool user_serve(struct user_file *file);
 void user_protected(struct user_file *file);
 /* The process is about to lose these pages. */
 void user_unmapped(struct user_file *file, uint64_t start, uint64_t end);
-
-const struct user_storage *user_storage_of(const struct user_file *file);

@@ -2,7 +2,7 @@
 /* Processes that hold /dev/hfi1_0 on a rig, with the daemon and the shim reduced to calls. */
 #pragma once
 
-#include "hfi/driver/user/user.h"
+#include "hfi/driver/user/context.h"
 #include "tests/e2e/clients/psm/endpoint.h"
 #include "tests/unit/rig.h"
 
@@ -41,6 +41,11 @@ struct endpoint *cluster_spawn(struct cluster *cluster, const char *host);
 static inline struct process *process_of(struct endpoint *endpoint)
 {
 	return container_of(endpoint, struct process, endpoint);
+}
+
+static inline const struct user_storage *user_storage_of(const struct user_file *file)
+{
+	return &file->context->storage;
 }
 
 static inline uint8_t *heap_of(struct endpoint *endpoint)
