@@ -21,9 +21,8 @@
 WIRE_LAYOUT_LE(kdeth, 8, KDETH_FIELDS);
 
 /* How a KDETH packet uses the BTH. */
-#define KDETH_BTH_FIELDS(F, t)     \
-	F(t, flow, 6, 0, 5)        \
-	F(t, generation, 8, 1, 20) \
+#define KDETH_BTH_FIELDS(F, t) \
+	F(t, flow, 6, 0, 5)    \
 	F(t, sequence, 10, 5, 11)
 WIRE_LAYOUT(kdeth_bth, bth_size, KDETH_BTH_FIELDS);
 

@@ -11,13 +11,11 @@ static void describe(const struct sysfs_adapter *sysfs)
 {
 	const struct user_adapter *adapter = user_adapter_of(hfi_of(sysfs->node));
 	unsigned int limit = adapter ? adapter->context_limit : USER_CONTEXTS_DEFAULT;
-	char name[sizeof("hfi1_4294967295")];
 
 	sysfs_file(&sysfs->device, "nctxts", "%u", limit);
 	sysfs_file(&sysfs->device, "nfreectxts", "%u",
 		   limit - (adapter ? adapter->context_count : 0));
-	snprintf(name, sizeof(name), "hfi1_%u", sysfs->unit);
-	sysfs_char_device(&sysfs->pci, "hfi1_user", name, HFI1_DEVICE_MAJOR, sysfs->unit);
+	sysfs_char_device(&sysfs->pci, "hfi1_user", sysfs->name, HFI1_DEVICE_MAJOR, sysfs->unit);
 }
 
 /* Where the shim keeps MPI's segments. */

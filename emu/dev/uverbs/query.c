@@ -49,14 +49,11 @@ static uint16_t visible_lid(uint32_t lid)
 /* That of the roomiest data VL. Verbs have no name for more than 4096 bytes. */
 static enum ibv_mtu active_mtu(const struct port *port)
 {
-	enum ibv_mtu code = IBV_MTU_4096;
 	int bytes = 0;
 
 	for (int vl = 0; vl < DATA_VLS; vl++)
 		bytes = MAX(bytes, port->tables->vl_mtu[vl]);
-	while (bytes && code > IBV_MTU_256 && 128 << code > bytes)
-		code--;
-	return code;
+	return bytes ? MIN(mtu_code(MAX(bytes, 256)), IBV_MTU_4096) : IBV_MTU_4096;
 }
 
 /* The driver knows Omni-Path's two speeds; the others are for topologies from InfiniBand. */

@@ -202,8 +202,7 @@ static void set_mtu(struct qp *qp)
 {
 	uint32_t limit = MAX(address_mtu(&qp->address, qp_node(qp)), MTU_MIN);
 
-	while (mtu_bytes(qp->attr.path_mtu) > limit)
-		qp->attr.path_mtu--;
+	qp->attr.path_mtu = MIN(qp->attr.path_mtu, mtu_code(limit));
 	qp->mtu = mtu_bytes(qp->attr.path_mtu);
 }
 
