@@ -38,9 +38,10 @@ struct sma_form {
 	/* Reads the modifier and says whether it is valid. NULL takes 0 only. */
 	bool (*select)(struct smp *smp);
 	/* `data` starts zeroed. NULL if the dialect lacks the attribute. */
-	uint16_t (*get)(const struct smp *smp, uint8_t *data);
+	void (*get)(const struct smp *smp, uint8_t *data);
 	uint16_t (*set)(struct smp *smp, const uint8_t *data);
 	bool shows_when_refused; /* else an hfi1 answers a refused Set with no data */
+	bool (*is_absent)(const struct port *port); /* for an attribute that some ports lack */
 };
 
 enum sma_scope {

@@ -85,20 +85,22 @@ static bool select_bytes(struct smp *smp)
 	       select_port_number(smp, modifier_bits(smp, 0, 8)) && smp->port->number;
 }
 
+static bool lacks_cable(const struct port *port)
+{
+	return !port->cable_serial;
+}
+
 /* Beyond the first two pages, the cable reads as zeros. */
-static uint16_t get_cable_info(const struct smp *smp, uint8_t *data)
+static void get_cable_info(const struct smp *smp, uint8_t *data)
 {
 	uint8_t memory[CABLE_MEMORY_SIZE];
 
-	if (!smp->port->cable_serial)
-		return MAD_UNSUPPORTED;
 	cable_read_memory(smp->port, memory);
 	if (smp->block < sizeof(memory))
 		memcpy(data, memory + smp->block, smp->size);
-	return MAD_OK;
 }
 
 SMA_ATTRIBUTE(cable_info) = {
 	.id = ATTRIBUTE_CABLE_INFO,
-	.opa = { 64, select_bytes, get_cable_info },
+	.opa = { 64, select_bytes, get_cable_info, .is_absent = lacks_cable },
 };

@@ -161,24 +161,23 @@ void congestion_put_settings(struct port *port, const struct congestion_settings
 	memcpy(own->table, settings->table, blocks * TABLE_BLOCK_SIZE);
 }
 
-static uint16_t get_info(const struct smp *smp, uint8_t *data)
+static void get_info(const struct smp *smp, uint8_t *data)
 {
 	const struct node *node = smp_node(smp);
 
 	info_set_table_blocks(data,
 			      !node_is_switch(node) || node->enhanced_port0 ? TABLE_BLOCKS : 0);
 	info_set_log_entries(data, LOG_ENTRIES);
-	return MAD_OK;
 }
 
 SMA_ATTRIBUTE(info) = { .id = ATTRIBUTE_INFO, .opa = { info_size, select_any, get_info } };
 
-static uint16_t get_log(const struct smp *smp, uint8_t type, size_t map_size, uint8_t *data)
+static void get_log(const struct smp *smp, uint8_t type, size_t map_size, uint8_t *data)
 {
 	log_set_type(data, type);
 	log_set_time(data, smp_node(smp)->model->now / TIME_UNIT);
 	if (congestion_of(smp->port) == &unwritten)
-		return MAD_OK;
+		return;
 
 	struct congestion_log *log = &own_congestion(smp->port, 0)->log;
 	uint8_t *entries = mempcpy(data + log_size, log->map, map_size);
@@ -189,17 +188,16 @@ static uint16_t get_log(const struct smp *smp, uint8_t type, size_t map_size, ui
 		       LOG_ENTRY_SIZE);
 	log->events = 0;
 	memset(log->map, 0, sizeof(log->map));
-	return MAD_OK;
 }
 
-static uint16_t get_switch_log(const struct smp *smp, uint8_t *data)
+static void get_switch_log(const struct smp *smp, uint8_t *data)
 {
-	return get_log(smp, 1, PORT_MASK_SIZE, data);
+	get_log(smp, 1, PORT_MASK_SIZE, data);
 }
 
-static uint16_t get_adapter_log(const struct smp *smp, uint8_t *data)
+static void get_adapter_log(const struct smp *smp, uint8_t *data)
 {
-	return get_log(smp, 2, SC_COUNT / 8, data);
+	get_log(smp, 2, SC_COUNT / 8, data);
 }
 
 /* Sets a bit of a byte of the map, and gives the new entry. */
@@ -246,10 +244,9 @@ SMA_ATTRIBUTE(adapter_log) = {
 	.opa = { log_size + SC_COUNT / 8 + LOG_ENTRIES * LOG_ENTRY_SIZE, NULL, get_adapter_log },
 };
 
-static uint16_t get_switch_setting(const struct smp *smp, uint8_t *data)
+static void get_switch_setting(const struct smp *smp, uint8_t *data)
 {
 	memcpy(data, congestion_of(smp->port)->switch_setting, smp->size);
-	return MAD_OK;
 }
 
 static uint16_t set_switch_setting(struct smp *smp, const uint8_t *data)
@@ -274,10 +271,9 @@ SMA_ATTRIBUTE(switch_setting) = {
 	.opa = { switch_setting_size, NULL, get_switch_setting, set_switch_setting },
 };
 
-static uint16_t get_port_setting(const struct smp *smp, uint8_t *data)
+static void get_port_setting(const struct smp *smp, uint8_t *data)
 {
 	memcpy(data, congestion_of(smp->port)->port_setting, smp->size);
-	return MAD_OK;
 }
 
 static uint16_t set_port_setting(struct smp *smp, const uint8_t *data)
@@ -293,10 +289,9 @@ SMA_ATTRIBUTE(port_setting) = {
 	.opa = { port_setting_size, select_opa_ports, get_port_setting, set_port_setting },
 };
 
-static uint16_t get_adapter_setting(const struct smp *smp, uint8_t *data)
+static void get_adapter_setting(const struct smp *smp, uint8_t *data)
 {
 	memcpy(data, congestion_of(smp->port)->adapter_setting, smp->size);
-	return MAD_OK;
 }
 
 static uint16_t set_adapter_setting(struct smp *smp, const uint8_t *data)
@@ -324,7 +319,7 @@ static bool select_table(struct smp *smp)
 	return modifier_count(smp) && smp->block + modifier_count(smp) <= TABLE_BLOCKS;
 }
 
-static uint16_t get_table(const struct smp *smp, uint8_t *data)
+static void get_table(const struct smp *smp, uint8_t *data)
 {
 	const struct congestion *congestion = congestion_of(smp->port);
 	uint32_t end = MIN(smp->block + modifier_count(smp), congestion->table_blocks);
@@ -333,7 +328,6 @@ static uint16_t get_table(const struct smp *smp, uint8_t *data)
 	if (smp->block < end)
 		memcpy(data + table_size, congestion->table[smp->block],
 		       (end - smp->block) * TABLE_BLOCK_SIZE);
-	return MAD_OK;
 }
 
 static uint16_t set_table(struct smp *smp, const uint8_t *data)

@@ -30,7 +30,7 @@ static uint32_t opa_lft_cap(const struct switch_state *sw)
 	return MAX(LFT_CAP, ROUND_UP(sw->lft_size, BLOCK_SIZE));
 }
 
-static uint16_t get_opa_switch_info(const struct smp *smp, uint8_t *data)
+static void get_opa_switch_info(const struct smp *smp, uint8_t *data)
 {
 	const struct switch_state *sw = switch_of(smp);
 
@@ -50,10 +50,9 @@ static uint16_t get_opa_switch_info(const struct smp *smp, uint8_t *data)
 	opa_switch_set_lid_masks(data, MULTICAST_LID_MASKS);
 	opa_switch_set_adaptive_routing(data, sw->adaptive_routing);
 	opa_switch_set_can_adapt(data, true);
-	return MAD_OK;
 }
 
-static uint16_t get_ib_switch_info(const struct smp *smp, uint8_t *data)
+static void get_ib_switch_info(const struct smp *smp, uint8_t *data)
 {
 	const struct switch_state *sw = switch_of(smp);
 
@@ -68,7 +67,6 @@ static uint16_t get_ib_switch_info(const struct smp *smp, uint8_t *data)
 	ib_switch_set_can_enforce_inbound(data, true);
 	ib_switch_set_can_enforce_outbound(data, true);
 	ib_switch_set_enhanced_port0(data, smp_node(smp)->enhanced_port0);
-	return MAD_OK;
 }
 
 /* A top below the multicast range, such as opensm's 0xbfff, forwards no group. */
@@ -130,15 +128,13 @@ static bool select_ib_lids(struct smp *smp)
 	return select_range(smp, smp->modifier, 1, LFT_CAP / BLOCK_SIZE, false);
 }
 
-static uint16_t get_by_lid(const struct smp *smp, const uint8_t *table, uint32_t size,
-			   uint8_t *data)
+static void get_by_lid(const struct smp *smp, const uint8_t *table, uint32_t size, uint8_t *data)
 {
 	uint32_t first = smp->block * BLOCK_SIZE;
 
 	memset(data, LFT_NO_ROUTE, BLOCK_SIZE);
 	if (first < size)
 		memcpy(data, table + first, MIN(size - first, BLOCK_SIZE));
-	return MAD_OK;
 }
 
 static uint16_t set_by_lid(const struct smp *smp,
@@ -151,9 +147,9 @@ static uint16_t set_by_lid(const struct smp *smp,
 	return MAD_OK;
 }
 
-static uint16_t get_lft(const struct smp *smp, uint8_t *data)
+static void get_lft(const struct smp *smp, uint8_t *data)
 {
-	return get_by_lid(smp, switch_of(smp)->lft, switch_of(smp)->lft_size, data);
+	get_by_lid(smp, switch_of(smp)->lft, switch_of(smp)->lft_size, data);
 }
 
 static uint16_t set_lft(struct smp *smp, const uint8_t *data)
@@ -168,10 +164,9 @@ SMA_ATTRIBUTE(lft) = {
 	.ib = { BLOCK_SIZE, select_ib_lids, get_lft, set_lft },
 };
 
-static uint16_t get_group_by_lid(const struct smp *smp, uint8_t *data)
+static void get_group_by_lid(const struct smp *smp, uint8_t *data)
 {
-	return get_by_lid(smp, switch_of(smp)->group_by_lid, switch_of(smp)->group_by_lid_size,
-			  data);
+	get_by_lid(smp, switch_of(smp)->group_by_lid, switch_of(smp)->group_by_lid_size, data);
 }
 
 static uint16_t set_group_by_lid(struct smp *smp, const uint8_t *data)
@@ -203,15 +198,14 @@ static struct slice slice_of(const struct smp *smp)
 	return (struct slice){ smp->block * count, count, bytes, position * bytes * 8 };
 }
 
-static uint16_t get_masks(const struct smp *smp, uint64_t (*table)[MFT_WORDS], uint32_t size,
-			  uint8_t *data)
+static void get_masks(const struct smp *smp, uint64_t (*table)[MFT_WORDS], uint32_t size,
+		      uint8_t *data)
 {
 	struct slice slice = slice_of(smp);
 
 	for (size_t i = 0; i < slice.count && slice.first + i < size; i++)
 		wire_set(data + i * slice.bytes, 0, slice.bytes * 8,
 			 table[slice.first + i][slice.lowest_bit / 64] >> slice.lowest_bit % 64);
-	return MAD_OK;
 }
 
 static uint16_t set_masks(const struct smp *smp, uint64_t (*table)[MFT_WORDS], const uint8_t *data)
@@ -244,9 +238,9 @@ static bool select_ib_mft(struct smp *smp)
 	       slice_has_ports(smp);
 }
 
-static uint16_t get_mft(const struct smp *smp, uint8_t *data)
+static void get_mft(const struct smp *smp, uint8_t *data)
 {
-	return get_masks(smp, switch_of(smp)->mft, switch_of(smp)->mft_size, data);
+	get_masks(smp, switch_of(smp)->mft, switch_of(smp)->mft_size, data);
 }
 
 static uint16_t set_mft(struct smp *smp, const uint8_t *data)
@@ -268,11 +262,11 @@ static bool select_groups(struct smp *smp)
 	return select_opa_blocks(smp, 5, PORT_GROUPS / OPA_MASKS_IN_BLOCK) && slice_has_ports(smp);
 }
 
-static uint16_t get_groups(const struct smp *smp, uint8_t *data)
+static void get_groups(const struct smp *smp, uint8_t *data)
 {
 	struct switch_state *sw = switch_of(smp);
 
-	return get_masks(smp, sw->groups, sw->groups ? PORT_GROUPS : 0, data);
+	get_masks(smp, sw->groups, sw->groups ? PORT_GROUPS : 0, data);
 }
 
 static uint16_t set_groups(struct smp *smp, const uint8_t *data)

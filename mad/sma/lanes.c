@@ -41,7 +41,7 @@ static bool select_ib_arbitration(struct smp *smp)
 		select_port_number(smp, modifier_bits(smp, 0, 16)));
 }
 
-static uint16_t get_arbitration(const struct smp *smp, uint8_t *data)
+static void get_arbitration(const struct smp *smp, uint8_t *data)
 {
 	const struct port_tables *tables = smp->port->tables;
 	enum section section = section_of(smp);
@@ -51,7 +51,6 @@ static uint16_t get_arbitration(const struct smp *smp, uint8_t *data)
 	if (section == SECTION_PREEMPT_LIST)
 		for (size_t entry = 0; entry < SC_COUNT; entry++)
 			data[2 * entry] = VL_MANAGEMENT; /* an unused entry */
-	return MAD_OK;
 }
 
 static uint16_t set_arbitration(struct smp *smp, const uint8_t *data)
@@ -99,7 +98,7 @@ unsigned int opa_credited_vls(const struct port *port)
 	return vls;
 }
 
-static uint16_t get_buffers(const struct smp *smp, uint8_t *data)
+static void get_buffers(const struct smp *smp, uint8_t *data)
 {
 	const struct buffer_control shown = opa_buffers(smp->port), *buffers = &shown;
 
@@ -108,7 +107,6 @@ static uint16_t get_buffers(const struct smp *smp, uint8_t *data)
 		limits_set_dedicated(data + limits_at(i), buffers->vl[i].dedicated);
 		limits_set_shared(data + limits_at(i), buffers->vl[i].shared);
 	}
-	return MAD_OK;
 }
 
 /* Like hfi1, this drops the credits of lanes that do not exist. */

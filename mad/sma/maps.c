@@ -51,10 +51,9 @@ static uint16_t set_vl_map(struct port *port, uint8_t *map, const uint8_t *data)
 }
 
 #define MAP_HANDLERS(map, setter)                                                \
-	static uint16_t get_##map(const struct smp *smp, uint8_t *data)          \
+	static void get_##map(const struct smp *smp, uint8_t *data)              \
 	{                                                                        \
 		memcpy(data, smp->port->tables->map, SC_COUNT);                  \
-		return MAD_OK;                                                   \
 	}                                                                        \
 	static uint16_t set_##map(struct smp *smp, const uint8_t *data)          \
 	{                                                                        \
@@ -159,12 +158,11 @@ static struct port_pair last_pair(const struct smp *smp, struct port_pair first)
 				   modifier_bits(smp, ALL_EGRESS_BIT, 1) ? last : first.egress };
 }
 
-static uint16_t get_sc_to_sc(const struct smp *smp, uint8_t *data)
+static void get_sc_to_sc(const struct smp *smp, uint8_t *data)
 {
 	struct port_pair pair = first_pair(smp);
 
 	memcpy(data, sc_map(&smp_node(smp)->ports[pair.ingress], pair.egress), SC_COUNT);
-	return MAD_OK;
 }
 
 static uint16_t set_sc_to_sc(struct smp *smp, const uint8_t *data)
@@ -217,7 +215,7 @@ static bool select_sl_to_vl(struct smp *smp)
 	       select_port_number(smp, modifier_bits(smp, 0, 8));
 }
 
-static uint16_t get_sl_to_vl(const struct smp *smp, uint8_t *data)
+static void get_sl_to_vl(const struct smp *smp, uint8_t *data)
 {
 	const struct port *out = smp->port;
 	const uint8_t *channels = sc_map(&out->node->ports[smp->block], out->number);
@@ -227,7 +225,6 @@ static uint16_t get_sl_to_vl(const struct smp *smp, uint8_t *data)
 
 		wire_set(data + sl / 2, sl % 2 * 4, 4, MIN(vl, VL_MANAGEMENT));
 	}
-	return MAD_OK;
 }
 
 static void write_sl_to_vl(struct port *out, uint8_t *sc_to_vl, const uint8_t *data)

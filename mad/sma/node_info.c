@@ -25,7 +25,7 @@ WIRE_LAYOUT(node_head, 4, NODE_INFO_HEAD);
 	F(t, vendor_id, 33, 0, 24)
 WIRE_LAYOUT(node_body, 36, NODE_INFO_BODY);
 
-static uint16_t get_node_info(const struct smp *smp, uint8_t *data)
+static void get_node_info(const struct smp *smp, uint8_t *data)
 {
 	const struct node *node = smp_node(smp);
 	uint8_t *body = data + smp->size - node_body_size;
@@ -43,7 +43,6 @@ static uint16_t get_node_info(const struct smp *smp, uint8_t *data)
 	node_body_set_revision(body, CHIP_REVISION);
 	node_body_set_arrival_port(body, smp->query->arrival->number);
 	node_body_set_vendor_id(body, node->vendor_id);
-	return MAD_OK;
 }
 
 SMA_ATTRIBUTE(node_info) = {
@@ -52,12 +51,11 @@ SMA_ATTRIBUTE(node_info) = {
 	.ib = { node_head_size + node_body_size, NULL, get_node_info },
 };
 
-static uint16_t get_description(const struct smp *smp, uint8_t *data)
+static void get_description(const struct smp *smp, uint8_t *data)
 {
 	const char *text = smp_node(smp)->description;
 
 	memcpy(data, text, strnlen(text, NODE_DESCRIPTION_SIZE));
-	return MAD_OK;
 }
 
 SMA_ATTRIBUTE(description) = {
@@ -66,10 +64,9 @@ SMA_ATTRIBUTE(description) = {
 	.ib = { NODE_DESCRIPTION_SIZE, NULL, get_description },
 };
 
-static uint16_t get_guids(const struct smp *smp, uint8_t *data)
+static void get_guids(const struct smp *smp, uint8_t *data)
 {
 	wire_set(data, 0, 64, smp->port->guid);
-	return MAD_OK;
 }
 
 /* GUIDCap is 1 and the first GUID is read-only, so there is no room for an alias. */
@@ -86,10 +83,9 @@ SMA_ATTRIBUTE(guids) = {
 	.ib = { 64, NULL, get_guids, set_guids },
 };
 
-static uint16_t get_led(const struct smp *smp, uint8_t *data)
+static void get_led(const struct smp *smp, uint8_t *data)
 {
 	wire_set(data, 0, 1, smp->port->led);
-	return MAD_OK;
 }
 
 static uint16_t set_led(struct smp *smp, const uint8_t *data)

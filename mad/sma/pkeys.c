@@ -18,11 +18,10 @@ static bool select_ib(struct smp *smp)
 					      select_port_number(smp, modifier_bits(smp, 16, 16)));
 }
 
-static uint16_t get_pkeys(const struct smp *smp, uint8_t *data)
+static void get_pkeys(const struct smp *smp, uint8_t *data)
 {
 	for (size_t i = 0; i < port_pkey_count(smp->port); i++)
 		wire_set(data + 2 * i, 0, 16, smp->port->tables->pkeys[i]);
-	return MAD_OK;
 }
 
 static uint16_t set_pkeys(struct smp *smp, const uint8_t *data)

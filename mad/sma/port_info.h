@@ -51,7 +51,7 @@ uint16_t end_port_info_set(struct smp *smp, const struct end_port_info *info);
 uint16_t opa_change_state(const struct smp *smp, unsigned int state, unsigned int phys_state);
 uint16_t ib_change_state(struct port *port, unsigned int state, unsigned int phys_state);
 
-uint16_t ib_get_port_info(const struct smp *smp, uint8_t *data);
+void ib_get_port_info(const struct smp *smp, uint8_t *data);
 uint16_t ib_set_port_info(struct smp *smp, const uint8_t *data);
 
 uint32_t ib_capabilities(const struct port *port);

@@ -119,7 +119,7 @@ static void get_link(const struct port *port, uint8_t *data)
 	info_set_down_default(data, PHYS_POLLING);
 }
 
-uint16_t ib_get_port_info(const struct smp *smp, uint8_t *data)
+void ib_get_port_info(const struct smp *smp, uint8_t *data)
 {
 	const struct port *port = smp->port;
 	const struct port_tables *values = port->tables;
@@ -140,7 +140,6 @@ uint16_t ib_get_port_info(const struct smp *smp, uint8_t *data)
 	info_set_high_arbitration_cap(data, VL_ARBITRATION_ENTRIES);
 	info_set_low_arbitration_cap(data, VL_ARBITRATION_ENTRIES);
 	info_set_arrival_port(data, smp->query->arrival->number);
-	return MAD_OK;
 }
 
 /*
@@ -224,15 +223,16 @@ uint16_t ib_set_port_info(struct smp *smp, const uint8_t *data)
 	return status | ib_change_state(port, info_state(data), info_phys_state(data));
 }
 
-static uint16_t get_mellanox_info(const struct smp *smp, uint8_t *data)
+static bool lacks_mellanox_info(const struct port *port)
 {
-	if (smp_node(smp)->vendor_id != VENDOR_MELLANOX &&
-	    !rate_supported(smp->port, MELLANOX_SPEED))
-		return MAD_UNSUPPORTED;
+	return port->node->vendor_id != VENDOR_MELLANOX && !rate_supported(port, MELLANOX_SPEED);
+}
+
+static void get_mellanox_info(const struct smp *smp, uint8_t *data)
+{
 	mellanox_set_supported(data, rate_supported(smp->port, MELLANOX_SPEED));
 	mellanox_set_enabled(data, rate_enabled(smp->port, MELLANOX_SPEED));
 	mellanox_set_active(data, rate_active(smp->port, MELLANOX_SPEED));
-	return MAD_OK;
 }
 
 static uint16_t set_mellanox_info(struct smp *smp, const uint8_t *data)
@@ -242,5 +242,6 @@ static uint16_t set_mellanox_info(struct smp *smp, const uint8_t *data)
 
 SMA_ATTRIBUTE(mellanox_info) = {
 	.id = UMAD_SM_ATTR_MLNX_EXT_PORT_INFO,
-	.ib = { mellanox_size, select_ib_port, get_mellanox_info, set_mellanox_info },
+	.ib = { mellanox_size, select_ib_port, get_mellanox_info, set_mellanox_info,
+		.is_absent = lacks_mellanox_info },
 };

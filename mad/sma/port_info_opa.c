@@ -139,7 +139,7 @@ static void get_end_port(const struct smp *smp, uint8_t *data)
 	info_set_response_time(data, RESPONSE_TIME);
 }
 
-static uint16_t get_port_info(const struct smp *smp, uint8_t *data)
+static void get_port_info(const struct smp *smp, uint8_t *data)
 {
 	const struct port *port = smp->port;
 
@@ -159,7 +159,6 @@ static uint16_t get_port_info(const struct smp *smp, uint8_t *data)
 	info_set_enforce_inbound(data, port->enforce_inbound || !node_is_switch(port->node));
 	info_set_enforce_outbound(data, port->enforce_outbound);
 	info_set_arrival_port(data, smp->query->arrival->number);
-	return MAD_OK;
 }
 
 static uint16_t set_end_port(struct smp *smp, const uint8_t *data)
@@ -290,7 +289,7 @@ SMA_ATTRIBUTE(port_info) = {
 	.ib = { 64, select_ib_port, ib_get_port_info, ib_set_port_info },
 };
 
-static uint16_t get_state_info(const struct smp *smp, uint8_t *data)
+static void get_state_info(const struct smp *smp, uint8_t *data)
 {
 	unsigned int width = rate_active(smp->port, OPA_WIDTH);
 
@@ -299,7 +298,6 @@ static uint16_t get_state_info(const struct smp *smp, uint8_t *data)
 		port_states_set_led(data, false); /* it tells of that in PortInfo only */
 	state_info_set_tx_width(data, width);
 	state_info_set_rx_width(data, width);
-	return MAD_OK;
 }
 
 SMA_ATTRIBUTE(state_info) = {

@@ -151,16 +151,6 @@ static uint16_t set_blocks(struct smp *smp, const struct sma_form *form, const u
 	return status;
 }
 
-static uint16_t get_blocks(struct smp *smp, const struct sma_form *form, uint8_t *data,
-			   size_t stride)
-{
-	uint16_t status = MAD_OK;
-
-	for (uint32_t i = 0; i < smp->count; i++, move_by(smp, 1))
-		status |= form->get(smp, data + i * stride);
-	return status;
-}
-
 static uint16_t run_attribute(const struct mad_query *query, uint16_t id, uint32_t modifier,
 			      struct room *room)
 {
@@ -198,7 +188,11 @@ static uint16_t run_attribute(const struct mad_query *query, uint16_t id, uint32
 	if (!form->get)
 		return status;
 	memset(room->data, 0, MIN(ROUND_UP(length, 8), room->capacity));
-	return status | get_blocks(&smp, form, room->data, stride);
+	if (form->is_absent && form->is_absent(smp.port))
+		return status | MAD_UNSUPPORTED;
+	for (uint32_t i = 0; i < smp.count; i++, move_by(&smp, 1))
+		form->get(&smp, room->data + i * stride);
+	return status;
 }
 
 /* Stops at the first segment that fails, which is the last of the reply. */
