@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 #include <infiniband/umad_sm.h>
 
-#include "mad/core/mad.h"
+#include "mad/core/smi.h"
 #include "mad/sma/layouts.h"
 #include "mad/sma/notice.h"
 #include "mad/sma/port_info.h"
+
+#define NOTICE_PATH_SIZE 30
 
 WIRE_LAYOUT(opa_notice, 96, OPA_NOTICE);
 WIRE_LAYOUT(ib_notice, 64, IB_NOTICE);
@@ -35,22 +37,24 @@ static void write_description_change(const struct port *port, bool opa, uint8_t 
 	ib_notice_set_other_changes(data, true);
 }
 
-static void write_bad_mkey(const struct port *port, const struct bad_mkey *smp, bool opa,
-			   uint8_t *data)
+static void write_bad_mkey(const struct port *port, uint8_t *smp, bool opa, uint8_t *data)
 {
+	struct smi_view route = smi_view(smp, mad_is_opa(smp));
+	unsigned int hops = smp_hop_count(smp);
+
 	PUT_LID(mkey_lid, port->lid);
-	PUT(method, smp->method);
-	PUT(attribute, smp->attribute);
-	PUT(modifier, smp->modifier);
-	PUT(mkey, smp->key);
-	if (!smp->directed)
+	PUT(method, mad_method(smp));
+	PUT(attribute, mad_attribute(smp));
+	PUT(modifier, mad_modifier(smp));
+	PUT(mkey, smp_mkey(smp));
+	if (!mad_is_directed(smp))
 		return;
 	PUT(directed, true);
-	PUT_LID(dr_slid, smp->dr_slid);
-	PUT(truncated, smp->hop_count > NOTICE_PATH_SIZE);
-	PUT(hop_count, MIN(smp->hop_count, NOTICE_PATH_SIZE));
+	PUT_LID(dr_slid, route.dr_slid);
+	PUT(truncated, hops > NOTICE_PATH_SIZE);
+	PUT(hop_count, MIN(hops, NOTICE_PATH_SIZE));
 	memcpy(data + (opa ? (size_t)opa_notice_return_path_at : ib_notice_return_path_at),
-	       smp->return_path, NOTICE_PATH_SIZE);
+	       route.return_path, MIN(hops + 1, NOTICE_PATH_SIZE));
 }
 
 static void write_bad_key(const struct bad_key *packet, bool opa, uint8_t *data)
@@ -63,7 +67,7 @@ static void write_bad_key(const struct bad_key *packet, bool opa, uint8_t *data)
 	PUT(destination_qpn, packet->destination_qpn);
 }
 
-size_t notice_write(const struct port *port, const struct notice *notice, uint8_t *mad)
+size_t notice_write(const struct port *port, struct notice *notice, uint8_t *mad)
 {
 	uint8_t *data = mad + smp_data_offset(mad);
 	bool opa = mad_is_opa(mad);
@@ -82,7 +86,7 @@ size_t notice_write(const struct port *port, const struct notice *notice, uint8_
 											data);
 		break;
 	case UMAD_SM_BAD_MKEY_TRAP:
-		write_bad_mkey(port, &notice->mkey, opa, data);
+		write_bad_mkey(port, notice->smp, opa, data);
 		break;
 	default:
 		write_bad_key(&notice->packet, opa, data);

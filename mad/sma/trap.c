@@ -130,24 +130,10 @@ void trap_bad_key(struct port *port, enum violation kind, const struct bad_key *
 
 void trap_bad_mkey(struct port *port, const uint8_t *smp)
 {
-	struct bad_mkey bad = {
-		.key = smp_mkey(smp),
-		.modifier = mad_modifier(smp),
-		.attribute = mad_attribute(smp),
-		.method = mad_method(smp),
-		.directed = mad_is_directed(smp),
-	};
+	struct notice notice = { 0 };
 
-	if (bad.directed) {
-		bool opa = mad_is_opa(smp);
-
-		bad.dr_slid = opa ? opa_dr_smp_dr_slid(smp) : lid_from_16(ib_smp_dr_slid(smp));
-		bad.hop_count = smp_hop_count(smp);
-		memcpy(bad.return_path,
-		       smp + (opa ? (size_t)opa_dr_smp_return_path_at : ib_smp_return_path_at),
-		       MIN(bad.hop_count + 1, NOTICE_PATH_SIZE));
-	}
-	raise_violation(port, VIOLATION_MKEY, &(struct notice){ .mkey = bad });
+	memcpy(notice.smp, smp, sizeof(notice.smp));
+	raise_violation(port, VIOLATION_MKEY, &notice);
 }
 
 void trap_link_change(struct port *port)
