@@ -101,22 +101,10 @@ void port_clear_counter(struct port *port, enum counter counter)
 	take_from_parts(counters, counter, value);
 	if (port->node->ops->counter_cleared)
 		port->node->ops->counter_cleared(port, counter, value);
-	switch (counter) {
-	case COUNTER_xmit_packets:
-		counters->unicast_offset[0] += value;
-		break;
-	case COUNTER_rcv_packets:
-		counters->unicast_offset[1] += value;
-		break;
-	case COUNTER_multicast_xmit_packets:
-		counters->unicast_offset[0] -= value;
-		break;
-	case COUNTER_multicast_rcv_packets:
-		counters->unicast_offset[1] -= value;
-		break;
-	default:
-		break;
-	}
+	if (counter == COUNTER_xmit_packets || counter == COUNTER_rcv_packets)
+		counters->unicast_offset[counter == COUNTER_rcv_packets] += value;
+	if (counter == COUNTER_multicast_xmit_packets || counter == COUNTER_multicast_rcv_packets)
+		counters->unicast_offset[counter == COUNTER_multicast_rcv_packets] -= value;
 }
 
 /* Intel's InfiniBand adapters have the same vendor, and other devices. */

@@ -145,9 +145,10 @@ static void clear_counter(struct port *port, unsigned int counter)
 		port->counters->unicast_offset[received] -= port_unicast_packets(port, received);
 }
 
-/* Clears the selected counters, and replies with all of them. */
-static uint16_t exchange(struct pma_request *request, const struct field *fields, uint64_t clear)
+/* Replies with all the counters, of which a Set first clears those that it selects. */
+static uint16_t exchange(struct pma_request *request, const struct field *fields, uint32_t select2)
 {
+	uint32_t clear = request->is_set ? counters_select(request->data) | select2 << 16 : 0;
 	struct port_range range;
 
 	if (!select_ports(request, &range))
@@ -161,37 +162,26 @@ static uint16_t exchange(struct pma_request *request, const struct field *fields
 			if (field->in_hfi1 || !is_strict(request))
 				sum += MIN(read_counter(port, field->counter), UINT64_MAX - sum);
 		}
-		pma_put(request->data + field->byte, field->bit, field->width, sum);
+		/* Counters stop at the top of their field. */
+		wire_set(request->data + field->byte, field->bit, field->width,
+			 MIN(sum, wire_mask(field->width)));
 	}
 	return UMAD_STATUS_SUCCESS;
 }
 
-static uint16_t get_basic(struct pma_request *request)
+static uint16_t exchange_basic(struct pma_request *request)
 {
-	return exchange(request, basic_fields, 0);
+	return exchange(request, basic_fields, counters_select2(request->data));
 }
 
-static uint16_t set_basic(struct pma_request *request)
+static uint16_t exchange_extended(struct pma_request *request)
 {
-	return exchange(request, basic_fields,
-			counters_select(request->data) | counters_select2(request->data) << 16);
-}
-
-static uint16_t get_extended(struct pma_request *request)
-{
-	return exchange(request, extended_fields, 0);
-}
-
-static uint16_t set_extended(struct pma_request *request)
-{
-	return exchange(request, extended_fields,
-			counters_select(request->data) | counters_extended_select2(request->data)
-								 << 16);
+	return exchange(request, extended_fields, counters_extended_select2(request->data));
 }
 
 const struct pma_attribute pma_ib_attributes[] = {
 	{ UMAD_ATTR_CLASS_PORT_INFO, get_class },
-	{ ATTRIBUTE_COUNTERS, get_basic, set_basic },
-	{ ATTRIBUTE_EXTENDED, get_extended, set_extended },
+	{ ATTRIBUTE_COUNTERS, exchange_basic, exchange_basic },
+	{ ATTRIBUTE_EXTENDED, exchange_extended, exchange_extended },
 	{ 0 },
 };

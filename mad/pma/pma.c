@@ -16,18 +16,18 @@ static uint16_t run(const uint8_t *mad, struct pma_request *request)
 {
 	const struct pma_attribute *attribute =
 		mad_is_opa(mad) ? pma_opa_attributes : pma_ib_attributes;
-	bool is_set = mad_method(mad) == UMAD_METHOD_SET;
 
 	if (mad_class_version(mad) != mad_base_version(mad))
 		return UMAD_STATUS_BAD_VERSION;
-	if (!is_set && mad_method(mad) != UMAD_METHOD_GET)
+	if (!request->is_set && mad_method(mad) != UMAD_METHOD_GET)
 		return UMAD_STATUS_METHOD_NOT_SUPPORTED;
-	if (is_set && !mad_is_opa(mad) && request->port->node->model->options.strict)
+	if (request->is_set && !mad_is_opa(mad) && request->port->node->model->options.strict)
 		return UMAD_STATUS_ATTR_NOT_SUPPORTED;
 	while (attribute->id && attribute->id != mad_attribute(mad))
 		attribute++;
 
-	uint16_t (*handler)(struct pma_request *) = is_set ? attribute->set : attribute->get;
+	uint16_t (*handler)(struct pma_request *) =
+		request->is_set ? attribute->set : attribute->get;
 
 	return handler ? handler(request) : UMAD_STATUS_ATTR_NOT_SUPPORTED;
 }
@@ -38,6 +38,7 @@ enum mad_verdict pma_respond(struct mad_query *query)
 	struct pma_request request = {
 		.port = query->port,
 		.modifier = mad_modifier(mad),
+		.is_set = mad_method(mad) == UMAD_METHOD_SET,
 		.data = mad + (mad_is_opa(mad) ? mad_size : IB_DATA_OFFSET),
 	};
 

@@ -7,6 +7,7 @@
 struct pma_request {
 	struct port *port; /* the end port */
 	uint32_t modifier;
+	bool is_set;
 	uint8_t *data; /* the request, and then the reply */
 	size_t length; /* of an Omni-Path reply */
 };
@@ -29,9 +30,3 @@ extern const struct pma_attribute pma_ib_attributes[];
 WIRE_LAYOUT(class_port_info, 80, CLASS_PORT_INFO);
 
 void pma_describe_class(uint8_t *data, uint8_t version);
-
-/* Counters stop at the top of their field. */
-static inline void pma_put(uint8_t *at, unsigned int bit, unsigned int width, uint64_t value)
-{
-	wire_set(at, bit, width, MIN(value, wire_mask(width)));
-}
