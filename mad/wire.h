@@ -123,3 +123,10 @@ void wire_too_wide(void) __attribute__((error("use the field's offset")));
 	};                              \
 	FIELDS(WIRE_FIELD_LE, t)        \
 	_Static_assert((size) > 0, #t)
+
+/*
+ * For a list of the fields that a structure has too, in rows of X(__VA_ARGS__, field, member):
+ * LIST(TO_WIRE, layout, bytes, structure) copies them one way, and FROM_WIRE the other.
+ */
+#define TO_WIRE(t, bytes, from, field, member) t##_set_##field(bytes, (from)->member);
+#define FROM_WIRE(t, bytes, to, field, member) (to)->member = t##_##field(bytes);

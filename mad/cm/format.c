@@ -6,18 +6,12 @@ static void write_req_path(const struct path *wide, uint8_t *mad)
 {
 	struct path path = path_narrowed(wide);
 
+	PATH_PROPERTIES(TO_WIRE, cm_req, mad, &path)
 	cm_req_set_service_id(mad, path.service_id);
-	cm_req_set_pkey(mad, path.pkey);
-	cm_req_set_mtu(mad, path.mtu);
 	cm_req_set_sender_lid(mad, path.slid);
 	cm_req_set_receiver_lid(mad, path.dlid);
 	memcpy(mad + cm_req_sender_gid_at, path.sgid, GID_SIZE);
 	memcpy(mad + cm_req_receiver_gid_at, path.dgid, GID_SIZE);
-	cm_req_set_flow_label(mad, path.flow_label);
-	cm_req_set_rate(mad, path.rate);
-	cm_req_set_traffic_class(mad, path.traffic_class);
-	cm_req_set_hop_limit(mad, path.hop_limit);
-	cm_req_set_sl(mad, path.sl);
 	cm_req_set_subnet_local(mad, path.hop_limit <= 1);
 }
 
@@ -28,16 +22,10 @@ struct path cm_parse_path(const uint8_t *req)
 		.service_id = cm_req_service_id(req),
 		.slid = cm_req_receiver_lid(req),
 		.dlid = cm_req_sender_lid(req),
-		.flow_label = cm_req_flow_label(req),
-		.pkey = cm_req_pkey(req),
-		.sl = cm_req_sl(req),
-		.mtu = cm_req_mtu(req),
-		.rate = cm_req_rate(req),
 		.lifetime = MAX(cm_req_ack_timeout(req), 1) - 1,
-		.hop_limit = cm_req_hop_limit(req),
-		.traffic_class = cm_req_traffic_class(req),
 	};
 
+	PATH_PROPERTIES(FROM_WIRE, cm_req, req, &path)
 	memcpy(path.sgid, req + cm_req_receiver_gid_at, GID_SIZE);
 	memcpy(path.dgid, req + cm_req_sender_gid_at, GID_SIZE);
 	path_widen(&path);

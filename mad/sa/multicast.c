@@ -139,20 +139,14 @@ static void joined(struct sa_query *query, int error, const uint8_t *record)
 	struct path group = {
 		.slid = member->all->port->lid,
 		.dlid = lid_from_16(member_record_mlid(record)),
-		.flow_label = member_record_flow_label(record),
 		.qkey = member_record_qkey(record),
-		.pkey = member_record_pkey(record),
-		.sl = member_record_sl(record),
-		.mtu = member_record_mtu(record),
-		.rate = member_record_rate(record),
-		.hop_limit = member_record_hop_limit(record),
-		.traffic_class = member_record_traffic_class(record),
 	};
 
 	if (error) {
 		fail(member, error);
 		return;
 	}
+	PATH_PROPERTIES(FROM_WIRE, member_record, record, &group)
 	memcpy(group.dgid, record + member_record_mgid_at, GID_SIZE);
 	memcpy(member->request.mgid, group.dgid, GID_SIZE);
 	member->state = JOINED;

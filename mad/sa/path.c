@@ -76,14 +76,8 @@ void path_pack(const struct path *wide, uint8_t record[path_record_size])
 	memcpy(record + path_record_sgid_at, path.sgid, GID_SIZE);
 	path_record_set_dlid(record, lid_to_16(path.dlid));
 	path_record_set_slid(record, path.slid);
-	path_record_set_flow_label(record, path.flow_label);
-	path_record_set_hop_limit(record, path.hop_limit);
-	path_record_set_traffic_class(record, path.traffic_class);
+	PATH_PROPERTIES(TO_WIRE, path_record, record, &path)
 	path_record_set_reversible(record, true);
-	path_record_set_pkey(record, path.pkey);
-	path_record_set_sl(record, path.sl);
-	path_record_set_mtu(record, path.mtu);
-	path_record_set_rate(record, path.rate);
 	path_record_set_lifetime(record, path.lifetime);
 	if (path.mtu) {
 		path_record_set_mtu_selector(record, SA_SELECTOR_EXACTLY);
@@ -98,16 +92,10 @@ struct path path_unpack(const uint8_t record[path_record_size])
 		.service_id = path_record_service_id(record),
 		.slid = path_record_slid(record),
 		.dlid = lid_from_16(path_record_dlid(record)),
-		.flow_label = path_record_flow_label(record),
-		.pkey = path_record_pkey(record),
-		.sl = path_record_sl(record),
-		.mtu = path_record_mtu(record),
-		.rate = path_record_rate(record),
 		.lifetime = path_record_lifetime(record),
-		.hop_limit = path_record_hop_limit(record),
-		.traffic_class = path_record_traffic_class(record),
 	};
 
+	PATH_PROPERTIES(FROM_WIRE, path_record, record, &path)
 	memcpy(path.dgid, record + path_record_dgid_at, GID_SIZE);
 	memcpy(path.sgid, record + path_record_sgid_at, GID_SIZE);
 	path_widen(&path);

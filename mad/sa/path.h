@@ -44,6 +44,16 @@ struct path {
 	uint8_t traffic_class;
 };
 
+/* What a path record, a member record and the CM's REQ all say of a path. */
+#define PATH_PROPERTIES(X, ...)                \
+	X(__VA_ARGS__, pkey, pkey)             \
+	X(__VA_ARGS__, sl, sl)                 \
+	X(__VA_ARGS__, mtu, mtu)               \
+	X(__VA_ARGS__, rate, rate)             \
+	X(__VA_ARGS__, flow_label, flow_label) \
+	X(__VA_ARGS__, hop_limit, hop_limit)   \
+	X(__VA_ARGS__, traffic_class, traffic_class)
+
 /*
  * Records and CM messages have 16 bits for a LID. Where either end's is extended, both travel in
  * the GIDs instead, and the LIDs read 0. These convert a path to that form, and back.

@@ -24,24 +24,20 @@ struct end_port_info {
 };
 
 /* Both layouts give these fields the same names. */
-#define END_PORT_FIELDS(X, t)                             \
-	X(t, mkey, mkey)                                  \
-	X(t, gid_prefix, gid_prefix)                      \
-	X(t, lid, lid)                                    \
-	X(t, sm_lid, sm_lid)                              \
-	X(t, mkey_lease_period, mkey_lease_period)        \
-	X(t, mkey_violations, violations[VIOLATION_MKEY]) \
-	X(t, pkey_violations, violations[VIOLATION_PKEY]) \
-	X(t, qkey_violations, violations[VIOLATION_QKEY]) \
-	X(t, mkey_protection, mkey_protection)            \
-	X(t, lmc, lmc)                                    \
-	X(t, sm_sl, sm_sl)                                \
-	X(t, subnet_timeout, subnet_timeout)              \
-	X(t, reregister, reregister)
-
-/* For such lists: they copy between the bytes at `data` and the structure at `values`. */
-#define FIELD_FROM_WIRE(t, field, member) values->member = t##_##field(data);
-#define FIELD_TO_WIRE(t, field, member) t##_set_##field(data, values->member);
+#define END_PORT_FIELDS(X, ...)                                     \
+	X(__VA_ARGS__, mkey, mkey)                                  \
+	X(__VA_ARGS__, gid_prefix, gid_prefix)                      \
+	X(__VA_ARGS__, lid, lid)                                    \
+	X(__VA_ARGS__, sm_lid, sm_lid)                              \
+	X(__VA_ARGS__, mkey_lease_period, mkey_lease_period)        \
+	X(__VA_ARGS__, mkey_violations, violations[VIOLATION_MKEY]) \
+	X(__VA_ARGS__, pkey_violations, violations[VIOLATION_PKEY]) \
+	X(__VA_ARGS__, qkey_violations, violations[VIOLATION_QKEY]) \
+	X(__VA_ARGS__, mkey_protection, mkey_protection)            \
+	X(__VA_ARGS__, lmc, lmc)                                    \
+	X(__VA_ARGS__, sm_sl, sm_sl)                                \
+	X(__VA_ARGS__, subnet_timeout, subnet_timeout)              \
+	X(__VA_ARGS__, reregister, reregister)
 
 struct end_port_info end_port_info_get(const struct smp *smp);
 /* Like hfi1, this applies the valid fields even if it refuses others. */

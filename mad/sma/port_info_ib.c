@@ -7,10 +7,10 @@
 
 WIRE_LAYOUT(info, 64, IB_PORT_INFO);
 
-#define STORED_FIELDS(X, t)                                      \
-	X(t, vl_high_limit, vl_high_limit)                       \
-	X(t, physical_error_threshold, physical_error_threshold) \
-	X(t, overrun_threshold, overrun_threshold)
+#define STORED_FIELDS(X, ...)                                              \
+	X(__VA_ARGS__, vl_high_limit, vl_high_limit)                       \
+	X(__VA_ARGS__, physical_error_threshold, physical_error_threshold) \
+	X(__VA_ARGS__, overrun_threshold, overrun_threshold)
 
 WIRE_LAYOUT(mellanox, 64, MELLANOX_INFO);
 
@@ -86,11 +86,11 @@ static uint32_t shown_lid(uint32_t lid)
 
 static void get_end_port(const struct smp *smp, uint8_t *data)
 {
-	struct end_port_info info = end_port_info_get(smp), *values = &info;
+	struct end_port_info info = end_port_info_get(smp);
 
 	info.lid = shown_lid(info.lid);
 	info.sm_lid = shown_lid(info.sm_lid);
-	END_PORT_FIELDS(FIELD_TO_WIRE, info)
+	END_PORT_FIELDS(TO_WIRE, info, data, &info)
 	info_set_capabilities(data, ib_capabilities(smp->port));
 	info_set_capabilities2(data, ib_capabilities2(smp->port));
 	info_set_guid_cap(data, 1);
@@ -122,21 +122,21 @@ static void get_link(const struct port *port, uint8_t *data)
 void ib_get_port_info(const struct smp *smp, uint8_t *data)
 {
 	const struct port *port = smp->port;
-	const struct port_tables *values = port->tables;
+	const struct port_tables *tables = port->tables;
 
 	if (port_is_external(port)) {
 		info_set_enforce_inbound(data, port->enforce_inbound);
 		info_set_enforce_outbound(data, port->enforce_outbound);
-		info_set_transmit_queue(data, values->transmit_queues[0]);
+		info_set_transmit_queue(data, tables->transmit_queues[0]);
 	} else {
 		get_end_port(smp, data);
 	}
 	get_link(port, data);
-	STORED_FIELDS(FIELD_TO_WIRE, info)
+	STORED_FIELDS(TO_WIRE, info, data, tables)
 	info_set_mtu(data, shown_mtu(port));
 	info_set_mtu_cap(data, MTU_CODE_IB_MAX);
 	info_set_vl_cap(data, vl_code(DATA_VLS));
-	info_set_operational_vls(data, vl_code(values->operational_vls));
+	info_set_operational_vls(data, vl_code(tables->operational_vls));
 	info_set_high_arbitration_cap(data, VL_ARBITRATION_ENTRIES);
 	info_set_low_arbitration_cap(data, VL_ARBITRATION_ENTRIES);
 	info_set_arrival_port(data, smp->query->arrival->number);
@@ -153,9 +153,9 @@ static uint32_t lid_meant(uint32_t old, uint32_t written)
 
 static uint16_t set_end_port(struct smp *smp, const uint8_t *data)
 {
-	struct end_port_info info, *values = &info;
+	struct end_port_info info;
 
-	END_PORT_FIELDS(FIELD_FROM_WIRE, info)
+	END_PORT_FIELDS(FROM_WIRE, info, data, &info)
 	info.lid = lid_meant(smp->port->lid, info.lid);
 	info.sm_lid = lid_meant(smp->port->sm_lid, info.sm_lid);
 	return end_port_info_set(smp, &info);
@@ -212,9 +212,9 @@ uint16_t ib_set_port_info(struct smp *smp, const uint8_t *data)
 	if (!port->number && !port->node->enhanced_port0)
 		return status;
 
-	struct port_tables *values = port_own_tables(port);
+	struct port_tables *tables = port_own_tables(port);
 
-	STORED_FIELDS(FIELD_FROM_WIRE, info)
+	STORED_FIELDS(FROM_WIRE, info, data, tables)
 	status |= enable(port, IB_WIDTH, info_widths_enabled(data), WIDTHS_ALL);
 	status |= enable(port, IB_SPEED, info_speeds_enabled(data), SPEEDS_ALL);
 	status |= enable(port, IB_EXTENDED_SPEED, info_extended_enabled(data), EXTENDED_ALL);

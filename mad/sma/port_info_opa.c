@@ -12,21 +12,21 @@ WIRE_LAYOUT(state_info, 8, PORT_STATE_INFO);
 WIRE_LAYOUT(info, 242, OPA_PORT_INFO);
 
 /* Fields that are kept in port_tables as they are written. */
-#define STORED_FIELDS(X, t)                \
-	X(t, vl_high_limit, vl_high_limit) \
-	X(t, trap_qpn, trap_qpn)           \
-	X(t, sa_qpn, sa_qpn)               \
-	X(t, error_action, error_action)   \
-	X(t, active_optimize, active_optimize)
+#define STORED_FIELDS(X, ...)                        \
+	X(__VA_ARGS__, vl_high_limit, vl_high_limit) \
+	X(__VA_ARGS__, trap_qpn, trap_qpn)           \
+	X(__VA_ARGS__, sa_qpn, sa_qpn)               \
+	X(__VA_ARGS__, error_action, error_action)   \
+	X(__VA_ARGS__, active_optimize, active_optimize)
 
 /* Likewise, but hfi1 ignores them. */
-#define SWITCH_FIELDS(X, t)                        \
-	X(t, flow_control_mask, flow_control_mask) \
-	X(t, vl_preempt_limit, vl_preempt_limit)   \
-	X(t, pkey_8b, pkey_8b)                     \
-	X(t, pkey_10b, pkey_10b)                   \
-	X(t, preemption, preemption)               \
-	X(t, vl15_credit_rate, vl15_credit_rate)
+#define SWITCH_FIELDS(X, ...)                                \
+	X(__VA_ARGS__, flow_control_mask, flow_control_mask) \
+	X(__VA_ARGS__, vl_preempt_limit, vl_preempt_limit)   \
+	X(__VA_ARGS__, pkey_8b, pkey_8b)                     \
+	X(__VA_ARGS__, pkey_10b, pkey_10b)                   \
+	X(__VA_ARGS__, preemption, preemption)               \
+	X(__VA_ARGS__, vl15_credit_rate, vl15_credit_rate)
 
 #define CAP3_VLR 0x1
 #define CAP3_SHARED_SPACE 0x8
@@ -115,24 +115,24 @@ static void get_link(const struct port *port, uint8_t *data)
 	info_set_management_allowed(data, port->state != PORT_DOWN && !port->management_denied);
 }
 
-static void get_tables(const struct port_tables *values, uint8_t *data)
+static void get_tables(const struct port_tables *tables, uint8_t *data)
 {
-	STORED_FIELDS(FIELD_TO_WIRE, info)
-	SWITCH_FIELDS(FIELD_TO_WIRE, info)
-	info_set_operational_vls(data, values->operational_vls);
-	info_set_formats_enabled(data, values->formats_enabled ?: FORMATS_9B_AND_16B);
-	memcpy(data + info_transmit_queues_at, values->transmit_queues, SC_COUNT);
+	STORED_FIELDS(TO_WIRE, info, data, tables)
+	SWITCH_FIELDS(TO_WIRE, info, data, tables)
+	info_set_operational_vls(data, tables->operational_vls);
+	info_set_formats_enabled(data, tables->formats_enabled ?: FORMATS_9B_AND_16B);
+	memcpy(data + info_transmit_queues_at, tables->transmit_queues, SC_COUNT);
 	for (unsigned int vl = 0; vl <= VL_MANAGEMENT; vl++)
-		if (values->vl_mtu[vl])
-			data[info_mtus_at + vl / 2] |= mtu_code(values->vl_mtu[vl])
+		if (tables->vl_mtu[vl])
+			data[info_mtus_at + vl / 2] |= mtu_code(tables->vl_mtu[vl])
 						       << (vl % 2 ? 0 : 4);
 }
 
 static void get_end_port(const struct smp *smp, uint8_t *data)
 {
-	const struct end_port_info info = end_port_info_get(smp), *values = &info;
+	const struct end_port_info info = end_port_info_get(smp);
 
-	END_PORT_FIELDS(FIELD_TO_WIRE, info)
+	END_PORT_FIELDS(TO_WIRE, info, data, &info)
 	info_set_lid_masks(data, MULTICAST_LID_MASKS);
 	info_set_capabilities(data, smp->port->capabilities);
 	info_set_capabilities3(data, opa_capabilities3(smp->port));
@@ -163,9 +163,9 @@ static void get_port_info(const struct smp *smp, uint8_t *data)
 
 static uint16_t set_end_port(struct smp *smp, const uint8_t *data)
 {
-	struct end_port_info info, *values = &info;
+	struct end_port_info info;
 
-	END_PORT_FIELDS(FIELD_FROM_WIRE, info)
+	END_PORT_FIELDS(FROM_WIRE, info, data, &info)
 	return end_port_info_set(smp, &info);
 }
 
@@ -179,15 +179,15 @@ static uint16_t set_external_port(struct port *port, const uint8_t *data)
 	return MAD_OK;
 }
 
-static uint16_t set_switch_fields(struct port_tables *values, const uint8_t *data)
+static uint16_t set_switch_fields(struct port_tables *tables, const uint8_t *data)
 {
 	unsigned int formats = info_formats_enabled(data);
 
-	SWITCH_FIELDS(FIELD_FROM_WIRE, info)
-	memcpy(values->transmit_queues, data + info_transmit_queues_at, SC_COUNT);
+	SWITCH_FIELDS(FROM_WIRE, info, data, tables)
+	memcpy(tables->transmit_queues, data + info_transmit_queues_at, SC_COUNT);
 	if (formats & ~FORMATS_9B_AND_16B)
 		return MAD_INVALID;
-	values->formats_enabled = formats ?: values->formats_enabled;
+	tables->formats_enabled = formats ?: tables->formats_enabled;
 	return MAD_OK;
 }
 
@@ -267,15 +267,15 @@ static uint16_t set_port_info(struct smp *smp, const uint8_t *data)
 	if ((info_lid(data) | info_sm_lid(data)) >> 24)
 		return MAD_INVALID;
 
-	struct port_tables *values = port_own_tables(port);
+	struct port_tables *tables = port_own_tables(port);
 	uint16_t status =
 		port_is_external(port) ? set_external_port(port, data) : set_end_port(smp, data);
 
-	STORED_FIELDS(FIELD_FROM_WIRE, info)
+	STORED_FIELDS(FROM_WIRE, info, data, tables)
 	if (node_is_switch(port->node))
-		status |= set_switch_fields(values, data);
+		status |= set_switch_fields(tables, data);
 	else
-		values->vl_high_limit &= 0xff;
+		tables->vl_high_limit &= 0xff;
 	status |= set_link(port, data);
 	status |= set_vls(port, data);
 	status |= set_states(smp, data + info_states_at);
