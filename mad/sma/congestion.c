@@ -15,9 +15,10 @@ enum {
 
 #define LOG_ENTRIES 96
 #define LOG_ENTRY_SIZE 16
-#define TABLE_BLOCKS 31
+#define SIZE_OF(setting) sizeof((struct congestion_settings){}.setting)
 #define TABLE_BLOCK_ENTRIES 64
 #define TABLE_BLOCK_SIZE (TABLE_BLOCK_ENTRIES * sizeof(uint16_t))
+#define TABLE_BLOCKS (SIZE_OF(table) / TABLE_BLOCK_SIZE)
 #define CONTROL_BY_SL 1
 #define TIME_UNIT 1024 /* nanoseconds */
 
@@ -60,7 +61,7 @@ WIRE_LAYOUT(sl_setting, 6, SL_SETTING);
 	F(t, threshold, 0, 4, 4)         \
 	F(t, least_units, 1, 0, 8)       \
 	F(t, rate, 2, 0, 16)
-WIRE_LAYOUT(port_setting, 4, PORT_SETTING);
+WIRE_LAYOUT(port_setting, SIZE_OF(port), PORT_SETTING);
 
 #define TABLE_ENTRY(F, t)    \
 	F(t, shift, 0, 0, 2) \
@@ -70,7 +71,7 @@ WIRE_LAYOUT(table_entry, 2, TABLE_ENTRY);
 #define ADAPTER_SETTING(F, t)   \
 	F(t, control, 4, 0, 16) \
 	F(t, sls, 6, 0, 1536)
-WIRE_LAYOUT(adapter_setting, 198, ADAPTER_SETTING);
+WIRE_LAYOUT(adapter_setting, SIZE_OF(adapter), ADAPTER_SETTING);
 
 #define SWITCH_SETTING(F, t)        \
 	F(t, valid_parts, 0, 0, 32) \
@@ -78,87 +79,49 @@ WIRE_LAYOUT(adapter_setting, 198, ADAPTER_SETTING);
 	F(t, threshold, 68, 0, 4)   \
 	F(t, least_units, 69, 0, 8) \
 	F(t, rate, 74, 0, 16)
-WIRE_LAYOUT(switch_setting, 76, SWITCH_SETTING);
+WIRE_LAYOUT(switch_setting, SIZE_OF(whole_switch), SWITCH_SETTING);
 
 #define TABLE_HEADER(F, t) F(t, limit, 0, 0, 16)
 WIRE_LAYOUT(table, 2, TABLE_HEADER);
 
-/* All as on the wire. It grows with the table, which most managers never write. */
 struct congestion {
-	uint8_t adapter_setting[adapter_setting_size];
-	uint8_t switch_setting[switch_setting_size];
-	uint8_t port_setting[port_setting_size];
+	struct congestion_settings settings;
 	struct congestion_log {
 		uint16_t events; /* since it was last read, like `map` */
 		uint8_t map[PORT_MASK_SIZE]; /* of ports, or of SLs */
 		uint8_t oldest;
 		uint8_t entries[LOG_ENTRIES][LOG_ENTRY_SIZE];
 	} log;
-	uint16_t table_limit;
-	uint32_t table_blocks;
-	uint8_t table[][TABLE_BLOCK_SIZE];
 };
 
-static const struct congestion unwritten;
+static const struct congestion_settings unwritten;
 
-static const struct congestion *congestion_of(const struct port *port)
+static const struct congestion_settings *settings_of(const struct port *port)
 {
-	return port->extras && port->extras->congestion ? port->extras->congestion : &unwritten;
+	return port->extras && port->extras->congestion ? &port->extras->congestion->settings :
+							  &unwritten;
 }
 
-static struct congestion *own_congestion(struct port *port, uint32_t table_blocks)
+static struct congestion *own_congestion(struct port *port)
 {
-	const struct congestion *old = congestion_of(port);
 	struct congestion **own = &port_extras(port)->congestion;
 
-	if (!*own || table_blocks > old->table_blocks) {
-		struct congestion *grown =
-			xcalloc(1, sizeof(*old) + table_blocks * TABLE_BLOCK_SIZE);
-
-		memcpy(grown, old, sizeof(*old) + old->table_blocks * TABLE_BLOCK_SIZE);
-		grown->table_blocks = table_blocks;
-		free(*own);
-		*own = grown;
-	}
+	if (!*own)
+		*own = xcalloc(1, sizeof(**own));
 	return *own;
 }
 
-#define COPY_SETTING(to, from)                                            \
-	do {                                                              \
-		_Static_assert(sizeof(to) == sizeof(from), "one layout"); \
-		memcpy(to, from, sizeof(to));                             \
-	} while (0)
-
 bool congestion_get_settings(const struct port *port, struct congestion_settings *settings)
 {
-	const struct congestion *own = congestion_of(port);
-
-	if (own == &unwritten)
+	if (settings_of(port) == &unwritten)
 		return false;
-	*settings = (struct congestion_settings){ .table_limit = own->table_limit };
-	COPY_SETTING(settings->adapter, own->adapter_setting);
-	COPY_SETTING(settings->whole_switch, own->switch_setting);
-	COPY_SETTING(settings->port, own->port_setting);
-	memcpy(settings->table, own->table, own->table_blocks * TABLE_BLOCK_SIZE);
+	*settings = *settings_of(port);
 	return true;
 }
 
 void congestion_put_settings(struct port *port, const struct congestion_settings *settings)
 {
-	size_t used = sizeof(settings->table);
-
-	_Static_assert(sizeof(settings->table) == TABLE_BLOCKS * TABLE_BLOCK_SIZE, "one layout");
-	while (used > settings->table_limit * sizeof(uint16_t) + 1 && !settings->table[used - 1])
-		used--;
-
-	size_t blocks = ROUND_UP(used, TABLE_BLOCK_SIZE) / TABLE_BLOCK_SIZE;
-	struct congestion *own = own_congestion(port, blocks);
-
-	own->table_limit = settings->table_limit;
-	COPY_SETTING(own->adapter_setting, settings->adapter);
-	COPY_SETTING(own->switch_setting, settings->whole_switch);
-	COPY_SETTING(own->port_setting, settings->port);
-	memcpy(own->table, settings->table, blocks * TABLE_BLOCK_SIZE);
+	own_congestion(port)->settings = *settings;
 }
 
 static void get_info(const struct smp *smp, uint8_t *data)
@@ -176,10 +139,10 @@ static void get_log(const struct smp *smp, uint8_t type, size_t map_size, uint8_
 {
 	log_set_type(data, type);
 	log_set_time(data, smp_node(smp)->model->now / TIME_UNIT);
-	if (congestion_of(smp->port) == &unwritten)
+	if (settings_of(smp->port) == &unwritten)
 		return;
 
-	struct congestion_log *log = &own_congestion(smp->port, 0)->log;
+	struct congestion_log *log = &own_congestion(smp->port)->log;
 	uint8_t *entries = mempcpy(data + log_size, log->map, map_size);
 
 	log_set_events(data, log->events);
@@ -203,7 +166,7 @@ static void get_adapter_log(const struct smp *smp, uint8_t *data)
 /* Sets a bit of a byte of the map, and gives the new entry. */
 static uint8_t *log_event(struct port *port, size_t byte, unsigned int bit)
 {
-	struct congestion_log *log = &own_congestion(end_port(port), 0)->log;
+	struct congestion_log *log = &own_congestion(end_port(port))->log;
 	uint8_t *entry = log->entries[log->oldest];
 
 	log->events += log->events < UINT16_MAX;
@@ -246,7 +209,7 @@ SMA_ATTRIBUTE(adapter_log) = {
 
 static void get_switch_setting(const struct smp *smp, uint8_t *data)
 {
-	memcpy(data, congestion_of(smp->port)->switch_setting, smp->size);
+	memcpy(data, settings_of(smp->port)->whole_switch, smp->size);
 }
 
 static uint16_t set_switch_setting(struct smp *smp, const uint8_t *data)
@@ -255,7 +218,7 @@ static uint16_t set_switch_setting(struct smp *smp, const uint8_t *data)
 	static const struct {
 		uint8_t at, size;
 	} parts[] = { { 4, 32 }, { 36, 32 }, { 68, 2 }, { 70, 4 }, { 74, 2 } };
-	uint8_t *setting = own_congestion(smp->port, 0)->switch_setting;
+	uint8_t *setting = own_congestion(smp->port)->settings.whole_switch;
 	uint32_t valid = switch_setting_valid_parts(data);
 
 	switch_setting_set_valid_parts(setting, valid);
@@ -273,13 +236,13 @@ SMA_ATTRIBUTE(switch_setting) = {
 
 static void get_port_setting(const struct smp *smp, uint8_t *data)
 {
-	memcpy(data, congestion_of(smp->port)->port_setting, smp->size);
+	memcpy(data, settings_of(smp->port)->port, smp->size);
 }
 
 static uint16_t set_port_setting(struct smp *smp, const uint8_t *data)
 {
 	if (port_setting_valid(data))
-		memcpy(own_congestion(smp->port, 0)->port_setting, data, smp->size);
+		memcpy(own_congestion(smp->port)->settings.port, data, smp->size);
 	return MAD_OK;
 }
 
@@ -291,12 +254,12 @@ SMA_ATTRIBUTE(port_setting) = {
 
 static void get_adapter_setting(const struct smp *smp, uint8_t *data)
 {
-	memcpy(data, congestion_of(smp->port)->adapter_setting, smp->size);
+	memcpy(data, settings_of(smp->port)->adapter, smp->size);
 }
 
 static uint16_t set_adapter_setting(struct smp *smp, const uint8_t *data)
 {
-	uint8_t *setting = own_congestion(smp->port, 0)->adapter_setting;
+	uint8_t *setting = own_congestion(smp->port)->settings.adapter;
 
 	memcpy(setting, data, smp->size);
 	adapter_setting_set_control(setting, CONTROL_BY_SL); /* hfi1 has no other mode */
@@ -321,13 +284,11 @@ static bool select_table(struct smp *smp)
 
 static void get_table(const struct smp *smp, uint8_t *data)
 {
-	const struct congestion *congestion = congestion_of(smp->port);
-	uint32_t end = MIN(smp->block + modifier_count(smp), congestion->table_blocks);
+	const struct congestion_settings *settings = settings_of(smp->port);
 
-	table_set_limit(data, congestion->table_limit);
-	if (smp->block < end)
-		memcpy(data + table_size, congestion->table[smp->block],
-		       (end - smp->block) * TABLE_BLOCK_SIZE);
+	table_set_limit(data, settings->table_limit);
+	memcpy(data + table_size, settings->table + smp->block * TABLE_BLOCK_SIZE,
+	       smp->size - table_size);
 }
 
 static uint16_t set_table(struct smp *smp, const uint8_t *data)
@@ -337,13 +298,13 @@ static uint16_t set_table(struct smp *smp, const uint8_t *data)
 	if (table_limit(data) >= end * TABLE_BLOCK_ENTRIES)
 		return MAD_INVALID;
 
-	struct congestion *congestion = own_congestion(smp->port, end);
+	struct congestion_settings *settings = &own_congestion(smp->port)->settings;
 
-	congestion->table_limit = table_limit(data);
+	settings->table_limit = table_limit(data);
 	/* hfi1 takes no entry past the limit's place in the last block. */
 	size_t ignored = TABLE_BLOCK_ENTRIES - 1 - table_limit(data) % TABLE_BLOCK_ENTRIES;
 
-	memcpy(congestion->table[smp->block], data + table_size,
+	memcpy(settings->table + smp->block * TABLE_BLOCK_SIZE, data + table_size,
 	       smp->size - table_size - ignored * table_entry_size);
 	return MAD_OK;
 }
@@ -356,8 +317,8 @@ SMA_ATTRIBUTE(table) = {
 
 struct marking congestion_marking(const struct port *port)
 {
-	const uint8_t *all = congestion_of(port->node->ports)->switch_setting;
-	const uint8_t *own = congestion_of(port)->port_setting;
+	const uint8_t *all = settings_of(port->node->ports)->whole_switch;
+	const uint8_t *own = settings_of(port)->port;
 	bool has_own = port_setting_valid(own) && !port_setting_is_for_starvation(own);
 
 	return (struct marking){
@@ -371,29 +332,24 @@ struct marking congestion_marking(const struct port *port)
 
 struct reaction congestion_reaction(const struct port *port, uint8_t sl)
 {
-	const struct congestion *congestion = congestion_of(port);
+	const struct congestion_settings *settings = settings_of(port);
 	const uint8_t *setting =
-		congestion->adapter_setting + adapter_setting_sls_at + (size_t)sl * sl_setting_size;
+		settings->adapter + adapter_setting_sls_at + (size_t)sl * sl_setting_size;
 
 	return (struct reaction){
 		.increase = sl_setting_increase(setting),
 		.timer = sl_setting_timer(setting),
 		.least_index = sl_setting_least_index(setting),
-		.greatest_index = congestion->table_limit,
+		.greatest_index = settings->table_limit,
 		.log_index = sl_setting_log_index(setting),
 	};
 }
 
 uint64_t congestion_delay(const struct port *port, uint16_t index, uint64_t packet_time)
 {
-	const struct congestion *congestion = congestion_of(port);
-
-	if (!congestion->table_blocks)
-		return 0;
-	index = MIN(index, congestion->table_limit);
-
-	const uint8_t *entry = congestion->table[index / TABLE_BLOCK_ENTRIES] +
-			       (size_t)(index % TABLE_BLOCK_ENTRIES) * table_entry_size;
+	const struct congestion_settings *settings = settings_of(port);
+	const uint8_t *entry =
+		settings->table + (size_t)MIN(index, settings->table_limit) * table_entry_size;
 
 	return (packet_time >> table_entry_shift(entry)) * table_entry_multiplier(entry);
 }
