@@ -214,23 +214,15 @@ bool trace_filter_compile(struct trace_filter *filter, const struct trace_format
 
 char *trace_filter_explain(const char *text, const struct trace_filter_error *error)
 {
-	char *explanation;
-	size_t size;
-	FILE *out = must_have(open_memstream(&explanation, &size));
+	char *good = trace_escape_bytes(text, error->position);
+	char *rest = trace_escape_copy(text + error->position);
+	char *hint = error->nearest ? xasprintf("; did you mean '%s'?", error->nearest) : NULL;
+	char *explanation =
+		xasprintf("column %zu: %s%s\n  %s%s\n  %*s^", error->position + 1, error->message,
+			  hint ?: "", good, rest, (int)strlen(good), "");
 
-	fprintf(out, "column %zu: %s", error->position + 1, error->message);
-	if (error->nearest)
-		fprintf(out, "; did you mean '%s'?", error->nearest);
-	fputs("\n  ", out);
-
-	long start = ftell(out);
-
-	trace_escape(out, text, error->position);
-
-	int indent = ftell(out) - start;
-
-	trace_escape(out, text + error->position, strlen(text + error->position));
-	fprintf(out, "\n  %*s^", indent, "");
-	fclose(out);
+	free(good);
+	free(rest);
+	free(hint);
 	return explanation;
 }

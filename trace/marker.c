@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Declared by hand: no other event has text that runs to the end of its record. */
+#define TRACE_DEFINE
 #include "trace/marker.h"
 
 #include "trace/text.h"
@@ -22,12 +23,7 @@ static const struct trace_field *marker_fields(void)
 
 static const struct trace_class marker_class = { marker_fields, "%ps: %s",
 						 "(void *)REC->ip, REC->buf" };
-static struct trace_event marker_event = { 0, TRACE_MARKER_SYSTEM, "print", &marker_class };
-
-__attribute__((constructor(101))) static void register_marker(void)
-{
-	trace_register(&marker_event);
-}
+TRACE_DEFINE_EVENT(TRACE_MARKER_SYSTEM, "print", trace_event_marker, marker_class)
 
 void trace_marker(const struct trace_task *task, const char *text, size_t length)
 {
@@ -35,7 +31,7 @@ void trace_marker(const struct trace_task *task, const char *text, size_t length
 	if (length && text[length - 1] == '\n')
 		length--;
 
-	uint8_t *record = trace_reserve(task, &marker_event, TEXT_AT + length + sizeof("\n"));
+	uint8_t *record = trace_reserve(task, &trace_event_marker, TEXT_AT + length + sizeof("\n"));
 
 	if (!record)
 		return;

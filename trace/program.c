@@ -172,17 +172,13 @@ static struct thread *idle_thread(void)
 
 static void name_thread(struct thread *thread)
 {
-	FILE *tasks = *program.folder ? trace_source_append(program.folder, TRACE_TASKS) : NULL;
-
 	prctl(PR_GET_NAME, thread->name);
 	thread->task = (struct trace_task){ &thread->writer.head,
 					    trace_settings_pid_of(program.settings, gettid()),
 					    thread->name };
 	trace_session_add_task(program.own, thread->task.pid, thread->name);
-	if (tasks) {
-		trace_name_task(tasks, thread->task.pid, thread->name);
-		fclose(tasks);
-	}
+	if (*program.folder)
+		trace_source_name_task(program.folder, thread->task.pid, thread->name);
 }
 
 static __attribute__((noinline)) const struct trace_task *start_thread(void)

@@ -24,6 +24,16 @@ void trace_name_task(FILE *tasks, int32_t pid, const char *name)
 	fprintf(tasks, "%d %s%c", pid, name, '\0');
 }
 
+void trace_source_name_task(const char *folder, int32_t pid, const char *name)
+{
+	FILE *tasks = trace_source_append(folder, TRACE_TASKS);
+
+	if (tasks) {
+		trace_name_task(tasks, pid, name);
+		fclose(tasks);
+	}
+}
+
 struct trace_settings *trace_source_create(const char *folder)
 {
 	FILE *formats = trace_source_append(folder, TRACE_FORMATS);

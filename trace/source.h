@@ -34,3 +34,5 @@ void trace_source_remove_ring(const char *folder, unsigned int number);
 FILE *trace_source_append(const char *folder, const char *name);
 /* A later name replaces an earlier one. */
 void trace_name_task(FILE *tasks, int32_t pid, const char *name);
+/* The same for a single task, with the opening and closing. */
+void trace_source_name_task(const char *folder, int32_t pid, const char *name);

@@ -10,17 +10,12 @@
 /* A reading of the system clock that took longer was interrupted. */
 #define READING_CYCLES_MAX 10000
 
-static uint64_t read_clock(clockid_t which)
+uint64_t trace_time_of_day_ns(void)
 {
 	struct timespec now;
 
-	clock_gettime(which, &now);
+	clock_gettime(CLOCK_REALTIME, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
-uint64_t trace_time_of_day_ns(void)
-{
-	return read_clock(CLOCK_REALTIME);
 }
 
 static void measure_rate(struct trace_clock *clock, uint64_t cycles, uint64_t now)

@@ -43,16 +43,6 @@ struct trace_session *tracing_session(struct tracing *tracing)
 	return tracing->session;
 }
 
-void tracing_name_task(struct tracing *tracing, int32_t pid, const char *name)
-{
-	FILE *tasks = trace_source_append(tracing->source, TRACE_TASKS);
-
-	if (tasks) {
-		trace_name_task(tasks, pid, name);
-		fclose(tasks);
-	}
-}
-
 static int name_nodes(const struct tracing *tracing, const struct topology *topology)
 {
 	FILE *tasks = trace_source_append(tracing->source, TRACE_TASKS);
@@ -169,7 +159,7 @@ static void hear_node(struct node_listener *listener, struct node *node, enum no
 		return;
 	node->task.name = node->name;
 	tracing->writer.settings->node_count = node->task.pid;
-	tracing_name_task(tracing, node->task.pid, node->name);
+	trace_source_name_task(tracing->source, node->task.pid, node->name);
 }
 
 static int name_tasks(struct daemon *daemon)

@@ -36,6 +36,3 @@ struct trace_session *tracing_session(struct tracing *tracing);
 
 /* Moves the unread records to a ring of another size. Returns 0 or a negative errno. */
 int tracing_resize(struct tracing *tracing, size_t bytes);
-
-/* Names a task that is not a node. */
-void tracing_name_task(struct tracing *tracing, int32_t pid, const char *name);

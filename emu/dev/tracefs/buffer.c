@@ -9,6 +9,7 @@
 #include "trace/dat.h"
 #include "trace/marker.h"
 #include "trace/reader.h"
+#include "trace/source.h"
 
 static int store_anything(struct tracefs_node *node, char *text)
 {
@@ -76,7 +77,7 @@ static int store_marker(struct tracefs_node *node, char *text)
 		return -EBADF;
 	read_task_name(node->writer, name, sizeof(name));
 	if (strcmp(trace_session_task(node->session, task.pid) ?: "", name) != 0)
-		tracing_name_task(node->tracing, task.pid, name);
+		trace_source_name_task(node->tracing->source, task.pid, name);
 	trace_marker(&task, text, strlen(text));
 	return 0;
 }
