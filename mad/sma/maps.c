@@ -245,18 +245,17 @@ static void write_sl_to_vl(struct port *out, uint8_t *sc_to_vl, const uint8_t *d
 	port_announce(out, PORT_EVENT_OTHER);
 }
 
-static void write_for_all_ingress(struct port *out, const uint8_t *data)
+/* The port's map for one ingress, or for all of them, which then no longer differ. */
+static uint8_t *vl_map_to_write(struct port *out, unsigned int ingress, bool all_ingress)
 {
-	free(out->vl_by_ingress);
-	out->vl_by_ingress = NULL;
-	write_sl_to_vl(out, port_own_tables(out)->sc_to_vl, data);
-}
-
-static void write_for_one_ingress(struct port *out, unsigned int ingress, const uint8_t *data)
-{
+	if (all_ingress) {
+		free(out->vl_by_ingress);
+		out->vl_by_ingress = NULL;
+		return port_own_tables(out)->sc_to_vl;
+	}
 	if (!out->vl_by_ingress)
 		out->vl_by_ingress = new_maps(out->node, out->tables->sc_to_vl);
-	write_sl_to_vl(out, out->vl_by_ingress[ingress], data);
+	return out->vl_by_ingress[ingress];
 }
 
 static uint16_t set_sl_to_vl(struct smp *smp, const uint8_t *data)
@@ -266,12 +265,8 @@ static uint16_t set_sl_to_vl(struct smp *smp, const uint8_t *data)
 	bool all_egress = node_is_switch(node) && modifier_bits(smp, ALL_EGRESS_BIT, 1);
 	struct port *last = all_egress ? &node->ports[node->port_count] : smp->port;
 
-	for (struct port *out = all_egress ? node->ports : smp->port; out <= last; out++) {
-		if (all_ingress)
-			write_for_all_ingress(out, data);
-		else
-			write_for_one_ingress(out, smp->block, data);
-	}
+	for (struct port *out = all_egress ? node->ports : smp->port; out <= last; out++)
+		write_sl_to_vl(out, vl_map_to_write(out, smp->block, all_ingress), data);
 	return MAD_OK;
 }
 
