@@ -64,11 +64,7 @@ static bool wait_a_little(FILE *out)
 
 bool trace_stream_run(const struct trace_stream *stream, struct trace_reader *reader)
 {
-	struct trace_text *text = trace_text_new(stream->session, stream->style);
-
-	if (stream->dated)
-		trace_text_use_date(text);
-
+	struct trace_text *text = trace_text_new(stream->session, stream->style, stream->dated);
 	bool good = print_batch(stream, reader, text);
 
 	for (bool more = stream->follows; good && more;) {

@@ -11,7 +11,7 @@ struct trace_stream {
 	bool follows; /* until the daemon is gone, or whoever reads `out` */
 	bool consumes;
 	bool hides_loss;
-	bool dated; /* see trace_text_use_date() */
+	bool dated; /* see trace_text_new() */
 	bool (*wants)(const struct trace_record *record, void *context); /* optional */
 	void *context;
 };

@@ -39,12 +39,14 @@ struct trace_text {
 	uint8_t padded[PADDED_RECORD_SIZE];
 };
 
-struct trace_text *trace_text_new(const struct trace_session *session, enum trace_style style)
+struct trace_text *trace_text_new(const struct trace_session *session, enum trace_style style,
+				  bool dated)
 {
 	struct trace_text *text = xcalloc(1, sizeof(*text));
 
 	text->session = session;
 	text->style = style;
+	text->date_offset = dated ? trace_time_of_day_ns() - monotonic_ns() : 0;
 	text->tep = must_have(tep_alloc());
 	text->stream = must_have(open_memstream(&text->streamed, &text->streamed_size));
 	tep_set_long_size(text->tep, sizeof(long));
@@ -64,11 +66,6 @@ void trace_text_free(struct trace_text *text)
 	trace_seq_destroy(&text->sequence);
 	tep_free(text->tep);
 	free(text);
-}
-
-void trace_text_use_date(struct trace_text *text)
-{
-	text->date_offset = trace_time_of_day_ns() - monotonic_ns();
 }
 
 static const struct trace_printer *find_printer(const struct trace_format *format, bool compact)

@@ -24,11 +24,10 @@ struct trace_printer {
 	const char *more_events; /* optional: a second pattern */
 };
 
-struct trace_text *trace_text_new(const struct trace_session *session, enum trace_style style);
+/* If `dated`, times are printed as the local date and time, or in JSON counted from 1970. */
+struct trace_text *trace_text_new(const struct trace_session *session, enum trace_style style,
+				  bool dated);
 void trace_text_free(struct trace_text *text);
-
-/* From now on, times are printed as the local date and time, or in JSON counted from 1970. */
-void trace_text_use_date(struct trace_text *text);
 
 /* What follows the event's name, not yet escaped. It lasts until the next call. */
 const char *trace_text_body(struct trace_text *text, const struct trace_record *record);

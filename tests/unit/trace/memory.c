@@ -68,7 +68,7 @@ struct trace_session *trace_memory_session(struct trace_writer *writer)
 		trace_session_add_ring(session,
 				       trace_session_add_self(session, memory->writer.settings),
 				       &memory->writer.ring);
-		memory->printer = trace_text_new(session, TRACE_STYLE_KERNEL);
+		memory->printer = trace_text_new(session, TRACE_STYLE_KERNEL, false);
 	}
 	return memory->session;
 }

@@ -55,7 +55,7 @@ LOOP_TEST(each_style_prints_one_safe_line, ARRAY_SIZE(lines))
 {
 	struct trace_task task = { trace_memory_new(0), 5 };
 	struct trace_session *session = trace_memory_session(task.writer);
-	struct trace_text *text = trace_text_new(session, _i);
+	struct trace_text *text = trace_text_new(session, _i, false);
 	char line[512];
 	FILE *out = fmemopen(line, sizeof(line), "w");
 	const uint64_t now = 12000030600;
@@ -118,7 +118,7 @@ static bool survives(const char *print)
 	if (!child) {
 		static char nested[1 << 20] = "\"%d\", ";
 		struct trace_session session = { .with_guests = true };
-		struct trace_text *text = trace_text_new(&session, TRACE_STYLE_KERNEL);
+		struct trace_text *text = trace_text_new(&session, TRACE_STYLE_KERNEL, false);
 		struct trace_format *sound = guests_format(2, "\"number %d\", REC->number");
 
 		memset(strchr(nested, '\0'), '(', sizeof(nested) / 2);
