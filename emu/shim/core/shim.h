@@ -84,6 +84,8 @@ struct shim_device {
 	 * place of ours and the shim does not track. For files that are only read, like a pipe.
 	 */
 	int (*substitute)(struct shim_file *file, int fd);
+	/* In the child of a fork(), which must leave to the opener what is tied to its memory. */
+	void (*forked)(struct shim_file *file);
 	/* Before each close() of a descriptor. */
 	void (*flush)(struct shim_file *file, int fd);
 	/* This process has closed its last descriptor, and no call is in progress. */

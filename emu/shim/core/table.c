@@ -27,6 +27,14 @@ static void note_owner(void)
 	*owner = getpid();
 }
 
+static void follow_fork(void)
+{
+	note_owner(); /* before the child can vfork() */
+	for (struct tracked_file *file = all_files; file; file = file->next)
+		if (file->references && file->attached && file->base.device->forked)
+			file->base.device->forked(&file->base);
+}
+
 static void start_owning(void)
 {
 	void *page = REAL(mmap)(NULL, sizeof(*owner), PROT_READ | PROT_WRITE,
@@ -37,7 +45,7 @@ static void start_owning(void)
 	REAL(madvise)(page, sizeof(*owner), MADV_WIPEONFORK);
 	owner = page;
 	note_owner();
-	pthread_atfork(NULL, NULL, note_owner); /* before the child can vfork() */
+	pthread_atfork(NULL, NULL, follow_fork);
 }
 
 bool table_may_change(void)

@@ -11,8 +11,6 @@
 
 #define LOOK_PERIOD_MS 100
 
-static unsigned int forks;
-
 static const struct shim_device shim_devices_hfi1;
 
 /* These names repeat from fabric to fabric, and from host to host. */
@@ -21,7 +19,7 @@ REGISTER(shm_rules, struct shm_rule, opx) = { "/opx.shm." };
 
 bool hfi1_has_context(const struct hfi1_state *state)
 {
-	return state && state->memory && state->forks == forks;
+	return state && state->memory && state->courier.opener;
 }
 
 struct context_visit {
@@ -44,19 +42,15 @@ void hfi1_for_each_context(shim_visitor *visit, void *argument)
 }
 
 /* A context stays with the process that opened it. */
-static void count_fork(void)
+static void disown(struct shim_file *file)
 {
-	forks++;
-}
+	struct hfi1_state *state = file->state;
 
-static void start_counting_forks(void)
-{
-	pthread_atfork(NULL, NULL, count_fork);
+	state->courier.opener = 0;
 }
 
 static int map_context(struct shim_file *file, int fd)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct hfi1_state *state = file->state;
 	struct hfi1_mapping mapping;
 	struct shim_call call = { HFI1_OP_MEMORY, .out = &mapping, .out_size = sizeof(mapping) };
@@ -74,8 +68,6 @@ static int map_context(struct shim_file *file, int fd)
 	state->courier.file = file;
 	state->courier.stage_op = HFI1_OP_STAGE;
 	state->courier.opener = getpid();
-	pthread_once(&once, start_counting_forks);
-	state->forks = forks;
 	state->memory = memory;
 	return 0;
 }
@@ -191,6 +183,7 @@ SHIM_DEVICE(hfi1) = {
 	.major = HFI1_DEVICE_MAJOR,
 	.uses_memory = true,
 	.attach = attach,
+	.forked = disown,
 	.detach = detach,
 	.writev = hfi1_writev,
 	.ioctl = device_ioctl,

@@ -21,7 +21,6 @@ struct readable {
 struct hfi1_state {
 	struct user_memory *_Atomic memory; /* NULL until a context is assigned */
 	size_t size;
-	unsigned int forks; /* that had led to the process when it got the context */
 
 	pthread_mutex_t lock; /* for this group */
 	struct sdma_mailbox *mailbox;

@@ -2,7 +2,6 @@
 /* Takes the commands that libibverbs writes, and passes most of them to the daemon. */
 #include <fcntl.h>
 #include <infiniband/verbs.h>
-#include <pthread.h>
 
 #include "emu/shim/uverbs/helper.h"
 #include "emu/shim/uverbs/uverbs.h"
@@ -113,31 +112,15 @@ static ssize_t write_command(struct shim_file *file, int fd, const void *written
 	return error ?: (ssize_t)size;
 }
 
-static const struct shim_device shim_devices_uverbs;
-
-static void disown(struct shim_file *file, int fd, void *unused)
+static void disown(struct shim_file *file)
 {
 	struct mapping *mapping = file->state;
 
-	if (!mapping)
-		return;
-	mapping->opener = false;
 	mapping->courier.opener = 0;
-}
-
-static void disown_all(void)
-{
-	shim_for_each_file(&shim_devices_uverbs, disown, NULL);
-}
-
-static void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, disown_all);
 }
 
 static int attach(struct shim_file *file, int fd, bool inherited)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct mapping *mapping = calloc(1, sizeof(*mapping));
 
 	if (!mapping)
@@ -146,8 +129,6 @@ static int attach(struct shim_file *file, int fd, bool inherited)
 	mapping->courier.file = file;
 	mapping->courier.stage_op = UVERBS_STAGE;
 	mapping->member = mapping->courier.opener = inherited ? 0 : getpid();
-	mapping->opener = !inherited;
-	pthread_once(&once, watch_forks);
 	file->state = mapping;
 	return 0;
 }
@@ -168,6 +149,7 @@ SHIM_DEVICE(uverbs) = {
 	.minor = UVERBS_FIRST_MINOR,
 	.uses_memory = true,
 	.attach = attach,
+	.forked = disown,
 	.detach = detach,
 	.write = write_command,
 	.mmap = uverbs_map_queue,

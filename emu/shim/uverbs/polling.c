@@ -29,7 +29,7 @@ static void use_idle_time(int fd, uint64_t now)
 	    !uverbs_reach(mapping, fd, sizeof(struct shared_tables))) {
 		struct shared_tables *tables = mapping->tables;
 
-		if (mapping->opener)
+		if (mapping->courier.opener)
 			atomic_store_explicit(&tables->errands.polled_at, now,
 					      memory_order_relaxed);
 		if (uverbs_run_copy(mapping))

@@ -171,7 +171,8 @@ static int post_list(const struct mapping *mapping, struct shared_qp *qp,
 
 	for (*posted = 0; *posted < list->wr_count; ++*posted) {
 		const struct ib_uverbs_send_wr *request = request_at(list, *posted);
-		int error = client_post(mapping->tables, qp, request, sges, mapping->opener);
+		int error =
+			client_post(mapping->tables, qp, request, sges, mapping->courier.opener);
 
 		if (error)
 			return error;

@@ -10,7 +10,6 @@
 struct mapping {
 	struct shared_tables *_Atomic tables; /* NULL until needed */
 	_Atomic uint64_t reachable; /* bytes of it */
-	bool opener; /* this process opened the device */
 	_Atomic pid_t member; /* the last process known to be one whose memory the daemon reaches */
 	struct courier courier;
 };
