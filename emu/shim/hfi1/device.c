@@ -22,23 +22,9 @@ bool hfi1_has_context(const struct hfi1_state *state)
 	return state && state->memory && state->courier.opener;
 }
 
-struct context_visit {
-	shim_visitor *visit;
-	void *argument;
-};
-
-static void visit_if_context(struct shim_file *file, int fd, void *argument)
+void hfi1_for_each_file(shim_visitor *visit, void *argument)
 {
-	const struct context_visit *wanted = argument;
-
-	if (hfi1_has_context(file->state))
-		wanted->visit(file, fd, wanted->argument);
-}
-
-void hfi1_for_each_context(shim_visitor *visit, void *argument)
-{
-	shim_for_each_file(&shim_devices_hfi1, visit_if_context,
-			   &(struct context_visit){ visit, argument });
+	shim_for_each_file(&shim_devices_hfi1, visit, argument);
 }
 
 /* A context stays with the process that opened it. */

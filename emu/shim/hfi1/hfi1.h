@@ -37,8 +37,7 @@ struct hfi1_state {
 	atomic_bool lent[LENT_CHUNKS];
 };
 
-/* Calls `visit` for each file of this process that has a context. */
-void hfi1_for_each_context(shim_visitor *visit, void *argument);
+void hfi1_for_each_file(shim_visitor *visit, void *argument);
 
 /* False in a forked child, too. */
 bool hfi1_has_context(const struct hfi1_state *state);
@@ -64,6 +63,14 @@ void hfi1_after_call(enum call_outcome outcome);
 
 /* A function of a library that may have been loaded with RTLD_LOCAL, or NULL. */
 void *hfi1_library_function(void *_Atomic *cache, const char *library, const char *name);
+
+/* Calls such a function, or gives `missing`. */
+#define LIBRARY_CALL(library, missing, name, ...)                                         \
+	({                                                                                \
+		static void *_Atomic cache_;                                              \
+		__typeof__(&name) real_ = hfi1_library_function(&cache_, library, #name); \
+		real_ ? real_(__VA_ARGS__) : (missing);                                   \
+	})
 
 ssize_t hfi1_writev(struct shim_file *file, int fd, const struct iovec *vector, int count);
 

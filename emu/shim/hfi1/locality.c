@@ -47,12 +47,7 @@ SHIM_EXPORT int PMIx_Get(const struct pmix_proc *proc, const char *key, const vo
 int PMIx_Put(uint8_t scope, const char *key, struct pmix_value *value);
 int PMIx_Commit(void);
 
-#define CALL(name, ...)                                                                        \
-	({                                                                                     \
-		static void *_Atomic cache_;                                                   \
-		__typeof__(&name) real_ = hfi1_library_function(&cache_, PMIX_LIBRARY, #name); \
-		real_ ? real_(__VA_ARGS__) : PMIX_ERROR;                                       \
-	})
+#define CALL(...) LIBRARY_CALL(PMIX_LIBRARY, PMIX_ERROR, __VA_ARGS__)
 
 /* Open MPI names these files by the machine and the local rank, so two hosts' would collide. */
 #define SEGMENTS(name) \

@@ -164,9 +164,8 @@ static void patch_fabric(struct table *table)
 SHIM_EXPORT int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **fabric,
 			  void *context)
 {
-	static void *_Atomic cache;
-	__typeof__(&fi_fabric) real = hfi1_library_function(&cache, "libfabric.so.1", "fi_fabric");
-	int error = real ? real(attributes, fabric, context) : -FI_ENOSYS;
+	int error =
+		LIBRARY_CALL("libfabric.so.1", -FI_ENOSYS, fi_fabric, attributes, fabric, context);
 
 	if (!error && shim_dir() && attributes->prov_name && !strcmp(attributes->prov_name, "opx"))
 		(*fabric)->ops = replace((*fabric)->ops, patch_fabric);

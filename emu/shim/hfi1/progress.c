@@ -29,9 +29,13 @@ struct progress {
 static void attend(struct shim_file *file, int fd, void *argument)
 {
 	struct hfi1_state *state = file->state;
-	struct user_hints *hints = &state->memory->hints;
 	struct progress *progress = argument;
 	bool idle = progress->outcome == BLOCKED || progress->outcome == FOUND_NOTHING;
+
+	if (!hfi1_has_context(state))
+		return;
+
+	struct user_hints *hints = &state->memory->hints;
 
 	if (has_packet(state->memory) || hints->holding)
 		shim_ring(file);
@@ -48,7 +52,7 @@ static bool attend_all(enum call_outcome outcome)
 	struct progress progress = { outcome };
 	int saved = errno;
 
-	hfi1_for_each_context(attend, &progress);
+	hfi1_for_each_file(attend, &progress);
 	errno = saved;
 	return progress.attended;
 }
@@ -109,9 +113,8 @@ void *hfi1_library_function(void *_Atomic *cache, const char *library, const cha
 	SHIM_EXPORT int name(PARAMETERS_##count);                                                  \
 	SHIM_EXPORT int name(PARAMETERS_##count)                                                   \
 	{                                                                                          \
-		static void *_Atomic cache;                                                        \
-		__typeof__(&name) real = hfi1_library_function(&cache, PSM2_LIBRARY, #name);       \
-		int result = real ? real(ARGUMENTS_##count) : PSM2_INTERNAL_ERR;                   \
+		int result =                                                                       \
+			LIBRARY_CALL(PSM2_LIBRARY, PSM2_INTERNAL_ERR, name, ARGUMENTS_##count);    \
                                                                                                    \
 		hfi1_after_call(!(polls) ? NOT_A_POLL : result ? FOUND_NOTHING : FOUND_SOMETHING); \
 		return result;                                                                     \
