@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "emu/shim/core/filter.h"
+#include "emu/shim/core/syscall.h"
 #include "emu/shim/core/table.h"
 #include "emu/shim/memory/memory.h"
 
@@ -203,18 +204,16 @@ SHIM_EXPORT void *mmap(void *address, size_t size, int protection, int flags, in
 	return memory_map(address, size, protection, flags, fd, offset);
 }
 
-static bool serve_mmap(const long *word, long *result)
+static long map_by_number(const long *word)
 {
 	void *address = (void *)word[0];
 
 	if (map_device(&address, word[1], word[2], word[3], word[4], word[5]))
-		*result = (long)address;
-	else
-		*result = memory_syscall(SYS_mmap, word);
-	return true;
+		return (long)address;
+	return memory_syscall(SYS_mmap, word);
 }
 
-SHIM_SYSCALL(mmap) = { SYS_mmap, serve_mmap };
+SYSCALL_AS(mmap, true, map_by_number(word));
 
 _Static_assert(sizeof(off_t) == sizeof(off64_t), "the 64-bit twins are taken to be the same");
 

@@ -111,8 +111,6 @@ struct shim_syscall {
 	bool (*serve)(const long *arguments, long *result);
 };
 
-#define SHIM_SYSCALL(id) REGISTER(shim_syscalls, struct shim_syscall, id)
-
 /*
  * For the wrappers that take a path, which must be absolute and normalised. If it names a device,
  * opens it, sets *result to the descriptor or a negative errno, and returns true. fclose() is

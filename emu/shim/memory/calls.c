@@ -6,6 +6,7 @@
 #include <sys/shm.h>
 
 #include "emu/shim/core/old_libc.h"
+#include "emu/shim/core/syscall.h"
 #include "emu/shim/memory/memory.h"
 
 static long by_name(long number, const long *word)
@@ -102,13 +103,7 @@ SHIM_EXPORT int shmdt(const void *address)
 	return CALL(shmdt, (long)address);
 }
 
-#define SERVE(name)                                              \
-	static bool serve_##name(const long *word, long *result) \
-	{                                                        \
-		*result = memory_syscall(SYS_##name, word);      \
-		return true;                                     \
-	}                                                        \
-	SHIM_SYSCALL(name) = { SYS_##name, serve_##name }
+#define SERVE(name) SYSCALL_AS(name, true, memory_syscall(SYS_##name, word))
 
 SERVE(munmap);
 SERVE(mremap);
