@@ -108,7 +108,7 @@ SHIM_EXPORT ssize_t read(int fd, void *buffer, size_t size)
 
 SHIM_EXPORT ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room)
 {
-	return size <= room ? read(fd, buffer, size) : REAL(__read_chk)(fd, buffer, size, room);
+	return read(fd, buffer, fortified(size, room));
 }
 
 SHIM_EXPORT ssize_t write(int fd, const void *buffer, size_t size)

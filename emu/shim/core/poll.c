@@ -180,16 +180,13 @@ SHIM_EXPORT int ppoll(struct pollfd *entries, nfds_t count, const struct timespe
 
 SHIM_EXPORT int __poll_chk(struct pollfd *entries, nfds_t count, int timeout, size_t room)
 {
-	return count <= room / sizeof(*entries) ? poll(entries, count, timeout) :
-						  REAL(__poll_chk)(entries, count, timeout, room);
+	return poll(entries, fortified(count, room / sizeof(*entries)), timeout);
 }
 
 SHIM_EXPORT int __ppoll_chk(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
 			    const sigset_t *mask, size_t room)
 {
-	return count <= room / sizeof(*entries) ?
-		       ppoll(entries, count, timeout, mask) :
-		       REAL(__ppoll_chk)(entries, count, timeout, mask, room);
+	return ppoll(entries, fortified(count, room / sizeof(*entries)), timeout, mask);
 }
 
 static void always_signal_set(int end, const fd_set *set)

@@ -44,6 +44,16 @@ static inline int shim_fail(int error)
 	return -1;
 }
 
+__attribute__((noreturn)) void __chk_fail(void);
+
+/* For the _chk twins of _FORTIFY_SOURCE: gives `size`, or ends the program as libc's would. */
+static inline size_t fortified(size_t size, size_t room)
+{
+	if (size > room)
+		__chk_fail();
+	return size;
+}
+
 /* As they were when the process started. shim_dir() is NULL outside `softhfi exec`. */
 const char *shim_dir(void);
 uint32_t shim_host(void);

@@ -33,6 +33,5 @@ SHIM_EXPORT int gethostname(char *buffer, size_t size)
 
 SHIM_EXPORT int __gethostname_chk(char *buffer, size_t size, size_t room)
 {
-	return size > room ? REAL(__gethostname_chk)(buffer, size, room) :
-			     gethostname(buffer, size);
+	return gethostname(buffer, fortified(size, room));
 }

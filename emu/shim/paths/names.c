@@ -5,7 +5,6 @@
 
 #include "emu/shim/paths/resolve.h"
 
-__attribute__((noreturn)) void __chk_fail(void);
 char *__realpath_chk(const char *name, char *buffer, size_t room);
 char *__getcwd_chk(char *buffer, size_t size, size_t room);
 ssize_t __readlink_chk(const char *name, char *buffer, size_t size, size_t room);
@@ -91,13 +90,6 @@ SHIM_EXPORT ssize_t readlinkat(int dir_fd, const char *name, char *buffer, size_
 
 	return unmap_link(name, buffer,
 			  REAL(readlinkat)(dir_fd, real_name(path, name), buffer, size), size);
-}
-
-static size_t fortified(size_t size, size_t room)
-{
-	if (size > room)
-		__chk_fail();
-	return size;
 }
 
 SHIM_EXPORT char *__realpath_chk(const char *name, char *buffer, size_t room)

@@ -120,16 +120,13 @@ SHIM_EXPORT ssize_t recv(int fd, void *buffer, size_t size, int flags)
 
 SHIM_EXPORT ssize_t __recv_chk(int fd, void *buffer, size_t size, size_t room, int flags)
 {
-	return size <= room ? recv(fd, buffer, size, flags) :
-			      REAL(__recv_chk)(fd, buffer, size, room, flags);
+	return recv(fd, buffer, fortified(size, room), flags);
 }
 
 SHIM_EXPORT ssize_t __recvfrom_chk(int fd, void *buffer, size_t size, size_t room, int flags,
 				   __SOCKADDR_ARG source, socklen_t *source_size)
 {
-	return size <= room ?
-		       recvfrom(fd, buffer, size, flags, source, source_size) :
-		       REAL(__recvfrom_chk)(fd, buffer, size, room, flags, source, source_size);
+	return recvfrom(fd, buffer, fortified(size, room), flags, source, source_size);
 }
 
 static ssize_t read_answer(int fd, void *buffer, size_t size)
