@@ -268,12 +268,8 @@ static int print_help(void)
 	     "Run a fabric in the foreground, in the directory SOFTHFI_DIR.\n");
 	FOR_EACH_UP_OPTION(spec)
 	{
-		char letter[] = { '-', spec->letter, ',', 0 };
-
 		if (spec->help)
-			printf("  %3s --%s %-*s %s\n", spec->letter ? letter : "", spec->name,
-			       28 - (int)strlen(spec->name), option_placeholder(spec) ?: "",
-			       spec->help);
+			option_print(spec, 28);
 	}
 	return puts("\nExample: softhfid -t fattree:96") < 0;
 }

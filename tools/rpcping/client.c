@@ -31,7 +31,7 @@ struct times {
 };
 
 struct client {
-	const struct options *options;
+	const struct settings *settings;
 	struct link link;
 	struct slot slots[FORWARD_CREDITS];
 	uint32_t credits, in_flight;
@@ -58,8 +58,8 @@ static struct rpcrdma_chunk chunk_of(const struct buffer *buffer, size_t offset,
 
 static size_t write_call(const struct client *client, struct slot *slot)
 {
-	const struct options *options = client->options;
-	uint32_t number = slot->procedure == PING_ECHO ? options->size : options->callbacks;
+	const struct settings *settings = client->settings;
+	uint32_t number = slot->procedure == PING_ECHO ? settings->size : settings->callbacks;
 	XDR xdr;
 
 	xdrmem_create(&xdr, (char *)slot->call.data, slot->call.region->length, XDR_ENCODE);
@@ -69,8 +69,8 @@ static size_t write_call(const struct client *client, struct slot *slot)
 		xdr_uint32_t(&xdr, &number);
 	if (slot->procedure != PING_ECHO)
 		return xdr_getpos(&xdr);
-	echo_fill(slot->call.data + ECHO_CALL_SIZE, options->size, slot->xid);
-	return ECHO_CALL_SIZE + RNDUP(options->size);
+	echo_fill(slot->call.data + ECHO_CALL_SIZE, settings->size, slot->xid);
+	return ECHO_CALL_SIZE + RNDUP(settings->size);
 }
 
 /* Chooses the chunks (RFC 8166, 3.5), and returns how much of the call stays inline. */
@@ -96,8 +96,8 @@ static size_t plan_echo(struct slot *slot, uint32_t data_size, size_t call_size)
 
 static void send_call(struct client *client, uint32_t procedure)
 {
-	const struct options *options = client->options;
-	size_t room = options->size + RPCRDMA_INLINE;
+	const struct settings *settings = client->settings;
+	size_t room = settings->size + RPCRDMA_INLINE;
 	struct slot *slot = client->slots;
 
 	while (slot->busy)
@@ -108,7 +108,7 @@ static void send_call(struct client *client, uint32_t procedure)
 	slot->busy = true;
 	slot->procedure = procedure;
 	slot->header = (struct rpcrdma_header){ slot->xid = client->next_xid++, RPCRDMA_VERSION,
-						options->depth, RPCRDMA_MSG };
+						settings->depth, RPCRDMA_MSG };
 	if (procedure != PING_CALL_BACK)
 		slot->sequence = ++client->calls;
 	client->in_flight++;
@@ -116,7 +116,7 @@ static void send_call(struct client *client, uint32_t procedure)
 	size_t size = write_call(client, slot);
 
 	if (procedure == PING_ECHO)
-		size = plan_echo(slot, options->size, size);
+		size = plan_echo(slot, settings->size, size);
 	slot->sent_at = client->heard_at = monotonic_ns();
 	link_send_rpc(&client->link, &slot->header, slot->call.data, size);
 }
@@ -129,7 +129,7 @@ static const char *check_echo(const struct client *client, const struct slot *sl
 	uint32_t size;
 
 	if (!xdr_bool(results, &arrived_intact) || !xdr_uint32_t(results, &size) ||
-	    size != client->options->size ||
+	    size != client->settings->size ||
 	    (slot->header.write.present ? rpcrdma_chunk_size(&header->write) < size :
 					  !(data = (uint8_t *)xdr_inline(results, RNDUP(size)))))
 		return "the echo has the wrong size";
@@ -177,9 +177,9 @@ static void record_reply(struct client *client, const struct slot *slot)
 	times->most = MAX(times->most, ms);
 	times->sum += ms;
 	times->sum_of_squares += ms * ms;
-	if (!client->options->quiet)
+	if (!client->settings->quiet)
 		printf("%u bytes from %s: seq=%" PRIu64 " xid=0x%08x %s time=%.3f ms\n",
-		       client->options->size, client->link.peer.address, slot->sequence, slot->xid,
+		       client->settings->size, client->link.peer.address, slot->sequence, slot->xid,
 		       transfer_name(&slot->header), ms);
 }
 
@@ -194,7 +194,7 @@ static bool take_reply(struct client *client, const struct rpcrdma_header *heade
 			return false;
 	slot->busy = false;
 	client->in_flight--;
-	client->credits = rpcrdma_credits(header, client->options->depth);
+	client->credits = rpcrdma_credits(header, client->settings->depth);
 
 	const char *error = check_reply(client, slot, header, rpc, size);
 
@@ -232,7 +232,7 @@ static void answer_callback(struct client *client, const struct rpcrdma_header *
 	if (!link_send_rpc(&client->link, &answer, reply, xdr_getpos(&out)) || !valid)
 		return;
 	client->callbacks++;
-	if (!client->options->quiet)
+	if (!client->settings->quiet)
 		printf("callback from %s: xid=0x%08x CB_NULL\n", peer->address, header->xid);
 }
 
@@ -255,14 +255,14 @@ static void handle_message(struct client *client, const struct message *message)
 
 static bool has_calls_left(const struct client *client)
 {
-	return client->owes_readiness || !client->options->count ||
-	       client->calls < client->options->count;
+	return client->owes_readiness || !client->settings->count ||
+	       client->calls < client->settings->count;
 }
 
 static bool is_waiting(const struct client *client)
 {
 	return client->in_flight ||
-	       (client->callbacks < client->options->callbacks && !client->errors);
+	       (client->callbacks < client->settings->callbacks && !client->errors);
 }
 
 static void send_next(struct client *client)
@@ -271,8 +271,8 @@ static void send_next(struct client *client)
 		client->owes_readiness = false;
 		send_call(client, PING_CALL_BACK);
 	} else {
-		client->next_call_at = monotonic_ns() + client->options->interval_ns;
-		send_call(client, client->options->echo ? PING_ECHO : PING_NULL);
+		client->next_call_at = monotonic_ns() + client->settings->interval_ns;
+		send_call(client, client->settings->echo ? PING_ECHO : PING_NULL);
 	}
 }
 
@@ -285,7 +285,7 @@ static void converse(struct client *client)
 		bool may_call = has_calls_left(client) && client->in_flight < client->credits;
 		uint64_t call_at = may_call ? client->next_call_at : NO_DEADLINE;
 		uint64_t give_up_at = is_waiting(client) ?
-					      client->heard_at + client->options->timeout_ns :
+					      client->heard_at + client->settings->timeout_ns :
 					      NO_DEADLINE;
 
 		if (monotonic_ns() >= call_at)
@@ -316,20 +316,20 @@ static void print_summary(const struct client *client, uint64_t duration)
 	       sqrt(MAX(variance, 0)));
 }
 
-int run_client(struct options *options)
+int run_client(struct settings *settings)
 {
 	/* Until the server has granted more, one call may be in flight. */
-	struct client client = { options, .credits = 1, .next_xid = rpc_first_xid(),
-				 .owes_readiness = options->callbacks };
+	struct client client = { settings, .credits = 1, .next_xid = rpc_first_xid(),
+				 .owes_readiness = settings->callbacks };
 	struct link *link = &client.link;
 
-	if (link_connect(link, (struct sockaddr *)&options->address, options->timeout_ns)) {
+	if (link_connect(link, (struct sockaddr *)&settings->address, settings->timeout_ns)) {
 		uint64_t start = monotonic_ns();
 
 		signal(SIGINT, interrupt);
 		signal(SIGTERM, interrupt);
 		printf("RPCPING [%s]:%s %s, %u bytes of data\n", link->peer.address,
-		       link->peer.port, options->echo ? "ECHO" : "NFS NULL", options->size);
+		       link->peer.port, settings->echo ? "ECHO" : "NFS NULL", settings->size);
 		converse(&client);
 		print_summary(&client, monotonic_ns() - start);
 		if (link->error[0])

@@ -4,6 +4,6 @@ tirpc = dependency('libtirpc', include_type: 'system')
 
 rpcping_parsers = files('header.c', 'rpc.c')
 rpcping_link = files('link.c')
-rpcping_sources = rpcping_parsers + rpcping_link + files('client.c', 'events.c', 'main.c',
-  'server.c')
+rpcping_sources = rpcping_parsers + rpcping_link + option_parser + files('client.c', 'events.c',
+  'main.c', 'server.c')
 rpcping_libraries = [rdmacm, tirpc, softhfi_trace, threads, math]

@@ -10,7 +10,7 @@ enum {
 	EXIT_REFUSED = 2
 };
 
-struct options {
+struct settings {
 	struct sockaddr_storage address;
 	uint32_t count; /* 0 for no end */
 	uint32_t size;
@@ -23,5 +23,5 @@ struct options {
 };
 
 /* Each returns the exit status. */
-int run_server(struct options *options);
-int run_client(struct options *options);
+int run_server(struct settings *settings);
+int run_client(struct settings *settings);

@@ -307,9 +307,9 @@ static void stop(int signal)
 	_exit(EXIT_SUCCESS);
 }
 
-int run_server(struct options *options)
+int run_server(struct settings *settings)
 {
-	struct sockaddr *address = (struct sockaddr *)&options->address;
+	struct sockaddr *address = (struct sockaddr *)&settings->address;
 	struct rdma_event_channel *events = rdma_create_event_channel();
 	struct endpoint own = endpoint_of(address);
 	struct rdma_cm_event *event;

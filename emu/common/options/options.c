@@ -24,6 +24,14 @@ void option_list_add(struct option_list *list, const struct option_spec *spec)
 	APPEND(list->specs, list->count, spec);
 }
 
+void option_print(const struct option_spec *spec, int width)
+{
+	char letter[] = { '-', spec->letter, ',', '\0' };
+
+	printf("  %3s --%s %-*s %s\n", spec->letter ? letter : "", spec->name,
+	       width - (int)strlen(spec->name), option_placeholder(spec) ?: "", spec->help);
+}
+
 static bool is_choice(const char *choices, const char *text)
 {
 	for (size_t length;; choices += length + 1) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* The option parser of softhfi and softhfid, and the options that they share. */
+/* The option parser of all programs, and the options that softhfi and softhfid share. */
 #pragma once
 
 #include "trace/base/util.h"
@@ -28,6 +28,9 @@ static inline const char *option_placeholder(const struct option_spec *spec)
 {
 	return spec->choices ?: spec->argument;
 }
+
+/* Its line of a --help, where name and value take `width` columns. */
+void option_print(const struct option_spec *spec, int width);
 
 /* The options that a program or command takes, besides --help. Starts zeroed; free `specs`. */
 struct option_list {

@@ -259,7 +259,8 @@ def test_a_second_server_says_why_it_cannot_listen(fabric, server):
 @pytest.mark.parametrize("arguments, message", [
     ("", "give the server's address"), ("-s -c 1", "the server takes only"),
     (f"{SERVER} -c -1", "--count takes a number"), (f"{SERVER} --size 1M", "--size takes a number"),
-    (f"{SERVER} -i nan", "--interval takes seconds"), (f"{SERVER} --bogus", "see --help")])
+    (f"{SERVER} -i nan", "--interval takes seconds"),
+    (f"{SERVER} --bogus", "unknown option '--bogus'; see 'softhfi-rpcping --help'")])
 def test_usage_errors(arguments, message):
     assert message in run(f"softhfi-rpcping {arguments}", status=1).stderr
 
