@@ -123,10 +123,14 @@ static struct iovec take(struct iovec *from, size_t size)
 	return piece;
 }
 
-static int copy(struct process_memory *process, bool writing, bool forced,
-		const struct iovec *local, size_t local_count, const struct iovec *remote,
-		size_t remote_count)
+/* `memory` is either view of the process. */
+static int copy(struct client_memory *memory, bool writing, const struct iovec *local,
+		size_t local_count, const struct iovec *remote, size_t remote_count)
 {
+	bool forced = !memory->unprotected;
+	struct process_memory *process =
+		forced ? container_of(memory, struct process_memory, unprotected) :
+			 process_of(memory);
 	struct iovec here = { 0 }, there = { 0 };
 	int error;
 
@@ -156,27 +160,13 @@ static int copy(struct process_memory *process, bool writing, bool forced,
 static int read_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 		       const struct iovec *remote, size_t remote_count)
 {
-	return copy(process_of(memory), false, false, local, local_count, remote, remote_count);
+	return copy(memory, false, local, local_count, remote, remote_count);
 }
 
 static int write_memory(struct client_memory *memory, const struct iovec *local, size_t local_count,
 			const struct iovec *remote, size_t remote_count)
 {
-	return copy(process_of(memory), true, false, local, local_count, remote, remote_count);
-}
-
-static int read_unprotected(struct client_memory *memory, const struct iovec *local,
-			    size_t local_count, const struct iovec *remote, size_t remote_count)
-{
-	return copy(container_of(memory, struct process_memory, unprotected), false, true, local,
-		    local_count, remote, remote_count);
-}
-
-static int write_unprotected(struct client_memory *memory, const struct iovec *local,
-			     size_t local_count, const struct iovec *remote, size_t remote_count)
-{
-	return copy(container_of(memory, struct process_memory, unprotected), true, true, local,
-		    local_count, remote, remote_count);
+	return copy(memory, true, local, local_count, remote, remote_count);
 }
 
 bool process_is_capable(pid_t pid, unsigned int capability)
@@ -207,7 +197,7 @@ static bool may_pin(struct client_memory *memory, uint64_t pages)
 }
 
 static const struct client_memory_ops process_ops = { read_memory, write_memory, may_pin };
-static const struct client_memory_ops unprotected_ops = { read_unprotected, write_unprotected };
+static const struct client_memory_ops unprotected_ops = { read_memory, write_memory };
 
 /* A child can hold the file open long after its opener's pid has gone to a stranger. */
 static void process_exited(struct watch *watch, short revents)
