@@ -13,7 +13,6 @@
 #define PROBE_TIMEOUT_MS 500
 #define POLL_NS (NS_PER_S / 10)
 #define POLLS_WITHOUT_PA 40 /* after which the configuration is taken to have no PM */
-#define MAX_LAUNCHER_WORDS 8
 
 struct manager {
 	struct daemon *daemon;
@@ -116,29 +115,13 @@ static void handle_progress(struct request *request)
 	if (manager->sa_answers)
 		report_pa(request, manager);
 	if (survey.laggard)
-		result_text(request, "laggard", "%s/%u", survey.laggard->node->name,
-			    survey.laggard->number);
+		row_port(request->result, "laggard", survey.laggard);
 	if (manager->ending)
 		result_text(request, "ending", "%s", manager->ending);
 }
 
 REGISTER(control_commands, struct control_command, progress) = { "manager-progress",
 								 handle_progress };
-
-static char **launcher_words(const struct manager *manager)
-{
-	char **words = xcalloc(MAX_LAUNCHER_WORDS + 1, sizeof(*words));
-	char **next = words;
-
-	*next++ = xstrdup("manager");
-	*next++ = xstrdup(manager->name);
-	*next++ = xasprintf("--node=0x%016jx", (uintmax_t)manager->port->node->guid);
-	if (manager->config)
-		*next++ = xasprintf("--sm-config=%s", manager->config);
-	if (manager->arguments)
-		*next++ = xasprintf("--sm-args=%s", manager->arguments);
-	return words;
-}
 
 static void ended(struct child *child, int status)
 {
@@ -153,15 +136,18 @@ static void ended(struct child *child, int status)
 static void launch(struct work *work)
 {
 	struct manager *manager = container_of(work, struct manager, launch);
-	char **words = launcher_words(manager);
+	char *node = xasprintf("0x%016jx", (uintmax_t)manager->port->node->guid);
+	char *words[] = { "manager",	 (char *)manager->name,
+			  "--node",	 node,
+			  "--sm-config", manager->config ?: "",
+			  "--sm-args",	 manager->arguments ?: "",
+			  NULL };
 
 	if (!child_start(&manager->child, manager->daemon, words, manager->directory, manager->log))
 		manager->ending = xasprintf("could not start (%s)", strerror(errno));
 	else
 		daemon_log("started %s as process %d", manager->name, manager->child.pid);
-	for (char **word = words; *word; word++)
-		free(*word);
-	free(words);
+	free(node);
 }
 
 static void end_manager(struct manager *manager)
