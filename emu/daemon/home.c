@@ -10,30 +10,25 @@
 
 static atomic_int lock = -1; /* once it is held */
 
-static int cannot(const char *verb, const struct daemon *daemon)
-{
-	return daemon_fail(STATUS_REFUSED, "cannot %s %s: %s", verb, daemon->dir, strerror(errno));
-}
-
 static int take_lock(struct daemon *daemon)
 {
 	int fd = openat(daemon->dir_fd, FABRIC_LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
 			MARKED_FILE);
 
 	if (fd < 0)
-		return cannot("make the lock in", daemon);
+		return daemon_fail(STATUS_REFUSED, "cannot make the lock in %s: %m", daemon->dir);
 	if (flock(fd, LOCK_EX | LOCK_NB))
-		return errno != EWOULDBLOCK ?
-			       cannot("lock", daemon) :
-			       daemon_fail(
-				       STATUS_REFUSED,
-				       "a fabric is already running in %s; stop it with `softhfi down`, or set SOFTHFI_DIR for another",
-				       daemon->dir);
+		return daemon_fail(
+			STATUS_REFUSED,
+			errno != EWOULDBLOCK ?
+				"cannot lock %s: %m" :
+				"a fabric is already running in %s; stop it with `softhfi down`, or set SOFTHFI_DIR for another",
+			daemon->dir);
 	lock = fd;
 	entries_clean(daemon->dir_fd);
 	fchmod(fd, MARKED_FILE);
 	if (ftruncate(fd, 0) || dprintf(fd, "%d\n", getpid()) < 0)
-		return cannot("write the lock in", daemon);
+		return daemon_fail(STATUS_REFUSED, "cannot write the lock in %s: %m", daemon->dir);
 	return 0;
 }
 
@@ -41,7 +36,7 @@ static int take_lock(struct daemon *daemon)
 static int make_folder(struct daemon *daemon, const char *name)
 {
 	if (mkdirat(daemon->dir_fd, name, MARKED_FOLDER) && errno != EEXIST)
-		return cannot("make a folder in", daemon);
+		return daemon_fail(STATUS_REFUSED, "cannot make a folder in %s: %m", daemon->dir);
 	return 0;
 }
 

@@ -57,15 +57,15 @@ static void accept_client(struct watch *watch, short revents)
 int listener_open(struct listener *listener, struct daemon *daemon)
 {
 	struct sockaddr_un address = socket_address(daemon->dir, daemon->dir_fd, listener->name);
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), error;
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
 	    fchmodat(daemon->dir_fd, listener->name, MARKED_FILE, 0) || listen(fd, SOMAXCONN)) {
-		error = errno;
+		daemon_fail(STATUS_REFUSED, "cannot listen on %s/%s: %m", daemon->dir,
+			    listener->name);
 		if (fd >= 0)
 			close(fd);
-		return daemon_fail(STATUS_REFUSED, "cannot listen on %s/%s: %s", daemon->dir,
-				   listener->name, strerror(error));
+		return STATUS_REFUSED;
 	}
 	listener->daemon = daemon;
 	listener->owner = true_user();

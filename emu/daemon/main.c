@@ -17,7 +17,6 @@
 
 #define DEFAULT_SEED 1
 #define TIMER_SLACK_NS 5000 /* the default, 50 us, is longer than some protocol timers */
-#define MAX_STEPS 64
 
 UP_OPTION(ready_fd) = { .name = "ready-fd", .argument = "FD", .number = true };
 UP_OPTION(version) = { .name = "version" };
@@ -30,18 +29,13 @@ struct process {
 	sigset_t stopping;
 	pthread_t startup_guard;
 	bool guarded;
-	const struct daemon_hook *started[MAX_STEPS];
+	const struct daemon_hook **started;
 	size_t started_count;
 };
 
 static struct process *process_of(struct daemon *daemon)
 {
 	return container_of(daemon, struct process, daemon);
-}
-
-static int cannot(const char *verb, const char *object)
-{
-	return daemon_fail(STATUS_REFUSED, "cannot %s %s: %s", verb, object, strerror(errno));
 }
 
 PRINTF_LIKE(1, 2) static void warn_user(const char *format, ...)
@@ -80,7 +74,7 @@ static void free_topology(struct daemon *daemon)
 static int open_doorbell(struct daemon *daemon)
 {
 	errno = -doorbell_open(daemon->doorbell);
-	return errno ? cannot("make", "shared memory") : 0;
+	return errno ? daemon_fail(STATUS_REFUSED, "cannot make shared memory: %m") : 0;
 }
 
 static void close_doorbell(struct daemon *daemon)
@@ -146,7 +140,7 @@ static int block_signals(struct daemon *daemon)
 		errno = pthread_create(&process->startup_guard, NULL, guard_startup, process);
 		process->guarded = !errno;
 	}
-	return process->guarded ? 0 : cannot("watch", "for signals");
+	return process->guarded ? 0 : daemon_fail(STATUS_REFUSED, "cannot watch for signals: %m");
 }
 
 static int build_fabric(struct daemon *daemon)
@@ -188,13 +182,10 @@ static const struct daemon_hook foundations[] = {
 
 static int start_step(struct process *process, const struct daemon_hook *hook)
 {
-	if (process->started_count == MAX_STEPS)
-		return daemon_fail(STATUS_REFUSED, "more than %d services", MAX_STEPS);
-
 	int status = hook->start ? hook->start(&process->daemon) : 0;
 
 	if (!status)
-		process->started[process->started_count++] = hook;
+		APPEND(process->started, process->started_count, hook);
 	return status;
 }
 
@@ -220,6 +211,7 @@ static void stop_steps(struct process *process)
 		if (hook->stop)
 			hook->stop(&process->daemon);
 	}
+	free(process->started);
 }
 
 /* Lets go of the terminal and of any pipe that the caller of `up` may be reading to its end. */
@@ -231,7 +223,7 @@ static int detach(struct daemon *daemon)
 	int nothing = log < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
 
 	if (nothing < 0)
-		return cannot("open the log in", daemon->dir);
+		return daemon_fail(STATUS_REFUSED, "cannot open the log in %s: %m", daemon->dir);
 	dup2(nothing, STDIN_FILENO);
 	dup2(log, STDOUT_FILENO);
 	dup2(log, STDERR_FILENO);
@@ -252,7 +244,7 @@ static int serve(struct process *process, int ready_fd)
 	if (ready_fd >= 0) {
 		/* If `up` was interrupted, nobody knows of this fabric. */
 		if (write(ready_fd, "", 1) != 1)
-			return cannot("report to", "`softhfi up`");
+			return daemon_fail(STATUS_REFUSED, "cannot report to `softhfi up`: %m");
 		close(ready_fd);
 	}
 	daemon_watch(daemon, &process->signals);
@@ -300,13 +292,9 @@ static int parse_arguments(struct options *options, int argc, char **argv)
 /* Or else the lock might become standard error. */
 static void fill_standard_streams(void)
 {
-	int fd;
-
-	do
-		fd = open("/dev/null", O_RDWR);
-	while (fd >= 0 && fd <= STDERR_FILENO);
-	if (fd >= 0)
-		close(fd);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDWR);
 }
 
 int main(int argc, char **argv)
