@@ -32,7 +32,7 @@ struct sysfs_tree {
 
 struct sysfs_tree *tree_new(int parent_fd, const char *name)
 {
-	if (parent_fd >= 0 && mkdirat(parent_fd, name, 0755) && errno != EEXIST)
+	if (mkdirat(parent_fd, name, 0755) && errno != EEXIST)
 		return NULL;
 
 	struct sysfs_tree *tree = xcalloc(1, sizeof(*tree));
@@ -42,26 +42,26 @@ struct sysfs_tree *tree_new(int parent_fd, const char *name)
 	return tree;
 }
 
+static void forget(struct sysfs_tree *tree, struct entry *entry)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only the last entry takes the table along */
+	HASH_DEL(tree->entries, entry);
+	free(entry->content);
+	free(entry);
+}
+
 void tree_forget(struct sysfs_tree *tree)
 {
-	struct entry *entry = tree->entries;
+	struct entry *entry, *next;
 
-	HASH_CLEAR(hh, tree->entries);
-	while (entry) {
-		struct entry *next = entry->hh.next;
-
-		free(entry->content);
-		free(entry);
-		entry = next;
-	}
+	HASH_ITER(hh, tree->entries, entry, next)
+		forget(tree, entry);
 }
 
 void tree_free(struct sysfs_tree *tree)
 {
-	if (tree) {
-		tree_forget(tree);
-		held_free(tree->held);
-	}
+	tree_forget(tree);
+	held_free(tree->held);
 	free(tree);
 }
 
@@ -225,7 +225,7 @@ static void put(const struct sysfs_dir *dir, const char *name, entry_maker *make
 	HASH_FIND_STR(tree->entries, path, entry);
 	if (entry && entry->size == size && !memcmp(entry->content, content, size))
 		return;
-	if (tree->parent_fd >= 0 && store(tree, entry, make, path, content, size))
+	if (store(tree, entry, make, path, content, size))
 		tree->error = tree->error ?: errno;
 	else
 		remember(tree, entry, path, content, size);
@@ -297,10 +297,7 @@ void sysfs_remove(const struct sysfs_dir *dir, const char *name)
 		    !strchr("/", entry->path[strlen(path)]))
 			continue;
 		unlinkat(tree->parent_fd, entry->path, 0);
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only the last entry takes the table along */
-		HASH_DEL(tree->entries, entry);
-		free(entry->content);
-		free(entry);
+		forget(tree, entry);
 	}
 	unlinkat(tree->parent_fd, path, AT_REMOVEDIR);
 }

@@ -4,10 +4,7 @@
 
 #include "emu/dev/sysfs/sysfs.h"
 
-/*
- * Makes the directory `name` under `parent_fd`. Returns NULL and sets errno on failure. With a
- * `parent_fd` of -1 the files are only remembered, which is many times quicker.
- */
+/* Makes the directory `name` under `parent_fd`. Returns NULL and sets errno on failure. */
 struct sysfs_tree *tree_new(int parent_fd, const char *name);
 void tree_free(struct sysfs_tree *tree);
 
