@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The files of ib_core, ib_umad and hfi1 that describe an adapter and its ports. */
 #include "emu/abi/umad.h"
+#include "emu/common/topo/rate.h"
 #include "emu/daemon/daemon.h"
 #include "emu/dev/sysfs/sysfs.h"
 #include "emu/dev/umad/umad.h"
@@ -13,32 +14,19 @@
 #define QUAD(value, n) (unsigned int)((value) >> (48 - 16 * (n)) & 0xffff)
 #define QUADS_OF(value) QUAD(value, 0), QUAD(value, 1), QUAD(value, 2), QUAD(value, 3)
 
-static const struct {
-	uint32_t lane_mbps;
-	uint32_t shown_mbps;
-	const char *name;
-} speeds[] = {
-	{ TOPO_SDR, 2500, "SDR" },	{ TOPO_DDR, 5000, "DDR" },	{ TOPO_QDR, 10000, "QDR" },
-	{ TOPO_FDR10, 10000, "FDR10" }, { TOPO_OPA_12G, 14000, "FDR" }, /* as hfi1 reports it */
-	{ TOPO_FDR, 14000, "FDR" },	{ TOPO_EDR, 25000, "EDR" },	{ TOPO_HDR, 50000, "HDR" },
-	{ TOPO_NDR, 100000, "NDR" },	{ TOPO_XDR, 200000, "XDR" },
-};
-
-/* hfi1 reports its widths of 2 and 3 lanes as 1X. */
+/* hfi1 reports its widths of 2 and 3 lanes as 1X, and 12.5G as FDR. Linux counts FDR10 as 10G. */
 static void write_rate(const struct sysfs_dir *dir, const struct port *port)
 {
 	struct link_rate rate = port->active.lanes ? port->active : port->supported;
 	bool is_odd_width = rate.lane_mbps <= TOPO_EDR && (rate.lanes == 2 || rate.lanes == 3);
 	unsigned int lanes = is_odd_width ? 1 : rate.lanes;
-	size_t i = ARRAY_SIZE(speeds) - 1;
-
-	while (i && speeds[i].lane_mbps != rate.lane_mbps)
-		i--;
-
-	unsigned int mbps = speeds[i].shown_mbps * lanes;
+	const char *name =
+		topo_speed_name(rate.lane_mbps == TOPO_OPA_12G ? TOPO_FDR : rate.lane_mbps);
+	uint32_t speed = topo_speed_named(name, strlen(name)) ?: TOPO_SDR; /* if unknown */
+	unsigned int mbps = (speed == TOPO_FDR10 ? TOPO_QDR : speed) * lanes;
 
 	sysfs_file(dir, "rate", "%u%s Gb/sec (%uX %s)", mbps / 1000, mbps % 1000 ? ".5" : "", lanes,
-		   speeds[i].name);
+		   topo_speed_name(speed));
 }
 
 static void write_states(const struct sysfs_dir *dir, const struct port *port)
