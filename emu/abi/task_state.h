@@ -4,7 +4,7 @@
 
 #include "trace/base/util.h"
 
-#define TASK_THREADS_FIELD 20
+#define TASK_FIELDS_4_TO_19 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
 
 struct task_state {
 	char state; /* 0 if the task has gone */
@@ -24,12 +24,7 @@ static inline struct task_state task_state_read(const char *path)
 	fclose(file);
 	/* The second field is the name, which may hold anything. */
 	at = strrchr(text, ')');
-	for (int field = 3; at && (at = strchr(at, ' ')) && field <= TASK_THREADS_FIELD; field++) {
-		at++;
-		if (field == 3)
-			task.state = *at;
-		if (field == TASK_THREADS_FIELD)
-			task.threads = strtol(at, NULL, 10);
-	}
+	if (at)
+		sscanf(at, ") %c" TASK_FIELDS_4_TO_19 " %ld", &task.state, &task.threads);
 	return task;
 }
