@@ -26,11 +26,6 @@ int doorbell_open(struct doorbell_reader *reader)
 	return error;
 }
 
-void doorbell_close(struct doorbell_reader *reader)
-{
-	shared_memory_destroy(&reader->shared);
-}
-
 int doorbell_read(struct doorbell_reader *reader, uint64_t now, uint32_t ids[DOORBELL_SLOTS])
 {
 	struct doorbell *doorbell = reader->shared.base;

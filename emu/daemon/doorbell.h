@@ -13,9 +13,8 @@ struct doorbell_reader {
 	uint64_t next_search;
 };
 
-/* Returns 0 or a negative errno. */
+/* Returns 0 or a negative errno. Destroying `shared` undoes it. */
 int doorbell_open(struct doorbell_reader *reader);
-void doorbell_close(struct doorbell_reader *reader);
 
 /*
  * Stores the ids that were rung since the last call and returns how many. Returns -1 if it cannot

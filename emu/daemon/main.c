@@ -79,7 +79,7 @@ static int open_doorbell(struct daemon *daemon)
 
 static void close_doorbell(struct daemon *daemon)
 {
-	doorbell_close(daemon->doorbell);
+	shared_memory_destroy(&daemon->doorbell->shared);
 }
 
 static void signalled(struct watch *watch, short revents)

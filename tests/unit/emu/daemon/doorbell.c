@@ -21,7 +21,7 @@ TEST(rings_are_read_once_and_in_order)
 		doorbell_ring(reader.shared.base, id);
 	ck_assert_int_eq(doorbell_read(&reader, NOW, ids), -1);
 	ck_assert_int_eq(doorbell_read(&reader, NOW, ids), 0);
-	doorbell_close(&reader);
+	shared_memory_destroy(&reader.shared);
 }
 
 TEST(a_scribble_makes_the_reader_search_for_a_while)
@@ -38,7 +38,7 @@ TEST(a_scribble_makes_the_reader_search_for_a_while)
 	doorbell_sleep(&reader, NOW, TIME_NEVER);
 	ck_assert_int_eq(doorbell_read(&reader, NOW + NS_PER_MS, ids), -1);
 	ck_assert_int_eq(doorbell_read(&reader, NOW + 2 * NS_PER_S, ids), 0);
-	doorbell_close(&reader);
+	shared_memory_destroy(&reader.shared);
 }
 
 TEST(shared_memory_cannot_be_resized)

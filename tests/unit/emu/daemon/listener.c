@@ -47,7 +47,7 @@ TEST(another_user_is_turned_away)
 
 	listener_close(&listener);
 	loop_stop(&daemon);
-	doorbell_close(&doorbell);
+	shared_memory_destroy(&doorbell.shared);
 	close(daemon.dir_fd);
 	remove_tree(daemon.dir);
 	free(daemon.dir);
