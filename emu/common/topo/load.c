@@ -39,26 +39,30 @@ static const struct format *format_of(const struct text *text)
 	return lesser;
 }
 
-static void read_any(struct topo_builder *builder, struct text *text)
+/* XML's own rules let expat read UTF-16 that lacks a byte-order mark. */
+static bool is_unmarked_xml(const struct text *text)
 {
-	const struct format *format = format_of(text);
+	return text->size >= 2 &&
+	       (!memcmp(text->bytes, "<\0", 2) || !memcmp(text->bytes, "\0<", 2));
+}
 
+/* `problem` is why the text could not be decoded, or NULL. */
+static void read_any(struct topo_builder *builder, struct text *text, const char *problem)
+{
+	const struct format *format = problem ? NULL : format_of(text);
+
+	builder->vet = topo_vet;
 	if (format)
 		format->read(builder, text);
+	else if (problem && is_unmarked_xml(text))
+		topo_read_xml(builder, text);
+	else if (problem)
+		topo_fail(builder, "%s", problem);
 	else
 		topo_fail(builder,
 			  "it holds no nodes: expected the output of ibnetdiscover, iblinkinfo, "
 			  "opareport or opaextractsellinks, a subnet.lst, a file for ibsim, "
 			  "or a saved fabric");
-}
-
-/* XML's own rules let expat read UTF-16 that lacks a byte-order mark. */
-static void read_undecoded(struct topo_builder *builder, struct text *text, const char *problem)
-{
-	if (text->size >= 2 && (!memcmp(text->bytes, "<\0", 2) || !memcmp(text->bytes, "\0<", 2)))
-		topo_read_xml(builder, text);
-	else
-		topo_fail(builder, "%s", problem);
 }
 
 static void read_file(struct topo_builder *builder, const char *path)
@@ -67,15 +71,12 @@ static void read_file(struct topo_builder *builder, const char *path)
 	const char *problem = text_read(&text, path, TEXT_MAX_SIZE);
 
 	builder->may_include = true;
-	builder->vet = topo_vet;
-	if (!problem)
-		read_any(builder, &text);
-	else if (strcmp(path, "-") != 0 && !strpbrk(path, "/.") && access(path, F_OK) &&
-		 errno == ENOENT)
+	if (problem && strcmp(path, "-") != 0 && !strpbrk(path, "/.") && access(path, F_OK) &&
+	    errno == ENOENT)
 		topo_fail(builder,
 			  "no such file or generator: try pair, star:8, fattree:64 or torus:4x4");
 	else
-		read_undecoded(builder, &text, problem);
+		read_any(builder, &text, problem);
 	text_free(&text);
 }
 
@@ -97,11 +98,7 @@ struct topology *topology_parse(const char *name, const void *data, size_t size,
 	const char *problem = text_decode(&text, data, size);
 
 	topo_begin(&builder, name);
-	builder.vet = topo_vet;
-	if (problem)
-		read_undecoded(&builder, &text, problem);
-	else
-		read_any(&builder, &text);
+	read_any(&builder, &text, problem);
 	text_free(&text);
 	return topo_finish(&builder, error);
 }
