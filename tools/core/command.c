@@ -49,6 +49,12 @@ int fail_with(enum status status, char *message)
 	return status;
 }
 
+int fail_to_write(const char *name, int error)
+{
+	return error ? fail(STATUS_BAD_INPUT, "cannot write %s: %s", name, strerror(error)) :
+		       STATUS_OK;
+}
+
 void warning(const char *format, ...)
 {
 	va_list arguments;

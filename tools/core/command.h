@@ -71,6 +71,7 @@ int command_parse(struct call *call, int count, char **words);
 /* Prints "softhfi: MESSAGE" on standard error, and returns `status`. */
 PRINTF_LIKE(2, 3) int fail(enum status status, const char *format, ...);
 int fail_with(enum status status, char *message); /* frees it; STATUS_OK if it is NULL */
+int fail_to_write(const char *name, int error); /* STATUS_OK if the errno is 0 */
 PRINTF_LIKE(1, 2) void warning(const char *format, ...);
 
 /* Puts "FILE:LINE: " before such messages, until it is called with NULL. */

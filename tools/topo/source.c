@@ -125,10 +125,7 @@ static int write_out(const struct output *output, const char *path)
 	int error = path ? file_replace(path, output->text, output->size) :
 			   file_write_all(STDOUT_FILENO, output->text, output->size);
 
-	if (error)
-		return fail(STATUS_BAD_INPUT, "cannot write %s: %s", path ?: "the output",
-			    strerror(-error));
-	return STATUS_OK;
+	return fail_to_write(path ?: "the output", -error);
 }
 
 int output_end(struct output *output, const char *path, int status)

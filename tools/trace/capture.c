@@ -50,11 +50,6 @@ static int start_capture(const struct call *call, const char *path)
 	return request_send(request, NULL);
 }
 
-static int refuse_output(const char *name)
-{
-	return fail(STATUS_BAD_INPUT, "cannot write %s: %s", name, strerror(errno));
-}
-
 static int copy_packets(struct copy *copy, const char *name)
 {
 	struct pollfd waits[] = { { copy->pipe, POLLIN }, { copy->signals, POLLIN } };
@@ -73,7 +68,7 @@ static int copy_packets(struct copy *copy, const char *name)
 		if (count == 0)
 			return STATUS_OK;
 		if (count > 0 && (errno = -file_write_all(copy->out, bytes, count)))
-			return errno == EPIPE ? STATUS_OK : refuse_output(name);
+			return errno == EPIPE ? STATUS_OK : fail_to_write(name, errno);
 	}
 }
 
@@ -89,7 +84,7 @@ static int run_capture(const struct call *call, struct copy *copy)
 			    open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE) :
 			    dup(STDOUT_FILENO);
 	if (copy->out < 0)
-		return refuse_output(name);
+		return fail_to_write(name, errno);
 	sigemptyset(&ending);
 	sigaddset(&ending, SIGINT);
 	sigaddset(&ending, SIGTERM);

@@ -8,12 +8,6 @@
 #include "trace/control.h"
 #include "trace/dat.h"
 
-static int report(const char *path, int error)
-{
-	return error ? fail(STATUS_BAD_INPUT, "cannot write %s: %s", path, strerror(-error)) :
-		       STATUS_OK;
-}
-
 static int check_save(const struct call *call)
 {
 	return fail_with(STATUS_BAD_INPUT, output_refusal(call->args[0], "trace.dat"));
@@ -28,7 +22,7 @@ static int save(const struct call *call, struct trace_session *session)
 				   option(call, "date") || trace_main_settings(session)->dated);
 
 	signal(SIGXFSZ, before);
-	return report(path, error);
+	return fail_to_write(path, -error);
 }
 
 TRACE_COMMAND(save, save, .usage = "FILE.dat",
@@ -75,7 +69,7 @@ static int check_output(const struct call *call)
 	if (!path)
 		return STATUS_OK;
 	return check_run_output(call, "output", "trace.dat") ?:
-							       report(path, file_check_replace(path));
+		       fail_to_write(path, -file_check_replace(path));
 }
 
 /* Both outputs may name one file that was not there when they were checked. */
