@@ -20,11 +20,6 @@ static char *refusal(bool works)
 	return works ? NULL : xstrdup(strerror(errno));
 }
 
-static char *descriptor_refusal(int fd)
-{
-	return refusal(fd >= 0 && !close(fd));
-}
-
 static char *probe_part(const char *name)
 {
 	char *path = installed_file(name);
@@ -52,9 +47,9 @@ static char *probe_directory(const char *unused)
 
 static char *probe_uring(const char *unused)
 {
-	struct io_uring_params params = { 0 };
+	int fd = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){ 0 });
 
-	return descriptor_refusal(syscall(SYS_io_uring_setup, 1, &params));
+	return refusal(fd >= 0 && !close(fd));
 }
 
 static char *refusal_in_child(bool (*works)(void))

@@ -15,17 +15,14 @@ static int by_name(const void *a, const void *b)
 
 const struct command **commands_sorted(const char *group)
 {
-	const struct command **list = xcalloc(1, sizeof(*list));
+	const struct command **list = NULL;
 	size_t count = 0;
 
-	FOR_EACH_REGISTERED(commands, struct command, command) {
-		if (!command->summary || !command_in_group(command, group))
-			continue;
-		list = xreallocarray(list, count + 2, sizeof(*list));
-		list[count++] = command;
-		list[count] = NULL;
-	}
-	qsort(list, count, sizeof(*list), by_name);
+	FOR_EACH_REGISTERED(commands, struct command, command)
+		if (command->summary && command_in_group(command, group))
+			APPEND(list, count, command);
+	APPEND(list, count, NULL);
+	qsort(list, count - 1, sizeof(*list), by_name);
 	return list;
 }
 
