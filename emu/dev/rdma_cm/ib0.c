@@ -136,7 +136,7 @@ static bool reaches(const struct daemon *daemon, uint32_t host, uint32_t peer)
 	struct port *from = ib0_port(fabric, host), *to = ib0_port(fabric, peer);
 
 	/* Only static routing gives another daemon's ports their LIDs and P_Keys here. */
-	if (daemon_foreign_host(daemon, peer) && !fabric->directory)
+	if (daemon_foreign_host(daemon, peer) && !fabric->router)
 		return from->state == PORT_ACTIVE && is_linked(from, to);
 	return pkey_same_partition(ib0_pkey(from), ib0_pkey(to)) && arrives(daemon, from, to) &&
 	       arrives(daemon, to, from);

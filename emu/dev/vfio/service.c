@@ -111,7 +111,7 @@ static const char *objection(struct daemon *daemon, uint32_t index)
 		return "has several adapters, and a guest takes only one";
 	if (plan->port_count > 1)
 		return "has several ports, and Linux's hfi1 drives only one";
-	if (daemon->fabric->directory)
+	if (daemon->fabric->router)
 		return "needs a real manager, since only SMPs can tell Linux's driver its LID: "
 		       "leave out --sm static";
 	return NULL;

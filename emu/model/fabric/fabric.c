@@ -1,41 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Building a fabric from a topology, and running it on a virtual clock. */
-#include <errno.h>
 #include <limits.h>
 
 #include "emu/model/fabric/copies.h"
 #include "emu/model/fabric/fabric.h"
 #include "emu/model/fabric/forward.h"
 #include "emu/model/fabric/restore.h"
+#include "emu/model/routing/routing.h"
 #include "emu/model/saved/saved.h"
 #include "mad/core/agent.h"
 
-static int resolve(struct port *port, const uint8_t *gid, struct static_path *path)
-{
-	struct fabric_directory *directory = fabric_of(port->node)->directory;
-
-	return directory ? directory->resolve(directory, port, gid, path) : -EOPNOTSUPP;
-}
-
-static int join(struct port *port, const uint8_t *mgid, struct static_path *group)
-{
-	struct fabric_directory *directory = fabric_of(port->node)->directory;
-
-	return directory ? directory->join(directory, port, mgid, group) : -EOPNOTSUPP;
-}
-
-static void leave(struct port *port, const uint8_t *mgid)
-{
-	struct fabric_directory *directory = fabric_of(port->node)->directory;
-
-	if (directory)
-		directory->leave(directory, port, mgid);
-}
-
-static const struct port_ops adapter_ops = { hfi_send_mad, link_request,
-					     resolve,	   join,
-					     leave,	   .counter_cleared = hfi_log_cleared };
-static const struct port_ops switch_ops = { switch_send_mad, link_request, resolve, join, leave };
+static const struct port_ops adapter_ops = { hfi_send_mad,    link_request,
+					     routing_resolve, routing_join,
+					     routing_leave,   .counter_cleared = hfi_log_cleared };
+static const struct port_ops switch_ops = { switch_send_mad, link_request, routing_resolve,
+					    routing_join, routing_leave };
 
 static struct node *node_new(struct fabric *fabric, uint32_t index)
 {
@@ -122,9 +101,7 @@ void fabric_free(struct fabric *fabric)
 		for_each_port(fabric->nodes[i], port)
 			mad_port_destroy(port);
 	}
-	if (fabric->directory)
-		fabric->directory->destroy(fabric->directory);
-	fabric->directory = NULL;
+	routing_destroy(fabric);
 	for (size_t i = 0; i < fabric->node_count; i++) {
 		struct link_end *ends = fabric->nodes[i]->ports->end;
 

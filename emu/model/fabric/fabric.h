@@ -6,16 +6,6 @@
 #include "emu/model/fabric/link.h"
 #include "hfi/driver/kernel.h"
 
-/* Answers for the SA on a fabric that has no manager: see struct port_ops. */
-struct fabric_directory {
-	int (*resolve)(struct fabric_directory *directory, struct port *port, const uint8_t *gid,
-		       struct static_path *path);
-	int (*join)(struct fabric_directory *directory, struct port *port, const uint8_t *mgid,
-		    struct static_path *group);
-	void (*leave)(struct fabric_directory *directory, struct port *port, const uint8_t *mgid);
-	void (*destroy)(struct fabric_directory *directory);
-};
-
 /* Sees every packet that leaves or enters a cabled port. */
 struct fabric_tap {
 	void (*see)(struct fabric_tap *tap, struct port *port, enum link_direction direction,
@@ -45,7 +35,7 @@ struct fabric {
 	struct trace_writer *writer;
 	struct hfi_shared adapters;
 	struct kernel_shared kernels;
-	struct fabric_directory *directory; /* or NULL */
+	struct router *router; /* of static routing, or NULL */
 	LIST_HEAD(, fabric_tap) taps;
 	LIST_HEAD(, node_listener) node_listeners;
 	struct copy_count *copy_counts; /* see copies.h */

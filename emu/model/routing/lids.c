@@ -213,8 +213,7 @@ void lids_withdraw(struct router *router, struct port *port)
 
 const struct port *routing_set_lid(struct port *port, uint32_t lid)
 {
-	struct fabric_directory *directory = fabric_of(port->node)->directory;
-	struct router *router = directory ? router_of(directory) : NULL;
+	struct router *router = fabric_of(port->node)->router;
 	struct port *peer = port->end->peer;
 
 	if (router && !router->manager_count) {

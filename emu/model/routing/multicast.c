@@ -111,13 +111,12 @@ static uint32_t index_of(const uint8_t *mgid)
 	return random_next(&hash) % MLID_COUNT;
 }
 
-int multicast_join(struct fabric_directory *directory, struct port *port, const uint8_t *mgid,
-		   struct static_path *path)
+int routing_join(struct port *port, const uint8_t *mgid, struct static_path *path)
 {
-	struct router *router = router_of(directory);
+	struct router *router = fabric_of(port->node)->router;
 	uint32_t index = index_of(mgid);
 
-	if (path && router->manager_count)
+	if (!router || (path && router->manager_count))
 		return -EOPNOTSUPP;
 	if (path && !active_peer(port))
 		return -EHOSTUNREACH;
@@ -136,11 +135,11 @@ int multicast_join(struct fabric_directory *directory, struct port *port, const 
 	return 0;
 }
 
-void multicast_leave(struct fabric_directory *directory, struct port *port, const uint8_t *mgid)
+void routing_leave(struct port *port, const uint8_t *mgid)
 {
-	struct router *router = router_of(directory);
+	struct router *router = fabric_of(port->node)->router;
 	uint32_t index = index_of(mgid);
-	struct group *group = router->groups ? &router->groups[index] : NULL;
+	struct group *group = router && router->groups ? &router->groups[index] : NULL;
 
 	for (size_t i = group ? group->count : 0; i--;) {
 		struct member *member = &group->members[i];

@@ -21,12 +21,11 @@ static uint32_t lid_of_gid(const struct fabric *fabric, const uint8_t *gid)
 	return 0;
 }
 
-int directory_resolve(struct fabric_directory *directory, struct port *port, const uint8_t *gid,
-		      struct static_path *path)
+int routing_resolve(struct port *port, const uint8_t *gid, struct static_path *path)
 {
-	const struct router *router = router_of(directory);
+	const struct router *router = fabric_of(port->node)->router;
 
-	if (router->manager_count)
+	if (!router || router->manager_count)
 		return -EOPNOTSUPP;
 	*path = (struct static_path){
 		.dlid = lid_of_gid(router->fabric, gid),

@@ -6,7 +6,6 @@
 #include "emu/model/routing/routing.h"
 
 struct router {
-	struct fabric_directory directory;
 	struct fabric *fabric;
 	struct graph graph;
 
@@ -47,20 +46,8 @@ void unicast_survey(struct router *router);
 /* Routes the next switch's LIDs. Returns false at the end of a round through all switches. */
 bool unicast_step(struct router *router);
 
-int directory_resolve(struct fabric_directory *directory, struct port *port, const uint8_t *gid,
-		      struct static_path *path);
-
-/* Without `group`, it notes a join that another part has granted, which cannot fail. */
-int multicast_join(struct fabric_directory *directory, struct port *port, const uint8_t *mgid,
-		   struct static_path *group);
-void multicast_leave(struct fabric_directory *directory, struct port *port, const uint8_t *mgid);
 void multicast_route_all(struct router *router);
 void multicast_destroy(struct router *router);
-
-static inline struct router *router_of(struct fabric_directory *directory)
-{
-	return container_of(directory, struct router, directory);
-}
 
 static inline uint32_t port_mbps(const struct port *port)
 {

@@ -213,10 +213,13 @@ static void hear_node(struct node_listener *listener, struct node *node, enum no
 	graph_survey(&router->graph);
 }
 
-static void destroy(struct fabric_directory *directory)
+void routing_destroy(struct fabric *fabric)
 {
-	struct router *router = router_of(directory);
+	struct router *router = fabric->router;
 
+	if (!router)
+		return;
+	fabric->router = NULL;
 	LIST_REMOVE(&router->listener, link);
 	LIST_REMOVE(&router->node_listener, link);
 	model_cancel(&router->fabric->model, &router->sweep);
@@ -230,7 +233,7 @@ static void destroy(struct fabric_directory *directory)
 
 bool routing_is_behind(const struct fabric *fabric)
 {
-	const struct router *router = fabric->directory ? router_of(fabric->directory) : NULL;
+	const struct router *router = fabric->router;
 
 	return router && !router->manager_count &&
 	       (router->is_stale || router->owes_round || router->next_root);
@@ -259,8 +262,6 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 {
 	struct router *router = xcalloc(1, sizeof(*router));
 
-	router->directory = (struct fabric_directory){ directory_resolve, multicast_join,
-						       multicast_leave, destroy };
 	router->fabric = fabric;
 	router->has_trained = xcalloc(fabric->node_count, sizeof(*router->has_trained));
 	router->turns = xcalloc(fabric->switch_count, sizeof(*router->turns));
@@ -268,7 +269,7 @@ const char *routing_install(struct fabric *fabric, bool extended_lids)
 	router->sweep.run = sweep;
 	router->listener.notify = hear;
 	router->node_listener.notify = hear_node;
-	fabric->directory = &router->directory;
+	fabric->router = router;
 	LIST_INSERT_HEAD(&fabric->model.listeners, &router->listener, link);
 	LIST_INSERT_HEAD(&fabric->node_listeners, &router->node_listener, link);
 

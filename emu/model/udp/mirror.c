@@ -4,6 +4,7 @@
  * the link down exactly when the real port does, which is all that training needs. Static routing
  * in each part also needs every other link's state, the managers, and the multicast members.
  */
+#include "emu/model/routing/routing.h"
 #include "emu/model/udp/trunk.h"
 
 #define MAX_LANES 12
@@ -160,14 +161,12 @@ static void leave(struct port *port, const uint8_t *mgid)
 
 static void play_role(const struct role *role, bool plays)
 {
-	struct fabric_directory *directory = fabric_of(role->port->node)->directory;
-
 	if (!memcmp(role->mgid, manager_role, GID_SIZE))
 		port_set_is_sm(role->port, plays);
-	else if (directory && plays)
-		directory->join(directory, role->port, role->mgid, NULL);
-	else if (directory)
-		directory->leave(directory, role->port, role->mgid);
+	else if (plays)
+		routing_join(role->port, role->mgid, NULL);
+	else
+		routing_leave(role->port, role->mgid);
 }
 
 static enum record_result hear_role(struct trunk *trunk, struct port *shadow, const uint8_t *record)

@@ -14,7 +14,7 @@ static struct program *const server = &scene.server, *const client = &scene.clie
 
 /* It reads and writes records through rdma-core's structures, and not our layouts. */
 static struct {
-	struct fabric_directory *set_aside;
+	struct router *set_aside;
 	struct umad_sa_packet last;
 	unsigned int questions, ignore;
 	uint16_t status;
@@ -62,15 +62,15 @@ static void open_managed(void)
 
 	scene_open(&scene, 1);
 	memset(&sa, 0, sizeof(sa));
-	sa.set_aside = scene.rig->fabric->directory;
-	scene.rig->fabric->directory = NULL;
+	sa.set_aside = scene.rig->fabric->router;
+	scene.rig->fabric->router = NULL;
 	ck_assert_int_eq(mad_agent_register(rig_port(scene.rig, "host0", 1), &params, &agent), 0);
 }
 
 static void close_managed(void)
 {
 	program_close(client);
-	scene.rig->fabric->directory = sa.set_aside;
+	scene.rig->fabric->router = sa.set_aside;
 	scene_close(&scene);
 }
 

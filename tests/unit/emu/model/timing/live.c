@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Real packets on a wire that is 1000 times slower: a nanosecond of it is a microsecond. */
 #include "emu/model/timing/live.h"
+#include "emu/model/routing/routing.h"
 #include "hfi/driver/management.h"
 #include "tests/unit/emu/model/fault/traffic.h"
 #include "tests/unit/emu/model/timing/trial.h"
@@ -160,9 +161,8 @@ TEST(a_multicast_reaches_each_member_once)
 
 	set_up();
 	for (unsigned int host = 0; host < 8; host++)
-		ck_assert_int_eq(fabric->directory->join(fabric->directory, trial_host(trial, host),
-							 (uint8_t[16]){ 0xff, 0x12, [15] = 1 },
-							 &group),
+		ck_assert_int_eq(routing_join(trial_host(trial, host),
+					      (uint8_t[16]){ 0xff, 0x12, [15] = 1 }, &group),
 				 0);
 	live_start(fabric, 1000);
 	for (unsigned int i = 0; i < 20; i++)
