@@ -85,7 +85,7 @@ executable('softhfi-rpcping', rpcping_sources,
 subdir('docs')
 if get_option('tests')
   subdir('tests')
-  fuzz_sources += files('tests/unit/rig.c')
+  fuzz_sources += files('tests/unit/clock.c', 'tests/unit/rig.c')
   test_libraries = libraries + tool_libraries + [tirpc, dependency('check')]
   unit_tests = executable('unit-tests', unit_sources + fuzz_sources,
     c_args: '-DFUZZ_CORPUS="@0@"'.format(meson.current_source_dir() / 'tests/fuzz/corpus'),

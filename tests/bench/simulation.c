@@ -6,6 +6,7 @@
 
 #include "emu/model/routing/routing.h"
 #include "emu/model/traffic/simulation.h"
+#include "tests/unit/clock.h"
 #include "tests/unit/trace/memory.h"
 
 #define EVENTS_PER_SLICE 10000

@@ -2,7 +2,7 @@
 /* A whole fabric on a virtual clock. Time moves by fabric_advance(), work by fabric_settle(). */
 #pragma once
 
-#include "emu/model/fabric/fabric.h"
+#include "tests/unit/clock.h"
 #include "tests/unit/unit.h"
 
 struct rig {

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Building a fabric from a topology, and running it on a virtual clock. */
-#include <limits.h>
-
+/* Building a fabric from a topology. */
 #include "emu/model/fabric/copies.h"
 #include "emu/model/fabric/fabric.h"
 #include "emu/model/fabric/forward.h"
@@ -159,22 +157,4 @@ struct node **switches_reached_from(const struct port *port)
 			reach(onward, seen, &end);
 	free(seen);
 	return switches;
-}
-
-void fabric_settle(struct fabric *fabric)
-{
-	while (model_run(&fabric->model, UINT_MAX))
-		continue;
-}
-
-void fabric_advance(struct fabric *fabric, uint64_t duration)
-{
-	struct model *model = &fabric->model;
-	uint64_t end = model->now + duration;
-
-	fabric_settle(fabric);
-	do {
-		model_set_time(model, MIN(model_next_deadline(model), end));
-		fabric_settle(fabric);
-	} while (model->now < end || model_next_deadline(model) <= end);
 }

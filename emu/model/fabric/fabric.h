@@ -91,7 +91,3 @@ static inline bool adapter_is_absent(const struct port *port)
 {
 	return port->end->holds & (HOLD_POWERED_OFF | HOLD_NO_DRIVER);
 }
-
-/* For a virtual clock: runs all deferred work, and then the timers of the next `duration`. */
-void fabric_settle(struct fabric *fabric);
-void fabric_advance(struct fabric *fabric, uint64_t duration);

@@ -5,6 +5,7 @@
 #include "emu/model/fault/path.h"
 #include "emu/model/routing/routing.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/clock.h"
 #include "tests/unit/trace/memory.h"
 
 #define MAX_NODES 16
