@@ -94,7 +94,8 @@ static int open_type(struct open_file *file, struct device_call *call)
 		return error;
 	if (file->base.guard) {
 		file->base.memory =
-			process_memory_open(&file->base, call->fd_count ? call->fds[0] : -1);
+			process_memory_open(&file->base, file->base.pid, file->base.guard,
+					    call->fd_count ? call->fds[0] : -1);
 		call->fds[0] = -1;
 	}
 	return file_intercept(file, "open") ?: type->open(&file->base);

@@ -219,8 +219,8 @@ bool process_memory_has_guard(struct client_memory *memory, uint64_t guard)
 	return !process_of(memory)->ended && process_of(memory)->guard == guard;
 }
 
-struct client_memory *process_memory_open_other(const struct device_file *file, pid_t pid,
-						uint64_t guard, int mem_fd)
+struct client_memory *process_memory_open(const struct device_file *file, pid_t pid, uint64_t guard,
+					  int mem_fd)
 {
 	struct process_memory *process = xmalloc(sizeof(*process));
 	int pid_fd = syscall(SYS_pidfd_open, pid, 0);
@@ -239,11 +239,6 @@ struct client_memory *process_memory_open_other(const struct device_file *file, 
 		daemon_watch(file->daemon, &process->exit);
 	LIST_INSERT_HEAD(&all_memories, process, link);
 	return &process->memory;
-}
-
-struct client_memory *process_memory_open(const struct device_file *file, int mem_fd)
-{
-	return process_memory_open_other(file, file->pid, file->guard, mem_fd);
 }
 
 void process_memory_close(struct client_memory *memory)

@@ -4,11 +4,12 @@
 
 #include "emu/daemon/device.h"
 
-/* That of the file's opener, until it exits or execs. Takes over `mem_fd`, which may be -1. */
-struct client_memory *process_memory_open(const struct device_file *file, int mem_fd);
-/* That of another process that holds the file. `guard` is as in struct call_open. */
-struct client_memory *process_memory_open_other(const struct device_file *file, pid_t pid,
-						uint64_t guard, int mem_fd);
+/*
+ * That of a process that holds the file, until it exits or execs. `guard` is as in struct call_open.
+ * Takes over `mem_fd`, which may be -1.
+ */
+struct client_memory *process_memory_open(const struct device_file *file, pid_t pid, uint64_t guard,
+					  int mem_fd);
 bool process_memory_has_ended(struct client_memory *memory);
 /* False, too, once the process has ended. */
 bool process_memory_has_guard(struct client_memory *memory, uint64_t guard);

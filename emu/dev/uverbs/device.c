@@ -69,8 +69,8 @@ static int join(struct uverbs *uverbs, struct device_call *call)
 		return 0;
 	forget_the_departed(uverbs);
 	APPEND(uverbs->joined, uverbs->joined_count,
-	       process_memory_open_other(call->file, call->pid, *guard,
-					 call->fd_count ? call->fds[0] : -1));
+	       process_memory_open(call->file, call->pid, *guard,
+				   call->fd_count ? call->fds[0] : -1));
 	call->fds[0] = -1;
 	return 0;
 }
