@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /*
  * libdeflate 1.14 multiplies 128 bits at a time. Where the CPU does 256, we do the bulk for it, and
- * copy in the same pass. On a UDP cable that saves the daemons 0.1 to 0.2 s of CPU time per GB.
+ * copy in the same pass. That gives a UDP cable a fifth more bandwidth (tests/bench/run udp_cable).
  */
 #include "hfi/chip/crc.h"
 
