@@ -49,12 +49,13 @@ foreach folder : ['trace', 'mad', 'hfi', 'emu', 'tools']
   subdir(folder)
 endforeach
 
-# Linked whole, because events, devices and commands register themselves.
+# Linked whole, because events, devices and commands register themselves. Only executables link
+# them, and -fPIC would keep the compiler from inlining any function that is not static.
+for_executables = {'pic': false, 'include_directories': root, 'dependencies': libraries}
 common = static_library('common', trace_sources + event_sources + common_sources,
-  include_directories: root, dependencies: libraries)
-model = static_library('model', model_sources, include_directories: root, dependencies: libraries)
-daemon = static_library('daemon', daemon_sources,
-  include_directories: root, dependencies: libraries)
+  kwargs: for_executables)
+model = static_library('model', model_sources, kwargs: for_executables)
+daemon = static_library('daemon', daemon_sources, kwargs: for_executables)
 
 softhfid = executable('softhfid', daemon_main, link_whole: [common, model, daemon],
   include_directories: root, dependencies: libraries, install: true)

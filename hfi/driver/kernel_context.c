@@ -42,15 +42,14 @@ static void *map(struct client_memory *memory, uint64_t address, size_t length)
 static void keep(struct client_memory *memory, uint64_t address, const struct packet *packet)
 {
 	struct slice *slice = map(memory, address, sizeof(*slice));
-	struct packet kept;
 
-	if (packet->batch) { /* the handler lets go soon, so even one that is wanted back */
-		*slice = (struct slice){ batch_hold(packet->batch), packet->payload,
-					 packet->payload_length };
-		return;
+	*slice = (struct slice){ packet->batch, packet->payload, packet->payload_length };
+	if (slice->batch) { /* the handler lets go soon, so even one that is wanted back */
+		batch_hold(slice->batch);
+	} else {
+		slice->batch = batch_new(slice->length);
+		slice->bytes = memcpy(slice->batch->bytes, packet->payload, slice->length);
 	}
-	packet_keep(&kept, packet);
-	*slice = (struct slice){ kept.batch, kept.payload, kept.payload_length };
 }
 
 static const struct client_memory_ops borrowed_memory = { .map = map, .keep = keep };

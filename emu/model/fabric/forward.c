@@ -58,7 +58,7 @@ static const struct packet *hand_over(struct journey *journey)
 	return journey->packet;
 }
 
-static bool passes_filter(struct journey *journey, enum link_direction direction)
+static inline bool passes_filter(struct journey *journey, enum link_direction direction)
 {
 	struct port *port = journey->walk.port;
 	struct link_filter *filter = port->end->filter;
