@@ -248,6 +248,18 @@ TEST(a_lost_line_or_block_is_refused)
 	"node \"" name "\" guid=" guid "\nport 1 settings=1 " port "\ncheck\n"
 #define TAIL "hosts\nhost \"a\" \"a\"\ncheck\n"
 
+TEST(removed_hosts_count_towards_the_limit_of_nodes)
+{
+	struct page page = { 0 };
+
+	page_put(&page, HEAD HOST("a", "1", "") "hosts\nhost \"a\" \"a\"\n");
+	for (int i = 0; i < TOPO_MAX_NODES; i++)
+		page_put(&page, "removed\n");
+	page_put(&page, "check\nend 3\n");
+	expect_refusal(page.text, page.size, "with its removed hosts, the fabric has over");
+	free(page.text);
+}
+
 static const char *const wrong[][2] = {
 	{ "softhfi-fabric 2\nanything", "file:1: a newer softhfi saved this fabric, in version 2" },
 	{ HEAD HOST("a", "1", "state=active") TAIL "end 3", "file:5: the port is up, but has no" },
