@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Building a fabric from a topology. */
-#include "emu/model/fabric/copies.h"
 #include "emu/model/fabric/fabric.h"
+#include "emu/model/fabric/copies.h"
 #include "emu/model/fabric/forward.h"
 #include "emu/model/fabric/restore.h"
 #include "emu/model/routing/routing.h"
