@@ -17,6 +17,8 @@
 /* A TUN device cannot make a sender wait, so this must hold a burst while the daemon is away. */
 #define QUEUE_LENGTH 4096
 #define SCOPE_INTERFACE 1
+#define TENTATIVE_LOOKS 10000
+#define TENTATIVE_PAUSE_US 100
 
 /* Any socket of the host's takes an interface's requests. */
 static bool ask(const struct netdev *netdev, unsigned long what, struct ifreq *request)
@@ -33,6 +35,23 @@ static bool set_ipv4(const struct netdev *netdev, int control, unsigned long wha
 	memcpy(request.ifr_name, netdev->name, sizeof(netdev->name));
 	memcpy(&request.ifr_addr, &address, sizeof(address));
 	return !ioctl(control, what, &request);
+}
+
+/*
+ * Even without duplicate detection, a new IPv6 address is tentative until a kernel worker has run,
+ * and the packet for which the host was made would be lost. The worker then adds the local route,
+ * under the lock that the next change of the MTU waits for.
+ */
+static void await_address(int control, const struct in6_ifreq *added)
+{
+	struct sockaddr_in6 address = { AF_INET6, .sin6_addr = added->ifr6_addr,
+					.sin6_scope_id = added->ifr6_ifindex };
+
+	for (int looks = 0; looks < TENTATIVE_LOOKS; looks++) {
+		if (!bind(control, (void *)&address, sizeof(address)) || errno != EADDRNOTAVAIL)
+			return;
+		usleep(TENTATIVE_PAUSE_US);
+	}
 }
 
 static bool add_address(const struct netdev *netdev, const struct ip_prefix *own)
@@ -52,6 +71,8 @@ static bool add_address(const struct netdev *netdev, const struct ip_prefix *own
 			set_ipv4(netdev, control, SIOCSIFBRDADDR, address | host_bits);
 	else
 		added = !ioctl(control, SIOCSIFADDR, &request);
+	if (added && !v4)
+		await_address(control, &request);
 	close(control);
 	return added;
 }

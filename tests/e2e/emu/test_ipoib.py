@@ -242,6 +242,14 @@ def test_extended_lids_and_a_host_that_is_added(new_fabric):
     assert not pings(fabric, "10.77.0.5", "-W 0.3")
 
 
+def test_a_host_answers_the_ipv6_packet_for_which_it_is_made(new_fabric):
+    """A busy machine lost a few in a hundred."""
+    fabric = new_fabric("--cluster -t star:120")
+    targets = [row["ipv6"] for row in fabric.show("ipoib")][1:]
+    script = 'for target; do ping -c 1 -W 20 "$target%ib0"; done'
+    assert fabric.exec("sh", "-ec", script, "sh", *targets).stdout.count(" 1 received") == 119
+
+
 def test_tshark_decodes_the_packets(tmp_path):
     script = "ping -c 1 host1-opa && ping -c 1 fe80::211:7501:100:2%ib0"
     softhfi("run", "--cluster", "-t", "pair", "--pcap", tmp_path / "ip.pcap", "sh", "-c", script)
