@@ -326,6 +326,9 @@ class Fabric:
         pid, self.pid = self.pid, 0
         os.kill(pid, signal.SIGKILL)
         wait_until(lambda: not is_running(pid), "the daemon to die")
+        # The kernel closes an io_uring later, and until then that keeps the sockets listening.
+        wait_until(lambda: "no fabric" in self.softhfi("status", status=None).stderr,
+                   "its socket to close")
 
     def close(self) -> None:
         try:
