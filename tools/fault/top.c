@@ -2,6 +2,7 @@
 /* softhfi top: the screen. */
 #include <curses.h>
 #include <poll.h>
+#include <signal.h>
 
 #include "emu/common/fault/spec.h"
 #include "tools/fault/sample.h"
@@ -279,6 +280,16 @@ static bool show_for(const struct sample *sample, struct choice *choice)
 	return true;
 }
 
+/* As ncurses installs its handler, a resize would break off a read from the daemon. */
+static void restart_calls_after_resize(void)
+{
+	struct sigaction action;
+
+	sigaction(SIGWINCH, NULL, &action);
+	action.sa_flags |= SA_RESTART;
+	sigaction(SIGWINCH, &action, NULL);
+}
+
 static int run_on_terminal(struct sample *sample, struct choice *choice, char **error)
 {
 	SCREEN *terminal = newterm(NULL, stdout, stdin);
@@ -289,6 +300,7 @@ static int run_on_terminal(struct sample *sample, struct choice *choice, char **
 				   getenv("TERM") ?: "");
 		return STATUS_BAD_INPUT;
 	}
+	restart_calls_after_resize();
 	cbreak();
 	noecho();
 	keypad(stdscr, true);

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """Faults on a static fabric, as the stock tools see them; path, top and scenarios."""
 import json
+import os
 import re
+import signal
 import time
 
 import pytest
 
 from cabling import read_ibnetdiscover
-from harness import ROOT, softhfi, wait_until
+from harness import ROOT, softhfi, steady, wait_until
 
 SCENARIOS = ROOT / "docs" / "scenarios"
 QUERY = "smpquery -t 20 nodedesc 3"  # host2
@@ -174,8 +176,11 @@ def test_top_in_a_terminal(new_fabric):
     tmux = ["tmux", "-S", fabric.scratch / "tmux", "-f", "/dev/null"]
 
     def screen_shows(pattern):
-        wait_until(lambda: re.search(pattern, fabric.run(*tmux, "capture-pane", "-p").stdout),
-                   pattern)
+        try:
+            wait_until(lambda: re.search(pattern, fabric.run(*tmux, "capture-pane", "-p").stdout),
+                       pattern)
+        except AssertionError as timeout:
+            raise AssertionError(fabric.run(*tmux, "capture-pane", "-p").stdout) from timeout
 
     fabric.run(*tmux, "new-session", "-d", "-x", 80, "-y", 24,
                "softhfi top -i 100ms; echo ended $?; read line", env={"SHELL": "/bin/sh"})
@@ -193,7 +198,14 @@ def test_top_in_a_terminal(new_fabric):
         screen_shows("PortXmitWait")
         fabric.run(*tmux, "send-keys", "Space", "Escape")
         screen_shows("sorted by out  ")
-        fabric.run(*tmux, "resize-window", "-x", 120, "-y", 12)
+        # The resize comes while top waits for the daemon.
+        os.kill(fabric.pid, signal.SIGSTOP)
+        try:
+            steady(lambda: fabric.run(*tmux, "capture-pane", "-p").stdout, 0.3)
+            fabric.run(*tmux, "resize-window", "-x", 120, "-y", 12)
+            steady(lambda: fabric.run(*tmux, "capture-pane", "-p").stdout, 0.3)
+        finally:
+            os.kill(fabric.pid, signal.SIGCONT)
         screen_shows(r"LATEST DROPS.*\nsw1/2 +fault_out .* 0x1 > 0x4")
         fabric.run(*tmux, "send-keys", "q")
         screen_shows("ended 0")
