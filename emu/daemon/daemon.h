@@ -26,7 +26,6 @@ struct daemon {
 
 	/* Each belongs to the service that sets it in its hook. */
 	struct tracing *tracing;
-	struct faults *faults;
 	struct traffic *traffic;
 	struct manager *manager;
 	struct sysfs *sysfs;
@@ -84,6 +83,7 @@ void daemon_stop(struct daemon *daemon);
  */
 const char *daemon_foreign_node(const struct daemon *daemon, uint32_t node);
 const char *daemon_foreign_host(const struct daemon *daemon, uint32_t host);
+struct cables *daemon_cables(const struct daemon *daemon); /* to the other parts, or NULL */
 
 /* While paused, the model's clock stands still and no device is served. */
 void daemon_pause(struct daemon *daemon, bool paused);

@@ -141,7 +141,7 @@ struct node *request_node(struct request *request, const char *key)
 	return index < 0 ? NULL : own_node(request, index);
 }
 
-struct port *request_port(struct request *request, const char *key)
+static struct port *any_port(struct request *request, const char *key)
 {
 	const char *name = request_string(request, key);
 	struct topo_end end;
@@ -151,13 +151,10 @@ struct port *request_port(struct request *request, const char *key)
 		request_reject(request, error);
 		return NULL;
 	}
-
-	struct node *node = own_node(request, end.node);
-
-	return node ? &node->ports[end.port] : NULL;
+	return &request->daemon->fabric->nodes[end.node]->ports[end.port];
 }
 
-struct port *request_end_port(struct request *request, const char *key)
+struct port *request_any_end_port(struct request *request, const char *key)
 {
 	const char *name = request_string(request, key);
 	int index = name ? topology_find_node(request->daemon->topology, name, NULL) : -1;
@@ -165,9 +162,24 @@ struct port *request_end_port(struct request *request, const char *key)
 	if (index >= 0 && node_is_switch(request->daemon->fabric->nodes[index]))
 		return request->daemon->fabric->nodes[index]->ports;
 
-	struct port *port = request_port(request, key);
+	struct port *port = any_port(request, key);
 
 	return port ? end_port(port) : NULL;
+}
+
+static struct port *own_port(struct request *request, struct port *port)
+{
+	return port && own_node(request, fabric_node_index(port->node)) ? port : NULL;
+}
+
+struct port *request_port(struct request *request, const char *key)
+{
+	return own_port(request, any_port(request, key));
+}
+
+struct port *request_end_port(struct request *request, const char *key)
+{
+	return own_port(request, request_any_end_port(request, key));
 }
 
 static struct json_object *parse(struct request *request, const char *text, size_t size)
@@ -268,6 +280,13 @@ bool control_write_slice(struct request *request, FILE *out)
 	}
 	write_ending(request, out);
 	return false;
+}
+
+void request_go_on(struct request *request)
+{
+	request->waits = false;
+	if (request->wake)
+		request->wake(request->waiter);
 }
 
 void control_end(struct request *request)

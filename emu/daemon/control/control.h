@@ -29,7 +29,19 @@ struct request {
 	void *state; /* the handler's; free() is called on it at the end */
 	void (*release)(struct request *request); /* optional; also runs if the client hangs up */
 	bool result_begun;
+
+	/* A handler that needs news from elsewhere sets `waits`, and calls request_go_on() later. */
+	bool waits;
+	void (*wake)(void *waiter); /* set by whoever sends the reply */
+	void *waiter;
 };
+
+void request_go_on(struct request *request);
+
+static inline bool request_is_waiting(const struct request *request)
+{
+	return request->waits && !request->error;
+}
 
 /* REGISTER(control_commands, struct control_command, link) = { "link", handle_link }; */
 struct control_command {
@@ -40,7 +52,7 @@ struct control_command {
 /* Runs the handler for one line of the protocol. */
 struct request *control_begin(struct daemon *daemon, const char *text, size_t size);
 
-/* Writes the reply's next slice, which may be empty. Returns false if that was the last. */
+/* Once it does not wait: writes the reply's next slice, which may be empty. False if the last. */
 bool control_write_slice(struct request *request, FILE *out);
 
 void control_end(struct request *request); /* at any point after control_begin() */
@@ -66,6 +78,8 @@ struct node *request_node(struct request *request, const char *key); /* host, de
 struct port *request_port(struct request *request, const char *key); /* NODE/PORT */
 /* The port that holds the LID. A switch's name alone stands for its port 0. */
 struct port *request_end_port(struct request *request, const char *key);
+/* The same, but it may be another part's. */
+struct port *request_any_end_port(struct request *request, const char *key);
 
 /* Refuses the request, and returns false, if the port has none. */
 bool request_needs_cable(struct request *request, const struct port *port);

@@ -87,7 +87,7 @@ static void write_file(struct daemon *daemon, struct page *page)
 	traffic_write(daemon, out);
 	extras.flows = must_have(fclose(out) ? NULL : flows);
 	extras.keys = keys;
-	saved_write(page, daemon->faults, &extras);
+	saved_write(page, daemon->fabric->faults, &extras);
 	while (extras.key_count)
 		free((char *)keys[--extras.key_count].value);
 	free(keys);
@@ -240,7 +240,7 @@ static int resume_services(struct daemon *daemon)
 		status = fail_at(saved, saved->keys[i].line, set_key(daemon, &saved->keys[i]));
 	for (size_t i = 0; !status && i < saved->fault_count; i++)
 		status = fail_at(saved, saved->faults[i].line,
-				 fault_resume(daemon->faults, &saved->faults[i]));
+				 fault_resume(daemon->fabric->faults, &saved->faults[i]));
 	faults_intercept_if_needed(daemon);
 	return status ?: resume_flows(daemon, saved);
 }

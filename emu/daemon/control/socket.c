@@ -76,17 +76,35 @@ static void send_rest(struct watch *watch, short revents)
 		end_exchange(exchange);
 }
 
+static void send_when_writable(void *waiter)
+{
+	struct exchange *exchange = waiter;
+
+	exchange->watch.events = POLLOUT;
+	exchange->watch.ready = send_rest;
+	daemon_watch(exchange->daemon, &exchange->watch);
+}
+
+static void hear_hangup(struct watch *watch, short revents)
+{
+	end_exchange(container_of(watch, struct exchange, watch));
+}
+
 static void reply(struct exchange *exchange, struct request *request)
 {
 	exchange->request = request;
 	exchange->size = 0;
-	if (!send_some(exchange)) {
+	if (request_is_waiting(request)) {
+		request->wake = send_when_writable;
+		request->waiter = exchange;
+		exchange->watch.events = POLLHUP;
+		exchange->watch.ready = hear_hangup;
+		daemon_watch(exchange->daemon, &exchange->watch);
+	} else if (send_some(exchange)) {
+		send_when_writable(exchange);
+	} else {
 		end_exchange(exchange);
-		return;
 	}
-	exchange->watch.events = POLLOUT;
-	exchange->watch.ready = send_rest;
-	daemon_watch(exchange->daemon, &exchange->watch);
 }
 
 static void read_request(struct watch *watch, short revents)

@@ -16,8 +16,8 @@ static int add_drops(struct daemon *daemon, const struct port *port,
 	snprintf(target, sizeof(target), "0x%016jx/%u", (uintmax_t)port->node->guid, port->number);
 	snprintf(percent, sizeof(percent), "%u%%", state->drop_percent);
 	snprintf(attribute, sizeof(attribute), "%u", state->drop_attribute);
-	if (fault_add(daemon->faults, ARRAY_SIZE(words) - (state->drop_attribute ? 0 : 2), words,
-		      &error))
+	if (fault_add(daemon->fabric->faults, ARRAY_SIZE(words) - (state->drop_attribute ? 0 : 2),
+		      words, &error))
 		return 0;
 	daemon_fail(STATUS_BAD_INPUT, "the file's Error for %s/%u: %s", port->node->name,
 		    port->number, error);

@@ -3,7 +3,7 @@
 #include "emu/common/topo/rate.h"
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
-#include "emu/model/fault/path.h"
+#include "emu/daemon/fault/follow.h"
 
 static uint64_t optional_number(struct request *request, const char *key, uint64_t max)
 {
@@ -14,13 +14,13 @@ static uint64_t optional_number(struct request *request, const char *key, uint64
 	return value;
 }
 
-static void describe_path(struct request *request, const struct path *path)
+static void describe_path(struct request *request, const struct path *path, const struct path *back)
 {
 	result_number(request, "status", path->verdict);
 	result_bool(request, "arrives", path->verdict == PATH_ARRIVES);
-	result_number(request, "slid", path->slid);
-	result_number(request, "dlid", path->dlid);
-	result_number(request, "pkey", path->pkey);
+	result_number(request, "slid", path->walk.label.slid);
+	result_number(request, "dlid", path->walk.label.dlid);
+	result_number(request, "pkey", path->walk.label.pkey);
 
 	struct json_object *hops = row_array(request->result, "hops");
 	struct json_object *faults = row_array(request->result, "faults");
@@ -33,16 +33,16 @@ static void describe_path(struct request *request, const struct path *path)
 		row_port(row, "from", hop->out);
 		row_port(row, "to", hop->in);
 		row_number(row, "vl", hop->vl);
-		row_text(row, "link", "%ux%s", hop->out->active.lanes,
-			 topo_speed_text(hop->out->active.lane_mbps));
+		row_text(row, "link", "%ux%s", hop->rate.lanes,
+			 topo_speed_text(hop->rate.lane_mbps));
 	}
-	for (size_t i = 0; i < path->fault_count; i++) {
+	for (const struct path_fault *fault = path->faults; fault; fault = fault->hh.next) {
 		struct json_object *row = row_new(faults);
 
-		row_number(row, "id", path->faults[i]->id);
-		row_text(row, "kind", "%s", fault_kind_name(path->faults[i]->spec.kind));
-		row_port(row, "target", path->faults[i]->port);
-		row_text(row, "settings", "%s", path->faults[i]->text);
+		row_number(row, "id", fault->key.id);
+		row_text(row, "kind", "%s", fault_kind_name(fault->kind));
+		row_port(row, "target", fault->key.port);
+		row_text(row, "settings", "%s", fault->text);
 	}
 	if (path->stop) {
 		row_port(request->result, "stop", path->stop);
@@ -54,19 +54,15 @@ static void describe_path(struct request *request, const struct path *path)
 static void handle_path(struct request *request)
 {
 	struct path_query query = {
-		.from = request_end_port(request, "from"),
-		.to = request_end_port(request, "to"),
+		.from = request_any_end_port(request, "from"),
+		.to = request_any_end_port(request, "to"),
 		.payload_length = optional_number(request, "size", UINT32_MAX),
 		.pkey = optional_number(request, "pkey", UINT16_MAX),
 		.sl = optional_number(request, "sl", SC_COUNT - 1),
 	};
-	struct path path;
 
-	if (request->error)
-		return;
-	path_walk(&path, request->daemon->faults, &query);
-	describe_path(request, &path);
-	path_destroy(&path);
+	if (!request->error)
+		follow_path(request, &query, describe_path);
 }
 
 REGISTER(control_commands, struct control_command, path) = { "path", handle_path };

@@ -7,7 +7,7 @@
 
 static int inject(struct device_file *file, const char *call)
 {
-	return faults_errno(file->daemon->faults, file->host, file->type->name, call);
+	return faults_errno(file->daemon->fabric->faults, file->host, file->type->name, call);
 }
 
 /* Clients take a slow path while calls are intercepted. */
@@ -15,7 +15,7 @@ void faults_intercept_if_needed(struct daemon *daemon)
 {
 	const struct fault *fault;
 
-	TAILQ_FOREACH(fault, &daemon->faults->all, link)
+	TAILQ_FOREACH(fault, &daemon->fabric->faults->all, link)
 		if (fault->spec.kind == FAULT_ERRNO)
 			break;
 	devices_intercept(daemon, fault ? inject : NULL);
@@ -80,7 +80,7 @@ static void handle_add(struct request *request)
 	if (!error && check_target(request, &spec, words[1]) &&
 	    (spec.kind != FAULT_ERRNO || check_call(request, &spec))) {
 		const struct fault *fault =
-			fault_add(request->daemon->faults, count, words, &error);
+			fault_add(request->daemon->fabric->faults, count, words, &error);
 
 		if (fault)
 			result_number(request, "id", fault->id);
@@ -96,7 +96,7 @@ static void handle_show(struct request *request)
 	const struct fault *fault;
 
 	request->result = json_object_new_array();
-	TAILQ_FOREACH(fault, &request->daemon->faults->all, link) {
+	TAILQ_FOREACH(fault, &request->daemon->fabric->faults->all, link) {
 		struct json_object *row = row_new(request->result);
 
 		row_number(row, "id", fault->id);
@@ -122,7 +122,7 @@ static void handle_delete(struct request *request)
 	if (!request_number(request, "id", UINT32_MAX, &id))
 		return;
 
-	struct fault *fault = fault_find(request->daemon->faults, id);
+	struct fault *fault = fault_find(request->daemon->fabric->faults, id);
 
 	if (fault)
 		fault_delete(fault);
@@ -137,7 +137,7 @@ REGISTER(control_commands, struct control_command, fault_delete) = { "fault dele
 
 static void handle_clear(struct request *request)
 {
-	faults_clear(request->daemon->faults);
+	faults_clear(request->daemon->fabric->faults);
 	faults_intercept_if_needed(request->daemon);
 }
 
@@ -145,14 +145,13 @@ REGISTER(control_commands, struct control_command, fault_clear) = { "fault clear
 
 static int start(struct daemon *daemon)
 {
-	daemon->faults = faults_new(daemon->fabric);
+	faults_new(daemon->fabric);
 	return 0;
 }
 
 static void stop(struct daemon *daemon)
 {
-	faults_free(daemon->faults);
-	daemon->faults = NULL;
+	faults_free(daemon->fabric->faults);
 }
 
 DAEMON_HOOK(faults) = { PHASE_SERVICES, start, stop };

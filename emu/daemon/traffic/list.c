@@ -7,7 +7,7 @@
 
 uint64_t traffic_state(const struct traffic *traffic)
 {
-	const struct faults *faults = traffic->daemon->faults;
+	const struct faults *faults = traffic->daemon->fabric->faults;
 	uint32_t fault_edits = 2 * faults->last_id - faults->count;
 
 	return (uint64_t)(traffic->edits + fault_edits) << 32 |

@@ -46,6 +46,11 @@ const char *daemon_foreign_host(const struct daemon *daemon, uint32_t host)
 	return daemon_foreign_node(daemon, daemon->topology->hosts[host].adapters[0]);
 }
 
+struct cables *daemon_cables(const struct daemon *daemon)
+{
+	return daemon->udp ? daemon->udp->cables : NULL;
+}
+
 static struct placement_file *read_placement(const char *path, const struct topology *topology)
 {
 	struct text text;

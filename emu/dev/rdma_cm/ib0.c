@@ -7,8 +7,8 @@
 
 #include "emu/daemon/control/control.h"
 #include "emu/daemon/daemon.h"
+#include "emu/daemon/fault/follow.h"
 #include "emu/dev/sysfs/sysfs.h"
-#include "emu/model/fault/path.h"
 #include "emu/model/rdma_cm/address.h"
 #include "mad/core/pkey.h"
 
@@ -94,61 +94,27 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 
 REGISTER(sysfs_contributors, struct sysfs_contributor, ib0) = { .adapter = describe_ib0 };
 
-/* Whether links that are up lead there, whatever the switches' tables say. */
-static bool is_linked(const struct port *from, const struct port *to)
+/* ARP and TCP need the way back as well. Each way has the P_Key of its sender's ib0. */
+static void tell_if_reached(struct request *request, const struct path *there,
+			    const struct path *back)
 {
-	const struct port *last = to->end->peer;
-
-	if (!last || last->state == PORT_DOWN)
-		return false;
-
-	struct node **switches = switches_reached_from(from);
-	bool found = last == from;
-
-	for (struct node **each = switches; *each; each++)
-		found |= *each == last->node;
-	free(switches);
-	return found;
-}
-
-/* Of another daemon's nodes we know the links, but not the faults or what a manager wrote. */
-static bool arrives(const struct daemon *daemon, struct port *from, struct port *to)
-{
-	struct path path;
-
-	path_walk(&path, daemon->faults, &(struct path_query){ from, to, .retries = true });
-
-	bool arrived =
-		!path.stop || (daemon_foreign_node(daemon, fabric_node_index(path.stop->node)) &&
-			       is_linked(from, to));
-
-	path_destroy(&path);
-	return arrived;
-}
-
-/* ARP and TCP need the way back as well. */
-static bool reaches(const struct daemon *daemon, uint32_t host, uint32_t peer)
-{
-	if (peer >= daemon->topology->host_count)
-		return false;
-
-	const struct fabric *fabric = daemon->fabric;
-	struct port *from = ib0_port(fabric, host), *to = ib0_port(fabric, peer);
-
-	/* Only static routing gives another daemon's ports their LIDs and P_Keys here. */
-	if (daemon_foreign_host(daemon, peer) && !fabric->router)
-		return from->state == PORT_ACTIVE && is_linked(from, to);
-	return pkey_same_partition(ib0_pkey(from), ib0_pkey(to)) && arrives(daemon, from, to) &&
-	       arrives(daemon, to, from);
+	result_bool(request, "reaches",
+		    !there->stop && !back->stop &&
+			    pkey_same_partition(there->walk.label.pkey, back->walk.label.pkey));
 }
 
 static void handle_reaches(struct request *request)
 {
+	const struct fabric *fabric = request->daemon->fabric;
 	int host = request_host_number(request);
 	uint64_t peer;
 
-	if (host >= 0 && request_number(request, "peer", UINT32_MAX, &peer))
-		result_bool(request, "reaches", reaches(request->daemon, host, peer));
+	if (host < 0 || !request_number(request, "peer", fabric->topology->host_count - 1, &peer))
+		return;
+	follow_round_trip(request,
+			  &(struct path_query){ ib0_port(fabric, host), ib0_port(fabric, peer),
+						.retries = true },
+			  tell_if_reached);
 }
 
 REGISTER(control_commands, struct control_command, ib0_reaches) = { "ib0-reaches", handle_reaches };

@@ -36,6 +36,7 @@ struct fabric {
 	struct hfi_shared adapters;
 	struct kernel_shared kernels;
 	struct router *router; /* of static routing, or NULL */
+	struct faults *faults; /* from faults_new(), or NULL */
 	LIST_HEAD(, fabric_tap) taps;
 	LIST_HEAD(, node_listener) node_listeners;
 	struct copy_count *copy_counts; /* see copies.h */

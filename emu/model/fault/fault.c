@@ -32,6 +32,7 @@ struct faults *faults_new(struct fabric *fabric)
 	struct faults *faults = xcalloc(1, sizeof(*faults));
 
 	faults->fabric = fabric;
+	fabric->faults = faults;
 	TAILQ_INIT(&faults->all);
 	faults->listener.notify = hear_node;
 	LIST_INSERT_HEAD(&fabric->node_listeners, &faults->listener, link);
@@ -42,6 +43,7 @@ void faults_free(struct faults *faults)
 {
 	LIST_REMOVE(&faults->listener, link);
 	faults_clear(faults);
+	faults->fabric->faults = NULL;
 	free(faults);
 }
 

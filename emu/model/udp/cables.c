@@ -173,6 +173,7 @@ struct cables *cables_new(struct fabric *fabric, const struct placement_file *pl
 		trunk->cables = cables;
 		TAILQ_INIT(&trunk->roles);
 		TAILQ_INIT(&trunk->waiting);
+		TAILQ_INIT(&trunk->inquiries);
 		trunk->part = trunk - cables->trunks;
 		if (trunk->part != own)
 			trunk_start(trunk, session);

@@ -60,6 +60,10 @@ struct trunk {
 	struct timer heartbeat, probe, late_report;
 	TAILQ_HEAD(, cable) waiting; /* for credit */
 
+	TAILQ_HEAD(, inquiry) inquiries; /* that wait for this part, which is asked one at a time */
+	bool awaits_answer;
+	struct inquiry *asking; /* NULL if the one that asked has been abandoned */
+
 	TAILQ_HEAD(, role) roles;
 	size_t role_count;
 	uint64_t sent, received, replayed, dropped[DATAGRAM_DROP_COUNT]; /* datagrams */

@@ -8,7 +8,7 @@
 #include "hfi/chip/packet.h"
 
 #define FRAME_MAGIC 0x53484649 /* "SHFI" */
-#define FRAME_VERSION 2
+#define FRAME_VERSION 3
 #define DATAGRAM_MAX 65000
 #define DATAGRAM_MIN 512 /* what any network is taken to carry */
 
@@ -55,9 +55,13 @@ enum record_kind {
 	RECORD_ROLE_ENDED,
 	RECORD_STOP, /* send this port no more for a destination, until RECORD_GO: see stops.c */
 	RECORD_GO,
+	RECORD_QUESTION, /* how does this path go on in your part? See inquiry.h */
+	RECORD_HOP, /* these two, if there are any, come before the answer */
+	RECORD_FAULT,
+	RECORD_ANSWER,
 };
 
-/* Every record is about one of the sender's ports. */
+/* Every record is about a port. Before RECORD_QUESTION, it is one of the sender's. */
 #define RECORD(F, t)           \
 	F(t, length, 0, 0, 16) \
 	F(t, kind, 2, 0, 8)    \
@@ -89,5 +93,39 @@ WIRE_LAYOUT(role_record, 24, ROLE_RECORD);
 
 #define STOP_RECORD(F, t) F(t, dlid, 8, 0, 32) F(t, sc, 12, 0, 8)
 WIRE_LAYOUT(stop_record, 16, STOP_RECORD);
+
+/*
+ * A question or an answer: a path's query, and how far it has come. If the packet stops at the
+ * record's port, the reason and the explanation follow, each with a NUL.
+ */
+#define PATH_RECORD(F, t)               \
+	F(t, from_node, 8, 0, 32)       \
+	F(t, to_node, 12, 0, 32)        \
+	F(t, from_port, 16, 0, 8)       \
+	F(t, to_port, 17, 0, 8)         \
+	F(t, given_pkey, 18, 0, 16)     \
+	F(t, payload_length, 20, 0, 32) \
+	F(t, retries, 24, 0, 1)         \
+	F(t, sl, 24, 3, 5)              \
+	F(t, sc, 25, 3, 5)              \
+	F(t, phase, 26, 0, 8)           \
+	F(t, verdict, 27, 0, 8)         \
+	F(t, slid, 28, 0, 32)           \
+	F(t, dlid, 32, 0, 32)           \
+	F(t, switches, 36, 0, 32)       \
+	F(t, pkey, 40, 0, 16)
+WIRE_LAYOUT(path_record, 42, PATH_RECORD);
+
+#define HOP_RECORD(F, t)        \
+	F(t, in_node, 8, 0, 32) \
+	F(t, in_port, 12, 0, 8) \
+	F(t, vl, 13, 0, 8)      \
+	F(t, lanes, 14, 0, 8)   \
+	F(t, lane_mbps, 16, 0, 32)
+WIRE_LAYOUT(hop_record, 20, HOP_RECORD);
+
+/* Its settings follow, with a NUL. */
+#define FAULT_RECORD(F, t) F(t, id, 8, 0, 32) F(t, kind, 12, 0, 8)
+WIRE_LAYOUT(fault_record, 16, FAULT_RECORD);
 
 #define RECORD_MAX (packet_record_size + PACKET_WIRE_MAX)

@@ -199,13 +199,6 @@ static void replug(struct port *shadow, struct port *peer)
 	}
 }
 
-static struct port *port_numbered(const struct fabric *fabric, int64_t node, unsigned int number)
-{
-	return node >= 0 && number && number <= fabric->nodes[node]->port_count ?
-		       &fabric->nodes[node]->ports[number] :
-		       NULL;
-}
-
 static struct port *planned_peer(const struct port *port)
 {
 	const struct fabric *fabric = fabric_of(port->node);

@@ -125,6 +125,7 @@ static void end_session(struct trunk *trunk, const char *why)
 	stream_close(&trunk->stream);
 	mirror_forget(trunk);
 	visit_cables(trunk, stops_forget);
+	inquiries_give_up(trunk);
 }
 
 static void report_now(struct trunk *trunk)
@@ -273,11 +274,17 @@ static enum record_result take_record(struct trunk *trunk, const uint8_t *record
 				    fabric->nodes[record_node(record)] :
 				    NULL;
 
-	if (!node || cables_part_of(trunk->cables, node) != trunk->part ||
-	    record_port(record) > node->port_count)
+	if (!node || record_port(record) > node->port_count)
 		return RECORD_WRONG;
-	return (record_kind(record) == RECORD_PACKET ? cable_arrive : mirror_record)(
-		trunk, &node->ports[record_port(record)], record);
+
+	struct port *port = &node->ports[record_port(record)];
+
+	if (record_kind(record) >= RECORD_QUESTION)
+		return inquiries_hear(trunk, port, record);
+	if (cables_part_of(trunk->cables, node) != trunk->part)
+		return RECORD_WRONG;
+	return (record_kind(record) == RECORD_PACKET ? cable_arrive : mirror_record)(trunk, port,
+										     record);
 }
 
 static void deliver(struct work *work)

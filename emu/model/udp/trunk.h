@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
-/* trunk.c runs a session; cables.c, mirror.c and stops.c make and take its records. */
+/* trunk.c runs a session; cables.c, mirror.c, stops.c and inquiry.c make and take its records. */
 #pragma once
 
 #include "emu/model/udp/cables.h"
@@ -30,7 +30,7 @@ void trunk_stop(struct trunk *trunk);
 
 bool trunk_has_credit(const struct trunk *trunk, const struct packet *packet);
 /*
- * Starts a record about one of our ports, to fill and then commit. Gives NULL if the trunk is down
+ * Starts a record about a port, to fill and then commit. Gives NULL if the trunk is down
  * or full, which breaks the session. For a packet that has credit it never does.
  */
 uint8_t *trunk_reserve(struct trunk *trunk, enum record_kind kind, const struct port *port);
@@ -46,6 +46,11 @@ enum record_result {
 enum record_result cable_arrive(struct trunk *trunk, struct port *port, const uint8_t *record);
 enum record_result mirror_record(struct trunk *trunk, struct port *port, const uint8_t *record);
 enum record_result stops_hear(struct trunk *trunk, struct port *port, const uint8_t *record);
+/* Here it may be any port. */
+enum record_result inquiries_hear(struct trunk *trunk, struct port *port, const uint8_t *record);
+
+/* The session has ended, and so do the paths that wait for this part. */
+void inquiries_give_up(struct trunk *trunk);
 
 /* Credit has come: the cables that wait for it send a packet each in turn. */
 void cables_go_on(struct trunk *trunk);
@@ -66,6 +71,15 @@ void mirror_greet(struct trunk *trunk);
 void mirror_forget(struct trunk *trunk);
 /* The `signal` of a crossing cable's carrier. */
 void mirror_signal(struct link_carrier *carrier, enum link_request request);
+
+/* A port that a record names, or NULL. No cable leads to port 0. */
+static inline struct port *port_numbered(const struct fabric *fabric, size_t node,
+					 unsigned int number)
+{
+	return node < fabric->node_count && number && number <= fabric->nodes[node]->port_count ?
+		       &fabric->nodes[node]->ports[number] :
+		       NULL;
+}
 
 /* Our end of the cable that joins a shadow's port to us, or NULL. */
 static inline struct port *near_end(const struct port *shadow)

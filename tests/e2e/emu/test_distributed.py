@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import Fabric, Network, run, wait_until
+from harness import Fabric, Network, run, steady, wait_until
+from ib0 import ARRIVES, HOST0, LOST, connect_on_cue, what_arrives
 from ipoib import link_local, pings
 from rdmacm import CLIENT, SERVER, serve
 
@@ -77,10 +78,10 @@ class Parts(list):
         self.insert(0, self.stack.enter_context(
             Fabric(f"{self.options(index)} {extra}", network=self.networks[index], loop=self.loop)))
 
-    def start(self):
+    def start(self, manager_args=""):
         """The manager's part comes last, and the others wait for it."""
         for index in reversed(range(len(self.networks))):
-            self.add(index)
+            self.add(index, f"--sm-args '{manager_args}'" if manager_args and not index else "")
         self.await_active()
         return self
 
@@ -253,7 +254,8 @@ def test_routes_follow_a_cable_that_another_part_moved(stack):
 # In p1, which has host2, host3 and sw1.
 REFUSED = {
     "node add host new": "must agree", "node remove host3": "must agree",
-    "set host3 lid 9": "must agree", "set sw1 guid 0x9": "must agree",
+    "set host3 lid 9": "must agree", "set sw0 lid 9": "part p0",
+    "set sw1 guid 0x9": "must agree",
     "link remove sw1/47": "another daemon", "link add host0 sw1/9": "part p0",
     "link remove host0": "part p0", "node off host0": "part p0", "node on host0": "part p0",
     "set host0 description new": "part p0", "ssh host0 true": "part p0",
@@ -306,7 +308,7 @@ def send_datagram(fabric, source_port, data):
     fabric.run(sys.executable, "-c", script)
 
 
-def frame(version=2, kind=1, size=48):
+def frame(version=3, kind=1, size=48):
     body = struct.pack(">HB5xQ", version, kind, 1).ljust(size - 8, b"\0")
     return b"SHFI" + struct.pack(">I", zlib.crc32(body)) + body
 
@@ -366,3 +368,67 @@ print(*(n for n in (1, 2, 3) if not socket().connect_ex((f"127.77.0.{n + 1}", po
     await_reached(["1"])
     own.softhfi("link down host0")
     await_reached([])
+
+
+def answers(part, lid):
+    """Whether a real packet gets from host2 to a LID and back."""
+    return not part.exec(f"smpquery -t 200 nodedesc {lid}", host="host2", status=None).returncode
+
+
+@pytest.mark.parametrize("patterns, manager", [(TWO, "static"), (THREE, "opensm"), (TWO, "opafm")])
+def test_sockets_and_paths_meet_another_parts_faults(stack, patterns, manager):
+    parts = Parts(stack, patterns, manager=manager).start()
+    own, lid = parts[1], parts[0].lid("host0")
+    switch = parts[2 if patterns == THREE else 0]
+    for part, port, direction, lost_path in [
+            (parts[0], "host0/1", "in", "host2 host0"), (parts[0], "host0/1", "out", "host0 host2"),
+            (switch, "sw0/1", "out", "host2 host0"), (switch, "sw0/1", "in", "host0 host2")]:
+        wait_until(lambda: answers(own, lid) and what_arrives(own, HOST0) == ARRIVES)
+        part.softhfi(f"fault add drop {port} direction {direction}")
+        assert what_arrives(own, HOST0) == LOST
+        assert f"stops at {port}: fault " in own.softhfi(f"path {lost_path}", status=8).stdout
+        assert not answers(own, lid)
+        part.softhfi("fault clear")
+    switch.softhfi("fault add delay sw0/1 time 1ms")
+    assert what_arrives(own, HOST0) == ARRIVES
+    text, = {part.softhfi("path host2 host0").stdout for part in parts}
+    assert re.search(r"\n3 +sw0/1 +host0/1 +0 +4x25G\non the way: fault \d+, delay sw0/1 time 1ms"
+                     r"\narrives", text)
+
+
+def test_sockets_and_paths_follow_a_managers_route_in_another_part(stack, new_fabric, tmp_path):
+    tables = new_fabric("--sm opensm").exec("dump_fts").stdout
+    wrong = re.sub(r"^(0x\w+) 002(.*host1 hfi1_0)", r"\1 001\2", tables, flags=re.M)
+    (tmp_path / "tables").write_text(wrong)
+    other, own = Parts(stack, TWO, manager="opensm").start(f"-R file -U {tmp_path}/tables")
+    wait_until(lambda: what_arrives(own, HOST0) == ARRIVES)
+    assert not answers(own, other.lid("host1"))
+    assert what_arrives(own, "127.77.0.2") == LOST
+    assert re.search(r"stops at host0/1: .*\(wrong_dlid\)",
+                     own.softhfi("path host2 host1", status=4).stdout)
+
+
+def test_a_socket_does_not_reach_another_partition_in_another_part(stack, tmp_path):
+    (tmp_path / "partitions").write_text(
+        "Default=0x7fff : ALL=full ;\nRed=0x2, indx0 : 0x0011750101000001=full ;\n")
+    parts = Parts(stack, TWO, manager="opensm").start(f"-P {tmp_path}/partitions")
+    wait_until(lambda: parts[0].shell("cat /sys/class/net/ib0/pkey", host="host0") == "0x8002\n")
+    wait_until(lambda: what_arrives(parts[1], "127.77.0.2") == ARRIVES)
+    assert what_arrives(parts[1], HOST0) == LOST
+
+
+def test_a_part_that_cannot_be_asked_is_not_reached(stack, loop):
+    other, own = Parts(stack, TWO, loop=loop).start()
+    with connect_on_cue(own) as killed:
+        other.softhfi("pause")
+        assert "softhfi resume" in other.softhfi("path host0 host2", status=2).stderr
+        other.softhfi("path host0 host1")
+        killed.write("\n")
+        killed.wait_for("connecting")
+        steady(lambda: killed.returncode)
+    assert what_arrives(own, HOST0) == LOST
+    assert "part p0 cannot be asked: it has gone silent" in own.softhfi(
+        "path host2 host0", status=3).stdout
+    other.softhfi("resume")
+    own.softhfi("wait path host2 host0")
+    wait_until(lambda: what_arrives(own, HOST0) == ARRIVES)

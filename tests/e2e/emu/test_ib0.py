@@ -5,14 +5,8 @@ import re
 
 import pytest
 
-from harness import Fabric, wait_until
-
-HOST0, HOST2 = "127.77.0.1", "127.77.0.3"
-PRELUDE = f"""
-import errno, fcntl, os, struct, subprocess
-from socket import *
-HOST0, HOST2 = "{HOST0}", "{HOST2}"
-"""
+from harness import Fabric, steady, wait_until
+from ib0 import ARRIVES, HOST0, HOST2, LOST, connect_on_cue, python, what_arrives
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +14,6 @@ def quiet():
     """A fabric that no test changes, on a machine with no interface but lo."""
     with Fabric(network=True) as fabric:
         yield fabric
-
-
-def python(fabric, script, host="host2"):
-    return fabric.exec("/usr/bin/python3", "-c", PRELUDE + script, host=host).stdout.splitlines()
 
 
 def test_net_tools(quiet):
@@ -124,25 +114,6 @@ except OSError as error:
 """) == ["EADDRNOTAVAIL"]
 
 
-def what_arrives(fabric, peer):
-    """How a connection from host2 ends, and the datagrams that arrive."""
-    return python(fabric, f"""
-listener = create_server(("", 0))
-print(errno.errorcode.get(socket().connect_ex(("{peer}", listener.getsockname()[1])), "connected"))
-receiver, sender = socket(type=SOCK_DGRAM), socket(type=SOCK_DGRAM)
-receiver.bind(("", 0))
-port = receiver.getsockname()[1]
-sender.sendto(b"a", ("{peer}", port))
-sender.connect(("{peer}", port))
-assert sender.send(b"b") == os.write(sender.fileno(), b"c") == 1
-sender.sendto(b".", ("127.0.0.1", port))
-print(b"".join(iter(lambda: receiver.recv(1), b".")).decode())
-""")
-
-
-ARRIVES, LOST = ["connected", "abc"], ["EHOSTUNREACH", ""]
-
-
 @pytest.mark.parametrize("change, outcome", [
     ("link down host1", ARRIVES), ("link down host0", LOST), ("link down host2", LOST),
     ("link down sw0/47", ARRIVES), ("link down sw0/47; link down sw0/48", LOST),
@@ -154,6 +125,19 @@ def test_packets_arrive_only_where_the_fabric_leads(new_fabric, change, outcome)
         fabric.softhfi(command)
     assert what_arrives(fabric, HOST0) == outcome
     assert what_arrives(fabric, HOST2) == ARRIVES
+
+
+def test_a_socket_waits_for_a_paused_fabric(new_fabric):
+    """It then finds the fabric as it is on resuming."""
+    fabric = new_fabric(network=True)
+    with connect_on_cue(fabric) as program:
+        fabric.softhfi("pause")
+        program.write("\n")
+        program.wait_for("connecting")
+        assert steady(lambda: program.returncode) is None
+        fabric.softhfi("fault add drop host0")
+        fabric.softhfi("resume")
+        assert program.wait().stdout.split()[-1] == "EHOSTUNREACH"
 
 
 def test_no_host_has_the_address(quiet):

@@ -3,6 +3,8 @@
 
 #include <libdeflate.h>
 
+#include "emu/model/fault/fault.h"
+
 #define WINDOW (64 << 10)
 
 struct datagram {
@@ -84,6 +86,7 @@ void parts_start(struct parts *parts, uint32_t index, const char *topology, cons
 	text_decode(&text, placement, strlen(placement));
 	part->placement = must_have(placement_parse("test", &text, part->rig->topology, &error));
 	text_free(&text);
+	faults_new(part->rig->fabric);
 	part->cables = cables_new(part->rig->fabric, part->placement, index, &part->network, 0,
 				  ++parts->runs << 32);
 }
@@ -95,6 +98,7 @@ void parts_stop(struct parts *parts, uint32_t index, bool goodbye)
 	part->is_cut_off = !goodbye;
 	cables_free(part->cables);
 	placement_free(part->placement);
+	faults_free(part->rig->fabric->faults);
 	rig_free(part->rig);
 	*part = (struct test_part){ 0 };
 }

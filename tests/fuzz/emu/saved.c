@@ -22,7 +22,7 @@ static void exercise(struct faults *faults)
 	for (size_t i = 0; i < fabric->node_count; i++) {
 		query = (struct path_query){ query.to, end_port(&fabric->nodes[i]->ports[1]) };
 		if (query.from) {
-			path_walk(&path, faults, &query);
+			path_walk(&path, &query);
 			path_destroy(&path);
 		}
 	}

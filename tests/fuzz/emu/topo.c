@@ -142,7 +142,7 @@ FUZZ_TARGET(generator)
 	free(text);
 }
 
-static void exercise(struct rig *rig, const struct faults *faults)
+static void exercise(struct rig *rig)
 {
 	static const uint8_t payload[256];
 	struct path_query query = { rig_port(rig, "host0", 1), rig_port(rig, "host2", 1) };
@@ -155,7 +155,7 @@ static void exercise(struct rig *rig, const struct faults *faults)
 	struct packet packet;
 	struct path path;
 
-	path_walk(&path, faults, &query);
+	path_walk(&path, &query);
 	path_destroy(&path);
 	packet_from_mad(&packet, &datagram);
 	hfi_send(query.from, &packet);
@@ -181,7 +181,7 @@ FUZZ_TARGET(scenario)
 		else if (faults->count)
 			fault_delete(TAILQ_FIRST(&faults->all));
 		free(error);
-		exercise(rig, faults);
+		exercise(rig);
 	}
 	scenario_free(&scenario);
 	text_free(&text);

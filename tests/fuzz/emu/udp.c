@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
+#include "emu/model/udp/inquiry.h"
 #include "tests/fuzz/emu/parts.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -50,14 +51,29 @@ static void inject_record(struct parts *parts, struct fuzz_input *input)
 	trunk_commit(trunk, record, length);
 }
 
+static void ignore_path(void *owner)
+{
+}
+
+/* Until time first passes, this question is open, and injected records may answer it. */
+static void ask_about_path(struct inquiry *inquiry, const struct test_part *part)
+{
+	*inquiry = (struct inquiry){ .done = ignore_path };
+	inquiry_begin(inquiry, part->cables,
+		      &(struct path_query){ rig_port(part->rig, "host0", 1),
+					    rig_port(part->rig, "host2", 1) });
+}
+
 FUZZ_TARGET(udp_frames)
 {
 	struct fuzz_input input = { data, size };
 	struct parts *parts = parts_new(1);
+	struct inquiry inquiry;
 
 	parts_start(parts, 0, NULL, TWO_PARTS);
 	parts_start(parts, 1, NULL, TWO_PARTS);
 	parts_advance(parts, 0);
+	ask_about_path(&inquiry, &parts->part[0]);
 	for (int steps = 0; input.size && steps < 64; steps++) {
 		unsigned int choice = fuzz_number(&input, 1) % 4;
 
@@ -69,5 +85,6 @@ FUZZ_TARGET(udp_frames)
 			parts_advance(parts, fuzz_number(&input, 1) * NS_PER_MS);
 	}
 	parts_advance(parts, NS_PER_MS);
+	inquiry_destroy(&inquiry);
 	parts_free(parts);
 }

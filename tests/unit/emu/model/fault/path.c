@@ -128,12 +128,11 @@ LOOP_TEST(the_walk_ends_where_a_packet_does, ARRAY_SIZE(cases))
 	traffic = traffic_new(rig_new_active(NULL, 0));
 	traffic->size = 4096;
 	cases[_i].damage();
-	path_walk(&path, traffic->faults,
-		  &(struct path_query){ rig_port(traffic->rig, "host0", 1),
-					rig_port(traffic->rig, "host2", 1), traffic->size });
+	path_walk(&path, &(struct path_query){ rig_port(traffic->rig, "host0", 1),
+					       rig_port(traffic->rig, "host2", 1), traffic->size });
 	ck_assert_uint_eq(path.verdict, cases[_i].verdict);
 	ck_assert_uint_eq(path.hop_count, cases[_i].hops);
-	ck_assert_uint_eq(path.fault_count, !path.stop);
+	ck_assert_uint_eq(HASH_COUNT(path.faults), !path.stop);
 	ck_assert_msg(!path.stop || strstr(path.explanation, cases[_i].explanation), "%s",
 		      path.explanation);
 	expect_same_fate(&path);
@@ -147,9 +146,8 @@ TEST(each_hop_names_the_vl_that_counts_the_packet)
 
 	traffic = traffic_new(rig_new_active(NULL, 0));
 	map_by_ingress();
-	path_walk(&path, traffic->faults,
-		  &(struct path_query){ rig_port(traffic->rig, "host0", 1),
-					rig_port(traffic->rig, "host2", 1) });
+	path_walk(&path, &(struct path_query){ rig_port(traffic->rig, "host0", 1),
+					       rig_port(traffic->rig, "host2", 1) });
 	expect_same_fate(&path);
 	ck_assert_uint_eq(path.hop_count, 3);
 	for (size_t i = 0; i < path.hop_count; i++) {

@@ -124,7 +124,7 @@ TEST(a_long_route_is_no_loop)
 
 	traffic_fault(traffic, "delay sw280/47 time 1ms");
 	ck_assert_int_eq(resolve(from, to, &found), 0);
-	path_walk(&path, traffic->faults, &(struct path_query){ from, to });
+	path_walk(&path, &(struct path_query){ from, to });
 	ck_assert(path.verdict == PATH_ARRIVES && path.hop_count == 301);
 	path_destroy(&path);
 	traffic_send_to_lid(traffic, from, to->lid);
@@ -139,7 +139,7 @@ TEST(a_long_route_is_no_loop)
 	fabric_advance(traffic->rig->fabric, NS_PER_S);
 	ck_assert_uint_eq(rig_trace_count(traffic->rig, "reason=forwarding_loop"), 1);
 	ck_assert_int_eq(resolve(from, to, &found), -EHOSTUNREACH);
-	path_walk(&path, traffic->faults, &(struct path_query){ from, to });
+	path_walk(&path, &(struct path_query){ from, to });
 	ck_assert(path.verdict == PATH_LOOP && path.hop_count == 292);
 	ck_assert_ptr_eq(path.stop, rig_port(traffic->rig, "sw289", 47));
 	path_destroy(&path);
