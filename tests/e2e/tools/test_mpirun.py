@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """softhfi mpirun, with Open MPI and MPICH, with and without --cluster."""
 import re
+import subprocess
 
 import pytest
 
@@ -25,6 +26,11 @@ def mpich_reach(tmp_path_factory):
     return program
 
 
+def launch(fabric, *words, env, status=0):
+    """Its input stays open: passing its end on to a rank that is gone, Hydra dies of SIGPIPE."""
+    return fabric.start("softhfi", "mpirun", *words, env=env, stdin=subprocess.PIPE).wait(status)
+
+
 def hosts_of(output):
     """By rank. A rank's name and its adapter must be of one host."""
     rows = sorted(map(str.split, output.splitlines()))
@@ -41,7 +47,7 @@ def hosts_of(output):
 def test_ranks_are_placed(fabric, env, words, hosts):
     if ":" in words and not env:
         need_several_programs(fabric)
-    job = fabric.softhfi("mpirun", *words, "sh", "-c", WHERE, "-H", "-n", "9", env=env)
+    job = launch(fabric, *words, "sh", "-c", WHERE, "-H", "-n", "9", env=env)
     # Open MPI 5 warns whenever its child starts the login before the parent has run again.
     complaints = re.sub(r".* plm:ssh: Warning: setpgid.*\n", "", job.stderr)
     assert (hosts_of(job.stdout), complaints) == (hosts, "")
@@ -54,17 +60,16 @@ def test_guests_and_hosts_that_are_off_get_no_ranks(new_fabric):
 
 
 def test_hydra_cannot_carry_a_hosts_name_to_another(fabric):
-    job = fabric.softhfi("mpirun", "-genvall", "-np", 2, "sh", "-c", WHERE, env=MPICH)
+    job = launch(fabric, "-genvall", "-np", 2, "sh", "-c", WHERE, env=MPICH)
     assert hosts_of(job.stdout) == [0, 1]
 
 
 @launchers
 def test_ranks_get_the_environment_and_folder_and_give_the_status(fabric, env):
     script = 'echo "$WORD" "$PWD"'
-    job = fabric.softhfi("mpirun", "-np", 2, "sh", "-c", script, env={**env, "WORD": "a b"})
+    job = launch(fabric, "-np", 2, "sh", "-c", script, env={**env, "WORD": "a b"})
     assert job.stdout == f"a b {fabric.scratch}\n" * 2
-    fabric.softhfi("mpirun", "-np", 2, "sh", "-c", "test $(hostname) = host0 || exit 7", env=env,
-                   status=7)
+    launch(fabric, "-np", 2, "sh", "-c", "test $(hostname) = host0 || exit 7", env=env, status=7)
 
 
 def test_open_mpi_crosses_the_fabric(fabric):
@@ -72,7 +77,7 @@ def test_open_mpi_crosses_the_fabric(fabric):
 
 
 def test_mpich_crosses_the_fabric(fabric, mpich_reach):
-    assert_on_the_wire(fabric.softhfi("mpirun", "-np", 2, mpich_reach, env=MPICH).stdout, "1")
+    assert_on_the_wire(launch(fabric, "-np", 2, mpich_reach, env=MPICH).stdout, "1")
 
 
 def test_a_job_gets_a_private_fabric_if_none_runs(network, tmp_path):
@@ -92,7 +97,7 @@ def test_an_unknown_host_is_named(fabric, env):
 def test_hydra_ends_if_a_host_in_a_file_takes_no_login(fabric, host, cause):
     (fabric.scratch / "hosts").write_text(f"host0\n{host}\n")
     fabric.softhfi("node off host2")
-    job = fabric.softhfi("mpirun -f hosts -np 2 true", env=MPICH, status=None)
+    job = launch(fabric, "-f", "hosts", "-np", 2, "true", env=MPICH, status=None)
     fabric.softhfi("node on host2")
     assert job.returncode and cause in job.stderr
 
