@@ -5,6 +5,7 @@
 #include "emu/daemon/doorbell.h"
 #include "emu/daemon/files.h"
 #include "emu/daemon/loop.h"
+#include "emu/model/udp/inquiry.h"
 
 #define WORK_PER_PASS 256
 
@@ -22,6 +23,8 @@ void daemon_pause(struct daemon *daemon, bool paused)
 		files_resume(daemon);
 	}
 	runner->paused = paused;
+	if (daemon_cables(daemon))
+		inquiries_pause(daemon_cables(daemon), paused);
 }
 
 bool daemon_is_paused(const struct daemon *daemon)

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """IP sockets towards the fabric's addresses, without --cluster."""
-import subprocess
-
-from harness import Fabric, Process
+from harness import Fabric
 
 HOST0, HOST2 = "127.77.0.1", "127.77.0.3"
 ARRIVES, LOST = ["connected", "abc"], ["EHOSTUNREACH", ""]
 PRELUDE = f"""
-import errno, fcntl, os, struct, subprocess
+import ctypes, errno, fcntl, os, struct, subprocess
 from socket import *
 HOST0, HOST2 = "{HOST0}", "{HOST2}"
+libc = ctypes.CDLL(None)
+libc.fdopen.restype = ctypes.c_void_p
+SYS_write, SYS_ioctl, SYS_sendfile, SYS_connect, SYS_sendto = 1, 16, 40, 42, 44
 """
 
 
@@ -31,15 +32,3 @@ assert sender.send(b"b") == os.write(sender.fileno(), b"c") == 1
 sender.sendto(b".", ("127.0.0.1", port))
 print(b"".join(iter(lambda: receiver.recv(1), b".")).decode())
 """)
-
-
-def connect_on_cue(fabric: Fabric) -> Process:
-    """A program on host2 that connects to host0 once it has read a line."""
-    program = fabric.spawn("/usr/bin/python3", "-uc", PRELUDE + """
-listener = create_server(("", 0))
-input("ready")
-print("connecting")
-print(errno.errorcode.get(socket().connect_ex((HOST0, listener.getsockname()[1])), "connected"))
-""", host="host2", stdin=subprocess.PIPE)
-    program.wait_for("ready")
-    return program

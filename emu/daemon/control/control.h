@@ -38,11 +38,6 @@ struct request {
 
 void request_go_on(struct request *request);
 
-static inline bool request_is_waiting(const struct request *request)
-{
-	return request->waits && !request->error;
-}
-
 /* REGISTER(control_commands, struct control_command, link) = { "link", handle_link }; */
 struct control_command {
 	const char *name;

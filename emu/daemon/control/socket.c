@@ -94,7 +94,7 @@ static void reply(struct exchange *exchange, struct request *request)
 {
 	exchange->request = request;
 	exchange->size = 0;
-	if (request_is_waiting(request)) {
+	if (request->waits) {
 		request->wake = send_when_writable;
 		request->waiter = exchange;
 		exchange->watch.events = POLLHUP;

@@ -5,13 +5,9 @@
 #include "emu/daemon/control/control.h"
 #include "emu/model/fault/path.h"
 
-/* Fills in the request's result. `back` is NULL unless it was asked for. */
+/* Fills in the request's result. `back` is NULL unless the path `returns`. */
 typedef void path_handler(struct request *request, const struct path *there,
 			  const struct path *back);
 
-/* For a command. A paused fabric refuses it if another part would have to be asked. */
-void follow_path(struct request *request, const struct path_query *query, path_handler *handler);
-
-/* For a program. It waits while the fabric is paused, as its packets would. */
-void follow_round_trip(struct request *request, const struct path_query *query,
-		       path_handler *handler);
+void follow_path(struct request *request, const struct path_query *query, bool returns,
+		 path_handler *handler);

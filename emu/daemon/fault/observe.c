@@ -62,7 +62,7 @@ static void handle_path(struct request *request)
 	};
 
 	if (!request->error)
-		follow_path(request, &query, describe_path);
+		follow_path(request, &query, false, describe_path);
 }
 
 REGISTER(control_commands, struct control_command, path) = { "path", handle_path };

@@ -50,6 +50,14 @@ static void write_proc_lines(const struct sysfs_dir *dir)
 		   htonl(IB0_NETWORK), RTF_UP, htonl(IB0_NETMASK));
 }
 
+/* The loopback's settings are the ones that apply to its traffic. */
+static void link_settings(const struct sysfs_dir *root, const char *kind)
+{
+	struct sysfs_dir dir = sysfs_subdir(root, "proc/sys/net/ipv4/%s", kind);
+
+	sysfs_link_out(&dir, IB0_NAME, "/proc/sys/net/ipv4/%s/lo", kind);
+}
+
 static void describe_ib0(const struct sysfs_adapter *adapter)
 {
 	const struct port *port = ib0_port(adapter->host->daemon->fabric, adapter->host->number);
@@ -59,7 +67,6 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 
 	struct sysfs_dir ib0 = sysfs_class_device(&adapter->pci, "net", IB0_NAME);
 	struct sysfs_dir proc = sysfs_subdir(&adapter->host->root, "proc/net");
-	struct sysfs_dir own_proc = sysfs_subdir(&adapter->host->root, "proc/self/net");
 	union address everyone = { .v4 = { AF_INET, .sin_addr = { INADDR_BROADCAST } } };
 	bool active = port->state == PORT_ACTIVE;
 	uint8_t gid[GID_SIZE];
@@ -89,7 +96,8 @@ static void describe_ib0(const struct sysfs_adapter *adapter)
 	sysfs_file(&ib0, "uevent", "INTERFACE=%s\nIFINDEX=%d", IB0_NAME, IB0_INDEX);
 	write_statistics(&ib0);
 	write_proc_lines(&proc);
-	write_proc_lines(&own_proc);
+	link_settings(&adapter->host->root, "conf");
+	link_settings(&adapter->host->root, "neigh");
 }
 
 REGISTER(sysfs_contributors, struct sysfs_contributor, ib0) = { .adapter = describe_ib0 };
@@ -111,10 +119,10 @@ static void handle_reaches(struct request *request)
 
 	if (host < 0 || !request_number(request, "peer", fabric->topology->host_count - 1, &peer))
 		return;
-	follow_round_trip(request,
-			  &(struct path_query){ ib0_port(fabric, host), ib0_port(fabric, peer),
-						.retries = true },
-			  tell_if_reached);
+	follow_path(request,
+		    &(struct path_query){ ib0_port(fabric, host), ib0_port(fabric, peer),
+					  .retries = true },
+		    true, tell_if_reached);
 }
 
 REGISTER(control_commands, struct control_command, ib0_reaches) = { "ib0-reaches", handle_reaches };

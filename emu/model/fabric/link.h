@@ -13,7 +13,7 @@ enum link_direction {
 enum link_hold {
 	HOLD_UNPLUGGED = 1,
 	HOLD_DISABLED = 2, /* by a manager */
-	HOLD_NO_CARRIER = 4, /* the daemon at the far end does not answer */
+	HOLD_NO_CARRIER = 4, /* the part at the far end holds it down, or does not answer */
 	HOLD_REBOOTING = 8,
 	HOLD_FLAPPING = 16,
 	HOLD_POWERED_OFF = 32,

@@ -42,7 +42,7 @@ static const char *why_not_active(const struct port *port)
 		return "it is Down, because a switch reboots";
 	if (holds & HOLD_OFFLINE)
 		return "it is Down, because a guest's driver has not started the link";
-	return "it is Down, because the far end does not answer";
+	return "it is Down, because the part at its far end holds it down or does not answer";
 }
 
 static bool explain(struct path *path, const struct drop_reason *reason)

@@ -84,6 +84,7 @@ struct cables {
 	struct cable *crossing;
 	size_t crossing_count;
 	uint64_t packets_out, packets_in;
+	bool is_paused; /* see inquiries_pause() */
 	struct port_listener listener;
 	struct port_ops adapter_ops; /* of our own adapters, whose joins we pass on */
 	const struct port_ops *plain_ops; /* an adapter's, as the fabric set them */

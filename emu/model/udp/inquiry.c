@@ -200,7 +200,7 @@ static void advance(struct inquiry *inquiry, struct cables *cables)
 	if (path->phase != PATH_ENDED) {
 		struct trunk *trunk = trunk_to(cables, path_position(path));
 
-		if (trunk->is_up) {
+		if (trunk->is_up && !cables->is_paused) {
 			inquiry->trunk = trunk;
 			TAILQ_INSERT_TAIL(&trunk->inquiries, inquiry, link);
 			ask_next(trunk);
@@ -208,7 +208,7 @@ static void advance(struct inquiry *inquiry, struct cables *cables)
 		}
 		path_stop(path, path_position(path), PATH_NOT_ACTIVE, drop_port_down.name,
 			  "part %s cannot be asked: %s", cables->placement->parts[trunk->part].name,
-			  trunk->state);
+			  cables->is_paused ? "this part is paused" : trunk->state);
 	}
 	path_finish(path);
 	inquiry->done(inquiry->owner);
@@ -260,13 +260,26 @@ enum record_result inquiries_hear(struct trunk *trunk, struct port *port, const 
 	return take(trunk, port, record) ? RECORD_TAKEN : RECORD_WRONG;
 }
 
-void inquiries_give_up(struct trunk *trunk)
+static void end_inquiries(struct trunk *trunk)
 {
-	trunk->awaits_answer = false;
 	for (struct inquiry *inquiry; (inquiry = TAILQ_FIRST(&trunk->inquiries));) {
 		stop_waiting(inquiry);
 		advance(inquiry, trunk->cables);
 	}
+}
+
+void inquiries_give_up(struct trunk *trunk)
+{
+	trunk->awaits_answer = false;
+	end_inquiries(trunk);
+}
+
+void inquiries_pause(struct cables *cables, bool paused)
+{
+	cables->is_paused = paused;
+	if (paused)
+		for_each_trunk(cables, trunk)
+			end_inquiries(trunk);
 }
 
 void inquiry_begin(struct inquiry *inquiry, struct cables *cables, const struct path_query *query)

@@ -21,3 +21,6 @@ struct inquiry {
 void inquiry_begin(struct inquiry *inquiry, struct cables *cables, const struct path_query *query);
 /* Frees the path, and abandons it if it has not ended. Harmless if the inquiry has not begun. */
 void inquiry_destroy(struct inquiry *inquiry);
+
+/* A paused part hears no answer, so its paths end where they would have to ask. */
+void inquiries_pause(struct cables *cables, bool paused);

@@ -20,7 +20,27 @@ struct shim_filter {
 	int (*connect)(int fd, const struct sockaddr *address, socklen_t size);
 	/* Sees what a read() that no filter served has given, and returns its final result. */
 	ssize_t (*after_read)(int fd, void *buffer, size_t size, ssize_t done);
+
+	/* These decline nothing. This one comes before every other kind of read, and may fail it. */
+	int (*before_read)(int fd, const off_t *offset /* NULL for the file's own */);
+	/* Whether what is written now, in any way, is to be thrown away. */
+	bool (*loses_writes)(int fd);
+	/* Sees a descriptor that has come from another program. */
+	void (*adopt)(int fd);
 };
+
+/* Ask every filter. */
+int filters_before_read(int fd, const off_t *offset);
+bool filters_lose_writes(int fd);
+
+static inline size_t vector_size(const struct iovec *vector, size_t count)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += vector[i].iov_len;
+	return size;
+}
 
 #define SHIM_FILTER(id) REGISTER(shim_filters, struct shim_filter, id)
 

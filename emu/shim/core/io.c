@@ -93,6 +93,8 @@ static ssize_t read_filtered(int fd, void *buffer, size_t size)
 
 static ssize_t write_filtered(int fd, const void *buffer, size_t size)
 {
+	if (filters_lose_writes(fd))
+		return size;
 	RETURN_IF_FILTERED(write, fd, buffer, size);
 	return REAL(write)(fd, buffer, size);
 }
@@ -126,7 +128,7 @@ SHIM_EXPORT ssize_t readv(int fd, const struct iovec *vector, int count)
 	int saved = errno;
 
 	if (!file)
-		return REAL(readv)(fd, vector, count);
+		return filters_before_read(fd, NULL) ?: REAL(readv)(fd, vector, count);
 	return file_return(
 		file, check_vector(vector, count) ?: one_by_one(read_file, file, fd, vector, count),
 		saved);
@@ -138,7 +140,9 @@ SHIM_EXPORT ssize_t writev(int fd, const struct iovec *vector, int count)
 	int saved = errno;
 
 	if (!file)
-		return REAL(writev)(fd, vector, count);
+		return filters_lose_writes(fd) && !check_vector(vector, count) ?
+			       (ssize_t)vector_size(vector, count) :
+			       REAL(writev)(fd, vector, count);
 	return file_return(
 		file, check_vector(vector, count) ?: write_vector(file, fd, vector, count), saved);
 }

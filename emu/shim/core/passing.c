@@ -5,10 +5,19 @@
 #include <unistd.h>
 
 #include "emu/shim/core/descriptors.h"
+#include "emu/shim/core/filter.h"
 #include "emu/shim/core/syscall.h"
 #include "emu/shim/core/table.h"
 
 int pidfd_getfd(int process, int fd, unsigned int flags);
+
+static void adopt(int fd)
+{
+	file_adopt(fd);
+	FOR_EACH_REGISTERED(shim_filters, struct shim_filter, filter)
+		if (filter->adopt)
+			filter->adopt(fd);
+}
 
 __attribute__((constructor)) static void adopt_inherited(void)
 {
@@ -18,7 +27,7 @@ __attribute__((constructor)) static void adopt_inherited(void)
 	if (list) {
 		for (struct dirent *entry; (entry = REAL(readdir)(list));)
 			if (entry->d_name[0] != '.')
-				file_adopt(strtol(entry->d_name, NULL, 10));
+				adopt(strtol(entry->d_name, NULL, 10));
 		REAL(closedir)(list);
 	}
 	errno = saved;
@@ -32,7 +41,7 @@ void shim_adopt_received(struct msghdr *message)
 
 		if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS)
 			for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= part->cmsg_len; i++)
-				file_adopt(fds[i]);
+				adopt(fds[i]);
 	}
 }
 
@@ -51,7 +60,7 @@ SHIM_EXPORT int pidfd_getfd(int process, int fd, unsigned int flags)
 	int copy = REAL(syscall)(SYS_pidfd_getfd, process, fd, flags);
 
 	if (copy >= 0)
-		file_adopt(copy);
+		adopt(copy);
 	return copy;
 }
 

@@ -104,6 +104,7 @@ struct shim_device {
 	ssize_t (*read)(struct shim_file *file, int fd, void *buffer, size_t size);
 	ssize_t (*write)(struct shim_file *file, int fd, const void *buffer, size_t size);
 	ssize_t (*writev)(struct shim_file *file, int fd, const struct iovec *vector, int count);
+	ssize_t (*splice)(struct shim_file *file, int fd, int to, size_t size, unsigned int flags);
 	int (*ioctl)(struct shim_file *file, int fd, unsigned long request, void *argument);
 	/* *address holds the caller's hint and receives the mapping. */
 	int (*mmap)(struct shim_file *file, int fd, void **address, size_t size, int protection,

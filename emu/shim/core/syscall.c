@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "emu/shim/core/filter.h"
 #include "emu/shim/core/table.h"
 
 /* Spares frequent calls, such as futex, the search. */
@@ -43,11 +44,22 @@ SHIM_EXPORT long syscall(long number, ...)
 	return REAL(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }
 
-#define ON_DEVICE(name, ...) SYSCALL_AS(name, table_has(word[0]), name(word[0], __VA_ARGS__))
+#define OURS(name, is_filtered, ...) \
+	SYSCALL_AS(name, table_has(word[0]) || (is_filtered), name(word[0], __VA_ARGS__))
 
-ON_DEVICE(read, (void *)word[1], word[2]);
-ON_DEVICE(write, (void *)word[1], word[2]);
-ON_DEVICE(readv, (void *)word[1], word[2]);
-ON_DEVICE(writev, (void *)word[1], word[2]);
-ON_DEVICE(ioctl, word[1], word[2]);
-ON_DEVICE(fstat, (void *)word[1]);
+OURS(read, filters_before_read(word[0], NULL), (void *)word[1], word[2]);
+OURS(readv, filters_before_read(word[0], NULL), (void *)word[1], word[2]);
+OURS(write, filters_lose_writes(word[0]), (void *)word[1], word[2]);
+OURS(writev, filters_lose_writes(word[0]), (void *)word[1], word[2]);
+OURS(fstat, false, (void *)word[1]);
+
+static long filter_ioctl(int fd, unsigned long request, void *argument)
+{
+	if (table_has(fd))
+		return ioctl(fd, request, argument);
+	RETURN_IF_FILTERED(ioctl, fd, request, argument);
+	return FILTER_DECLINED;
+}
+
+SYSCALL_AS(ioctl, (*result = filter_ioctl(word[0], word[1], (void *)word[2])) != FILTER_DECLINED,
+	   *result);

@@ -1,34 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The shim's requests to the control socket. */
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #include "emu/abi/control.h"
 #include "emu/shim/paths/resolve.h"
 
-static bool exchange(int fd, const char *request, char *reply, size_t size)
+#define CONNECTING_FDS 2 /* that control_connect() takes */
+#define CHILD_STACK_SIZE (64 << 10)
+
+struct exchange {
+	const char *request;
+	char *reply;
+	size_t size;
+};
+
+/* Returns false, with errno, if there was no connection. */
+static bool talk(const struct exchange *exchange)
 {
-	struct iovec line[] = { { (char *)request, strcspn(request, "\n") }, { "\n", 1 } };
+	struct iovec line[] = { { (char *)exchange->request, strcspn(exchange->request, "\n") },
+				{ "\n", 1 } };
 	struct msghdr message = { .msg_iov = line, .msg_iovlen = ARRAY_SIZE(line) };
+	int fd = control_connect(shim_dir());
 
-	if (TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) < 0)
+	if (fd < 0)
 		return false;
+	if (TEMP_FAILURE_RETRY(REAL(sendmsg)(fd, &message, MSG_NOSIGNAL)) > 0) {
+		ssize_t length = TEMP_FAILURE_RETRY(
+			REAL(recv)(fd, exchange->reply, exchange->size - 1, MSG_WAITALL));
 
-	ssize_t length = TEMP_FAILURE_RETRY(recv(fd, reply, size - 1, MSG_WAITALL));
+		exchange->reply[MAX(length, 0)] = '\0';
+	}
+	close(fd);
+	return true;
+}
 
-	reply[MAX(length, 0)] = '\0';
-	return !strncmp(reply, "{\"result\"", strlen("{\"result\""));
+static int make_room_and_talk(void *exchange)
+{
+	for (int fd = 0; fd < CONNECTING_FDS; fd++)
+		REAL(syscall)(SYS_close, fd);
+	return !talk(exchange);
+}
+
+/* With no descriptor free, a child talks. It shares our memory, and signals nobody as it ends. */
+static void talk_through_child(struct exchange *exchange)
+{
+	char *stack = REAL(mmap)(NULL, CHILD_STACK_SIZE, PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	sigset_t all, before;
+	int cancelling;
+
+	if (stack == MAP_FAILED)
+		return;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+
+	pid_t child = clone(make_room_and_talk, stack + CHILD_STACK_SIZE, CLONE_VM | CLONE_VFORK,
+			    exchange);
+
+	if (child > 0)
+		waitpid(child, NULL, __WCLONE);
+	pthread_setcancelstate(cancelling, NULL);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	REAL(munmap)(stack, CHILD_STACK_SIZE);
 }
 
 bool shim_control(const char *request, char *reply, size_t reply_size)
 {
 	char start[32];
+	struct exchange exchange = { request, reply ?: start, reply ? reply_size : sizeof(start) };
 	int saved = errno;
-	int fd = shim_dir() ? control_connect(shim_dir()) : -1;
-	bool done = fd >= 0 &&
-		    exchange(fd, request, reply ?: start, reply ? reply_size : sizeof(start));
 
-	if (fd >= 0)
-		close(fd);
+	exchange.reply[0] = '\0';
+	if (shim_dir() && !talk(&exchange) && errno == EMFILE)
+		talk_through_child(&exchange);
 	errno = saved;
-	return done;
+	return !strncmp(exchange.reply, "{\"result\"", strlen("{\"result\""));
 }
 
 bool ask_about_host(const char *command, char *reply, size_t reply_size)

@@ -22,7 +22,7 @@ struct path {
  * /sys/class/net/ib*, /sys/class/misc/rdma_cm, /sys/module/hfi1, /dev/infiniband and /dev/hfi1_N.
  */
 struct path_rule {
-	/* Matches whole components, unless it ends in '*'. */
+	/* Matches whole components. A '*' stands for the rest of one. */
 	const char *prefix;
 	/* What replaces the prefix, relative to the fabric directory. NULL: hosts/N/PREFIX. */
 	const char *target;

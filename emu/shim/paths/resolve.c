@@ -14,13 +14,19 @@ void path_note_opened(void)
 /* How much of `text` a pattern covers, up to the end of a component; 0 if it does not match. */
 static size_t covered(const char *pattern, const char *text)
 {
-	size_t length = 0;
+	const char *at = text;
 
-	while (pattern[length] && pattern[length] == text[length])
-		length++;
-	if (pattern[length] == '*')
-		return length + strcspn(text + length, "/");
-	return !pattern[length] && (!text[length] || text[length] == '/') ? length : 0;
+	for (; *pattern == '*' || (*pattern && *pattern == *at); pattern++)
+		at += *pattern == '*' ? strcspn(at, "/") : 1;
+	return !*pattern && (!*at || *at == '/') ? at - text : 0;
+}
+
+/* The fabric directory's name is no pattern. */
+static bool is_within(const char *dir, const char *path)
+{
+	size_t length = strlen(dir);
+
+	return !strncmp(dir, path, length) && (!path[length] || path[length] == '/');
 }
 
 static const char *last_component(const char *path)
@@ -129,7 +135,7 @@ static bool replace_start(char path[PATH_MAX], size_t length, const char *start)
 
 bool path_unmap(char path[PATH_MAX])
 {
-	if (!shim_dir() || !covered(shim_dir(), path))
+	if (!shim_dir() || !is_within(shim_dir(), path))
 		return false;
 
 	SCRATCH(target);
@@ -139,11 +145,11 @@ bool path_unmap(char path[PATH_MAX])
 
 	size_t length = target_of(NULL, target);
 
-	if (covered(target, path) && path_match(path + length, target))
+	if (is_within(target, path) && path_match(path + length, target))
 		return replace_start(path, length, "");
 	FOR_EACH_REGISTERED(path_rules, struct path_rule, rule) {
 		length = target_of(rule, target);
-		if (rule->target && covered(target, path) && applies(rule))
+		if (rule->target && is_within(target, path) && applies(rule))
 			return replace_start(path, length, rule->prefix);
 	}
 	return false;

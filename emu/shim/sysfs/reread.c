@@ -4,12 +4,12 @@
  * follow. The daemon replaces a file whose value changes, so an open file is such a kept text. A
  * program that goes back to the start gets the present file under the same descriptor.
  */
-#undef _FORTIFY_SOURCE
 #include "emu/shim/sysfs/reread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "emu/shim/core/filter.h"
@@ -52,6 +52,15 @@ static int put_in_place(int fd, int fresh)
 	return 1;
 }
 
+/* fakeroot would make a round trip of fstat(). */
+static struct stat status_of(int fd)
+{
+	struct stat status = {};
+
+	REAL(syscall)(SYS_fstat, fd, &status);
+	return status;
+}
+
 static int reopen(int fd, bool replaced)
 {
 	SCRATCH(link);
@@ -72,7 +81,7 @@ static int reopen(int fd, bool replaced)
 
 	if (fresh >= 0)
 		return put_in_place(fd, fresh);
-	if (!replaced)
+	if (status_of(fd).st_nlink)
 		return 0;
 	return errno == ENOENT ? -ENODEV : -errno;
 }
@@ -80,81 +89,61 @@ static int reopen(int fd, bool replaced)
 /* Returns 1 if `fd` was opened again, 0 if there is no need, or a negative errno. Keeps errno. */
 static int renew(int fd)
 {
-	struct stat status;
+	if (!shim_dir())
+		return 0;
+
 	int saved = errno;
-	bool candidate = shim_dir() && !REAL(fstat)(fd, &status) && S_ISREG(status.st_mode) &&
-			 !(status.st_mode & (S_IWUSR | S_IXUSR));
+	struct stat status = status_of(fd);
+	bool candidate = S_ISREG(status.st_mode) && !(status.st_mode & (S_IWUSR | S_IXUSR));
 	int result = candidate ? reopen(fd, !status.st_nlink) : 0;
 
 	errno = saved;
 	return result;
 }
 
+static bool is_at(int fd, off_t offset)
+{
+	int saved = errno;
+	bool there = shim_dir() && REAL(lseek)(fd, 0, SEEK_CUR) == offset;
+
+	errno = saved;
+	return there;
+}
+
+static int renew_at_start(int fd, const off_t *offset)
+{
+	int renewed = (offset ? !*offset : is_at(fd, 0)) ? renew(fd) : 0;
+
+	return renewed < 0 ? shim_fail(-renewed) : 0;
+}
+
+/* A whole value, or as much of one as fits. */
+static bool may_be_value(const char *text, size_t room, ssize_t size)
+{
+	return size > 0 && size <= VALUE_MAX &&
+	       (text[size - 1] == '\n' ||
+		((size_t)size == room && text[size - 1] >= ' ' && text[size - 1] <= '~'));
+}
+
 /* Judging by what was read spares nearly every other read() a system call. */
 static ssize_t read_again(int fd, void *buffer, size_t size, ssize_t done)
 {
-	if (likely(done <= 0 || done > VALUE_MAX || ((char *)buffer)[done - 1] != '\n'))
-		return done;
+	int renewed = may_be_value(buffer, size, done) && is_at(fd, done) ? renew(fd) : 0;
 
-	int saved = errno;
-	int renewed = REAL(lseek)(fd, 0, SEEK_CUR) == done ? renew(fd) : 0;
-
-	errno = saved;
-	if (!renewed)
+	if (likely(!renewed))
 		return done;
 	REAL(lseek)(fd, 0, SEEK_SET);
 	return renewed < 0 ? shim_fail(-renewed) : REAL(read)(fd, buffer, size);
 }
 
-SHIM_FILTER(reread) = { .after_read = read_again };
+SHIM_FILTER(reread) = { .after_read = read_again, .before_read = renew_at_start };
 
-#define WRAP_PREAD(name, parameters, ...)                                           \
-	ssize_t name parameters;                                                    \
-	SHIM_EXPORT ssize_t name parameters                                         \
-	{                                                                           \
-		int renewed = offset ? 0 : renew(fd);                               \
-                                                                                    \
-		return renewed < 0 ? shim_fail(-renewed) : REAL(name)(__VA_ARGS__); \
-	}
-
-#define WRAP_SEEK(type, name, file_type, renew_file)                    \
-	SHIM_EXPORT type name(file_type file, off_t offset, int whence) \
-	{                                                               \
-		if (!offset && whence == SEEK_SET)                      \
-			renew_file(file);                               \
-		return REAL(name)(file, offset, whence);                \
-	}
-
-/* libc's streams read without passing through read(). */
-static void renew_stream(FILE *stream)
+/* For the longer texts, which read() does not notice. */
+SHIM_EXPORT off_t lseek(int fd, off_t offset, int whence)
 {
-	int saved = errno;
-
-	renew(fileno(stream));
-	errno = saved;
+	if (!offset && whence == SEEK_SET)
+		renew(fd);
+	return REAL(lseek)(fd, offset, whence);
 }
 
-#define WRAP_TWINS(bits)                                                                        \
-	WRAP_PREAD(pread##bits, (int fd, void *buffer, size_t size, off_t offset), fd, buffer,  \
-		   size, offset)                                                                \
-	WRAP_PREAD(__pread##bits##_chk,                                                         \
-		   (int fd, void *buffer, size_t size, off_t offset, size_t room), fd, buffer,  \
-		   size, offset, room)                                                          \
-	WRAP_PREAD(preadv##bits, (int fd, const struct iovec *vector, int count, off_t offset), \
-		   fd, vector, count, offset)                                                   \
-	WRAP_SEEK(off_t, lseek##bits, int, renew)                                               \
-	WRAP_SEEK(int, fseeko##bits, FILE *, renew_stream)
-
-WRAP_TWINS()
-WRAP_TWINS(64)
-WRAP_SEEK(int, fseek, FILE *, renew_stream)
-WRAP_PREAD(preadv2, (int fd, const struct iovec *vector, int count, off_t offset, int flags), fd,
-	   vector, count, offset, flags)
-WRAP_PREAD(preadv64v2, (int fd, const struct iovec *vector, int count, off_t offset, int flags), fd,
-	   vector, count, offset, flags)
-
-SHIM_EXPORT void rewind(FILE *stream)
-{
-	renew_stream(stream);
-	REAL(rewind)(stream);
-}
+SHIM_EXPORT off64_t lseek64(int fd, off64_t offset, int whence) __attribute__((alias("lseek")));

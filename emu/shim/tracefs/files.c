@@ -77,10 +77,26 @@ static void flush(struct shim_file *file, int fd)
 		sync_file(fd);
 }
 
-#define DEVICE(id, path)                                                                         \
-	SHIM_DEVICE(id) = {                                                                      \
-		TRACEFS_DEVICE,		  path "/",	  NAME_PATH,	     .claims = is_file,  \
-		.substitute = substitute, .flush = flush, .read = read_file, .write = write_file \
+/* trace-cmd moves raw pages into a pipe this way. */
+static ssize_t splice_file(struct shim_file *file, int fd, int to, size_t size, unsigned int flags)
+{
+	char *pages = malloc(SPLICE_MAX);
+	ssize_t count = pages ? read_waiting(file, fd, pages, MIN(size, SPLICE_MAX),
+					     !(flags & SPLICE_F_NONBLOCK)) :
+				-ENOMEM;
+
+	for (ssize_t done = 0, step; done < count; done += step)
+		if ((step = TEMP_FAILURE_RETRY(REAL(write)(to, pages + done, count - done))) < 0)
+			count = -errno;
+	free(pages);
+	return count;
+}
+
+#define DEVICE(id, path)                                                                          \
+	SHIM_DEVICE(id) = {                                                                       \
+		TRACEFS_DEVICE,		  path "/",	  NAME_PATH,	     .claims = is_file,   \
+		.substitute = substitute, .flush = flush, .read = read_file, .write = write_file, \
+		.splice = splice_file                                                             \
 	}
 
 DEVICE(tracefs, TRACEFS_MOUNT);
@@ -112,26 +128,4 @@ SHIM_EXPORT int fflush(FILE *stream)
 		return result;
 	stream->_flags |= _IO_ERR_SEEN;
 	return EOF;
-}
-
-/* trace-cmd moves raw pages into a pipe this way. */
-SHIM_EXPORT ssize_t splice(int from, off64_t *from_offset, int to, off64_t *to_offset, size_t size,
-			   unsigned int flags)
-{
-	struct shim_file *file = get_ours(from);
-
-	if (!file)
-		return REAL(splice)(from, from_offset, to, to_offset, size, flags);
-
-	char *pages = malloc(SPLICE_MAX);
-	ssize_t count = pages ? read_waiting(file, from, pages, MIN(size, SPLICE_MAX),
-					     !(flags & SPLICE_F_NONBLOCK)) :
-				-ENOMEM;
-
-	for (ssize_t done = 0, step; done < count; done += step)
-		if ((step = TEMP_FAILURE_RETRY(REAL(write)(to, pages + done, count - done))) < 0)
-			count = -errno;
-	free(pages);
-	shim_file_put(file);
-	return count < 0 ? shim_fail(-count) : count;
 }

@@ -6,6 +6,8 @@
 
 #include "emu/abi/rdma_cm.h"
 
+#define LOOPBACK_INDEX 1 /* in every network namespace */
+
 struct ib0 {
 	unsigned int flags; /* IFF_* */
 	int speed; /* Mb/s, or -1 without a carrier */

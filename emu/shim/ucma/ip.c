@@ -5,6 +5,8 @@
  */
 #include <errno.h>
 
+#include "emu/shim/core/pages.h"
+#include "emu/shim/core/syscall.h"
 #include "emu/shim/paths/paths.h"
 #include "emu/shim/ucma/ib0.h"
 #include "emu/shim/ucma/sockets.h"
@@ -192,34 +194,60 @@ ssize_t ip_send(int fd, const struct msghdr *message, int flags)
 {
 	bool addressed = message->msg_name && message->msg_namelen;
 	int host = addressed ? host_at(message->msg_name, message->msg_namelen) : peer_of(fd);
-	ssize_t size = 0;
 
 	if (host < 0)
 		return REAL(sendmsg)(fd, message, flags);
 	if (flags & MSG_FASTOPEN && !prepare_connection(fd, host))
 		return -1;
-	if (!is_lost(fd, host))
-		return send_from_host(fd, message, flags);
-	for (size_t i = 0; i < message->msg_iovlen; i++)
-		size += message->msg_iov[i].iov_len;
-	return size;
+	if (is_lost(fd, host))
+		return vector_size(message->msg_iov, message->msg_iovlen);
+	return send_from_host(fd, message, flags);
 }
 
-bool ip_loses_writes(int fd)
+static bool loses_writes(int fd)
 {
 	return datagrams_connected && is_lost(fd, peer_of(fd));
 }
 
-SHIM_FILTER(ip) = { .bind = bind_to_host, .connect = connect_to_host };
-
-/* The kernel knows ib0's traffic as the loopback's. */
-SHIM_EXPORT int setsockopt(int fd, int level, int option, const void *value, socklen_t size)
+/* For syscall(), which programs also call with bad pointers. */
+static bool is_readable(const void *start, size_t size)
 {
-	struct ib0 ib0;
+	int saved = errno;
+	bool readable = shim_dir() && pages_accessible(start, size, false);
 
-	if (level == SOL_SOCKET && option == SO_BINDTODEVICE && value &&
-	    strnlen(value, size) == strlen(IB0_NAME) &&
-	    !memcmp(value, IB0_NAME, strlen(IB0_NAME)) && ib0_read(&ib0))
-		return REAL(setsockopt)(fd, level, option, "lo", sizeof("lo"));
-	return REAL(setsockopt)(fd, level, option, value, size);
+	errno = saved;
+	return readable;
 }
+
+static bool names_host(long address, socklen_t size)
+{
+	return is_readable((void *)address, size) && host_at((void *)address, size) >= 0;
+}
+
+static bool is_for_host(int fd, const struct msghdr *message)
+{
+	return is_readable(message, sizeof(*message)) &&
+	       (message->msg_name ? names_host((long)message->msg_name, message->msg_namelen) :
+				    loses_writes(fd));
+}
+
+static void note_connection(int fd)
+{
+	if (peer_of(fd) >= 0 && socket_option(fd, SO_TYPE) == SOCK_DGRAM)
+		datagrams_connected = true;
+}
+
+SHIM_FILTER(ip) = { .bind = bind_to_host,
+		    .connect = connect_to_host,
+		    .loses_writes = loses_writes,
+		    .adopt = note_connection };
+
+SYSCALL_AS(bind, names_host(word[1], word[2]), bind(word[0], (struct sockaddr *)word[1], word[2]));
+SYSCALL_AS(connect, names_host(word[1], word[2]),
+	   connect(word[0], (struct sockaddr *)word[1], word[2]));
+SYSCALL_AS(sendto, word[4] ? names_host(word[4], word[5]) : loses_writes(word[0]),
+	   sendto(word[0], (void *)word[1], word[2], word[3], (struct sockaddr *)word[4], word[5]));
+SYSCALL_AS(sendmsg, is_for_host(word[0], (void *)word[1]),
+	   sendmsg(word[0], (void *)word[1], word[2]));
+SYSCALL_AS(sendmmsg, word[2] && is_for_host(word[0], (void *)word[1]),
+	   sendmmsg(word[0], (void *)word[1], word[2], word[3]));

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* Adds ib0's line to the machine's tables in /proc/net. The host's tree holds that line. */
+/* Adds ib0 to the machine's /proc. The host's tree holds its line for each table in net/. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "emu/shim/core/shim.h"
-#include "emu/shim/paths/paths.h"
+#include "emu/abi/rdma_cm.h"
+#include "emu/shim/paths/resolve.h"
 #include "emu/shim/sysfs/reread.h"
 
 static bool append_file(int to, const char *path)
@@ -27,29 +27,44 @@ static bool append_file(int to, const char *path)
 
 static int open_table(const struct path *path, int flags, mode_t mode)
 {
+	const char *table = strrchr(path->rule->prefix, '/');
 	char name[64];
+	SCRATCH(line);
 
-	if (strcmp(path->seen, path->rule->prefix) != 0 || flags & O_DIRECTORY)
+	if (!line || strcmp(strrchr(path->seen, '/'), table) != 0 || flags & O_DIRECTORY)
 		return PATH_DECLINED;
-	snprintf(name, sizeof(name), SNAPSHOT_MARK "%s", path->rule->prefix);
+	need_host_tree();
+	snprintf(line, PATH_MAX, "%s/hosts/%u/proc/net%s", shim_dir(), shim_host(), table);
+	if (REAL(access)(line, F_OK))
+		return PATH_DECLINED;
+	snprintf(name, sizeof(name), SNAPSHOT_MARK "%s", path->seen);
 
 	int fd = memfd_create(name, flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
 
 	if (fd < 0)
 		return -1;
-	if (append_file(fd, path->seen) && append_file(fd, path->real) && !fchmod(fd, 0444) &&
+	if (append_file(fd, path->seen) && append_file(fd, line) && !fchmod(fd, 0444) &&
 	    !REAL(lseek)(fd, 0, SEEK_SET))
 		return fd;
 	REAL(close)(fd);
 	return -1;
 }
 
-#define TABLE(id, path)                                                                     \
-	REGISTER(path_rules, struct path_rule, id) = {                                      \
-		.prefix = (path), .if_present = true, .read_only = true, .open = open_table \
-	}
+static bool is_stand_in(void)
+{
+	return !shim_in_cluster();
+}
+
+#define RULE(id, ...)                                                                  \
+	REGISTER(path_rules, struct path_rule, id) = { __VA_ARGS__, .read_only = true, \
+						       .applies = is_stand_in }
+#define TABLE(id, path) RULE(id, path, .in_place = true, .open = open_table)
 
 TABLE(net_dev, "/proc/net/dev");
 TABLE(net_route, "/proc/net/route");
-TABLE(own_net_dev, "/proc/self/net/dev");
-TABLE(own_net_route, "/proc/self/net/route");
+TABLE(process_net_dev, "/proc/*/net/dev");
+TABLE(process_net_route, "/proc/*/net/route");
+TABLE(thread_net_dev, "/proc/*/task/*/net/dev");
+TABLE(thread_net_route, "/proc/*/task/*/net/route");
+RULE(ib0_settings, "/proc/sys/net/ipv4/conf/" IB0_NAME, .if_present = true);
+RULE(ib0_neighbor_settings, "/proc/sys/net/ipv4/neigh/" IB0_NAME, .if_present = true);

@@ -136,7 +136,7 @@ static ssize_t read_answer(int fd, void *buffer, size_t size)
 
 static ssize_t write_noted(int fd, const void *buffer, size_t size)
 {
-	ssize_t written = ip_loses_writes(fd) ? (ssize_t)size : REAL(write)(fd, buffer, size);
+	ssize_t written = REAL(write)(fd, buffer, size);
 
 	rtnetlink_note(fd, buffer, written);
 	return written;

@@ -8,8 +8,6 @@
 bool ip_may_cross(const void *destination, socklen_t size);
 /* sendmsg(), for a message that may be. */
 ssize_t ip_send(int fd, const struct msghdr *message, int flags);
-/* Whether this is a datagram socket whose peer cannot be reached. */
-bool ip_loses_writes(int fd);
 
 /* Gives a bound TCP socket that is not yet in use another address, or leaves it as it is. */
 void stream_rebind(int fd, const struct sockaddr *address, socklen_t size);

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import Fabric, Network, run, steady, wait_until
-from ib0 import ARRIVES, HOST0, LOST, connect_on_cue, what_arrives
+from ib0 import ARRIVES, HOST0, LOST, what_arrives
 from ipoib import link_local, pings
 from rdmacm import CLIENT, SERVER, serve
 
@@ -419,12 +419,11 @@ def test_a_socket_does_not_reach_another_partition_in_another_part(stack, tmp_pa
 
 def test_a_part_that_cannot_be_asked_is_not_reached(stack, loop):
     other, own = Parts(stack, TWO, loop=loop).start()
-    with connect_on_cue(own) as killed:
-        other.softhfi("pause")
-        assert "softhfi resume" in other.softhfi("path host0 host2", status=2).stderr
-        other.softhfi("path host0 host1")
-        killed.write("\n")
-        killed.wait_for("connecting")
+    other.softhfi("pause")
+    assert "part p1 cannot be asked: this part is paused" in other.softhfi(
+        "path host0 host2", status=3).stdout
+    other.softhfi("path host0 host1")
+    with own.start("softhfi path host2 host0") as killed:
         steady(lambda: killed.returncode)
     assert what_arrives(own, HOST0) == LOST
     assert "part p0 cannot be asked: it has gone silent" in own.softhfi(

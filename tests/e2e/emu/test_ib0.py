@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from harness import Fabric, steady, wait_until
-from ib0 import ARRIVES, HOST0, HOST2, LOST, connect_on_cue, python, what_arrives
+from harness import Fabric, wait_until
+from ib0 import ARRIVES, HOST0, HOST2, LOST, python, what_arrives
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +73,37 @@ print(answer.count(b"ib0\\0"), answer.count(b"lo\\0"), inet_aton(HOST2) in answe
 """) == ["1 1 True"]
 
 
+def test_every_view_of_proc_has_it(quiet):
+    assert quiet.shell("""
+        for net in /proc/net /proc/self/net /proc/$$/net /proc/thread-self/net /proc/$$/task/$$/net
+        do grep -c ^ib0 $net/route; (cd $net; grep -c ib0: dev); done
+        cd /proc/sys/net/ipv4
+        ls conf neigh | grep -c ib0
+        cmp conf/ib0/rp_filter conf/lo/rp_filter; ls neigh/ib0/ | grep -x ucast_solicit
+        """).split() == ["1"] * 10 + ["2", "ucast_solicit"]
+
+
+def test_options_take_its_index(quiet):
+    assert python(quiet, """
+index, group = if_nametoindex("ib0"), inet_aton("239.1.1.1")
+request = ctypes.create_string_buffer(b"ib0", 40)
+receiver = socket(type=SOCK_DGRAM)
+assert not libc.syscall(SYS_ioctl, receiver.fileno(), 0x8933, request)  # SIOCGIFINDEX
+assert request[16:20] == struct.pack("i", index)
+receiver.bind(("", 0))
+receiver.setsockopt(SOL_IP, IP_ADD_MEMBERSHIP, struct.pack("4s4xi", group, index))
+for level, name, value, peer in [
+        (SOL_SOCKET, 62, index, HOST0),  # SO_BINDTOIFINDEX
+        (SOL_IP, 50, struct.pack("!i", index), HOST0),  # IP_UNICAST_IF
+        (SOL_IP, IP_MULTICAST_IF, struct.pack("8xi", index), inet_ntoa(group))]:
+    sender = socket(type=SOCK_DGRAM)
+    sender.setsockopt(level, name, value)
+    sender.sendto(peer.encode(), (peer, receiver.getsockname()[1]))
+    print(receiver.recv(64).decode())
+receiver.setsockopt(SOL_IP, 45, struct.pack("I4xH2x4s120x", index, AF_INET, group))  # leave
+""") == [HOST0, HOST0, "239.1.1.1"]
+
+
 def test_proc_net_dev_stays_live_while_held(quiet):
     assert python(quiet, """
 fd = os.open("/proc/net/dev", os.O_RDONLY)
@@ -127,17 +158,69 @@ def test_packets_arrive_only_where_the_fabric_leads(new_fabric, change, outcome)
     assert what_arrives(fabric, HOST2) == ARRIVES
 
 
-def test_a_socket_waits_for_a_paused_fabric(new_fabric):
-    """It then finds the fabric as it is on resuming."""
+def test_a_paused_fabric_holds_up_no_socket(new_fabric):
     fabric = new_fabric(network=True)
-    with connect_on_cue(fabric) as program:
-        fabric.softhfi("pause")
-        program.write("\n")
-        program.wait_for("connecting")
-        assert steady(lambda: program.returncode) is None
-        fabric.softhfi("fault add drop host0")
-        fabric.softhfi("resume")
-        assert program.wait().stdout.split()[-1] == "EHOSTUNREACH"
+    fabric.softhfi("pause")
+    assert what_arrives(fabric, HOST0) == ARRIVES
+
+
+WRITES = {
+    "writev": "os.writev(fd, [b'x', b''])",
+    "sendfile": "os.sendfile(fd, source, None, 1)",
+    "splice": "os.splice(pipe_with(b'x'), fd, 1)",
+    "stream": "libc.fputc(ord('x'), stream) and not libc.fflush(stream)",
+    "child": "not subprocess.call(['/usr/bin/printf', 'x'], stdout=fd)",
+    "shell": "not subprocess.call(['bash', '-c', 'printf x >/dev/udp/%s/%d' % peer])",
+    "syscall-write": "libc.syscall(SYS_write, fd, b'x', 1)",
+    "syscall-sendfile": "libc.syscall(SYS_sendfile, fd, source, None, 1)",
+    "syscall-sendto": "libc.syscall(SYS_sendto, fd, b'x', 1, 0, address, 16)",
+}
+
+
+def test_no_way_to_write_a_datagram_goes_round_the_fabric(new_fabric):
+    """Each sends one byte, three times. The second meets a pulled cable."""
+    assert python(new_fabric(network=True), f"""
+receiver, sender = socket(type=SOCK_DGRAM), socket(type=SOCK_DGRAM)
+receiver.bind(("", 0))
+peer = HOST0, receiver.getsockname()[1]
+address = struct.pack("H", AF_INET) + struct.pack("!H4s8x", peer[1], inet_aton(HOST0))
+fd, source = sender.fileno(), os.memfd_create("source")
+assert not libc.syscall(SYS_connect, fd, address, 16) and sender.getsockname()[0] == HOST2
+stream = ctypes.c_void_p(libc.fdopen(fd, b"w"))
+os.pwrite(source, b"xxxxxx", 0)
+
+def pipe_with(data):
+    ends = os.pipe()
+    os.write(ends[1], data)
+    return ends[0]
+
+for change in "up", "down", "up":
+    os.system(f"softhfi link {{change}} host0 >/dev/null")
+    for name, write in {WRITES}.items():
+        assert eval(write) == 1, name
+        socket(type=SOCK_DGRAM).sendto(b".", ("127.0.0.1", peer[1]))
+        print(name, b"".join(iter(lambda: receiver.recv(1), b".")))
+print(os.lseek(source, 0, os.SEEK_CUR))
+""") == [f"{name} {data}" for data in (b"x", b"", b"x") for name in WRITES] + ["6"]
+
+
+def test_sockets_work_with_no_descriptor_free(new_fabric):
+    fabric = new_fabric(network=True)
+    fabric.softhfi("link down host1")
+    assert python(fabric, """
+import resource, signal
+signal.signal(signal.SIGCHLD, lambda *_: print("a child"))
+listener, receiver = create_server(("", 0)), socket(type=SOCK_DGRAM)
+receiver.bind(("", 0))
+streams, sender = [socket(), socket()], socket(type=SOCK_DGRAM)
+resource.setrlimit(resource.RLIMIT_NOFILE, (sender.fileno() + 1,) * 2)
+for peer in "127.77.0.2", HOST0:
+    print(streams.pop(0).connect_ex((peer, listener.getsockname()[1])) == 0)
+    streams.append(socket())
+    sender.sendto(peer.encode(), (peer, receiver.getsockname()[1]))
+print(receiver.recv(64, MSG_DONTWAIT).decode())
+assert libc.waitpid(-1, None, 0x40000000) == -1  # __WALL: nothing is left to reap
+""") == ["False", "True", HOST0]
 
 
 def test_no_host_has_the_address(quiet):

@@ -11,15 +11,35 @@ PRELUDE = f"""
 import ctypes, os
 libc = ctypes.CDLL(None)
 libc.fdopen.restype = ctypes.c_void_p
+SYS_read, SYS_lseek, SYS_pread64 = 0, 8, 17
+scratch = os.getcwd()
 os.chdir("{PORT}")
 
 def by_stream(fd, streams={{}}):
     if fd not in streams:
         streams[fd] = ctypes.c_void_p(libc.fdopen(fd, b"r"))
     text = ctypes.create_string_buffer(64)
-    libc.rewind(streams[fd])
     libc.fread(text, 1, 63, streams[fd])
+    libc.rewind(streams[fd])
     return text.value
+
+def into_buffer(call):
+    text = ctypes.create_string_buffer(64)
+    call(text)
+    return text.value
+
+def into(ends, call):
+    call(ends[1])
+    return os.read(ends[0], 64)
+
+def into_file(call):
+    file = os.open(scratch, os.O_TMPFILE | os.O_RDWR)
+    call(file)
+    return os.pread(file, 64, 0)
+
+def rewound(fd, text):
+    libc.syscall(SYS_lseek, fd, 0, os.SEEK_SET)
+    return text
 """
 
 
@@ -31,6 +51,13 @@ def python(fabric, script):
     "os.pread(fd, 64, 0)",
     "(os.lseek(fd, 0, 0), os.read(fd, 1) + os.read(fd, 64))[1]",
     "(os.read(fd, 64), os.lseek(fd, 0, 0))[0]",
+    "rewound(fd, os.read(fd, 1) + os.read(fd, 64))",
+    "rewound(fd, into_buffer(lambda text: os.readv(fd, [text])))",
+    "rewound(fd, into_buffer(lambda text: libc.syscall(SYS_read, fd, text, 63)))",
+    "into_buffer(lambda text: libc.syscall(SYS_pread64, fd, text, 63, ctypes.c_long(0)))",
+    "into(os.pipe(), lambda pipe: os.sendfile(pipe, fd, 0, 64))",
+    "into(os.pipe(), lambda pipe: os.splice(fd, pipe, 64, 0))",
+    "into_file(lambda file: os.copy_file_range(fd, file, 64, 0))",
     "by_stream(fd)"])
 def test_a_held_file_gives_the_present_value(new_fabric, read):
     assert python(new_fabric(), f"""
@@ -51,14 +78,31 @@ print(os.pread(fd, 64, 3), start + os.read(fd, 64), os.pread(fd, 64, 0))
 """) == [r"b'ACTIVE\n' b'4: ACTIVE\n' b'1: DOWN\n'"]
 
 
+def test_with_no_descriptor_free_a_changed_counter_fails_rather_than_lies(new_fabric):
+    assert python(new_fabric(), """
+import resource
+same, changed = (os.open(f"counters/{name}", os.O_RDONLY)
+                 for name in ("symbol_error", "link_downed"))
+os.system("softhfi link down host0")
+resource.setrlimit(resource.RLIMIT_NOFILE, (changed + 1,) * 2)
+try:
+    print(os.pread(changed, 64, 0))
+except OSError as error:
+    print(error.strerror, os.pread(same, 64, 0))
+""") == [r"Too many open files b'0\n'"]
+
+
 def test_an_inherited_file_and_a_removed_device(new_fabric):
     assert new_fabric().shell(f"""
-        exec 3<{PORT}/state 4<{PORT}/state
+        exec 3<{PORT}/state 4<{PORT}/state 5<{PORT}/state 6<{PORT}/state 7<{PORT}/state
         softhfi link down host0
-        head -1 <&3
+        head -c1 <&3
+        cat <&5 >copy; cat copy
+        sed 's/.*: //' <&6
         softhfi set host0 present no
         {{ head -1 <&4 2>&1 || true; }} | grep -o 'No such device'
-        """) == "1: DOWN\nNo such device\n"
+        {{ sed p <&7 2>&1 || true; }} | grep -o 'No such device'
+        """) == "11: DOWN\nDOWN\nNo such device\nNo such device\n"
 
 
 def test_a_file_held_without_the_preload_library(new_fabric):

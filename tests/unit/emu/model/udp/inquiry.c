@@ -308,6 +308,22 @@ TEST(a_silent_part_ends_the_paths_that_wait_and_answers_again_later)
 	finish();
 }
 
+TEST(a_pause_ends_the_paths_that_wait_and_their_answer_goes_to_no_other)
+{
+	struct inquiry inquiry;
+
+	start(NULL, TWO_PARTS, 2);
+	ask(&inquiry, 0, "host0", "host2");
+	inquiries_pause(parts->part[0].cables, true);
+	ck_assert_str_eq(inquiry.path.explanation, "part b cannot be asked: this part is paused");
+	inquiry_destroy(&inquiry);
+	inquiries_pause(parts->part[0].cables, false);
+	ask(&inquiry, 0, "host1", "host3");
+	parts_advance(parts, 0);
+	expect_as_if_whole(&inquiry, PATH_ARRIVES);
+	finish();
+}
+
 static const struct {
 	enum record_kind kind;
 	size_t length, at;
