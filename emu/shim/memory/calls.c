@@ -8,6 +8,7 @@
 #include "emu/shim/core/old_libc.h"
 #include "emu/shim/core/syscall.h"
 #include "emu/shim/memory/memory.h"
+#include "emu/shim/memory/newer.h"
 
 static long by_name(long number, const long *word)
 {
@@ -79,6 +80,29 @@ SHIM_EXPORT int madvise(void *address, size_t size, int advice)
 	return CALL(madvise, (long)address, size, advice);
 }
 
+/* libc ignores POSIX_MADV_DONTNEED, and passes on whatever else it is given. */
+SHIM_EXPORT int posix_madvise(void *address, size_t size, int advice)
+{
+	if (advice == POSIX_MADV_DONTNEED)
+		return 0;
+	return -memory_call(by_number, SYS_madvise, (const long[6]){ (long)address, size, advice });
+}
+
+#if __GLIBC_PREREQ(2, 36)
+SHIM_EXPORT ssize_t process_madvise(int pidfd, const struct iovec *ranges, size_t count, int advice,
+				    unsigned int flags)
+{
+	return memory_syscall(SYS_process_madvise,
+			      (const long[6]){ pidfd, (long)ranges, count, advice, flags });
+}
+#endif
+
+SHIM_EXPORT int remap_file_pages(void *address, size_t size, int protection, size_t page, int flags)
+{
+	return memory_syscall(SYS_remap_file_pages,
+			      (const long[6]){ (long)address, size, protection, page, flags });
+}
+
 SHIM_EXPORT void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
 {
 	void *target = NULL;
@@ -108,6 +132,8 @@ SHIM_EXPORT int shmdt(const void *address)
 SERVE(munmap);
 SERVE(mremap);
 SERVE(madvise);
+SERVE(process_madvise);
+SERVE(remap_file_pages);
 SERVE(mprotect);
 SERVE(pkey_mprotect);
 SERVE(brk);

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * Nothing can be pinned without privilege. Instead the daemon hears of each change to pages that a
- * device holds, before it happens. calls.c and libc.c see the system calls, and changes.c tells.
+ * device holds, before it happens. calls.c, files.c and libc.c see the system calls, and changes.c
+ * tells.
  */
 #pragma once
 
 #include "emu/shim/core/shim.h"
+#include "emu/shim/memory/maps.h"
 #include "hfi/chip/memory_change.h"
 
 /* A device whose files hold on to pages. */
@@ -28,7 +30,39 @@ uint32_t memory_generation(void);
 bool memory_freeze(void);
 void memory_thaw(void);
 
+/* A call under way that cuts pages out of a file. `serial` is 0 unless the program maps some. */
+struct memory_cut {
+	uint32_t serial;
+	int cancel_state;
+};
+
+/* For CUTTING(). They keep errno. Without a name, it is `dir_fd` that is opened anew. */
+struct memory_cut memory_before_open(int dir_fd, const char *name, int flags);
+struct memory_cut memory_before_truncate(const char *name, off64_t size);
+void memory_end_cut(struct memory_cut cut, bool done);
+
+/* Gives the result of `call`, which has cut nothing if that is `failure`. */
+#define CUTTING(before, call, failure)                              \
+	({                                                          \
+		struct memory_cut cut_ = before;                    \
+		__auto_type result_ = call;                         \
+		if (cut_.serial)                                    \
+			memory_end_cut(cut_, result_ != (failure)); \
+		result_;                                            \
+	})
+
 /* The rest is for this folder, and for the wrapper of mmap(). */
+
+bool memory_is_watching(void);
+
+struct file_range {
+	struct file_id file;
+	const char *name; /* or NULL */
+	uint64_t from, to; /* whole pages */
+	bool takes_copies; /* those of private mappings go too, as by truncation */
+};
+
+struct memory_cut memory_begin_cut(const struct file_range *range);
 
 /* Around each change, for memory_freeze(). */
 void memory_begin_change(void);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "emu/shim/core/descriptors.h"
+#include "emu/shim/memory/memory.h"
 #include "emu/shim/paths/resolve.h"
 #include "emu/shim/sysfs/description.h"
 
@@ -49,16 +50,19 @@ int path_open_special(const struct path *path, int flags, mode_t mode)
 	})
 
 /* `call` is the argument list of the function that ours replaces, in terms of `real`. */
-#define WRAP_OPEN(function, parameters, dir_fd, flags, mode_value, call)                 \
-	int function parameters;                                                         \
-	SHIM_EXPORT int function parameters                                              \
-	{                                                                                \
-		const struct path *path = RESOLVE(dir_fd, name);                         \
-		const char *real = real_name(path, name);                                \
-		mode_t creation = mode_value;                                            \
-		int fd = path_open_special(path, flags, creation);                       \
-                                                                                         \
-		return fd == PATH_DECLINED ? shim_note_new_fd(REAL(function) call) : fd; \
+#define WRAP_OPEN(function, parameters, dir_fd, flags, mode_value, call)                        \
+	int function parameters;                                                                \
+	SHIM_EXPORT int function parameters                                                     \
+	{                                                                                       \
+		const struct path *path = RESOLVE(dir_fd, name);                                \
+		const char *real = real_name(path, name);                                       \
+		mode_t creation = mode_value;                                                   \
+		int fd = path_open_special(path, flags, creation);                              \
+                                                                                                \
+		if (fd != PATH_DECLINED)                                                        \
+			return fd;                                                              \
+		fd = CUTTING(memory_before_open(dir_fd, real, flags), REAL(function) call, -1); \
+		return shim_note_new_fd(fd);                                                    \
 	}
 
 #define WRAP_OPENS(size)                                                                           \
@@ -86,6 +90,15 @@ static int open_for_stream(const struct path *path, const char *mode)
 	flags |= (mode[0] == 'w' ? O_TRUNC : 0) | (mode[0] == 'a' ? O_APPEND : 0) |
 		 (memchr(mode, 'e', length) ? O_CLOEXEC : 0);
 	return path_open_special(path, flags, 0666);
+}
+
+/* freopen() without a name opens the stream's own file again. */
+static struct memory_cut before_stream(const char *name, const char *mode, FILE *old)
+{
+	if (mode[0] != 'w')
+		return (struct memory_cut){ 0 };
+	return memory_before_open(old && !name ? fileno(old) : AT_FDCWD, name,
+				  strchr(mode, 'x') ? O_CREAT | O_EXCL : O_TRUNC);
 }
 
 static FILE *noted(FILE *stream)
@@ -119,9 +132,11 @@ static FILE *stream_onto(FILE *stream, int fd)
 		const struct path *path = RESOLVE(AT_FDCWD, name);                               \
 		int fd = path ? open_for_stream(path, mode) : PATH_DECLINED;                     \
                                                                                                  \
-		return fd == PATH_DECLINED ?                                                     \
-			       noted(REAL(fopen##size)(real_name(path, name), mode)) :           \
-			       stream_over(fd, mode);                                            \
+		if (fd != PATH_DECLINED)                                                         \
+			return stream_over(fd, mode);                                            \
+		name = real_name(path, name);                                                    \
+		return noted(CUTTING(before_stream(name, mode, NULL),                            \
+				     REAL(fopen##size)(name, mode), NULL));                      \
 	}                                                                                        \
                                                                                                  \
 	SHIM_EXPORT FILE *freopen##size(const char *name, const char *mode, FILE *stream)        \
@@ -130,8 +145,10 @@ static FILE *stream_onto(FILE *stream, int fd)
 		int fd = path ? open_for_stream(path, mode) : PATH_DECLINED;                     \
                                                                                                  \
 		shim_forget_stream(stream);                                                      \
+		name = real_name(path, name);                                                    \
 		if (fd == PATH_DECLINED)                                                         \
-			return REAL(freopen##size)(real_name(path, name), mode, stream);         \
+			return CUTTING(before_stream(name, mode, stream),                        \
+				       REAL(freopen##size)(name, mode, stream), NULL);           \
 		return fd < 0 ? NULL :                                                           \
 				stream_onto(REAL(freopen##size)("/dev/null", mode, stream), fd); \
 	}

@@ -10,6 +10,7 @@
 #include <utime.h>
 
 #include "emu/shim/core/descriptors.h"
+#include "emu/shim/memory/memory.h"
 #include "emu/shim/paths/resolve.h"
 
 static bool refuses_change(const struct path *path)
@@ -57,8 +58,6 @@ CHANGES(remove, (const char *name), (real))
 CHANGES(chmod, (const char *name, mode_t mode), (real, mode))
 CHANGES(chown, (const char *name, uid_t user, gid_t group), (real, user, group))
 CHANGES(lchown, (const char *name, uid_t user, gid_t group), (real, user, group))
-CHANGES(truncate, (const char *name, off_t size), (real, size))
-CHANGES(truncate64, (const char *name, off64_t size), (real, size))
 CHANGES(mkfifo, (const char *name, mode_t mode), (real, mode))
 CHANGES(symlink, (const char *content, const char *name), (content, real))
 CHANGES(utime, (const char *name, const struct utimbuf *times), (real, times))
@@ -96,6 +95,21 @@ WRAP_TWO(linkat, from_fd, to_fd,
 	 (int from_fd, const char *from, int to_fd, const char *to, int flags),
 	 (from_fd, from, to_fd, to, flags))
 // clang-format on
+
+#define WRAP_TRUNCATE(bits)                                                  \
+	SHIM_EXPORT int truncate##bits(const char *name, off##bits##_t size) \
+	{                                                                    \
+		const struct path *path = RESOLVE(AT_FDCWD, name);           \
+		const char *real = real_name(path, name);                    \
+                                                                             \
+		if (refuses_change(path))                                    \
+			return -1;                                           \
+		return CUTTING(memory_before_truncate(real, size),           \
+			       REAL(truncate##bits)(real, size), -1);        \
+	}
+
+WRAP_TRUNCATE()
+WRAP_TRUNCATE(64)
 
 SHIM_EXPORT int mkdirat(int dir_fd, const char *name, mode_t mode)
 {

@@ -6,7 +6,10 @@
 #include "emu/shim/uverbs/uverbs.h"
 #include "hfi/driver/verbs/shared.h"
 
-/* The pages are checked and faulted in, as pinning would. */
+/*
+ * The pages are checked and faulted in, as pinning would. Linux pins for writing even what is only
+ * read, so a private mapping gets its own copies, and an earlier MADV_FREE is undone.
+ */
 static int touch_pages(const struct ib_uverbs_reg_mr *request)
 {
 	const void *start = (const void *)(uintptr_t)request->start;
@@ -18,7 +21,9 @@ static int touch_pages(const struct ib_uverbs_reg_mr *request)
 		return -EFAULT;
 	if (request->length / getpagesize() > (uint64_t)sysconf(_SC_PHYS_PAGES))
 		return -ENOMEM;
-	return pages_accessible(start, request->length, writes) ? 0 : -EFAULT;
+	if (pages_accessible(start, request->length, true))
+		return 0;
+	return !writes && pages_accessible(start, request->length, false) ? 0 : -EFAULT;
 }
 
 /* The daemon was given only the opener's memory. */

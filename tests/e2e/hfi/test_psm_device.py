@@ -23,7 +23,7 @@ def test_system_calls(fabric, scenario):
 
 def test_every_unmapping_is_noticed(fabric):
     assert fabric.exec("refusing userfaultfd hfi1raw unmap").stdout.split() == [
-        "syscall", "munmap", "madvise", "mremap", "free", "file", "ok"]
+        "syscall", "munmap", "madvise", "mremap", "free", "file", "punch", "truncate", "ok"]
 
 
 def test_tids_are_reached_whatever_their_protection(fabric):
@@ -42,7 +42,7 @@ def test_a_context_is_followed_through_any_number_of_descriptors(fabric):
 
 @pytest.mark.parametrize("program, output", [
     ("verbscheck resizing", "passed"),
-    ("hfi1raw unmap", "syscall munmap madvise mremap free file ok"),
+    ("hfi1raw unmap", "syscall munmap madvise mremap free file punch truncate ok"),
 ])
 def test_memory_hooks_that_displace_the_shim(fabric, program, output):
     hooks = BUILD / "tests/e2e/clients/psm/libmemory-hooks.so"

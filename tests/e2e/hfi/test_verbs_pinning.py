@@ -7,9 +7,15 @@ import pytest
 from harness import BUILD
 
 
+def supported(output):
+    if output.endswith("unsupported\n"):
+        pytest.skip("this kernel or file system lacks the call")
+    return output
+
+
 def expect_stale_regions(fabric, script):
     fabric.softhfi("trace clear")
-    *regions, verdict = fabric.shell(script).splitlines()
+    *regions, verdict = supported(fabric.shell(script)).splitlines()
     assert regions and verdict == "passed"
     trace = fabric.trace()
     for region in regions:
@@ -19,19 +25,22 @@ def expect_stale_regions(fabric, script):
 
 @pytest.mark.parametrize("way", [
     "munmap", "syscall", "unseen", "fixed", "mremap", "dontneed", "shmdt", "free", "realloc",
-    "trim", "thread-trim", "small-stack", "child", "dlclose"])
+    "trim", "thread-trim", "small-stack", "child", "dlclose", "split-segment", "shm-remap",
+    "dontunmap", "remap-file-pages", "dontneed-locked", "partial-advice", "guard",
+    "process-madvise", "empty", "truncate", "punch", "zero-range", "shift", "remove"])
 def test_new_memory_is_never_reached(fabric, way):
     expect_stale_regions(fabric, f"refusing userfaultfd pincheck {way}")
 
 
-def test_through_memory_hooks(fabric):
+@pytest.mark.parametrize("way", ["munmap", "partial-advice", "remove"])
+def test_through_memory_hooks(fabric, way):
     hooks = BUILD / "tests/e2e/clients/psm/libmemory-hooks.so"
-    expect_stale_regions(fabric, f"LD_PRELOAD={hooks}:$LD_PRELOAD pincheck munmap")
+    expect_stale_regions(fabric, f"LD_PRELOAD={hooks}:$LD_PRELOAD pincheck {way}")
 
 
-@pytest.mark.parametrize("check", ["hole", "survivors", "protect"])
+@pytest.mark.parametrize("check", ["hole", "survivors", "protect", "lazy-free", "uncut"])
 def test_what_is_left_is_reached(fabric, check):
-    assert fabric.exec("pincheck", check).stdout == "passed\n"
+    assert supported(fabric.exec("pincheck", check).stdout) == "passed\n"
 
 
 def test_only_strict_enforces_memlock(fabric, new_fabric):

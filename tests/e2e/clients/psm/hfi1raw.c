@@ -287,6 +287,25 @@ static void list_noticed_unmappings(void)
 	tid = register_pages(area);
 	CHECK(!munmap(area, 4 * PAGE));
 	report("file", tid);
+
+	file = memfd_create("pages", 0);
+	CHECK(!ftruncate(file, 8 * PAGE));
+	area = mmap(NULL, 8 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	tid = register_pages(area);
+	CHECK(!ftruncate(file, 4 * PAGE) && !*b->events);
+	CHECK(!fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, PAGE));
+	report("punch", tid);
+
+	tid = register_pages(area);
+	CHECK(!ftruncate(file, 0));
+	report("truncate", tid);
+
+	/* The pages stay, so the entry does. */
+	area = memset(new_pages(4 * PAGE), 1, 4 * PAGE);
+	tid = register_pages(area);
+	CHECK(!madvise(area, 4 * PAGE, MADV_FREE) && !madvise(area, 4 * PAGE, MADV_PAGEOUT) &&
+	      *area);
+	report("lazy-free", tid);
 }
 
 static void check_protect(void)

@@ -8,16 +8,38 @@
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "emu/shim/core/old_libc.h"
+#include "emu/shim/memory/newer.h"
 #include "tests/e2e/clients/verbs/endpoint.h"
+
+/* For glibc 2.28. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+#ifndef MADV_PAGEOUT
+#define MADV_PAGEOUT 21
+#endif
 
 #define PAGE 4096
 #define SIZE (512 * 1024)
 #define READ_WRITE (PROT_READ | PROT_WRITE)
+#define PUNCH (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
 
 static struct endpoint self;
+
+/* For a call that an older kernel, or this file system, may lack. */
+static void need(bool worked)
+{
+	if (worked)
+		return;
+	CHECK(errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP);
+	puts("unsupported");
+	exit(0);
+}
 
 static uint8_t *map_at(void *address, size_t size, int flags)
 {
@@ -189,6 +211,318 @@ static void check_shmdt(void)
 	expect_unmapped(mr);
 }
 
+static int new_segment(void)
+{
+	int id = shmget(IPC_PRIVATE, 2 * SIZE, 0600);
+
+	CHECK(shmat(id, NULL, 0) != MAP_FAILED && !shmctl(id, IPC_RMID, NULL));
+	return id;
+}
+
+static void check_split_segment(void)
+{
+	int id = new_segment();
+	char *split = shmat(id, NULL, 0);
+	struct ibv_mr *mr = region_at(split + SIZE, 'o'),
+		      *other = region_at(shmat(id, NULL, 0), 'o');
+
+	CHECK(!mprotect(split, PAGE, PROT_READ) && !shmdt(split));
+	expect_unmapped(mr);
+	expect_alive(other);
+}
+
+static void check_shm_remap(void)
+{
+	struct ibv_mr *mr = region_at(shmat(new_segment(), NULL, 0), 'o');
+
+	CHECK(shmat(new_segment(), mr->addr, SHM_REMAP) == mr->addr);
+	expect_stale(mr);
+}
+
+static void check_dontunmap(void)
+{
+	struct ibv_mr *mr = new_region('o'),
+		      *shared = region_at(map_at(NULL, SIZE, MAP_SHARED), 'o');
+
+	need(mremap(shared->addr, SIZE, SIZE, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL) !=
+	     MAP_FAILED);
+	CHECK(mremap(mr->addr, SIZE, SIZE, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL) != MAP_FAILED);
+	expect_stale(mr);
+	expect_alive(shared);
+}
+
+static void check_remap_file_pages(void)
+{
+	struct ibv_mr *named = region_at(map_at(NULL, 2 * SIZE, MAP_SHARED), 'o');
+	struct ibv_mr *numbered = region_at(map_at(NULL, 2 * SIZE, MAP_SHARED), 'o');
+
+	need(!remap_file_pages(named->addr, SIZE, 0, SIZE / PAGE, 0));
+	CHECK(!syscall(SYS_remap_file_pages, numbered->addr, SIZE, 0, SIZE / PAGE, 0));
+	expect_stale(named);
+	expect_stale(numbered);
+}
+
+static void check_dontneed_locked(void)
+{
+	struct ibv_mr *mr = new_region('o');
+
+	CHECK(!mlock(mr->addr, PAGE));
+	need(!madvise(mr->addr, SIZE, MADV_DONTNEED_LOCKED));
+	expect_stale(mr);
+}
+
+/* The call fails, but only after it has passed a shared mapping and dropped a private one. */
+static void check_partial_advice(void)
+{
+	for (int locked = 0; locked < 2; locked++) {
+		uint8_t *start = map_at(NULL, 4 * SIZE, MAP_PRIVATE), *third = start + 2 * SIZE;
+		struct ibv_mr *shared = region_at(map_at(start, SIZE, MAP_SHARED | MAP_FIXED), 'o');
+		struct ibv_mr *dropped = region_at(start + SIZE, 'o');
+		struct ibv_mr *last = region_at(start + 3 * SIZE, 'o');
+
+		CHECK(locked ? !mlock(third, PAGE) : !munmap(third, PAGE));
+		CHECK(madvise(start, 4 * SIZE, MADV_DONTNEED) &&
+		      errno == (locked ? EINVAL : ENOMEM));
+		expect_alive(shared);
+		expect_stale(dropped);
+		(locked ? expect_alive : expect_stale)(last);
+	}
+}
+
+static void check_guard(void)
+{
+	struct ibv_mr *mr = new_region('o');
+
+	need(!madvise(mr->addr, SIZE, MADV_GUARD_INSTALL));
+	CHECK(!madvise(mr->addr, SIZE, MADV_GUARD_REMOVE));
+	expect_stale(mr);
+}
+
+static void check_process_madvise(void)
+{
+	ssize_t (*named)(int, const struct iovec *, size_t, int, unsigned int) =
+		dlsym(RTLD_DEFAULT, "process_madvise");
+	struct ibv_mr *mrs[] = { new_region('o'), new_region('o'), new_region('o') };
+	struct iovec ranges[] = { { mrs[0]->addr, SIZE },
+				  { mrs[1]->addr, SIZE },
+				  { (char *)mrs[2]->addr + 1, PAGE },
+				  { mrs[2]->addr, SIZE } };
+	int pidfd = syscall(SYS_pidfd_open, getpid(), 0);
+
+	need(pidfd >= 0 &&
+	     syscall(SYS_process_madvise, pidfd, ranges, 4, MADV_DONTNEED, 0) == 2 * SIZE);
+	CHECK(syscall(SYS_process_madvise, pidfd, PAGE, 1, MADV_DONTNEED, 0) < 0 &&
+	      errno == EFAULT);
+	CHECK(syscall(SYS_process_madvise, syscall(SYS_pidfd_open, getppid(), 0), ranges + 3, 1,
+		      MADV_DONTNEED, 0) < 0);
+	expect_stale(mrs[0]);
+	expect_stale(mrs[1]);
+	expect_alive(mrs[2]);
+	if (named) {
+		CHECK(named(pidfd, ranges + 3, 1, MADV_DONTNEED, 0) == SIZE);
+		expect_stale(mrs[2]);
+	}
+}
+
+static void expect_content(struct ibv_mr *mr, uint8_t byte)
+{
+	struct ibv_mr *target = new_region(0);
+
+	CHECK(transfer(IBV_WR_RDMA_WRITE, mr, target, SIZE) && is_all(target->addr, SIZE, byte));
+}
+
+/* Pages that are pinned, even just for reading, outlast MADV_FREE from before and from after. */
+static void check_lazy_free(void)
+{
+	struct ibv_mr *after = new_region('o'), *before;
+	struct ibv_mr *shared = region_at(map_at(NULL, SIZE, MAP_SHARED), 'o');
+	uint8_t *pages = memset(map_at(NULL, SIZE, MAP_PRIVATE), 'o', SIZE);
+
+	CHECK(!madvise(pages, SIZE, MADV_FREE) && (before = ibv_reg_mr(self.pd, pages, SIZE, 0)));
+	CHECK(!madvise(after->addr, SIZE, MADV_FREE));
+	need(!madvise(after->addr, SIZE, MADV_PAGEOUT) && !madvise(pages, SIZE, MADV_PAGEOUT));
+	expect_content(after, 'o');
+	expect_content(before, 'o');
+	CHECK(madvise(shared->addr, SIZE, MADV_FREE) && errno == EINVAL);
+	CHECK(!mlock(pages, PAGE) && madvise(pages, SIZE, MADV_FREE) && errno == EINVAL);
+}
+
+/* A file has three parts of SIZE bytes, and a name under /proc. */
+struct file {
+	int fd;
+	char name[32];
+};
+
+static struct file new_file(int fd)
+{
+	struct file file = { fd };
+
+	CHECK(!ftruncate(fd, 3 * SIZE));
+	snprintf(file.name, sizeof(file.name), "/proc/self/fd/%d", fd);
+	return file;
+}
+
+static void *map_part(const struct file *file, int part, int protection, int flags)
+{
+	void *pages = mmap(NULL, SIZE, protection, flags, file->fd, part * SIZE);
+
+	CHECK(pages != MAP_FAILED);
+	return pages;
+}
+
+static struct ibv_mr *part_region(const struct file *file, int part, int flags)
+{
+	return region_at(map_part(file, part, READ_WRITE, flags), 'o');
+}
+
+/* False after the last way. */
+static bool empty_file(const struct file *file, int way)
+{
+	struct open_how how = { O_RDWR | O_TRUNC };
+	const char *name = file->name;
+
+#define WAY(worked)            \
+	if (!way--) {          \
+		CHECK(worked); \
+		return true;   \
+	}
+	WAY(!ftruncate(file->fd, 0))
+	WAY(!ftruncate64(file->fd, 0))
+	WAY(!truncate(name, 0))
+	WAY(!truncate64(name, 0))
+	WAY(open(name, O_RDWR | O_TRUNC) >= 0)
+	WAY(openat(open("/proc", O_PATH), name + strlen("/proc/"), O_RDWR | O_TRUNC) >= 0)
+	WAY(creat(name, 0600) >= 0)
+	WAY(fopen(name, "w"))
+	WAY(freopen(name, "w+", tmpfile()))
+	WAY(freopen(NULL, "w", fopen(name, "r")))
+	WAY(!syscall(SYS_ftruncate, file->fd, 0))
+	WAY(!syscall(SYS_truncate, name, 0))
+	WAY(syscall(SYS_openat, AT_FDCWD, name, how.flags) >= 0)
+	WAY(syscall(SYS_openat2, AT_FDCWD, name, &how, sizeof(how)) >= 0)
+#ifdef SYS_open
+	WAY(syscall(SYS_open, name, how.flags) >= 0)
+	WAY(syscall(SYS_creat, name, 0600) >= 0)
+#endif
+	return false;
+}
+
+static void check_empty(void)
+{
+	for (int way = 0;; way++) {
+		struct file file = new_file(memfd_create("pages", 0));
+		struct ibv_mr *mr = part_region(&file, 0, MAP_SHARED);
+
+		if (!empty_file(&file, way))
+			return;
+		CHECK(!ftruncate(file.fd, SIZE));
+		expect_stale(mr);
+	}
+}
+
+/* Truncation takes a private mapping's copies too, but leaves the page that it ends in. */
+static void check_truncate(void)
+{
+	struct file file = new_file(fileno(tmpfile()));
+	struct ibv_mr *first = part_region(&file, 0, MAP_SHARED);
+	struct ibv_mr *shared = part_region(&file, 1, MAP_SHARED);
+	struct ibv_mr *private = part_region(&file, 2, MAP_PRIVATE);
+
+	CHECK(!ftruncate(file.fd, SIZE - 1) && !ftruncate(file.fd, 3 * SIZE));
+	expect_alive(first);
+	expect_stale(shared);
+	expect_stale(private);
+}
+
+/* A hole takes whole pages, from each shared mapping. */
+static void expect_hole(int fd, int mode, bool by_number)
+{
+	struct file file = new_file(fd);
+	struct ibv_mr *first = part_region(&file, 0, MAP_SHARED);
+	struct ibv_mr *middle = part_region(&file, 1, MAP_SHARED);
+	struct ibv_mr *again = part_region(&file, 1, MAP_SHARED);
+	struct ibv_mr *last = part_region(&file, 2, MAP_SHARED);
+	struct ibv_mr *copy =
+		ibv_reg_mr(self.pd, map_part(&file, 1, READ_WRITE, MAP_PRIVATE), SIZE, 0);
+	struct ibv_mr *view =
+		ibv_reg_mr(self.pd, map_part(&file, 1, PROT_READ, MAP_PRIVATE), SIZE, 0);
+
+	need(by_number ? !syscall(SYS_fallocate, fd, mode, SIZE - 1, SIZE + 2) :
+			 !fallocate(fd, mode, SIZE - 1, SIZE + 2));
+	expect_alive(first);
+	expect_stale(middle);
+	expect_stale(again);
+	expect_alive(last);
+	expect_content(copy, 'o');
+	CHECK(!transfer(IBV_WR_RDMA_WRITE, view, new_region(0), SIZE));
+}
+
+static void check_punch(void)
+{
+	expect_hole(memfd_create("pages", 0), PUNCH, false);
+	expect_hole(memfd_create("pages", 0), PUNCH, true);
+}
+
+static void check_zero_range(void)
+{
+	expect_hole(fileno(tmpfile()), FALLOC_FL_ZERO_RANGE, false);
+}
+
+static void check_shift(void)
+{
+	for (int inserts = 0; inserts < 2; inserts++) {
+		struct file file = new_file(fileno(tmpfile()));
+		struct ibv_mr *first = part_region(&file, 0, MAP_SHARED);
+		struct ibv_mr *last = part_region(&file, 2, MAP_SHARED);
+
+		need(!fallocate64(file.fd,
+				  inserts ? FALLOC_FL_INSERT_RANGE : FALLOC_FL_COLLAPSE_RANGE, SIZE,
+				  SIZE));
+		CHECK(!ftruncate(file.fd, 4 * SIZE));
+		expect_alive(first);
+		expect_stale(last);
+	}
+}
+
+/* MADV_REMOVE punches the file, so it also acts through a mapping that is not registered. */
+static void check_remove(void)
+{
+	uint8_t *pages = map_at(NULL, 3 * SIZE, MAP_SHARED);
+	uint8_t *alias = mremap(pages + SIZE, 0, 2 * SIZE, MREMAP_MAYMOVE);
+	struct ibv_mr *first = region_at(pages, 'o'), *middle = region_at(pages + SIZE, 'o');
+	struct ibv_mr *last = region_at(pages + 2 * SIZE, 'o');
+
+	CHECK(!madvise(alias + SIZE, SIZE, MADV_REMOVE));
+	expect_stale(last);
+	CHECK(!posix_madvise(pages, SIZE, MADV_REMOVE));
+	expect_stale(first);
+	expect_alive(middle);
+}
+
+/* None of these cuts the file, or releases a lock on it. */
+static void check_uncut(void)
+{
+	struct file file = new_file(memfd_create("pages", MFD_ALLOW_SEALING));
+	struct file other = new_file(memfd_create("pages", 0));
+	struct ibv_mr *mr = part_region(&file, 2, MAP_SHARED);
+	struct flock lock = { F_WRLCK };
+
+	CHECK(!fcntl(file.fd, F_SETLK, &lock) && !ftruncate(other.fd, 0));
+	CHECK(!ftruncate(file.fd, 4 * SIZE) && !truncate(file.name, 3 * SIZE));
+	CHECK(!fallocate(file.fd, 0, 0, 3 * SIZE) && fopen(file.name, "a") &&
+	      !fopen(file.name, "wx"));
+	CHECK(open(file.name, O_PATH | O_TRUNC) >= 0);
+	CHECK(!posix_madvise(mr->addr, SIZE, POSIX_MADV_DONTNEED));
+	CHECK(!fcntl(file.fd, F_ADD_SEALS, F_SEAL_SHRINK));
+	CHECK(ftruncate(file.fd, 0) && errno == EPERM && !fopen(file.name, "w") && errno == EPERM);
+	CHECK(fallocate(file.fd, FALLOC_FL_PUNCH_HOLE, 0, 3 * SIZE) && errno == EOPNOTSUPP);
+	CHECK(syscall(SYS_truncate, PAGE, 0) && errno == EFAULT);
+	CHECK(syscall(SYS_openat2, AT_FDCWD, "", PAGE, sizeof(struct open_how)) && errno == EFAULT);
+	CHECK(!fcntl(file.fd, F_OFD_GETLK, &lock) && lock.l_type == F_WRLCK);
+	expect_content(mr, 'o');
+	expect_alive(mr);
+}
+
 static void check_free(void)
 {
 	struct ibv_mr *mr;
@@ -244,22 +578,40 @@ static void check_thread_trim(void)
 	CHECK(!pthread_create(&thread, NULL, trim_heap, NULL) && !pthread_join(thread, NULL));
 }
 
+static void *cut_pages(void *argument)
+{
+	struct file *file = argument;
+
+	CHECK(!truncate(file->name, 2 * SIZE) && !ftruncate(file->fd, 3 * SIZE));
+	CHECK(!madvise(map_part(file, 1, READ_WRITE, MAP_SHARED), SIZE, MADV_REMOVE));
+	return NULL;
+}
+
 static void *give_up_pages(void *address)
 {
 	CHECK(!madvise(address, SIZE, MADV_DONTNEED));
 	return NULL;
 }
 
-static void check_small_stack(void)
+static void run_on_small_stack(void *(*function)(void *), void *argument)
 {
-	struct ibv_mr *mr = new_region('o');
 	pthread_attr_t small;
 	pthread_t thread;
 
 	CHECK(!pthread_attr_init(&small) && !pthread_attr_setstacksize(&small, 16 * 1024));
-	CHECK(!pthread_create(&thread, &small, give_up_pages, mr->addr));
-	CHECK(!pthread_join(thread, NULL));
-	expect_stale(mr);
+	CHECK(!pthread_create(&thread, &small, function, argument) && !pthread_join(thread, NULL));
+}
+
+static void check_small_stack(void)
+{
+	struct file file = new_file(memfd_create("pages", 0));
+	struct ibv_mr *mrs[] = { new_region('o'), part_region(&file, 1, MAP_SHARED),
+				 part_region(&file, 2, MAP_SHARED) };
+
+	run_on_small_stack(give_up_pages, mrs[0]->addr);
+	run_on_small_stack(cut_pages, &file);
+	for (size_t i = 0; i < ARRAY_SIZE(mrs); i++)
+		expect_stale(mrs[i]);
 }
 
 static void check_hole(void)
@@ -358,6 +710,22 @@ static const struct {
 	{ "mremap", check_mremap },
 	{ "dontneed", check_dontneed },
 	{ "shmdt", check_shmdt },
+	{ "split-segment", check_split_segment },
+	{ "shm-remap", check_shm_remap },
+	{ "dontunmap", check_dontunmap },
+	{ "remap-file-pages", check_remap_file_pages },
+	{ "dontneed-locked", check_dontneed_locked },
+	{ "partial-advice", check_partial_advice },
+	{ "guard", check_guard },
+	{ "process-madvise", check_process_madvise },
+	{ "lazy-free", check_lazy_free },
+	{ "empty", check_empty },
+	{ "truncate", check_truncate },
+	{ "punch", check_punch },
+	{ "zero-range", check_zero_range },
+	{ "shift", check_shift },
+	{ "remove", check_remove },
+	{ "uncut", check_uncut },
 	{ "free", check_free },
 	{ "realloc", check_realloc },
 	{ "trim", check_trim },
