@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/e2e/clients/verbs/endpoint.h"
@@ -114,15 +115,17 @@ static void protect_meanwhile(void)
 	}
 }
 
-/* The shim hears nothing of it, and a copy there would end the program with SIGBUS. */
+/* The shim hears nothing from another process, and a copy there would end the program by SIGBUS. */
 static void truncate_target(void)
 {
-	int fd = memfd_create("target", 0);
+	int fd = memfd_create("target", 0), status;
 
 	copy_from_stage();
 	CHECK(!ftruncate(fd, SIZE));
 	to = new_region(fd);
-	CHECK(!ftruncate(fd, SIZE / 3));
+	if (!fork())
+		_exit(ftruncate(fd, SIZE / 3));
+	CHECK(wait(&status) > 0 && !status);
 	CHECK(transfer(IBV_WR_RDMA_WRITE) != IBV_WC_SUCCESS && state_of(qp) == IBV_QPS_ERR);
 }
 
