@@ -129,7 +129,7 @@ LOOP_TEST(a_fault_that_strikes_keeps_the_back_pressure, ARRAY_SIZE(strikes))
 {
 	struct parts *parts = start(TWO_PARTS, 2);
 	struct stream_of_writes bulk = connect_hosts(parts, "host0", "host2");
-	struct faults *faults = faults_new(parts->part[0].rig->fabric);
+	struct faults *faults = parts->part[0].rig->fabric->faults;
 	char *error;
 
 	ck_assert_ptr_nonnull(fault_add(faults, 4, strikes[_i].words, &error));
@@ -138,7 +138,7 @@ LOOP_TEST(a_fault_that_strikes_keeps_the_back_pressure, ARRAY_SIZE(strikes))
 	parts_advance(parts, NS_PER_S);
 	ck_assert_uint_gt(TAILQ_FIRST(&faults->all)->hits, 0);
 	ck_assert_uint_lt(bytes_sent(bulk), strikes[_i].in_flight);
-	faults_free(faults);
+	faults_clear(faults);
 	cut_off(parts, "host2", false);
 	parts_advance(parts, NS_PER_S);
 	ck_assert_uint_eq(bytes_sent(bulk), BULK_WRITES * PEER_MEMORY);
