@@ -94,6 +94,16 @@ struct memory_cut memory_before_open(int dir_fd, const char *name, int flags)
 	return name ? before_truncate_at(dir_fd, name, flags, 0, 0) : before_ftruncate(dir_fd, 0);
 }
 
+struct memory_cut memory_before_shm_open(const char *name, int flags)
+{
+	char path[sizeof("/dev/shm/") + NAME_MAX];
+
+	if (!memory_is_watching() || !truncates(flags))
+		return NO_CUT;
+	snprintf(path, sizeof(path), "/dev/shm/%s", name + strspn(name, "/"));
+	return before_truncate_at(AT_FDCWD, path, O_NOFOLLOW, 0, 0);
+}
+
 static struct memory_cut before_openat2(int dir_fd, const char *name, const struct open_how *how)
 {
 	int saved = errno;

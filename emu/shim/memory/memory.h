@@ -38,6 +38,7 @@ struct memory_cut {
 
 /* For CUTTING(). They keep errno. Without a name, it is `dir_fd` that is opened anew. */
 struct memory_cut memory_before_open(int dir_fd, const char *name, int flags);
+struct memory_cut memory_before_shm_open(const char *name, int flags);
 struct memory_cut memory_before_truncate(const char *name, off64_t size);
 void memory_end_cut(struct memory_cut cut, bool done);
 

@@ -5,6 +5,7 @@
 
 #include "emu/abi/control.h"
 #include "emu/shim/core/filter.h"
+#include "emu/shim/memory/memory.h"
 #include "emu/shim/paths/resolve.h"
 
 typedef int socket_call(int fd, __CONST_SOCKADDR_ARG address, socklen_t size);
@@ -85,7 +86,9 @@ static const char *marked_name(const char *name, char marked[NAME_MAX + 1])
 
 SHIM_EXPORT int shm_open(const char *name, int flags, mode_t mode)
 {
-	return REAL(shm_open)(MARKED(name), flags, mode);
+	const char *real = MARKED(name);
+
+	return CUTTING(memory_before_shm_open(real, flags), REAL(shm_open)(real, flags, mode), -1);
 }
 
 SHIM_EXPORT int shm_unlink(const char *name)

@@ -27,7 +27,8 @@ def expect_stale_regions(fabric, script):
     "munmap", "syscall", "unseen", "fixed", "mremap", "dontneed", "shmdt", "free", "realloc",
     "trim", "thread-trim", "small-stack", "child", "dlclose", "split-segment", "shm-remap",
     "dontunmap", "remap-file-pages", "dontneed-locked", "partial-advice", "guard",
-    "process-madvise", "empty", "truncate", "punch", "zero-range", "shift", "remove"])
+    "process-madvise", "empty", "truncate", "punch", "zero-range", "shift", "remove",
+    "shm-open"])
 def test_new_memory_is_never_reached(fabric, way):
     expect_stale_regions(fabric, f"refusing userfaultfd pincheck {way}")
 

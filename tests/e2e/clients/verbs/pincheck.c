@@ -420,6 +420,20 @@ static void check_empty(void)
 	}
 }
 
+static void check_shm_open(void)
+{
+	char name[32];
+	struct ibv_mr *mr;
+	struct file file;
+
+	snprintf(name, sizeof(name), "/pincheck.%d", getpid());
+	file = new_file(shm_open(name, O_RDWR | O_CREAT | O_EXCL, 0600));
+	mr = part_region(&file, 0, MAP_SHARED);
+	new_file(shm_open(name, O_RDWR | O_TRUNC, 0));
+	CHECK(!shm_unlink(name));
+	expect_stale(mr);
+}
+
 /* Truncation takes a private mapping's copies too, but leaves the page that it ends in. */
 static void check_truncate(void)
 {
@@ -725,6 +739,7 @@ static const struct {
 	{ "zero-range", check_zero_range },
 	{ "shift", check_shift },
 	{ "remove", check_remove },
+	{ "shm-open", check_shm_open },
 	{ "uncut", check_uncut },
 	{ "free", check_free },
 	{ "realloc", check_realloc },
