@@ -41,10 +41,10 @@ def need_several_programs(fabric: Fabric) -> None:
         pytest.skip("this mpirun crashes on any job of several programs")
 
 
-def assert_on_the_wire(output: str, last_node: str) -> None:
-    """For what mpireach printed: the last rank's neighbours, and that each way used the adapter."""
+def assert_on_the_wire(output: str, last_node: str, crossed: bool = True) -> None:
+    """For mpireach's output: the last rank's neighbours, and if each way used the adapter."""
     node, *lines = output.splitlines()
     assert node == f"node {last_node}"
     assert len(lines) == 12 and "create-put" in output
     for way, verdict, received in map(str.split, lines):
-        assert verdict == "right" and int(received) >= 1 << 20, (way, received)
+        assert verdict == "right" and (int(received) >= 1 << 20) == crossed, (way, received)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-/* What PSM2 and Open MPI must be told, as they can see that all ranks share one machine. */
+/* What PSM2 and MPI libraries must be told, as they can see that all ranks share one machine. */
 #include <libdeflate.h>
 #include <libgen.h>
 
@@ -17,6 +17,22 @@ const struct setting open_mpi_5_settings[] = {
 	{ "UCX_TLS", "ud_v,self" },
 	{ 0 },
 };
+
+/*
+ * Among the libfabric providers that it has, MPICH would take TCP. In a build that also has UCX,
+ * UCX's memory hooks displace libfabric's, whose registration cache then goes stale.
+ */
+const struct setting mpich_rank_settings[] = {
+	{ "FI_PROVIDER", "psm2,opx,verbs" },
+	{ "FI_MR_CACHE_MONITOR", "disabled" },
+	{ 0 },
+};
+
+static void suggest_all(const struct setting *settings)
+{
+	for (const struct setting *row = settings; row->name; row++)
+		setenv(row->name, row->value, false);
+}
 
 static void suggest_number(const char *name, uint32_t value)
 {
@@ -58,9 +74,11 @@ static bool path_has_open_mpi_5(void)
 static void prepare(const struct call *call, const struct placement *placement)
 {
 	bool own_node = is_on_cluster() || getenv("SOFTHFI_HOSTNAME");
+	bool under_pmi = getenv("PMI_FD") || getenv("PMI_PORT"); /* as MPICH's ranks are */
 	/* `softhfi mpirun` asks its launcher for the version. On a node, any other may be started. */
-	bool open_mpi_5 = getenv("PRTE_LAUNCHED") ||
-			  (own_node && !getenv("SOFTHFI_MPIRUN") && path_has_open_mpi_5());
+	bool open_mpi_5 =
+		getenv("PRTE_LAUNCHED") ||
+		(own_node && !under_pmi && !getenv("SOFTHFI_MPIRUN") && path_has_open_mpi_5());
 
 	/* Inside a blocking call, only a yield lets the shim wake the daemon. */
 	setenv("PSM2_YIELD_SPIN_COUNT", "10", false);
@@ -69,8 +87,7 @@ static void prepare(const struct call *call, const struct placement *placement)
 	if (placement->by_rank || option(call, "node") || own_node) {
 		setenv("OMPI_MCA_mtl_psm2_priority", "40", false);
 		if (open_mpi_5)
-			for (const struct setting *row = open_mpi_5_settings; row->name; row++)
-				setenv(row->name, row->value, false);
+			suggest_all(open_mpi_5_settings);
 		/*
 		 * PSM2 spins while it connects and calls nothing, so each connection lasts until
 		 * every rank has had a time slice. Made together, they all share that wait.
@@ -80,6 +97,18 @@ static void prepare(const struct call *call, const struct placement *placement)
 		/* Debian excludes pt2pt, the one component that has windows over PSM2. */
 		if (strcmp(getenv("OMPI_MCA_pml") ?: "", "ucx") != 0)
 			setenv("OMPI_MCA_osc", "^ucx", false);
+		/* Over any MTL not named here, osc/rdma looks for a BTL and announces an abort. */
+		if (!open_mpi_5)
+			setenv("OMPI_MCA_osc_rdma_mtls", "psm2,ofi", false);
+	}
+	/* UCX would go round the fabric, by TCP or by the memory that the hosts share. */
+	if (placement->by_rank || own_node || under_pmi ||
+	    (option(call, "node") && getenv("PMIX_RANK")))
+		setenv("UCX_TLS", "rc_v,self", false);
+	if (under_pmi) {
+		suggest_all(mpich_rank_settings);
+		/* The shim has MPICH tell its nodes apart by their names. */
+		setenv("SOFTHFI_HOSTNAME", placement->host_name, true);
 	}
 	/* Each node would bind its first rank to the machine's first CPU. */
 	if (own_node) {

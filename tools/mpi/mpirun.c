@@ -42,8 +42,6 @@ static const struct setting mpich_settings[] = {
 	{ "HYDRA_ENV", "none" },
 	{ "HYDRA_RMK", "user" },
 	{ "HYDRA_IFACE", "lo", ON_ONE_NETWORK },
-	/* UCX would go round the fabric, by TCP or by the memory that the hosts share. */
-	{ "UCX_TLS", "rc_v,self" },
 	{ 0 },
 };
 
@@ -63,7 +61,11 @@ static const struct launcher {
 	  NULL,
 	  { OPEN_MPI_FILES },
 	  " slots=" },
-	{ "HYDRA", { mpich_settings }, "HYDRA_LAUNCHER_EXEC", { "HYDRA_HOST_FILE" }, ":" },
+	{ "HYDRA",
+	  { mpich_settings, mpich_rank_settings },
+	  "HYDRA_LAUNCHER_EXEC",
+	  { "HYDRA_HOST_FILE" },
+	  ":" },
 };
 
 static const struct launcher *identify(const char *program)

@@ -12,4 +12,4 @@ struct setting {
 	enum when when;
 };
 
-extern const struct setting open_mpi_5_settings[];
+extern const struct setting open_mpi_5_settings[], mpich_rank_settings[];

@@ -2,10 +2,11 @@
 /*
  * MPI asks PMIx which ranks share its node, and reaches those through shared memory. The launcher
  * knows only machines. So each rank publishes its emulated host, and the launcher's answers are
- * narrowed to the ranks of that host.
+ * narrowed to the ranks of that host. MPICH asks by the older PMI, for which see the end.
  */
 #include <errno.h>
 
+#include "emu/shim/core/filter.h"
 #include "emu/shim/hfi1/hfi1.h"
 #include "emu/shim/paths/paths.h"
 
@@ -155,3 +156,32 @@ SHIM_EXPORT int PMIx_Get(const struct pmix_proc *proc, const char *key, const vo
 	errno = saved;
 	return status;
 }
+
+static bool is_pmi_connection(int fd)
+{
+	const char *number = getenv("PMI_FD");
+
+	return number ? strtol(number, NULL, 10) == fd : !!getenv("PMI_PORT");
+}
+
+/*
+ * Turns two of a PMI launcher's answers into "not found". Without the map of ranks to machines,
+ * MPICH compares the ranks' host names. Without the launcher's view of the PCI bus, which may lack
+ * the adapter, it looks for itself.
+ */
+static ssize_t hide_machine(int fd, void *buffer, size_t size, ssize_t done)
+{
+	static const char found[] = "cmd=get_result rc=0";
+	static const char *const hidden[] = { " value=(vector,", "/hydra_hwloc_xmlfile_" };
+	const ssize_t length = sizeof(found) - 1;
+
+	if (done <= length || memcmp(buffer, found, length) != 0 || !getenv("SOFTHFI_HOSTNAME") ||
+	    !is_pmi_connection(fd))
+		return done;
+	for (size_t i = 0; i < ARRAY_SIZE(hidden); i++)
+		if (memmem(buffer, done, hidden[i], strlen(hidden[i])))
+			((char *)buffer)[length - 1] = '1';
+	return done;
+}
+
+SHIM_FILTER(pmi) = { .after_read = hide_machine };

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import Fabric
-from psm_support import crossing, mpicheck, need_several_programs
+from psm_support import assert_on_the_wire, crossing, mpicheck, need_several_programs
 
 PSM2 = "--mca pml cm --mca mtl psm2"
 OFI = "--mca pml cm --mca mtl ofi"
@@ -72,9 +72,6 @@ def test_data_crosses_the_fabric_exactly_when_hosts_differ(new_fabric, job, last
     fabric = new_fabric(network=True)
     if " : " in job:
         need_several_programs(fabric)
-    node, *lines = fabric.run(f"mpirun --oversubscribe --bind-to none {job}").stdout.splitlines()
-    assert node == f"node {last_node}"
-    assert len(lines) == 12
-    for way, verdict, received in map(str.split, lines):
-        assert verdict == "right", way
-        assert (int(received) >= 1 << 20) == (not last_node.startswith("0")), (way, received)
+    done = fabric.run(f"mpirun --oversubscribe --bind-to none {job}")
+    assert_on_the_wire(done.stdout, last_node, crossed=not last_node.startswith("0"))
+    assert "abort" not in done.stderr

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
-"""softhfi mpirun, with Open MPI and MPICH, with and without --cluster."""
+"""softhfi mpirun, with Open MPI and MPICH, with and without --cluster; and MPICH's own launcher."""
 import re
 import subprocess
 
@@ -72,12 +72,57 @@ def test_ranks_get_the_environment_and_folder_and_give_the_status(fabric, env):
     launch(fabric, "-np", 2, "sh", "-c", "test $(hostname) = host0 || exit 7", env=env, status=7)
 
 
-def test_open_mpi_crosses_the_fabric(fabric):
-    assert_on_the_wire(fabric.softhfi("mpirun -H host0:2,host3:2 mpireach").stdout, "2,3")
+@pytest.mark.parametrize("options", ["", "--mca pml cm --mca mtl ofi"], ids=["psm2", "ofi"])
+def test_open_mpi_crosses_the_fabric(fabric, options):
+    job = fabric.softhfi(f"mpirun -H host0:2,host3:2 {options} mpireach")
+    assert_on_the_wire(job.stdout, "2,3")
+    assert "abort" not in job.stderr
 
 
 def test_mpich_crosses_the_fabric(fabric, mpich_reach):
     assert_on_the_wire(launch(fabric, "-np", 2, mpich_reach, env=MPICH).stdout, "1")
+
+
+def hydra(fabric, job, env=None):
+    return fabric.start(f"mpirun.mpich {job}", env=env, stdin=subprocess.PIPE).wait().stdout
+
+
+@pytest.mark.parametrize("job, last_node", [
+    ("-np 2 {exec} --by-rank {app}", "1"),
+    ("-np 6 {exec} --by-rank {app}", "1,5"),
+    ("-np 4 {exec} --by-rank --ranks-per-host 2 {app}", "2,3"),
+    ("-np 1 {exec} {app} : -np 2 {exec} -n host3 {app}", "1,2"),
+    ("-pmi-port -np 1 {exec} -n host1 {app} : -np 1 {exec} -n host3 {app}", "1"),
+    ("-np 2 {exec} -n host1 {app}", "0,1")],
+    ids=["by-rank", "starting-over", "blocks", "named", "pmi-port", "one-host"])
+def test_mpichs_own_launcher_crosses_exactly_when_hosts_differ(new_fabric, mpich_reach, job,
+                                                               last_node):
+    job = job.format(exec="softhfi exec", app=f"-- {mpich_reach}")
+    output = hydra(new_fabric(network=True), job)
+    assert_on_the_wire(output, last_node, crossed=not last_node.startswith("0"))
+
+
+def test_mpichs_transports_are_the_users_to_choose(new_fabric, mpich_reach):
+    fabric, names = new_fabric(network=True), "printenv UCX_TLS FI_PROVIDER FI_MR_CACHE_MONITOR"
+    assert (hydra(fabric, f"-np 1 softhfi exec --by-rank -- {names}") ==
+            launch(fabric, "-np", 1, *names.split(), env=MPICH).stdout ==
+            "rc_v,self\npsm2,opx,verbs\ndisabled\n")
+    job = f"-np 2 softhfi exec --by-rank -- {mpich_reach}"
+    assert_on_the_wire(hydra(fabric, job, {"UCX_TLS": "posix,self"}), "1", crossed=False)
+
+
+def test_only_a_pmi_launchers_view_of_the_machine_is_hidden(fabric):
+    rank = """if True:
+        import os, sys
+        for fd in 40, 41:
+            for value in sys.argv[1:]:
+                reading, writing = os.pipe()
+                os.write(writing, f"cmd=get_result rc=0 value={value}".encode())
+                print(os.read(os.dup2(reading, fd), 100).split()[1].decode(), end=" ")"""
+    values = "(vector,(0,1,1))", "/tmp/hydra_hwloc_xmlfile_x", "other"
+    done = fabric.softhfi("exec", "--", "/usr/bin/python3", "-c", rank, *values,
+                          env={"PMI_FD": "40"})
+    assert done.stdout == "rc=1 rc=1 rc=0 rc=0 rc=0 rc=0 "
 
 
 def test_a_job_gets_a_private_fabric_if_none_runs(network, tmp_path):
@@ -116,7 +161,8 @@ def test_a_failed_login_ends_its_parent_only_when_the_reason_is_read(fabric):
     assert "no node is called" in fabric.run("/usr/bin/python3", "-c", parent).stdout
 
 
-@pytest.mark.parametrize("version, printed", [("4.1.4", "^ucx//"), ("5.0.11", "/99/ud_v,self")])
+@pytest.mark.parametrize("version, printed", [("4.1.4", "^ucx//rc_v,self"),
+                                              ("5.0.11", "/99/ud_v,self")])
 def test_only_open_mpi_5_gets_its_windows_from_ucx(fabric, tmp_path, version, printed):
     launcher = tmp_path / "mpirun"
     launcher.write_text(f"#!/bin/sh\necho '(Open MPI) {version} open-mpi.org'\n"
