@@ -10,6 +10,9 @@
 #include "emu/shim/memory/memory.h"
 #include "emu/shim/memory/newer.h"
 
+/* While one of libc's own calls passes through our function of that name: how to make it. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) memory_caller *passing;
+
 static long by_name(long number, const long *word)
 {
 	void *address = (void *)word[0];
@@ -48,7 +51,8 @@ static long set_errno(long result)
 	return shim_fail(-result);
 }
 
-#define CALL(name, ...) set_errno(memory_call(by_name, SYS_##name, (const long[6]){ __VA_ARGS__ }))
+#define CALL(name, ...) \
+	set_errno(memory_call(passing ?: by_name, SYS_##name, (const long[6]){ __VA_ARGS__ }))
 
 void *memory_map(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
@@ -125,6 +129,40 @@ SHIM_EXPORT void *shmat(int id, const void *address, int flags)
 SHIM_EXPORT int shmdt(const void *address)
 {
 	return CALL(shmdt, (long)address);
+}
+
+/* The calls must really go through each function's first instruction. */
+static long by_our_name(long number, const long *word)
+{
+#define OURS(name) (*(__typeof__(&name) volatile[]){ name })
+	void *address = (void *)word[0];
+
+	if (number == SYS_mmap)
+		return (long)OURS(mmap)(address, word[1], word[2], word[3], word[4], word[5]);
+	if (number == SYS_mremap)
+		return (long)OURS(mremap)(address, word[1], word[2], word[3], (void *)word[4]);
+	if (number == SYS_madvise)
+		return OURS(madvise)(address, word[1], word[2]);
+	return OURS(munmap)(address, word[1]);
+}
+
+/*
+ * The memory hooks of libfabric, UCX and Open MPI overwrite the function that dlsym() gives them.
+ * If they were loaded after libc, that is ours, and their caches would never hear of free().
+ */
+long memory_call_through_hooks(memory_caller *caller, long number, const long *word)
+{
+	int saved = errno;
+	long result;
+
+	if (number == SYS_brk || passing || memory_is_under_way(number, word))
+		return memory_call(caller, number, word);
+	passing = caller;
+	result = by_our_name(number, word);
+	passing = NULL;
+	result = result == -1 ? -errno : result;
+	errno = saved;
+	return result;
 }
 
 #define SERVE(name) SYSCALL_AS(name, true, memory_syscall(SYS_##name, word))

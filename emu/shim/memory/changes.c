@@ -417,6 +417,11 @@ static bool may_take_away(long number, const long *word)
 	return number != SYS_madvise || word[2] == MADV_GUARD_INSTALL || word[2] == MADV_REMOVE;
 }
 
+bool memory_is_under_way(long number, const long *arguments)
+{
+	return current.number == number && current.address == arguments[0];
+}
+
 long memory_call(memory_caller *caller, long number, const long *arguments)
 {
 	static const struct {
@@ -439,7 +444,7 @@ long memory_call(memory_caller *caller, long number, const long *arguments)
 	size_t i = 0;
 	long result;
 
-	if (!watching || (current.number == number && current.address == arguments[0])) {
+	if (!watching || memory_is_under_way(number, arguments)) {
 		result = caller(number, arguments);
 	} else {
 		struct mark outer = current;

@@ -40,9 +40,15 @@ static long by_instruction(long number, const long *word)
 	return number;
 }
 
-long memory_diverted(long number, const long *arguments);
+long memory_from_libc(long number, const long *arguments);
+long memory_from_loader(long number, const long *arguments);
 
-__attribute__((used)) long memory_diverted(long number, const long *arguments)
+__attribute__((used)) long memory_from_libc(long number, const long *arguments)
+{
+	return memory_call_through_hooks(by_instruction, number, arguments);
+}
+
+__attribute__((used)) long memory_from_loader(long number, const long *arguments)
 {
 	return memory_call(by_instruction, number, arguments);
 }
@@ -51,7 +57,7 @@ __attribute__((used)) long memory_diverted(long number, const long *arguments)
 #define NUMBER_TEXT(number) TEXT_OF(number)
 
 /* Takes and leaves the registers as the `syscall` instruction does, and spares the red zone. */
-#define DEFINE_DETOUR_TO(name, call)                                                             \
+#define DEFINE_DETOUR_TO(name, call, from)                                                       \
 	__attribute__((used)) const void *memory_resume_##name;                                  \
 	__attribute__((naked)) static void detour_##name(void)                                   \
 	{                                                                                        \
@@ -61,7 +67,7 @@ __attribute__((used)) long memory_diverted(long number, const long *arguments)
 			"push %rdx; push %rsi; push %rdi\n"                                      \
 			"mov $" NUMBER_TEXT(SYS_##call) ", %edi\n"                               \
 							"mov %rsp, %rsi; and $-16, %rsp\n"       \
-							"call memory_diverted\n"                 \
+							"call memory_from_" #from "\n"           \
 							"lea -48(%rbp), %rsp\n"                  \
 							"pop %rdi; pop %rsi; pop %rdx\n"         \
 							"pop %r10; pop %r8; pop %r9; pop %rbp\n" \
@@ -70,11 +76,11 @@ __attribute__((used)) long memory_diverted(long number, const long *arguments)
 							"(%rip)");                               \
 	}
 
-#define DEFINE_DETOUR(name) DEFINE_DETOUR_TO(name, name)
+#define DEFINE_DETOUR(name) DEFINE_DETOUR_TO(name, name, libc)
 
 /* clang-format off */
 DIVERTED(DEFINE_DETOUR)
-DEFINE_DETOUR_TO(loader_munmap, munmap)
+DEFINE_DETOUR_TO(loader_munmap, munmap, loader)
 /* clang-format on */
 
 static struct site *search(const void *code, size_t size, int number)

@@ -74,6 +74,10 @@ typedef long memory_caller(long number, const long *arguments);
 
 /* Has `caller` make the call, and tells the holders what it changes. Preserves errno. */
 long memory_call(memory_caller *caller, long number, const long *arguments);
+/* The same for a call from within libc, which other libraries' hooks must see. */
+long memory_call_through_hooks(memory_caller *caller, long number, const long *arguments);
+/* Whether this thread is inside memory_call() for this very call. */
+bool memory_is_under_way(long number, const long *arguments);
 
 /* As REAL(mmap), and as syscall(). */
 void *memory_map(void *address, size_t size, int protection, int flags, int fd, off_t offset);

@@ -17,7 +17,7 @@ union ip_address {
 	struct sockaddr_in6 v6;
 };
 
-/* Until a datagram socket is connected to another host, sending without an address is not ours. */
+/* Until a datagram socket may be connected to another host, no send without an address is ours. */
 static atomic_bool datagrams_connected;
 
 /* Where the IPv4 address is, also within a mapped or unspecified IPv6 one; or NULL. */
@@ -48,12 +48,13 @@ static int host_at(const void *bytes, socklen_t size)
 	return host < IB0_HOSTS_MAX && shim_dir() && !shim_in_cluster() ? (int)host : -1;
 }
 
+/* Asks the kernel: librspreload's getpeername() crashes before its first socket(). */
 static int peer_of(int fd)
 {
 	union ip_address peer;
 	socklen_t size = sizeof(peer);
 	int saved = errno;
-	int host = getpeername(fd, &peer.any, &size) ? -1 : host_at(&peer, size);
+	int host = REAL(syscall)(SYS_getpeername, fd, &peer, &size) ? -1 : host_at(&peer, size);
 
 	errno = saved;
 	return host;
@@ -233,7 +234,7 @@ static bool is_for_host(int fd, const struct msghdr *message)
 
 static void note_connection(int fd)
 {
-	if (peer_of(fd) >= 0 && socket_option(fd, SO_TYPE) == SOCK_DGRAM)
+	if (peer_of(fd) >= 0)
 		datagrams_connected = true;
 }
 

@@ -109,6 +109,10 @@ def test_rsockets_under_a_program_for_tcp(fabric, sent):
     assert sent() > 3000000
 
 
+def test_a_library_behind_ours_is_not_called_before_it_is_ready(fabric):
+    assert fabric.shell(f"LD_PRELOAD=$LD_PRELOAD:{RSOCKETS_PRELOAD} /bin/echo up") == "up\n"
+
+
 def test_rcopy(fabric, sent):
     port, data = new_port(), random.Random(1).randbytes(3000001)
     (fabric.scratch / "original").write_bytes(data)

@@ -39,6 +39,14 @@ def test_through_memory_hooks(fabric, way):
     expect_stale_regions(fabric, f"LD_PRELOAD={hooks}:$LD_PRELOAD pincheck {way}")
 
 
+@pytest.mark.parametrize("ahead", ["libfabric.so.1", "libc.so.6"])
+def test_a_correct_registration_cache_hears_of_what_libc_unmaps(fabric, ahead):
+    """Behind libc, as a library's dependency is, libfabric hooks our functions and not libc's."""
+    assert fabric.shell(
+        f"LD_PRELOAD=$LD_PRELOAD:{ahead} FI_MR_CACHE_MONITOR=memhooks fabriccache"
+    ).splitlines() == ["malloc new", "nothing kept", "free new", "realloc new"]
+
+
 @pytest.mark.parametrize("check", ["hole", "survivors", "protect", "lazy-free", "uncut"])
 def test_what_is_left_is_reached(fabric, check):
     assert supported(fabric.exec("pincheck", check).stdout) == "passed\n"
