@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB */
 /*
  * Nothing can be pinned without privilege. Instead the daemon hears of each change to pages that a
- * device holds, before it happens. calls.c, files.c and libc.c see the system calls, and changes.c
- * tells.
+ * device holds, before it happens. calls.c, files.c and libc.c see the system calls, changes.c
+ * knows what they do, and holders.c tells.
  */
 #pragma once
 
