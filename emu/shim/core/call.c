@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "emu/abi/message.h"
+#include "emu/shim/core/spare.h"
 #include "emu/shim/core/table.h"
 
 static int send_request(int channel, const struct shim_call *call)
@@ -70,21 +71,52 @@ static int receive_reply(int channel, struct shim_call *call, size_t room)
 	return header.result;
 }
 
-int shim_call(int fd, struct shim_call *call)
+struct exchange {
+	int fd;
+	struct shim_call *call;
+	size_t room;
+	bool begun;
+};
+
+static int call_on_new_channel(struct exchange *exchange)
 {
-	size_t room = call->out_size;
 	int channel[2], result, cancel_state;
 
-	call->out_size = call->out_fd_count = 0;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel))
 		return -errno;
+	exchange->begun = true;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	result = send_request(channel[0], call) ?: hand_over(fd, channel[1]);
+	result = send_request(channel[0], exchange->call) ?: hand_over(exchange->fd, channel[1]);
 	REAL(close)(channel[1]);
 	if (!result)
-		result = receive_reply(channel[0], call, room);
+		result = receive_reply(channel[0], exchange->call, exchange->room);
 	REAL(close)(channel[0]);
 	pthread_setcancelstate(cancel_state, NULL);
+	return result;
+}
+
+/* The descriptors of a reply would end with the thread that got them. */
+static int call_with_spares(void *argument)
+{
+	struct exchange *exchange = argument;
+	int result = call_on_new_channel(exchange);
+
+	if (!exchange->call->out_fd_count)
+		return result;
+	exchange->call->out_fd_count = 0;
+	return -EMFILE;
+}
+
+int shim_call(int fd, struct shim_call *call)
+{
+	struct exchange exchange = { fd, call, call->out_size };
+	int result;
+
+	call->out_size = call->out_fd_count = 0;
+	result = call_on_new_channel(&exchange);
+	if (result == -EMFILE && !exchange.begun && !call->in_fd_count && !call->interruptible &&
+	    table_next(fd) == fd)
+		return with_spare_descriptors(call_with_spares, &exchange);
 	return result;
 }
 

@@ -193,6 +193,8 @@ static bool map_device(void **address, size_t size, int protection, int flags, i
 	struct shim_file *file = flags & MAP_ANONYMOUS ? NULL : shim_file_get(fd);
 	int saved = errno, error;
 
+	if (!file && !(flags & MAP_ANONYMOUS))
+		memory_note_mapped(fd);
 	if (!file)
 		return false;
 	error = map_file(file, fd, address, size, protection, flags, offset);

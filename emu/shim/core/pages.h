@@ -36,3 +36,13 @@ static inline bool pages_accessible(const void *start, size_t size, bool writing
 	/* An older kernel refuses this advice for any range. Then we only find holes. */
 	return REAL(madvise)(NULL, 0, advice) && pages_mapped(start, size);
 }
+
+/* For an argument that the kernel would answer with EFAULT, before we read it. Keeps errno. */
+static inline bool is_readable(const void *start, size_t size)
+{
+	int saved = errno;
+	bool readable = shim_dir() && pages_accessible(start, size, false);
+
+	errno = saved;
+	return readable;
+}

@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 
 #include "emu/shim/core/filter.h"
+#include "emu/shim/core/pages.h"
 #include "emu/shim/core/syscall.h"
 #include "emu/shim/core/table.h"
 
@@ -22,6 +23,12 @@ bool filters_lose_writes(int fd)
 		if (filter->loses_writes && filter->loses_writes(fd))
 			return true;
 	return false;
+}
+
+/* A copy's offset is the program's pointer. */
+static int before_copy(int in, const void *offset)
+{
+	return !offset || is_readable(offset, sizeof(off_t)) ? filters_before_read(in, offset) : 0;
 }
 
 static void close_sink(const int *sink)
@@ -44,15 +51,15 @@ static ssize_t splice_any(int in, off64_t *offset, int out, off64_t *out_offset,
 }
 
 /* What is lost must still be taken from its source. */
-#define WRAP_COPY(name, function, parameters, ...)                                              \
-	SHIM_EXPORT ssize_t name parameters                                                     \
-	{                                                                                       \
-		__attribute__((cleanup(close_sink))) int sink = -1;                             \
-                                                                                                \
-		if (filters_lose_writes(out) &&                                                 \
-		    (out = sink = REAL(open)("/dev/null", O_WRONLY | O_CLOEXEC)) < 0)           \
-			return -1;                                                              \
-		return filters_before_read(in, (const off_t *)offset) ?: function(__VA_ARGS__); \
+#define WRAP_COPY(name, function, parameters, ...)                                    \
+	SHIM_EXPORT ssize_t name parameters                                           \
+	{                                                                             \
+		__attribute__((cleanup(close_sink))) int sink = -1;                   \
+                                                                                      \
+		if (filters_lose_writes(out) &&                                       \
+		    (out = sink = REAL(open)("/dev/null", O_WRONLY | O_CLOEXEC)) < 0) \
+			return -1;                                                    \
+		return before_copy(in, offset) ?: function(__VA_ARGS__);              \
 	}
 
 WRAP_COPY(sendfile, REAL(sendfile), (int out, int in, off_t *offset, size_t size), out, in, offset,
@@ -92,18 +99,18 @@ WRAP_PREAD(preadv64v2, (int fd, const struct iovec *vector, int count, off_t off
 	   vector, count, offset, flags)
 
 /* These go on to the kernel, not to libc's function: a library after us may be that function. */
-#define SYSCALL_READS(name, in, offset) \
-	SYSCALL_AS(name, filters_before_read(word[in], (const off_t *)(offset)), -1)
+#define SYSCALL_READS(name, offset) \
+	SYSCALL_AS(name, filters_before_read(word[0], (const off_t *)(offset)), -1)
 
-SYSCALL_READS(pread64, 0, &word[3]);
-SYSCALL_READS(preadv, 0, &word[3]);
-SYSCALL_READS(preadv2, 0, word[3] == -1 ? NULL : &word[3]);
-SYSCALL_READS(copy_file_range, 0, word[1]);
+SYSCALL_READS(pread64, &word[3]);
+SYSCALL_READS(preadv, &word[3]);
+SYSCALL_READS(preadv2, word[3] == -1 ? NULL : &word[3]);
+SYSCALL_AS(copy_file_range, before_copy(word[0], (void *)word[1]), -1);
 
 /* Whether a copy needs its wrapper: to be lost, or to fail. */
 static bool is_filtered_copy(int in, long offset, int out)
 {
-	return filters_lose_writes(out) || filters_before_read(in, (const off_t *)offset);
+	return filters_lose_writes(out) || before_copy(in, (void *)offset);
 }
 
 SYSCALL_AS(sendfile, is_filtered_copy(word[1], word[2], word[0]),

@@ -12,6 +12,19 @@
 #define NO_CUT ((struct memory_cut){ 0 })
 
 /* A page that is cut only in part stays, and the kernel clears that part. */
+/* By inode number, folded. Reading the list of mappings for each truncation would be slow. */
+static atomic_bool ever_mapped[4093];
+
+void memory_note_mapped(int fd)
+{
+	struct stat status;
+	int saved = errno;
+
+	if (shim_dir() && !REAL(syscall)(SYS_fstat, fd, &status))
+		ever_mapped[status.st_ino % ARRAY_SIZE(ever_mapped)] = true;
+	errno = saved;
+}
+
 static struct memory_cut begin_cut(int fd, off64_t from, uint64_t to, bool takes_copies)
 {
 	uint64_t page = getpagesize();
@@ -23,7 +36,8 @@ static struct memory_cut begin_cut(int fd, off64_t from, uint64_t to, bool takes
 	struct stat status;
 	int saved = errno;
 
-	if (from >= 0 && !REAL(fstat)(fd, &status) && S_ISREG(status.st_mode) &&
+	if (from >= 0 && !REAL(syscall)(SYS_fstat, fd, &status) && S_ISREG(status.st_mode) &&
+	    ever_mapped[status.st_ino % ARRAY_SIZE(ever_mapped)] &&
 	    range.from < MIN(range.to, (uint64_t)status.st_size)) {
 		SCRATCH(name);
 		ssize_t length;

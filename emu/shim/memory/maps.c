@@ -7,6 +7,7 @@
 
 #include "emu/shim/core/scratch.h"
 #include "emu/shim/core/shim.h"
+#include "emu/shim/core/spare.h"
 
 /* "START-END rwxs OFFSET MAJOR:MINOR INODE   NAME". Returns the name. */
 static const char *parse(char *at, struct vma *vma)
@@ -27,8 +28,15 @@ static const char *parse(char *at, struct vma *vma)
 	return at;
 }
 
-bool vma_search(vma_visitor *visit, void *argument)
+struct search {
+	vma_visitor *visit;
+	void *argument;
+};
+
+/* Returns 1 if a visit has found something, 0 if none has, or a negative errno. */
+static int search_maps(void *argument)
 {
+	const struct search *search = argument;
 	SCRATCH(line);
 	int fd = line ? REAL(open)("/proc/self/maps", O_RDONLY | O_CLOEXEC) : -1;
 	bool found = false;
@@ -38,12 +46,12 @@ bool vma_search(vma_visitor *visit, void *argument)
 	ssize_t size;
 
 	if (fd < 0)
-		return false;
+		return -errno;
 	while (!found && (size = REAL(read)(fd, bytes, sizeof(bytes))) > 0) {
 		for (ssize_t i = 0; i < size && !found; i++) {
 			if (bytes[i] == '\n') {
 				line[used] = '\0';
-				found = visit(&vma, parse(line, &vma), argument);
+				found = search->visit(&vma, parse(line, &vma), search->argument);
 				used = 0;
 			} else if (used < PATH_MAX - 1) {
 				line[used++] = bytes[i];
@@ -52,6 +60,14 @@ bool vma_search(vma_visitor *visit, void *argument)
 	}
 	REAL(close)(fd);
 	return found;
+}
+
+bool vma_search(vma_visitor *visit, void *argument)
+{
+	struct search search = { visit, argument };
+	int found = search_maps(&search);
+
+	return (found == -EMFILE ? with_spare_descriptors(search_maps, &search) : found) > 0;
 }
 
 static bool take_if_above(const struct vma *vma, const char *name, void *argument)

@@ -55,6 +55,7 @@ void memory_end_cut(struct memory_cut cut, bool done);
 /* The rest is for this folder, and for the wrapper of mmap(). */
 
 bool memory_is_watching(void);
+void memory_note_mapped(int fd);
 
 struct file_range {
 	struct file_id file;

@@ -1,17 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* The shim's requests to the control socket. */
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-
 #include "emu/abi/control.h"
+#include "emu/shim/core/spare.h"
 #include "emu/shim/paths/resolve.h"
-
-#define CONNECTING_FDS 2 /* that control_connect() takes */
-#define CHILD_STACK_SIZE (64 << 10)
 
 struct exchange {
 	const char *request;
@@ -19,16 +10,16 @@ struct exchange {
 	size_t size;
 };
 
-/* Returns false, with errno, if there was no connection. */
-static bool talk(const struct exchange *exchange)
+static int talk(void *argument)
 {
+	const struct exchange *exchange = argument;
 	struct iovec line[] = { { (char *)exchange->request, strcspn(exchange->request, "\n") },
 				{ "\n", 1 } };
 	struct msghdr message = { .msg_iov = line, .msg_iovlen = ARRAY_SIZE(line) };
 	int fd = control_connect(shim_dir());
 
 	if (fd < 0)
-		return false;
+		return -errno;
 	if (TEMP_FAILURE_RETRY(REAL(sendmsg)(fd, &message, MSG_NOSIGNAL)) > 0) {
 		ssize_t length = TEMP_FAILURE_RETRY(
 			REAL(recv)(fd, exchange->reply, exchange->size - 1, MSG_WAITALL));
@@ -36,38 +27,7 @@ static bool talk(const struct exchange *exchange)
 		exchange->reply[MAX(length, 0)] = '\0';
 	}
 	close(fd);
-	return true;
-}
-
-static int make_room_and_talk(void *exchange)
-{
-	for (int fd = 0; fd < CONNECTING_FDS; fd++)
-		REAL(syscall)(SYS_close, fd);
-	return !talk(exchange);
-}
-
-/* With no descriptor free, a child talks. It shares our memory, and signals nobody as it ends. */
-static void talk_through_child(struct exchange *exchange)
-{
-	char *stack = REAL(mmap)(NULL, CHILD_STACK_SIZE, PROT_READ | PROT_WRITE,
-				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	sigset_t all, before;
-	int cancelling;
-
-	if (stack == MAP_FAILED)
-		return;
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &before);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-
-	pid_t child = clone(make_room_and_talk, stack + CHILD_STACK_SIZE, CLONE_VM | CLONE_VFORK,
-			    exchange);
-
-	if (child > 0)
-		waitpid(child, NULL, __WCLONE);
-	pthread_setcancelstate(cancelling, NULL);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	REAL(munmap)(stack, CHILD_STACK_SIZE);
+	return 0;
 }
 
 bool shim_control(const char *request, char *reply, size_t reply_size)
@@ -77,8 +37,8 @@ bool shim_control(const char *request, char *reply, size_t reply_size)
 	int saved = errno;
 
 	exchange.reply[0] = '\0';
-	if (shim_dir() && !talk(&exchange) && errno == EMFILE)
-		talk_through_child(&exchange);
+	if (shim_dir() && talk(&exchange) == -EMFILE)
+		with_spare_descriptors(talk, &exchange);
 	errno = saved;
 	return !strncmp(exchange.reply, "{\"result\"", strlen("{\"result\""));
 }

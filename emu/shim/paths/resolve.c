@@ -11,6 +11,11 @@ void path_note_opened(void)
 	view_opened = true;
 }
 
+bool path_has_opened(void)
+{
+	return view_opened;
+}
+
 /* How much of `text` a pattern covers, up to the end of a component; 0 if it does not match. */
 static size_t covered(const char *pattern, const char *text)
 {

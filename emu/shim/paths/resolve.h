@@ -63,3 +63,4 @@ bool path_unmap(char path[PATH_MAX]);
 
 /* The program has opened something in the view, so a descriptor may now lead into it. */
 void path_note_opened(void);
+bool path_has_opened(void);

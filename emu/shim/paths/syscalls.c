@@ -17,13 +17,10 @@
 /* Programs probe for a system call with a bad pointer, and expect EFAULT. */
 static bool is_ours(int dir_fd, const char *name)
 {
-	int saved = errno;
-	bool readable = shim_dir() && pages_accessible(name, 1, false);
 	mode_t mode;
 	dev_t number;
 
-	errno = saved;
-	if (!readable)
+	if (!is_readable(name, 1))
 		return false;
 	return *name ? RESOLVE(dir_fd, name) != NULL : shim_describe_fd(dir_fd, &mode, &number);
 }

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "emu/shim/core/filter.h"
+#include "emu/shim/core/pages.h"
 #include "emu/shim/ucma/ib0.h"
 
 /* These need libc's definitions first. */
@@ -115,8 +116,8 @@ static int control(int fd, unsigned long request, void *argument)
 	struct ib0 ib0;
 
 	/* All that take a struct ifreq, or a list of them. */
-	if (likely(code < SIOCGIFNAME || (code > SIOCETHTOOL && code != SIOCGIFMAP)) || !argument ||
-	    socket_option(fd, SO_TYPE) < 0)
+	if (likely(code < SIOCGIFNAME || (code > SIOCETHTOOL && code != SIOCGIFMAP)) ||
+	    !is_readable(argument, sizeof(struct ifconf)) || socket_option(fd, SO_TYPE) < 0)
 		return FILTER_DECLINED;
 	if (code == SIOCGIFCONF)
 		return list_interfaces(fd, argument);

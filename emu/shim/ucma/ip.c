@@ -210,16 +210,6 @@ static bool loses_writes(int fd)
 	return datagrams_connected && is_lost(fd, peer_of(fd));
 }
 
-/* For syscall(), which programs also call with bad pointers. */
-static bool is_readable(const void *start, size_t size)
-{
-	int saved = errno;
-	bool readable = shim_dir() && pages_accessible(start, size, false);
-
-	errno = saved;
-	return readable;
-}
-
 static bool names_host(long address, socklen_t size)
 {
 	return is_readable((void *)address, size) && host_at((void *)address, size) >= 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 /* Socket options that name ib0. The kernel knows its traffic as the loopback's. */
+#include "emu/shim/core/pages.h"
 #include "emu/shim/core/syscall.h"
 #include "emu/shim/ucma/ib0.h"
 
@@ -45,7 +46,7 @@ static bool translate(union option_value *ours, int level, int name, const char 
 		return false;
 	if (level == SOL_SOCKET && name == SO_BINDTODEVICE) {
 		*ours = (union option_value){ "lo" };
-		return strnlen(value, size) == strlen(IB0_NAME) &&
+		return is_readable(value, size) && strnlen(value, size) == strlen(IB0_NAME) &&
 		       !memcmp(value, IB0_NAME, strlen(IB0_NAME)) && has_ib0();
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(indexed_options); i++) {
@@ -54,7 +55,7 @@ static bool translate(union option_value *ours, int level, int name, const char 
 		uint32_t loopback = option->big_endian ? htonl(LOOPBACK_INDEX) : LOOPBACK_INDEX;
 
 		if (option->level != level || option->name != name ||
-		    size < option->at + sizeof(ib0) ||
+		    size < option->at + sizeof(ib0) || !is_readable(value, size) ||
 		    memcmp(value + option->at, &ib0, sizeof(ib0)) != 0)
 			continue;
 		memcpy(ours, value, size);

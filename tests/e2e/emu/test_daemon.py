@@ -131,6 +131,7 @@ def test_running_out_of_descriptors(tmp_path, loop):
               "    while True: fds.append(os.dup(0))\n"
               "with fails(errno.EMFILE): open_agent()\n"
               "ask(fd, 1); assert answer(fd) == 1\n"
+              "assert register(fd) == 1\n"
               "os.close(fds.pop()); print(open(os.environ['SOFTHFI_DIR'] + '/log').read())")
     output = run("prlimit", "--nofile=100", "softhfi", "run", "--", sys.executable, "-c", script,
                  env={"PYTHONPATH": str(CLIENTS), "SOFTHFI_LOOP": loop}).stdout

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR Linux-OpenIB
 """The shim changes nothing else: descriptors, stacks, and other tools that stand in for libc."""
+import errno
 import json
 import re
 from collections import defaultdict
@@ -110,3 +111,40 @@ def test_every_function_with_two_versions_in_libc_is_bound_to_the_default():
     listed = dict(re.findall(r'\{ "(\w+)", "(GLIBC_[\d.]+)" \}', sources))
     needed = {name: defaults[name] for name in called if len(addresses[name]) > 1}
     assert needed and needed.items() <= listed.items()
+
+
+def test_a_bad_pointer_is_the_kernels_to_refuse(fabric):
+    assert fabric.exec("/usr/bin/python3", "-c", """
+import ctypes, errno, os, socket
+libc, bad = ctypes.CDLL(None, use_errno=True), ctypes.c_void_p(8)
+s, file, pipe = socket.socket(type=socket.SOCK_DGRAM), os.memfd_create("file"), os.pipe()[1]
+SYS_ioctl, SYS_connect, SYS_copy_file_range, SIOCGIFFLAGS = 16, 42, 326, 0x8913
+for call, *arguments in [
+        (libc.sendfile, pipe, file, bad, 1), (libc.splice, file, bad, pipe, None, 1, 0),
+        (libc.syscall, SYS_copy_file_range, file, bad, file, None, 1, ctypes.c_long(0)),
+        (libc.setsockopt, s.fileno(), socket.SOL_IP, socket.IP_ADD_MEMBERSHIP, bad, 12),
+        (libc.setsockopt, s.fileno(), socket.SOL_SOCKET, socket.SO_BINDTODEVICE, bad, 4),
+        (libc.ioctl, s.fileno(), SIOCGIFFLAGS, bad),
+        (libc.syscall, SYS_connect, s.fileno(), bad, 16),
+        (libc.syscall, SYS_ioctl, s.fileno(), SIOCGIFFLAGS, bad)]:
+    print(call(*arguments), errno.errorcode[ctypes.get_errno()])
+""").stdout == "-1 EFAULT\n" * 8
+
+
+def test_a_program_that_holds_no_file_of_ours_pays_nothing_for_its_reads(fabric):
+    (fabric.scratch / "text").write_text("line\n" * 100000)
+    calls = fabric.exec("strace -e trace=read,lseek sed -n $p text").stderr
+    assert calls.count("read(") > 100 and calls.count("lseek(") < 10
+
+
+def test_valgrind_survives_a_program_with_no_descriptor_free(fabric):
+    assert fabric.exec("valgrind", "-q", "--tool=none", "/usr/bin/python3", "-Sc", """
+import contextlib, os, resource, socket
+stream = socket.socket()
+resource.setrlimit(resource.RLIMIT_NOFILE, (32, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+with contextlib.suppress(OSError):
+    while True:
+        os.dup(0)
+print(stream.connect_ex(("127.77.0.99", 9)))
+eval("(" * 190 + ")" * 190)  # the stack must still grow
+""").stdout == f"{errno.EHOSTUNREACH}\n"

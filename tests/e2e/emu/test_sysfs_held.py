@@ -105,6 +105,16 @@ def test_an_inherited_file_and_a_removed_device(new_fabric):
         """) == "11: DOWN\nDOWN\nNo such device\nNo such device\n"
 
 
+def test_programs_share_the_offset_of_a_file_that_they_inherit(new_fabric):
+    lines = new_fabric(network=True).shell(f"""
+        for turn in 1 2 3 4 5; do sed -u 1q; done </proc/net/dev | cut -c1-6
+        exec 3<{PORT}/counters/link_downed 4<{PORT}/counters/link_downed
+        {{ sed -u 1q; cat; }} <&3
+        softhfi link down host0
+        {{ sed -u 1q; cat; }} <&4""")
+    assert lines.split() == ["Inter-", "face", "lo", "ib0", "0", "1"]
+
+
 def test_a_file_held_without_the_preload_library(new_fabric):
     fabric = new_fabric()
     port = fabric.softhfi("sysfs host0").stdout.strip() + PORT.removeprefix("/sys")

@@ -28,7 +28,7 @@ def expect_stale_regions(fabric, script):
     "trim", "thread-trim", "small-stack", "child", "dlclose", "split-segment", "shm-remap",
     "dontunmap", "remap-file-pages", "dontneed-locked", "partial-advice", "guard",
     "process-madvise", "empty", "truncate", "punch", "zero-range", "shift", "remove",
-    "shm-open"])
+    "shm-open", "no-descriptors"])
 def test_new_memory_is_never_reached(fabric, way):
     expect_stale_regions(fabric, f"refusing userfaultfd pincheck {way}")
 
@@ -50,6 +50,11 @@ def test_a_correct_registration_cache_hears_of_what_libc_unmaps(fabric, ahead):
 @pytest.mark.parametrize("check", ["hole", "survivors", "protect", "lazy-free", "uncut"])
 def test_what_is_left_is_reached(fabric, check):
     assert supported(fabric.exec("pincheck", check).stdout) == "passed\n"
+
+
+def test_cutting_a_file_that_was_never_mapped_reads_no_list_of_mappings(fabric):
+    calls = fabric.exec("strace -e trace=openat,memfd_create pincheck unmapped-file").stderr
+    assert "/maps" not in calls.split('"unmapped"')[1]
 
 
 def test_only_strict_enforces_memlock(fabric, new_fabric):

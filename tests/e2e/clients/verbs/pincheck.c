@@ -420,6 +420,32 @@ static void check_empty(void)
 	}
 }
 
+static void check_no_descriptors(void)
+{
+	struct file file = new_file(memfd_create("pages", 0));
+	struct ibv_mr *cut = part_region(&file, 0, MAP_SHARED), *replaced = new_region('o');
+	struct rlimit before;
+
+	CHECK(!getrlimit(RLIMIT_NOFILE, &before));
+	CHECK(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, before.rlim_max }));
+	while (dup(STDERR_FILENO) >= 0)
+		continue;
+	CHECK(!ftruncate(file.fd, 0) && !ftruncate(file.fd, SIZE));
+	map_at(replaced->addr, SIZE, MAP_PRIVATE | MAP_FIXED);
+	CHECK(!setrlimit(RLIMIT_NOFILE, &before));
+	expect_stale(cut);
+	expect_stale(replaced);
+}
+
+/* For strace: cuts a file that was never mapped. */
+static void check_unmapped_file(void)
+{
+	struct ibv_mr *mr = new_region('o');
+	int fd = memfd_create("unmapped", 0);
+
+	CHECK(mr && !ftruncate(fd, SIZE) && !ftruncate(fd, 0));
+}
+
 static void check_shm_open(void)
 {
 	char name[32];
@@ -739,6 +765,8 @@ static const struct {
 	{ "zero-range", check_zero_range },
 	{ "shift", check_shift },
 	{ "remove", check_remove },
+	{ "no-descriptors", check_no_descriptors },
+	{ "unmapped-file", check_unmapped_file },
 	{ "shm-open", check_shm_open },
 	{ "uncut", check_uncut },
 	{ "free", check_free },
